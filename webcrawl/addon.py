@@ -1,0 +1,119 @@
+"""The add-on: it opens the job, and puts webcrawl's components in the place of Scrapy's."""
+
+import warnings
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.settings import Settings
+
+from webcrawl import __version__
+from webcrawl.startup import start_worker
+from webcrawl.worker.worker import Worker
+
+_DEFAULTS = {
+    "SCHEDULER": "webcrawl.scheduler.Scheduler",
+    "CONCURRENT_REQUESTS": 256,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,  # the frontier decides
+    "CONCURRENT_ITEMS": 1,
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 64 * 1024**2,
+    "DOWNLOAD_MAXSIZE": 64 * 1024**2,
+    "DOWNLOAD_TIMEOUT": 120,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DEFAULT_REQUEST_HEADERS": {"Accept-Language": None},
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "LOGSTATS_INTERVAL": 0,
+}
+
+# Requests pass through downloader middlewares in rising order, and responses in falling order.
+_COMPONENTS: dict[str, dict[str, int | None]] = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+        "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
+        "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
+        "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+        "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+        "scrapy.downloadermiddlewares.stats.DownloaderStats": None,
+        "webcrawl.middlewares.directives.DirectivesMiddleware": 581,
+        "webcrawl.middlewares.reading.ReadingMiddleware": 591,
+        "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
+        "webcrawl.middlewares.failures.FailureMiddleware": 610,
+        "webcrawl.middlewares.pacing.PacingMiddleware": 620,
+        "webcrawl.middlewares.robots.RobotsMiddleware": 630,
+    },
+    "SPIDER_MIDDLEWARES": {
+        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+        "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+        "webcrawl.middlewares.url_filter.UrlFilterMiddleware": 30,
+    },
+    "ITEM_PIPELINES": {
+        "webcrawl.pipelines.duplicates.DuplicatesPipeline": 200,
+        "webcrawl.pipelines.storage.StoragePipeline": 210,
+    },
+    "EXTENSIONS": {
+        "scrapy.extensions.spiderstate.SpiderState": None,  # it pickles
+        "webcrawl.extensions.log.JobLog": 0,
+        "webcrawl.extensions.progress.Progress": 10,
+        "webcrawl.extensions.summary.Summary": 20,
+    },
+}
+_HANDLERS = {
+    **dict.fromkeys(("http", "https"), "webcrawl.handler.HttpHandler"),
+    **dict.fromkeys(("data", "file", "ftp", "s3")),
+}
+
+
+class Addon:
+    worker: Worker
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not hasattr(crawler.spider, "arguments"):
+            raise NotConfigured
+        return cls(crawler)
+
+    def update_settings(self, settings: Settings) -> None:
+        settings.setdict(_DEFAULTS, priority="addon")
+        for name, components in {**_COMPONENTS, "DOWNLOAD_HANDLERS": _HANDLERS}.items():
+            settings[f"{name}_BASE"].update(components, priority="addon")
+
+        self.worker = start_worker(getattr(self._crawler.spider, "arguments", {}), settings)
+        self._crawler.signals.connect(self.worker.close, signals.engine_stopped)
+
+        contact = self.worker.plan.tuning.contact
+        agent = f"webcrawl/{__version__}" + (f" (+{contact})" if contact else "")
+        settings.set("USER_AGENT", agent, priority="addon")
+        # scrapy-redis's item pipeline works, but in a style that Scrapy complains of.
+        warnings.filterwarnings("ignore", message=r".*\bRedisPipeline\.process_item")
+
+
+def worker_of(crawler: Crawler) -> Worker:
+    addon = crawler.get_addon(Addon)
+    if addon is None:
+        raise NotConfigured("it needs webcrawl.addon.Addon in ADDONS")
+    return addon.worker
+
+
+class Component:
+    """A Scrapy component that serves the crawl's worker."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self.worker = worker_of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)

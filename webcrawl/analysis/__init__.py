@@ -1,0 +1,1 @@
+"""Reading a job: its status, the story of one URL, and exports."""

@@ -1,0 +1,53 @@
+"""A job's pages as rows."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from webcrawl.analysis.status import BUDGETS
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.outcomes import Outcome, Role
+from webcrawl.repository.catalogue import Catalogue, Row
+
+FIELDS = (
+    *("url", "outcome", "status", "content_type", "depth", "parent", "fetched_at"),
+    *("title", "text", "duplicate_of", "reason"),
+)
+
+
+def pages(catalogue: Catalogue) -> Iterator[Row]:
+    """The latest version of each page that is live, indexable and no duplicate."""
+    return map(_exported, catalogue.pages(Outcome.STORED))
+
+
+def every_url(catalogue: Catalogue, store: Store | None) -> Iterator[Row]:
+    """One row for each URL fetched, refused or queued. Only the frontier knows the queued."""
+    overtaken = set()  # refused once, and queued since
+    for row in _queued(catalogue, store) if store else ():
+        state = catalogue.state(row["key"])
+        if state is None or state["visit"] is None:
+            if state:
+                overtaken.add(row["key"])
+            yield _exported(row)
+    yield from (_exported(row) for row in catalogue.pages() if row["key"] not in overtaken)
+
+
+def queued_row(entry: Entry, reason: str | None) -> Row:
+    known = {"key": entry.key, "url": entry.url, "depth": entry.depth, "parent": entry.parent}
+    return known | {"outcome": Outcome.QUEUED.value, "reason": reason}
+
+
+def reason_to_wait(host: str, catalogue: Catalogue, store: Store) -> str | None:
+    state, ending = store.host(host), catalogue.progress()[1]
+    return (state and state.hold) or (ending if ending in BUDGETS else None)
+
+
+def _queued(catalogue: Catalogue, store: Store) -> Iterator[Row]:
+    reason_at = lru_cache(maxsize=10_000)(lambda host: reason_to_wait(host, catalogue, store))
+    for entry in map(Entry.decode, store.pending()):
+        if entry.role is Role.PAGE:
+            yield queued_row(entry, reason_at(entry.host))
+
+
+def _exported(row: Row) -> Row:
+    return {name: row.get(name) for name in FIELDS}

@@ -1,0 +1,72 @@
+"""How far a job has come."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+
+from webcrawl.frontier.contract import Store, Tally
+from webcrawl.outcomes import Outcome, Reason
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job, Manifest
+
+_HOSTS_SHOWN = 5
+_HOSTS_EXAMINED = 1000
+BUDGETS = (Reason.MAX_PAGES, Reason.MAX_BYTES, Reason.MAX_TIME)
+
+
+@dataclass
+class Status:
+    job: Job
+    manifest: Manifest
+    running: bool
+    seconds: float
+    ending: str | None  # of the latest start; None if it is running or was killed
+    outcomes: dict[str, int]  # in this job directory
+    archive_size: int
+    left_out_hosts: list[tuple[str, int]]
+    tally: Tally | None = None  # of the whole crawl, if the frontier could be asked
+    refusals: dict[str, int] = field(default_factory=dict)
+    waiting: dict[str, int] = field(default_factory=dict)  # URLs that need a resume, by reason
+    failed: bool = False
+
+    @property
+    def complete(self) -> bool:
+        if self.tally is None:
+            return self.ending == "complete"
+        idle = not (self.tally.queued or self.tally.leased or self.waiting)
+        return idle and self.tally.moves > 0 and not self.running
+
+
+def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running: bool) -> Status:
+    seconds, ending = catalogue.progress()
+    outcomes = catalogue.outcomes()
+    outcomes.pop(Outcome.QUEUED, None)  # the frontier knows better
+    status = Status(
+        job,
+        job.manifest(),
+        running,
+        seconds,
+        ending,
+        outcomes,
+        catalogue.archive_size(),
+        _left_out_hosts(catalogue),
+    )
+    if store:
+        status.tally = store.tally()
+        status.refusals = store.refusals()
+        waiting = Counter({Reason.HOST_FAILING.value: status.refusals.pop(Reason.HOST_FAILING, 0)})
+        for host in store.held():
+            waiting[host.hold] += host.queued
+        if ending in BUDGETS:
+            waiting[ending] = status.tally.active
+        status.waiting = dict(+waiting)
+    return status
+
+
+def _left_out_hosts(catalogue: Catalogue) -> list[tuple[str, int]]:
+    left_out = (
+        (host, links)
+        for host, links in islice(catalogue.linked_hosts(), _HOSTS_EXAMINED)
+        if catalogue.first_reason_at(host) == Reason.OUT_OF_SCOPE
+    )
+    return list(islice(left_out, _HOSTS_SHOWN))

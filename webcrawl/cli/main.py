@@ -1,0 +1,172 @@
+"""The `webcrawl` command."""
+
+import sqlite3
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from webcrawl import __version__
+from webcrawl.analysis.explain import explain as read_story
+from webcrawl.analysis.export import every_url, pages
+from webcrawl.analysis.status import read_status
+from webcrawl.cli.commands import Commands
+from webcrawl.cli.launch import launch
+from webcrawl.cli.output import write_json_lines
+from webcrawl.cli.story import tell
+from webcrawl.cli.summary import summary
+from webcrawl.cli.terminal import counted, report_error
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Store, StoreUnavailableError
+from webcrawl.options.arguments import OPTIONS, parse_options
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job, unused_path
+from webcrawl.repository.stores import open_store
+from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.seeds import read_seeds
+
+Settings = dict[str, str]
+
+
+def _parse_settings(context: click.Context, option: click.Parameter, pairs: list[str]) -> Settings:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _existing_job(context: click.Context, argument: click.Parameter, path: Path) -> Job:
+    job = Job(path)
+    job.manifest()
+    return job
+
+
+def _crawl_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, option in reversed(OPTIONS.items()):
+        about = option.metadata["about"] + (
+            f"  [default: {option.default}]" if option.default else ""
+        )
+        command = click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=about)(command)
+    return command
+
+
+_job = click.argument("job", type=Path, callback=_existing_job)
+_job_option = click.option("--job", type=Path, metavar="DIR", help="The job directory.")
+_settings = click.option(
+    "-s",
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_parse_settings,
+    help="A Scrapy or WEBCRAWL_* setting, such as REDIS_URL. May be repeated.",
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="webcrawl")
+def cli() -> None:
+    """A polite web crawler that never loses a page. To try it: webcrawl demo"""
+
+
+@cli.command()
+@click.argument("seeds", nargs=-1)
+@_job_option
+@click.option("--fresh", is_flag=True, help="Set an old job in that directory aside first.")
+@_crawl_options
+@_settings
+def crawl(
+    seeds: tuple[str, ...], job: Path | None, fresh: bool, settings: Settings, **options: str | None
+) -> None:
+    """Crawl from SEEDS (URLs or files of them), or resume a job."""
+    arguments = {name: value for name, value in options.items() if value is not None}
+    if job:
+        settings["JOBDIR"] = str(job)
+    if fresh and (old := Job(Path(settings.get("JOBDIR", "")))).exists():
+        _set_aside(old, seeds, arguments)
+    launch({"seeds": "\n".join(seeds)} | arguments, settings)
+
+
+def _set_aside(job: Job, seeds: tuple[str, ...], arguments: dict[str, str]) -> None:
+    if not seeds:
+        raise UserError("--fresh starts a new job, so it needs seeds.")
+    read_seeds("\n".join(seeds))  # bad input must not cost the user their job's place
+    parse_options(arguments)
+    click.echo(f"The old job is now {job.set_aside()}", err=True)
+
+
+@cli.command()
+@_job_option
+@_settings
+def demo(job: Path | None, settings: Settings) -> None:
+    """Serve a small practice site on loopback, and crawl it."""
+    from webcrawl.cli.demo import practice_site
+
+    with practice_site() as url:
+        click.echo(f"Serving a practice site at {url}", err=True)
+        job = job or unused_path(Path("jobs"), "demo")
+        launch({"seeds": url, "delay": "0.1"}, {"JOBDIR": str(job)} | settings)
+
+
+@cli.command()
+@_job
+@_settings
+def status(job: Job, settings: Settings) -> None:
+    """Show a job's progress."""
+    catalogue, store = Catalogue(job.catalogue_path), _frontier(job, settings)
+    state = read_status(job, catalogue, store, running=job.is_running())
+    click.echo(summary(state, Commands(job, state.manifest)))
+
+
+@cli.command()
+@_job
+@click.argument("url")
+@_settings
+def explain(job: Job, url: str, settings: Settings) -> None:
+    """Tell what happened to one URL, and why."""
+    address = try_resolve(url)
+    if address is None:
+        raise UserError(f"{url!r} is not a URL. Give the whole of it, with http:// or https://.")
+    story = read_story(address, Catalogue(job.catalogue_path), _frontier(job, settings))
+    click.echo(tell(address, story))
+    if story.state is None:
+        sys.exit(1)
+
+
+@cli.command()
+@_job
+@click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
+@click.option("--format", "form", type=click.Choice(["jsonl"]), default="jsonl", show_default=True)
+@click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
+@_settings
+def export(job: Job, everything: bool, form: str, output: Path | None, settings: Settings) -> None:
+    """Write a job's pages as JSON Lines."""
+    catalogue = Catalogue(job.catalogue_path)
+    store = _frontier(job, settings) if everything else None
+    count = write_json_lines(
+        every_url(catalogue, store) if everything else pages(catalogue), output
+    )
+    if output:
+        click.echo(f"Wrote {counted(count, 'row')} to {output}", err=True)
+    if everything and store is None and catalogue.progress()[1] != "complete":
+        raise UserError("The export lacks the queued URLs, which only Redis knows.")
+
+
+def _frontier(job: Job, settings: Settings) -> Store | None:
+    """The job directory is worth reading even when its Redis is gone."""
+    try:
+        return open_store(job, settings)
+    except UserError as error:
+        click.echo(f"warning: showing the job directory alone. {error}", err=True)
+        return None
+
+
+def main() -> None:
+    try:
+        cli(prog_name="webcrawl")
+    except UserError as error:
+        report_error(str(error))
+        sys.exit(2)
+    except (sqlite3.DatabaseError, StoreUnavailableError) as error:
+        report_error(f"The job could not be read: {error}.")
+        sys.exit(1)

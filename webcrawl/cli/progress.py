@@ -1,0 +1,64 @@
+"""How progress is shown."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from webcrawl.cli.terminal import counted, duration
+
+
+class Snapshot(NamedTuple):
+    pages: int
+    rate: float
+    queued: int
+    hosts: int
+    errors: int
+    seconds_left: float | None  # for what is queued now
+
+    def __str__(self) -> str:
+        parts = [
+            counted(self.pages, "page"),
+            f"{self.rate:,.1f}/s",
+            f"{self.queued:,} queued",
+            counted(self.hosts, "host"),
+            counted(self.errors, "error"),
+        ]
+        if self.seconds_left is not None:
+            parts.append(f"{duration(self.seconds_left)} left")
+        return ", ".join(parts)
+
+
+@contextmanager
+def live_display(handler: logging.Handler | None) -> Iterator[Callable[[Snapshot], None]]:
+    """A line that is redrawn at the foot of the terminal, with `handler`'s records above it."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+    columns = (SpinnerColumn(), BarColumn(12), TextColumn("{task.description}"))
+    stderr = sys.stderr
+    with Progress(
+        *columns,
+        console=Console(file=stderr),
+        transient=True,
+        redirect_stdout=False,
+        auto_refresh=False,
+    ) as progress:
+        task = progress.add_task("starting", total=None)
+
+        def show(now: Snapshot) -> None:
+            total = now.pages + now.queued
+            progress.update(
+                task, description=str(now), completed=now.pages, total=total, refresh=True
+            )
+
+        if isinstance(handler, logging.StreamHandler) and handler.stream is stderr:
+            handler.addFilter(lambda record: not hasattr(record, "on_display"))
+            handler.setStream(sys.stderr)  # which rich has replaced
+            try:
+                yield show
+            finally:
+                handler.setStream(stderr)
+        else:
+            yield show

@@ -1,0 +1,44 @@
+"""The story of one URL in words, for `webcrawl explain`."""
+
+import json
+from collections.abc import Iterator
+
+from webcrawl.analysis.explain import Story
+from webcrawl.cli.terminal import counted, printable, table
+
+_DUPLICATES_SHOWN = 10
+
+
+def tell(url: str, story: Story) -> str:
+    return "\n".join([printable(url), *table(_facts(story))])
+
+
+def _facts(story: Story) -> Iterator[tuple[str, object]]:
+    yield "outcome", story.cause
+    yield "key", story.key
+    if story.state is None:
+        return
+    state = story.state
+    yield "address", state["url"] if state["url"] != story.key else None
+    yield "depth", state["depth"]
+    yield "found on", state["parent"]
+    if not story.visits:
+        return
+    visit = next((v for v in story.visits if v["id"] == state["visit"]), story.visits[-1])
+    yield "fetched", visit["fetched_at"]
+    yield "type", visit["content_type"]
+    yield "title", visit["title"]
+    yield "redirects to", visit["location"]
+    if state["duplicate_of"]:
+        yield "duplicate of", f"{state['duplicate_of']} (similarity {visit['similarity'] or 1:.2f})"
+    for duplicate in story.duplicates[:_DUPLICATES_SHOWN]:
+        yield "original of", duplicate
+    if len(story.duplicates) > _DUPLICATES_SHOWN:
+        yield "original of", f"{len(story.duplicates) - _DUPLICATES_SHOWN} more"
+    if visit["text"]:
+        yield "text", counted(len(visit["text"]), "character")
+    yield "links", len(json.loads(visit["links"])) or None
+    if visit["warc_file"]:
+        yield "archived in", f"warc/{visit['warc_file']} at offset {visit['warc_offset']}"
+    for earlier in story.visits[:-1][-5:]:
+        yield "earlier visit", f"{earlier['fetched_at']}: {earlier['outcome']}, {earlier['status']}"

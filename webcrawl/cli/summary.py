@@ -1,0 +1,73 @@
+"""A job's status in words, for `webcrawl status` and for the end of a crawl."""
+
+from collections.abc import Iterator, Mapping
+
+from webcrawl.analysis.status import BUDGETS, Status
+from webcrawl.cli.commands import Commands
+from webcrawl.cli.terminal import counted, duration, size, table
+from webcrawl.outcomes import Outcome, Reason
+
+
+def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
+    headline = _headline(status)
+    if status.complete and not status.failed and not fetched_now:
+        headline = "This crawl is already finished and complete: there was nothing to fetch."
+    return "\n".join(
+        [headline, *table(_facts(status)), "", "Next:", *table(_next_steps(status, commands))]
+    )
+
+
+def _headline(status: Status) -> str:
+    if status.running:
+        return "The crawl is running."
+    if status.failed:
+        return "The crawl got nothing."
+    if status.complete:
+        return "The crawl is finished and complete."
+    if status.ending in BUDGETS:
+        return f"The crawl stopped, incomplete: {Reason(status.ending).meaning} ({status.ending})."
+    if status.ending == "finished":
+        if status.tally is None:
+            return "This worker has finished."
+        if status.waiting:
+            return "The crawl has gone as far as it can, and is incomplete."
+    if status.ending is None:
+        return "The crawl was interrupted, and is incomplete."
+    return "The crawl is paused, and incomplete."
+
+
+def _facts(status: Status) -> Iterator[tuple[str, object]]:
+    manifest, tally = status.manifest, status.tally
+    yield "job", status.job.path
+    if manifest.redis_url:
+        yield "crawl", f"{manifest.crawl_id}, on {manifest.redis_url}"
+        yield "all workers", tally and f"{counted(tally.pages, 'page')}, {size(tally.size)}"
+    fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
+    yield "fetched", ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing"
+    yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
+    if tally:
+        yield "queued", f"{tally.queued + tally.leased:,}"
+    for reason, count in status.waiting.items():
+        yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
+    yield "refused", _by_count(status.refusals)
+    hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
+    yield "outside scope", ", ".join(hosts)
+
+
+def _by_count(counts: Mapping[str, int]) -> str:
+    return ", ".join(
+        f"{counts[name]:,} {name}" for name in sorted(counts, key=lambda n: -counts[n])
+    )
+
+
+def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]:
+    budgets = [name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in status.waiting]
+    if budgets:
+        yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
+    elif not status.running and not status.complete:
+        yield "resume", commands.resume()
+    if Reason.SEED_MOVED in status.refusals:
+        yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
+    if Outcome.STORED in status.outcomes:
+        yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
+    yield "ask about a URL", commands.on_job("explain", "URL")

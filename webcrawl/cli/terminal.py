@@ -1,0 +1,49 @@
+"""Text for a terminal."""
+
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+# Controls, and the marks that reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Crawled text with whatever a terminal would act on spelt out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def report_error(message: str, log_file: str | None = None) -> None:
+    text = "error: " + "\n".join(map(printable, message.split("\n")))
+    print(text, file=sys.stderr)
+    if log_file:  # under scrapyd, nobody reads standard error
+        with Path(log_file).open("a", encoding="utf-8") as log:
+            print(text, file=log)
+
+
+def table(rows: Iterable[tuple[str, object]]) -> list[str]:
+    """Labels and values in two columns, without the rows that have no value."""
+    shown = [(label, printable(str(value))) for label, value in rows if value not in (None, "")]
+    width = max((len(label) for label, _ in shown), default=0)
+    return [f"  {label:<{width}}  {value}" for label, value in shown]
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours} h {minutes} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def size(count: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.0f} {unit}" if unit == "bytes" else f"{count:.1f} {unit}"
+        count /= 1000
+    return f"{count:.1f} TB"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,54 @@
+"""`scrapy crawl`, with a message and an exit status where Scrapy's own shows a traceback."""
+
+import argparse
+import asyncio
+import gc
+import sys
+
+from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+
+from webcrawl.addon import Addon
+from webcrawl.cli.terminal import report_error
+from webcrawl.errors import UserError
+
+BAD_INPUT = 2
+FAILED = 1
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        process = self.crawler_process
+        if len(args) != 1 or process is None:
+            return super().run(args, opts)
+        if args[0] not in (spiders := process.spider_loader.list()):
+            return self._fail(f"There is no spider called {args[0]!r}. Try: {', '.join(spiders)}.")
+        crawler = self._create_crawler(args[0])
+        _tune_interpreter()
+        crawling = process.crawl(crawler, **opts.spargs)
+        process.start()
+        if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
+            if isinstance(error := crawling.exception(), UserError):
+                return self._fail(str(error))
+            crawling.result()
+        return self._conclude(crawler, process.bootstrap_failed)
+
+    def _conclude(self, crawler: Crawler, bootstrap_failed: bool) -> None:
+        addon = crawler.get_addon(Addon)
+        error = addon.worker.error if addon else None
+        if isinstance(error, UserError):
+            self._fail(str(error), FAILED)
+        elif error:
+            raise error
+        elif bootstrap_failed:
+            self.exitcode = FAILED
+
+    def _fail(self, message: str, status: int = BAD_INPUT) -> None:
+        report_error(message, self.settings["LOG_FILE"] if self.settings else None)
+        self.exitcode = status
+
+
+def _tune_interpreter() -> None:
+    """The process is ours here, so these are ours to set."""
+    sys.setswitchinterval(0.001)  # the store's thread needs the GIL often, and briefly
+    gc.set_threshold(50_000, 20, 100)  # a crawl makes many objects, and few cycles

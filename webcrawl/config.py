@@ -1,0 +1,59 @@
+"""Which Scrapy settings belong to a job, and how they pass between Scrapy and its manifest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
+
+from webcrawl.errors import UserError
+from webcrawl.options import values
+from webcrawl.options.tuning import PREFIX, SETTINGS, Tuning, checked
+
+# Scrapy's own settings that shape a crawl, and so are checked, and kept for a resume.
+_SCRAPY_SETTINGS: dict[str, values.Parser] = {
+    "CONCURRENT_REQUESTS": values.whole_number(1),
+    "COOKIES_ENABLED": values.flag,
+    "DOWNLOAD_MAXSIZE": values.size,
+    "DOWNLOAD_TIMEOUT": values.seconds,
+    "DOWNLOAD_VERIFY_CERTIFICATES": values.flag,
+    "REDIRECT_MAX_TIMES": values.whole_number(0),
+    "RETRY_ENABLED": values.flag,
+    "RETRY_TIMES": values.whole_number(0),
+    "URLLENGTH_LIMIT": values.whole_number(0),
+    "USER_AGENT": values.header_text,
+}
+
+
+def given_settings(settings: Settings) -> dict[str, Any]:
+    """The checked settings that were chosen for this start, as opposed to the project's.
+
+    Where Redis is counts as such wherever it was set, since a job must never lose its store.
+    """
+    tuning = tuning_of(settings)
+    given = {
+        name: getattr(tuning, SETTINGS[name].name) for name in SETTINGS if _typed(settings, name)
+    }
+    for name, parse in _SCRAPY_SETTINGS.items():
+        value = checked(name, settings[name], parse)
+        if _typed(settings, name):
+            given[name] = value
+    if settings.get("REDIS_URL"):
+        given["REDIS_URL"] = str(settings["REDIS_URL"])
+    if settings.get("REDIS_PARAMS"):
+        try:
+            given["REDIS_PARAMS"] = values.mapping(settings["REDIS_PARAMS"])
+        except ValueError as error:  # the value is not shown: it may hold a password
+            raise UserError(f"The setting REDIS_PARAMS cannot be used. {error}") from None
+    return given
+
+
+def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
+    settings.setdict(dict(chosen), priority="cmdline")
+
+
+def tuning_of(settings: Settings) -> Tuning:
+    return Tuning.from_settings({n: settings[n] for n in settings if str(n).startswith(PREFIX)})
+
+
+def _typed(settings: Settings, name: str) -> bool:
+    return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]

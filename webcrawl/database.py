@@ -1,0 +1,68 @@
+"""How every SQLite file in a job is opened and written."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+_ROWS_PER_STATEMENT = 64
+
+
+class Database:
+    """One connection, for one thread at a time.
+
+    sqlite3 gives up the GIL for every row that it writes or returns, and beside a busy reactor
+    each return of the GIL costs more than the row did. So `insert` and `rows` move many rows in
+    one step, and work that is done per row lives in the schemas' triggers.
+    """
+
+    def __init__(self, path: Path, *, durable: bool = False) -> None:
+        self._db = sqlite3.connect(
+            path, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
+        self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        self.execute("PRAGMA cache_size = -32768")
+        self.execute("PRAGMA temp_store = MEMORY")
+
+    def create(self, package: str, schema: str) -> None:
+        """Apply a schema from a package's data, unless the file has one already."""
+        if self.value("SELECT count(*) FROM sqlite_master") == 0:
+            self.execute("PRAGMA journal_mode = WAL")
+            self._db.executescript(f"BEGIN; {files(package).joinpath(schema).read_text()} COMMIT;")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction, a part of that one."""
+        if self._db.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+    def execute(self, sql: str, *arguments: Any) -> sqlite3.Cursor:
+        return self._db.execute(sql, arguments)
+
+    def value(self, sql: str, *arguments: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, *arguments).fetchone()
+        return row[0] if row else None
+
+    def rows(self, columns: str, source: str, *arguments: Any) -> list[list[Any]]:
+        """`SELECT columns FROM source`, for columns that hold no blobs."""
+        sql = f"SELECT json_group_array(json_array({columns})) FROM {source}"
+        found: list[list[Any]] = json.loads(self.value(sql, *arguments))
+        return found
+
+    def insert(self, target: str, rows: Sequence[Sequence[Any]]) -> None:
+        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
+            chunk = rows[start : start + _ROWS_PER_STATEMENT]
+            marks = ",".join([f"({','.join('?' * len(chunk[0]))})"] * len(chunk))
+            values = [value for row in chunk for value in row]
+            self._db.execute(f"INSERT INTO {target} VALUES {marks}", values)
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,75 @@
+"""The reader for HTML, on a parser that follows the HTML standard."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webcrawl.documents.links import LinkCollector, refresh_target
+from webcrawl.documents.main_text import main_text, mark_blocks, one_line
+from webcrawl.documents.model import Document
+from webcrawl.politeness.directives import Directives, from_meta
+from webcrawl.urls.resolve import try_resolve
+
+_MAX_ANCHOR_TEXT = 300
+_MAX_TITLE = 1000
+_PAGE_RELS = frozenset({"next", "prev", "previous", "alternate", "canonical"})
+_NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
+
+
+def read_html(markup: str, url: str, encoding: str) -> Document:
+    tree = LexborHTMLParser(mark_blocks(markup))
+    base = tree.css_first("base[href]")
+    base_url = try_resolve(base.attrs.sget("href"), url) if base else None
+    links = LinkCollector(url, base_url or url, encoding)
+    for href, text, nofollow in _links(tree):
+        links.add(href, text, nofollow=nofollow)
+
+    directives = Directives.ALL
+    for meta in tree.tags("meta"):
+        name = meta.attrs.get("name") or meta.attrs.sget("http-equiv")
+        content = meta.attrs.sget("content")
+        directives |= from_meta(re.sub("(?i)^x-robots-tag$", "robots", name), content)
+        if meta.attrs.sget("http-equiv").strip().lower() == "refresh":
+            links.add(refresh_target(content))
+
+    canonical = tree.css_first("link[rel~=canonical i][href]")
+    title = tree.css_first("title:not(svg *)")
+    return Document(
+        encoding=encoding,
+        links=links.found(),
+        malformed_links=links.malformed,
+        canonical=links.key_of(canonical.attrs.sget("href")) if canonical else None,
+        directives=directives,
+        title=one_line(title.text())[:_MAX_TITLE] if title else "",
+        text=main_text(tree),
+    )
+
+
+def _links(tree: LexborHTMLParser) -> Iterator[tuple[str, str, bool]]:
+    for node in tree.css("a[href], area[href]"):
+        attributes = node.attributes
+        href = attributes["href"]
+        if href and href[0] != "#":
+            rel = attributes.get("rel")
+            nofollow = bool(rel and _NOFOLLOW_RELS & _rels(rel))
+            yield href, _anchor_text(node), nofollow
+    for node in tree.css("frame[src], iframe[src]"):
+        yield node.attrs.sget("src"), one_line(node.attrs.sget("title")), False
+    for node in tree.css("link[rel][href]"):
+        rels = _rels(node.attrs.sget("rel"))
+        if rels & _PAGE_RELS and not rels & {"stylesheet", "icon"}:
+            title = one_line(node.attrs.sget("title"))
+            yield node.attrs.sget("href"), title, bool(rels & _NOFOLLOW_RELS)
+
+
+def _rels(rel: str) -> set[str]:
+    return set(rel.lower().replace(",", " ").split())
+
+
+def _anchor_text(node: LexborNode) -> str:
+    text = one_line(node.text())
+    if not text:
+        described = node.css_first("[alt]") or node
+        text = one_line(described.attrs.get("alt") or described.attrs.sget("title"))
+    return text[:_MAX_ANCHOR_TEXT]

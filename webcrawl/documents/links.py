@@ -1,0 +1,67 @@
+"""Gathering the links of one document."""
+
+import re
+from functools import lru_cache
+
+from webcrawl.documents.model import Link
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import resolve
+
+_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+_SAME_IN_ANY_FILE = re.compile(r"[\w./]")
+_MAX_CACHED_HREF = 500
+
+
+class LinkCollector:
+    """Keeps one link for each target, anchor text and rel, and none to the document itself."""
+
+    def __init__(self, url: str, base: str, encoding: str = "utf-8") -> None:
+        self.malformed = 0
+        self._url = url
+        self._base = base
+        self._folder = base[: base.partition("?")[0].rindex("/") + 1]
+        self._encoding = encoding
+        self._links: dict[Link, None] = {}
+
+    def add(self, href: str | None, text: str = "", *, nofollow: bool = False) -> None:
+        try:
+            target = self._target(href) if href else None
+        except ValueError:
+            self.malformed += 1
+            return
+        if target and target[0] != self._url:
+            self._links[Link(target[0], target[1], text, nofollow)] = None
+
+    def key_of(self, href: str) -> str | None:
+        try:
+            target = self._target(href)
+        except ValueError:
+            return None
+        return target[1] if target else None
+
+    def found(self) -> tuple[Link, ...]:
+        return tuple(self._links)
+
+    def _target(self, href: str) -> tuple[str, str] | None:
+        # The pages of a folder share most of their links, so they share the work too.
+        head, mark, _ = href.partition("#")
+        if len(head) > _MAX_CACHED_HREF:
+            return _resolved.__wrapped__(href, self._base, self._encoding)
+        has_path = _SAME_IN_ANY_FILE.match(head) and not head.lower().startswith("http")
+        base = self._folder if has_path else self._base
+        return _resolved(head + mark if head.endswith(" ") else head, base, self._encoding)
+
+
+@lru_cache(maxsize=32768)
+def _resolved(href: str, base: str, encoding: str) -> tuple[str, str] | None:
+    url = resolve(href, base, encoding)
+    return (url, canonical_key(url)) if url else None
+
+
+def refresh_target(content: str) -> str | None:
+    """The address in a refresh (HTML, "shared declarative refresh steps")."""
+    found = _REFRESH.match(content)
+    if not found:
+        return None
+    target = found[1]
+    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target

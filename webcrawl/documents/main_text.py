@@ -1,0 +1,104 @@
+"""The main text of an HTML page: what is left without the site's template."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+# A form feed is white space to the parser, so it can stand anywhere without changing the tree.
+# One before each block's tags shows afterwards where the lines are, without a walk in Python.
+_BREAK = "\f"
+_BLOCK_TAG = re.compile(
+    r"<(?=/?(?:p|div|li|t[dhr]|d[dtl]|h[1-6r]|br|[ou]l|pre|table|section|article|main|header"
+    r"|footer|nav|aside|blockquote|figure|figcaption|caption|address|option|summary|details"
+    r"|form|fieldset|center)[\s/>])",
+    re.IGNORECASE | re.ASCII,
+)
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
+
+_INVISIBLE = "script, style, template, svg, iframe, noembed, noframes, select, [hidden]"
+_MAIN = "main, [role=main]"
+_LANDMARKS = (
+    "nav, aside, noscript, dialog, [role=navigation], [role=banner], [role=contentinfo], "
+    "[role=complementary], [role=search], [role=dialog]"
+)
+_CONTAINERS = ":is(div, ul, table, td, section, p, form):is([id], [class])"
+_TEMPLATE_NAME = re.compile(
+    r"(?:^|\s)(?:(?:site|page|main|top|bottom|global|left|right|nav|primary)[_-]?)?"
+    r"(?:nav(?:bar|igation)?|menu(?:bar)?|side-?bar|header|masthead|footer|breadcrumbs?|banner"
+    r"|cookies?|legal|disclaimer|copyright|ads?|advert\w*)"
+    r"(?:[_-](?:wrap|wrapper|container|inner|links|notice|banner|left|right))?(?:\s|$)",
+    re.IGNORECASE,
+)
+_CONTENT = "h1, article, #content, #main, .content"
+_MENU_LINKS = 5
+_MENU_SHARE = 0.8
+
+
+def mark_blocks(markup: str) -> str:
+    """Prepare markup for `main_text`."""
+    return _BLOCK_TAG.sub(_BREAK + "<", markup.replace(_BREAK, " "))
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if line.isprintable() else _CONTROLS.sub("", line)
+
+
+def lines(text: str, separator: str = "\n") -> str:
+    return "\n".join(filter(None, map(one_line, text.split(separator))))
+
+
+def main_text(tree: LexborHTMLParser) -> str:
+    """Takes the tree apart, so it comes last."""
+    if tree.body is None:
+        return ""
+    _remove(tree.body.css(_INVISIBLE))
+    main = tree.body.css_first(_MAIN)
+    if main is not None and (text := _text(main, _LANDMARKS)):
+        return text
+    _remove(tree.body.css(_LANDMARKS))
+    _remove([node for node in tree.body.css("header, footer") if not _in_article(node)])
+    _remove([node for node in tree.body.css(_CONTAINERS) if _named_as_template(node)])
+    _remove_menus(tree.body)
+    return _text(tree.body, "nav")
+
+
+def _text(root: LexborNode, without: str) -> str:
+    _remove([node for node in root.css(without) if node != root])
+    for block in reversed(root.css("pre")):
+        block.replace_with(block.text().replace("\n", _BREAK))
+    return lines(root.text(), _BREAK)
+
+
+def _remove(nodes: list[LexborNode]) -> None:
+    for node in reversed(nodes):
+        node.decompose(recursive=False)
+
+
+def _in_article(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag in ("article", "section")
+
+
+def _named_as_template(node: LexborNode) -> bool:
+    names = f"{node.attrs.sget('id')} {node.attrs.sget('class')}"
+    return bool(_TEMPLATE_NAME.search(names)) and node.css_first(_CONTENT) is None
+
+
+def _remove_menus(body: LexborNode) -> None:
+    """Drop blocks near the top of the tree that are nearly all links, unless they are the page."""
+    menus: list[LexborNode] = []
+    level = [body]
+    for _ in range(4):
+        blocks = [child for node in level for child in node.iter() if child.tag != "a"]
+        level = []
+        for block in blocks:
+            links = block.css("a")
+            if len(links) >= _MENU_LINKS:
+                is_menu = sum(map(_letters, links)) >= _MENU_SHARE * _letters(block)
+                (menus if is_menu else level).append(block)
+    if menus and _letters(body) - sum(map(_letters, menus)) >= 100:
+        _remove(menus)
+
+
+def _letters(node: LexborNode) -> int:
+    return len(node.text(strip=True))

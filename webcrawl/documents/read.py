@@ -1,0 +1,48 @@
+"""Reading a response: a pure function, so that it can run in another process."""
+
+import re
+from dataclasses import replace
+
+from webcrawl.documents.charset import decode
+from webcrawl.documents.html import read_html
+from webcrawl.documents.main_text import lines
+from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.network.messages import Head
+from webcrawl.outcomes import Reason
+from webcrawl.politeness.directives import from_headers
+
+MAX_TEXT_SIZE = 16 * 1024 * 1024
+
+_UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
+# MIME Sniffing Standard, 7.1, with any tag in place of its short list.
+_LOOKS_LIKE_HTML = re.compile(
+    rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|[a-z]+\d?[\s>])", re.IGNORECASE
+)
+_BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+
+
+def read(url: str, head: Head, content: bytes) -> Document:
+    """`content` is the body without its Content-Encoding."""
+    media_type = _media_type(head, content)
+    document = Document()
+    if media_type in HTML_TYPES or media_type == "text/plain":
+        markup = media_type in HTML_TYPES
+        text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=markup)
+        if markup:
+            document = read_html(text, url, encoding)
+        else:
+            document = Document(encoding=encoding, text=lines(text))
+        if len(content) > MAX_TEXT_SIZE:
+            document = replace(document, flaw=Reason.TOO_LARGE_TO_READ)
+    directives = document.directives | from_headers(head.all("x-robots-tag"))
+    return replace(document, media_type=media_type, directives=directives)
+
+
+def _media_type(head: Head, content: bytes) -> str | None:
+    if head.media_type not in _UNKNOWN_TYPES:
+        return head.media_type
+    if _LOOKS_LIKE_HTML.match(content[:1024]):
+        return "text/html"
+    if content.startswith(b"%PDF-"):
+        return "application/pdf"
+    return "application/octet-stream" if _BINARY.search(content[:1024]) else "text/plain"

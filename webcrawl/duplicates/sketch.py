@@ -1,0 +1,39 @@
+"""Making signatures. Only readers import this: datasketch takes most of a second to load."""
+
+from functools import cache
+
+import numpy as np
+import xxhash
+from datasketch import MinHash
+
+from webcrawl.duplicates.shingles import shingles, words
+from webcrawl.duplicates.signature import Likeness, Signature
+
+_BATCH = 1024  # shingles at a time, so that the matrix of their permutations stays in the cache
+
+
+def sign(content: bytes, text: str, likeness: Likeness) -> Signature:
+    run = words(text)
+    if len(run) < max(likeness.min_words, likeness.shingle_size):
+        return Signature(_checksum(content))
+    hashes = shingles(run, likeness.shingle_size)
+    minhash = _blank(likeness.permutations)
+    minhash.clear()
+    for start in range(0, len(hashes), _BATCH):
+        minhash.update_batch(hashes[start : start + _BATCH].tolist())
+    sketch = np.asarray(minhash.hashvalues, "<u4").tobytes()
+    width = 4 * likeness.band_size
+    bands = tuple(
+        _checksum(sketch[start : start + width], seed=start + 2)
+        for start in range(0, len(sketch) - width + 1, width)
+    )
+    return Signature(_checksum(content), _checksum(text.encode(), seed=1), sketch, bands)
+
+
+@cache
+def _blank(permutations: int) -> MinHash:
+    return MinHash(permutations, seed=1, hashfunc=int, scheme="affine32")
+
+
+def _checksum(data: bytes, seed: int = 0) -> int:
+    return xxhash.xxh3_64_intdigest(data, seed) - 2**63

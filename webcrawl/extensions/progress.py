@@ -1,0 +1,71 @@
+"""Progress: a live display on a terminal, and a line now and then in the log."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections import deque
+from contextlib import ExitStack
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.log import get_scrapy_root_handler
+
+from webcrawl.addon import Component
+from webcrawl.cli.progress import Snapshot, live_display
+from webcrawl.outcomes import Outcome
+
+logger = logging.getLogger("webcrawl")
+
+_TICK = 0.5
+_RATE_WINDOW = 40  # ticks
+
+
+class Progress(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._samples: deque[tuple[float, int]] = deque(maxlen=_RATE_WINDOW)
+        self._display = ExitStack()
+        self._task: asyncio.Task[None] | None = None
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    def _open(self) -> None:
+        self._task = asyncio.create_task(self._run())
+
+    def _close(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._display.close()
+
+    async def _run(self) -> None:
+        live = sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED")
+        show = (
+            self._display.enter_context(live_display(get_scrapy_root_handler())) if live else None
+        )
+        logged = time.monotonic()
+        while True:
+            await asyncio.sleep(_TICK)
+            snapshot = self._snapshot()
+            if show:
+                show(snapshot)
+            if time.monotonic() - logged >= self.worker.plan.tuning.progress_interval:
+                logged = time.monotonic()
+                logger.info("%s", snapshot, extra={"on_display": True})
+
+    def _snapshot(self) -> Snapshot:
+        worker, tally = self.worker, self.worker.dispatcher.tally
+        self._samples.append((time.monotonic(), tally.pages))
+        (then, before), (now, _) = self._samples[0], self._samples[-1]
+        rate = (tally.pages - before) / (now - then) if now > then else 0.0
+
+        budget, ahead = worker.plan.options.budget, tally.active
+        if budget.pages:
+            ahead = min(ahead, max(budget.pages - tally.pages, 0))
+        limits = [ahead / rate] if rate else []
+        if budget.seconds is not None:
+            limits.append(max(budget.seconds - worker.seconds(), 0))
+        errors = sum(worker.counts[f"outcome/{o}"] for o in (Outcome.HTTP_ERROR, Outcome.FAILED))
+        return Snapshot(
+            tally.pages, rate, tally.active, tally.hosts, errors, min(limits, default=None)
+        )

@@ -1,0 +1,56 @@
+"""The last words of a crawl: what it came to, and what to type next."""
+
+import logging
+import sys
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from webcrawl.addon import Component
+from webcrawl.analysis.explain import why_seeds_gave_nothing
+from webcrawl.analysis.status import Status, read_status
+from webcrawl.cli.commands import Commands
+from webcrawl.cli.summary import summary
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import StoreUnavailableError
+
+logger = logging.getLogger("webcrawl")
+
+
+class Summary(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._text = ""
+        crawler.signals.connect(self._compose, signals.spider_closed)
+        crawler.signals.connect(self._show, signals.engine_stopped)
+
+    def _compose(self, reason: str) -> None:
+        worker = self.worker
+        commands = Commands(worker.job, worker.plan.manifest, self.crawler.spidercls.name)
+        try:
+            store = None if worker.error else worker.store
+            status = read_status(worker.job, worker.catalogue, store, running=False)
+            if reason == "finished":
+                self._check_seeds(status)
+        except (StoreUnavailableError, UserError):
+            status = read_status(worker.job, worker.catalogue, None, running=False)
+        self._text = summary(status, commands, fetched_now=worker.counts["responses"] > 0)
+        logger.info(
+            "%s", self._text, extra={"for_job_log_only": not self.crawler.settings["LOG_FILE"]}
+        )
+
+    def _check_seeds(self, status: Status) -> None:
+        worker = self.worker
+        if (
+            status.tally
+            and not worker.dispatcher.spent
+            and worker.came_to_nothing(status.tally.pages)
+        ):
+            causes = why_seeds_gave_nothing(
+                worker.plan.manifest.seeds, worker.catalogue, worker.store
+            )
+            worker.fail(UserError("No seed could be fetched.\n" + "\n".join(causes)))
+            status.failed = True
+
+    def _show(self) -> None:
+        print(f"\n{self._text}", file=sys.stderr)

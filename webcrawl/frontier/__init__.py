@@ -1,0 +1,1 @@
+"""The frontier: one contract, two stores, and the policy that sits above both."""

@@ -1,0 +1,173 @@
+"""What a store must do to be a frontier. tests/frontier runs one suite against each.
+
+Invariants:
+
+1. An id is queued once. From then on it is in one place: its host's queue, deferred, leased,
+   parked or done.
+2. A host is leased only while it is due, not held, and has fewer turns open than it has slots.
+   Each lease opens a turn, `release` closes it, and `settle` ends the lease.
+3. Within a host, the lowest priority goes first, and then the longest queued.
+4. A lease that is not renewed in time goes back to the front of its queue, and its token is
+   dead: whatever is done with a dead token changes nothing.
+5. Every step may be run twice. All times are by the store's clock.
+
+A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from webcrawl.duplicates.index import Index
+
+Notes = dict[str, str]  # what workers tell each other about a host
+
+
+class StoreUnavailableError(Exception):
+    """The store did not answer. The same step can be tried again."""
+
+
+class Queued(NamedTuple):
+    id: int
+    host: str
+    priority: int  # within ±2**45
+    payload: str
+
+
+class Parked(NamedTuple):
+    """A URL that was refused, kept in case the rules change."""
+
+    id: int
+    host: str
+    reason: str
+    payload: str
+
+
+class Lease(NamedTuple):
+    token: str
+    host: str
+    payload: str
+    host_pages: int  # settled as pages
+    host_leases: int  # open before this one
+
+
+class Grant(NamedTuple):
+    leases: list[Lease]
+    notes: dict[str, Notes]  # for the hosts of those leases
+    now: float
+    next_in: float | None  # until more might be leased, as far as is known
+
+
+class Release(NamedTuple):
+    token: str
+    host: str
+    wait: float = 0.0
+    slots: int = 0  # 0 if no request was made, which leaves the host's slots and pace alone
+    pace: float = 0.0  # the wait after a turn that is never released
+    hold: str = ""  # a reason to lease nothing more of the host until `reopen`
+
+
+class Fate(StrEnum):
+    DONE = "done"
+    RETURN = "return"  # to the front of its queue, unchanged
+    DEFER = "defer"  # to the back of its queue, after a wait
+    PARK = "park"
+
+
+class Settlement(NamedTuple):
+    token: str
+    host: str
+    fate: Fate = Fate.DONE
+    pages: int = 0  # towards the budgets
+    size: int = 0
+    payload: str = ""  # to defer or park
+    priority: int = 0  # to defer
+    wait: float = 0.0  # to defer
+    id: int = 0  # to park
+    reason: str = ""  # to park
+
+
+class HostState(NamedTuple):
+    name: str
+    queued: int
+    pages: int
+    due_in: float
+    hold: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    queued: int = 0  # deferred and held ones included
+    held: int = 0
+    leased: int = 0
+    hosts: int = 0
+    pages: int = 0
+    size: int = 0
+    moves: int = 0  # grows whenever work is added or settled
+
+    @property
+    def active(self) -> int:
+        return self.queued - self.held + self.leased
+
+
+class Frontier(Protocol):
+    """The steps of a crawl, as taken by one worker."""
+
+    def add(self, entries: Sequence[Queued]) -> None:
+        """Queue those that were never queued, parked or not."""
+
+    def park(self, entries: Sequence[Parked]) -> None:
+        """Keep those that were never queued. A later reason replaces an earlier one."""
+
+    def lease(self, limit: int, ttl: float) -> Grant: ...
+
+    def renew(self, leases: Sequence[Lease], ttl: float) -> None: ...
+
+    def release(self, releases: Sequence[Release]) -> None: ...
+
+    def settle(self, settlements: Sequence[Settlement]) -> None: ...
+
+    def annotate(self, notes: Mapping[str, Notes]) -> None:
+        """Change hosts' notes. An empty value removes one."""
+
+    def tally(self) -> Tally: ...
+
+
+class Ledger(Protocol):
+    """Looking into a frontier, and rearranging it between runs."""
+
+    def reopen(self, pace: float, max_wait: float) -> None:
+        """Take back this worker's leases, and lift the holds on hosts due within `max_wait`.
+
+        A host whose turn was left open waits for its own pace, and at least for `pace`.
+        """
+
+    def readmit(self, entries: Sequence[Queued]) -> None:
+        """Queue those that are parked."""
+
+    def parked(self) -> Iterator[Parked]: ...
+
+    def refusals(self) -> dict[str, int]:
+        """How many are parked, by reason."""
+
+    def pending(self, host: str | None = None) -> Iterator[str]:
+        """The payloads that are queued, deferred or leased."""
+
+    def host(self, name: str) -> HostState | None: ...
+
+    def held(self) -> list[HostState]: ...
+
+    def notes(self, host: str) -> Notes: ...
+
+    def shared(self) -> dict[str, str]:
+        """Facts about the whole crawl."""
+
+    def share(self, facts: Mapping[str, str]) -> None: ...
+
+
+class Store(Frontier, Ledger, Protocol):
+    @property
+    def index(self) -> Index: ...
+
+    def close(self) -> None: ...

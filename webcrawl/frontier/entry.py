@@ -1,0 +1,68 @@
+"""A URL's record in the frontier, and its stored form."""
+
+import json
+import os
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+from webcrawl.outcomes import Reason, Role
+from webcrawl.urls.canonical import canonical_key, fingerprint
+from webcrawl.urls.resolve import host_of
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    url: str
+    key: str
+    depth: int = 0
+    parent: str | None = None
+    role: Role = Role.PAGE
+    attempts: int = 0  # that failed
+    chain: tuple[str, ...] = ()  # the keys that redirected to here, in order
+    salt: str = ""  # tells this fetch from an earlier one of the same key
+    root: str | None = None  # where a seed moved to: it widens the scope for what descends from it
+    nofollow: Reason | None = None
+    subject: str | None = None  # the origin whose rules a robots.txt fetch is for
+    boost: int = 0  # Scrapy's request priority
+
+    @classmethod
+    def of(cls, url: str, **details: Any) -> Self:
+        return cls(url, canonical_key(url), **details)
+
+    @property
+    def id(self) -> int:
+        return fingerprint(f"{self.key} {self.salt}" if self.salt else self.key)
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
+
+    @property
+    def is_seed(self) -> bool:
+        """Whether this is a seed, or where one redirects to."""
+        return self.depth == 0 and self.role is not Role.ROBOTS
+
+    def encode(self) -> str:
+        """[url, depth, characters that the parent shares with url, the rest of it, {the rare}]."""
+        parent = self.parent or ""
+        shared = len(os.path.commonprefix([self.url, parent]))  # noqa: RUF071
+        record: list[Any] = [self.url, self.depth, shared, parent[shared:]]
+        if rare := {n: value for n, usual in _RARE if (value := getattr(self, n)) != usual}:
+            record.append(rare)
+        return _dumps(record)
+
+    @classmethod
+    def decode(cls, payload: str) -> Self:
+        url, depth, shared, rest, *tail = json.loads(payload)
+        rare = {n: _TYPES.get(n, _same)(value) for n, value in tail[0].items()} if tail else {}
+        key = f"{rare['subject']}/robots.txt" if "subject" in rare else canonical_key(url)
+        return cls(url, key, depth, url[:shared] + rest or None, **rare)
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+_RARE = [(field.name, field.default) for field in fields(Entry)[4:]]
+_TYPES = {"role": Role, "chain": tuple, "nofollow": Reason}
+_dumps = json.JSONEncoder(separators=(",", ":")).encode

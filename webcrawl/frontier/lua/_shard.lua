@@ -1,0 +1,135 @@
+-- The start of every script: one shard's keys, and the moves that the steps are made of.
+--
+-- KEYS[1]  the shard's prefix. It holds the hash tag, so every key below is in its slot.
+-- ARGV[1]  the step's input, as JSON. Ids are strings, since a Lua number cannot hold 64 bits.
+--
+--   tally           hash: the shard's counts. It is made with the crawl, and missing if that is lost
+--   seen:DIGITS     set of the ids ever queued (see `seen_bucket`)
+--   hosts           set of the hosts' names
+--   host:H          hash: due, pace, slots, turns, queued, leased, pages, hold
+--   notes:H         hash
+--   levels:H        sorted set of the priorities at which H has a queue
+--   queue:H:P       list of payloads
+--   ready           sorted set: the hosts that may be leased once due, by due time
+--   held            set of hosts
+--   deferred        sorted set: [token, host, priority, payload], by due time
+--   leases          hash: token -> [host, priority, payload, whether its turn is open]
+--   deadlines       sorted set: tokens, by deadline
+--   parked          hash: id -> [host, reason, payload]
+--   refusals        hash: reason -> how many are parked for it
+--   reply:WORKER    the worker's latest grant, in case it asks for it again
+
+local call, prefix, input = redis.call, KEYS[1], cjson.decode(ARGV[1])
+
+if call('EXISTS', prefix .. 'tally') == 0 then
+  return redis.error_reply('LOST no such crawl')
+end
+
+local clock = call('TIME')
+local now = clock[1] + clock[2] / 1e6
+
+local function count(name, change)
+  if change ~= 0 then call('HINCRBY', prefix .. 'tally', name, change) end
+end
+
+-- Hosts are loaded once, changed in place, and written back by `save`.
+local loaded = {}
+local NUMBERS = {'due', 'pace', 'slots', 'turns', 'queued', 'leased', 'pages'}
+
+local function held_count(host)
+  return host.hold ~= '' and host.queued or 0
+end
+
+local function host_named(name)
+  if loaded[name] then return loaded[name] end
+  local stored = call('HMGET', prefix .. 'host:' .. name, 'hold', unpack(NUMBERS))
+  local host = {name = name, hold = stored[1] or ''}
+  for i, field in ipairs(NUMBERS) do host[field] = tonumber(stored[i + 1]) or 0 end
+  if not stored[1] then
+    host.slots = 1
+    count('hosts', call('SADD', prefix .. 'hosts', name))
+  end
+  host.was = {queued = host.queued, leased = host.leased, held = held_count(host), hold = host.hold}
+  loaded[name] = host
+  return host
+end
+
+local function save()
+  for name, host in pairs(loaded) do
+    call('HSET', prefix .. 'host:' .. name, 'hold', host.hold, 'due', host.due, 'pace', host.pace,
+      'slots', host.slots, 'turns', host.turns, 'queued', host.queued, 'leased', host.leased,
+      'pages', host.pages)
+    if host.queued > 0 and host.turns < host.slots and host.hold == '' then
+      call('ZADD', prefix .. 'ready', host.due, name)
+    else
+      call('ZREM', prefix .. 'ready', name)
+    end
+    if host.hold ~= host.was.hold then
+      call(host.hold == '' and 'SREM' or 'SADD', prefix .. 'held', name)
+    end
+    count('queued', host.queued - host.was.queued)
+    count('leased', host.leased - host.was.leased)
+    count('held', held_count(host) - host.was.held)
+  end
+  loaded = {}
+end
+
+-- Redis keeps a set of up to 512 integers in 8 bytes each. So the seen set is a tree of such
+-- sets, named by the ids' last digits: an id goes into the first on its path that has room.
+-- Returns that set, or nil if the id is on its path already.
+local function seen_bucket(id)
+  for digits = 1, 20 do
+    local bucket = prefix .. 'seen:' .. string.sub(id, -digits)
+    if call('SISMEMBER', bucket, id) == 1 then return nil end
+    if call('SCARD', bucket) < 512 then return bucket end
+  end
+end
+
+local function enqueue(name, priority, payload, push)
+  local host = host_named(name)
+  if call(push or 'RPUSH', prefix .. 'queue:' .. name .. ':' .. priority, payload) == 1 then
+    call('ZADD', prefix .. 'levels:' .. name, priority, priority)
+  end
+  host.queued = host.queued + 1
+  count('moves', 1)
+end
+
+local function unpark(id)
+  local parked = call('HGET', prefix .. 'parked', id)
+  if parked then
+    call('HDEL', prefix .. 'parked', id)
+    call('HINCRBY', prefix .. 'refusals', cjson.decode(parked)[2], -1)
+  end
+  return parked
+end
+
+local function park(id, name, reason, payload)
+  unpark(id)
+  call('HSET', prefix .. 'parked', id, cjson.encode({name, reason, payload}))
+  call('HINCRBY', prefix .. 'refusals', reason, 1)
+end
+
+local function lease_of(token)
+  local lease = call('HGET', prefix .. 'leases', token)
+  return lease and cjson.decode(lease)
+end
+
+local function close_turn(host, wait)
+  host.turns = host.turns - 1
+  host.due = math.max(host.due, now + wait)
+end
+
+local function end_lease(token, lease, least_pace)
+  local host = host_named(lease[1])
+  if lease[4] then close_turn(host, math.max(host.pace, least_pace or 0)) end
+  host.leased = host.leased - 1
+  call('HDEL', prefix .. 'leases', token)
+  call('ZREM', prefix .. 'deadlines', token)
+  count('moves', 1)
+  return host
+end
+
+local function return_lease(token, lease, least_pace)
+  enqueue(lease[1], lease[2], lease[3], 'LPUSH')
+  return end_lease(token, lease, least_pace)
+end

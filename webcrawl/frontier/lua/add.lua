@@ -1,0 +1,13 @@
+-- Queue what was never queued.
+-- In:  [[id, host, priority, payload], ...]
+
+for _, entry in ipairs(input) do
+  local id, host, priority, payload = unpack(entry)
+  local bucket = seen_bucket(id)
+  if bucket then
+    call('SADD', bucket, id)
+    unpark(id)
+    enqueue(host, priority, payload)
+  end
+end
+save()

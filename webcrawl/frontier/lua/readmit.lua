@@ -1,0 +1,12 @@
+-- Queue what is parked.
+-- In:  [[id, host, priority, payload], ...]
+
+for _, entry in ipairs(input) do
+  local id, host, priority, payload = unpack(entry)
+  if unpark(id) then
+    local bucket = seen_bucket(id)
+    if bucket then call('SADD', bucket, id) end
+    enqueue(host, priority, payload)
+  end
+end
+save()

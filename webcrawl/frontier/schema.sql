@@ -1,0 +1,170 @@
+-- The embedded frontier. Each step of the contract is a view: inserting a row runs the view's
+-- trigger, which plays the part that a Lua script plays in Redis.
+
+CREATE TABLE seen (id INTEGER PRIMARY KEY);
+
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    due REAL NOT NULL DEFAULT 0,
+    pace REAL NOT NULL DEFAULT 0,
+    slots INTEGER NOT NULL DEFAULT 1,
+    turns INTEGER NOT NULL DEFAULT 0,
+    queued INTEGER NOT NULL DEFAULT 0,
+    leased INTEGER NOT NULL DEFAULT 0,
+    pages INTEGER NOT NULL DEFAULT 0,
+    hold TEXT NOT NULL DEFAULT ''
+) WITHOUT ROWID;
+CREATE INDEX hosts_ready ON hosts (due) WHERE queued > 0 AND turns < slots AND hold = '';
+CREATE INDEX hosts_held ON hosts (name) WHERE hold != '';
+CREATE VIEW ready AS SELECT * FROM hosts WHERE queued > 0 AND turns < slots AND hold = '';
+
+CREATE TABLE queue (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    host TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    payload TEXT NOT NULL
+);
+CREATE INDEX queue_order ON queue (host, priority);
+
+CREATE TABLE deferred (due REAL NOT NULL, host TEXT NOT NULL, priority INTEGER, payload TEXT);
+CREATE INDEX deferred_due ON deferred (due);
+
+CREATE TABLE leases (
+    token TEXT PRIMARY KEY,
+    operation TEXT NOT NULL,
+    deadline REAL NOT NULL,
+    in_turn INTEGER NOT NULL DEFAULT 1,
+    seq INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    priority INTEGER NOT NULL,
+    payload TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX leases_operation ON leases (operation);
+
+CREATE TABLE parked (id INTEGER PRIMARY KEY, host TEXT, reason TEXT NOT NULL, payload TEXT);
+CREATE TABLE refusals (reason TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE notes (host TEXT, name TEXT, value TEXT, PRIMARY KEY (host, name)) WITHOUT ROWID;
+CREATE TABLE shared (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE tally (queued, hosts, pages, size, moves);
+INSERT INTO tally VALUES (0, 0, 0, 0, 0);
+
+CREATE TABLE originals (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE buckets (token INTEGER, id INTEGER, PRIMARY KEY (token, id)) WITHOUT ROWID;
+
+-- Counts follow the rows.
+
+CREATE TRIGGER host_added AFTER INSERT ON hosts BEGIN
+    UPDATE tally SET hosts = hosts + 1;
+END;
+CREATE TRIGGER enqueued AFTER INSERT ON queue BEGIN
+    INSERT INTO hosts (name, queued) VALUES (NEW.host, 1)
+        ON CONFLICT (name) DO UPDATE SET queued = queued + 1;
+    UPDATE tally SET queued = queued + 1, moves = moves + 1;
+END;
+CREATE TRIGGER leased AFTER INSERT ON leases BEGIN
+    DELETE FROM queue WHERE seq = NEW.seq;
+    UPDATE hosts SET queued = queued - 1, turns = turns + 1, leased = leased + 1
+        WHERE name = NEW.host;
+    UPDATE tally SET queued = queued - 1;
+END;
+CREATE TRIGGER put_off AFTER INSERT ON deferred BEGIN
+    UPDATE tally SET queued = queued + 1;
+END;
+CREATE TRIGGER come_due AFTER DELETE ON deferred BEGIN
+    UPDATE tally SET queued = queued - 1;
+    INSERT INTO queue (host, priority, payload) VALUES (OLD.host, OLD.priority, OLD.payload);
+END;
+CREATE TRIGGER refused AFTER INSERT ON parked BEGIN
+    INSERT INTO refusals VALUES (NEW.reason, 1) ON CONFLICT (reason) DO UPDATE SET urls = urls + 1;
+END;
+CREATE TRIGGER unrefused AFTER DELETE ON parked BEGIN
+    UPDATE refusals SET urls = urls - 1 WHERE reason = OLD.reason;
+END;
+
+-- The steps.
+
+CREATE VIEW step_add (id, host, priority, payload) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_add INSTEAD OF INSERT ON step_add
+WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id) BEGIN
+    INSERT INTO seen VALUES (NEW.id);
+    DELETE FROM parked WHERE id = NEW.id;
+    INSERT INTO queue (host, priority, payload) VALUES (NEW.host, NEW.priority, NEW.payload);
+END;
+
+CREATE VIEW step_readmit (id, host, priority, payload) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_readmit INSTEAD OF INSERT ON step_readmit
+WHEN EXISTS (SELECT 1 FROM parked WHERE id = NEW.id) BEGIN
+    DELETE FROM seen WHERE id = NEW.id;
+    INSERT INTO step_add VALUES (NEW.id, NEW.host, NEW.priority, NEW.payload);
+END;
+
+CREATE VIEW step_park (id, host, reason, payload) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_park INSTEAD OF INSERT ON step_park
+WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id) BEGIN
+    DELETE FROM parked WHERE id = NEW.id;
+    INSERT INTO parked VALUES (NEW.id, NEW.host, NEW.reason, NEW.payload);
+END;
+
+CREATE VIEW step_lease (host, count, operation, deadline) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_lease INSTEAD OF INSERT ON step_lease BEGIN
+    INSERT INTO leases (token, operation, deadline, seq, host, priority, payload)
+        SELECT NEW.operation || '.' || seq, NEW.operation, NEW.deadline, *
+        FROM queue WHERE host = NEW.host ORDER BY priority, seq LIMIT NEW.count;
+END;
+
+CREATE VIEW step_release (now, token, host, wait, slots, pace, hold) AS VALUES (0, 0, 0, 0, 0, 0, 0);
+CREATE TRIGGER step_release INSTEAD OF INSERT ON step_release
+WHEN (SELECT in_turn FROM leases WHERE token = NEW.token) BEGIN
+    UPDATE leases SET in_turn = 0 WHERE token = NEW.token;
+    UPDATE hosts SET
+        turns = turns - 1,
+        due = max(due, NEW.now + NEW.wait),
+        slots = iif(NEW.slots, NEW.slots, slots),
+        pace = iif(NEW.slots, NEW.pace, pace),
+        hold = iif(NEW.hold = '', hold, NEW.hold)
+    WHERE name = NEW.host;
+END;
+
+CREATE VIEW step_settle (now, token, host, fate, pages, size, payload, priority, wait, id, reason)
+    AS VALUES (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+CREATE TRIGGER step_settle INSTEAD OF INSERT ON step_settle
+WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
+    INSERT INTO step_release
+        SELECT NEW.now, NEW.token, name, pace, 0, 0, '' FROM hosts WHERE name = NEW.host;
+    INSERT INTO queue
+        SELECT seq, host, priority, payload FROM leases
+        WHERE token = NEW.token AND NEW.fate = 'return';
+    INSERT INTO deferred
+        SELECT NEW.now + NEW.wait, NEW.host, NEW.priority, NEW.payload WHERE NEW.fate = 'defer';
+    INSERT INTO parked
+        SELECT NEW.id, NEW.host, NEW.reason, NEW.payload WHERE NEW.fate = 'park'
+        ON CONFLICT DO NOTHING;
+    DELETE FROM leases WHERE token = NEW.token;
+    UPDATE hosts SET leased = leased - 1, pages = pages + NEW.pages WHERE name = NEW.host;
+    UPDATE tally SET pages = pages + NEW.pages, size = size + NEW.size, moves = moves + 1;
+END;
+
+-- Returns the leases that ran out before `deadline`, and queues what was deferred until `now`.
+CREATE VIEW step_upkeep (now, deadline) AS VALUES (0, 0);
+CREATE TRIGGER step_upkeep INSTEAD OF INSERT ON step_upkeep BEGIN
+    INSERT INTO step_settle (now, token, host, fate, pages, size)
+        SELECT NEW.now, token, host, 'return', 0, 0 FROM leases WHERE deadline <= NEW.deadline;
+    DELETE FROM deferred WHERE due <= NEW.now;
+END;
+
+CREATE VIEW step_annotate (host, name, value) AS VALUES (0, 0, 0);
+CREATE TRIGGER step_annotate INSTEAD OF INSERT ON step_annotate BEGIN
+    DELETE FROM notes WHERE host = NEW.host AND name = NEW.name;
+    INSERT INTO notes SELECT NEW.host, NEW.name, NEW.value WHERE NEW.value != '';
+END;
+
+CREATE VIEW step_file (id, record, tokens, bucket_size) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_file INSTEAD OF INSERT ON step_file BEGIN
+    INSERT INTO originals VALUES (NEW.id, NEW.record)
+        ON CONFLICT (id) DO UPDATE SET record = excluded.record;
+    INSERT INTO buckets
+        SELECT value, NEW.id FROM json_each(NEW.tokens)
+        WHERE (SELECT count(*) FROM buckets WHERE token = value) < NEW.bucket_size
+        ON CONFLICT DO NOTHING;
+END;

@@ -1,0 +1,99 @@
+"""How a crawl's keys are spread over Redis, and how its scripts are run."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import redis
+import xxhash
+
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import StoreUnavailableError
+
+_ROWS_PER_SCRIPT = 1000  # keeps each script to a few milliseconds
+_PASSING = ("BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLICAS", "TRYAGAIN")
+
+
+class CrawlLostError(UserError):
+    def __init__(self, crawl_id: str) -> None:
+        super().__init__(
+            f"Redis does not hold the crawl {crawl_id!r}, or holds only a part of it. Check that "
+            "REDIS_URL names the right server and database. The pages fetched so far are safe "
+            "in the job directory."
+        )
+
+
+class Shards:
+    def __init__(self, client: Any, crawl_id: str, *, create: int | None) -> None:
+        """`create` is the number of shards for a new crawl, or None if it must exist."""
+        self.client = client
+        self.crawl_id = crawl_id
+        self.shared_key = f"webcrawl:{{{crawl_id}}}:shared"
+        self._scripts: dict[str, Any] = {}
+        with self.errors():
+            if create and not client.hexists(self.shared_key, "shards"):
+                # The shards come first: a crawl that has a count of them is whole.
+                for shard in range(create):
+                    client.hsetnx(self.key(shard, "tally"), "moves", 0)
+                client.hsetnx(self.shared_key, "shards", create)
+            self.count = int(client.hget(self.shared_key, "shards") or 0)
+        if not self.count:
+            raise CrawlLostError(crawl_id)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(self.count))
+
+    def key(self, shard: int, name: str = "") -> str:
+        return f"webcrawl:{{{self.crawl_id}:{shard}}}:{name}"
+
+    def of_host(self, host: str) -> int:
+        return xxhash.xxh3_64_intdigest(host.encode()) % self.count
+
+    def run(self, script: str, shard: int, argument: Any) -> Any:
+        if script not in self._scripts:
+            self._scripts[script] = self.client.register_script(_source(script))
+        with self.errors():
+            return self._scripts[script]([self.key(shard)], [json.dumps(argument)])
+
+    def run_each(self, script: str, rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterable[int]:
+        """Run a script on each shard with that shard's rows, and tell which shards had any."""
+        by_shard = defaultdict(list)
+        for shard, row in rows:
+            by_shard[shard].append(row)
+        for shard, share in by_shard.items():
+            for start in range(0, len(share), _ROWS_PER_SCRIPT):
+                self.run(script, shard, share[start : start + _ROWS_PER_SCRIPT])
+        return by_shard
+
+    def ask(self, commands: Iterable[Sequence[Any]]) -> list[Any]:
+        """The replies to plain commands, in one round trip."""
+        with self.errors(), self.client.pipeline(transaction=False) as pipeline:
+            for command in commands:
+                pipeline.execute_command(*command)
+            return list(pipeline.execute())
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Tell what will pass from what the user must mend."""
+        try:
+            yield
+        except redis.AuthenticationError as error:
+            raise UserError(f"Redis refused the login: {error} Check REDIS_URL.") from None
+        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
+            raise StoreUnavailableError(str(error)) from error
+        except redis.RedisError as error:
+            if str(error).startswith("LOST"):
+                raise CrawlLostError(self.crawl_id) from None
+            if str(error).startswith(_PASSING):
+                raise StoreUnavailableError(str(error)) from error
+            raise UserError(f"Redis refused a step of the crawl: {error}") from error
+
+
+@cache
+def _source(script: str) -> str:
+    lua = files(__package__) / "lua"
+    return (lua / "_shard.lua").read_text() + (lua / f"{script}.lua").read_text()

@@ -1,0 +1,174 @@
+"""The embedded store, for one worker. The steps themselves are in schema.sql."""
+
+import json
+import math
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from webcrawl.database import Database
+from webcrawl.duplicates.index import BUCKET_SIZE, Original
+from webcrawl.frontier.contract import (
+    Grant,
+    HostState,
+    Lease,
+    Notes,
+    Parked,
+    Queued,
+    Release,
+    Settlement,
+    Tally,
+)
+
+_PAGE = 10_000
+_HOST_STATE = "name, queued, pages, max(due - ?, 0), hold"
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self._db = Database(path)
+        self._db.create(__package__, "schema.sql")
+        self.index = SqliteIndex(self._db)
+
+    def add(self, entries: Sequence[Queued]) -> None:
+        self._db.insert("step_add", entries)
+
+    def park(self, entries: Sequence[Parked]) -> None:
+        self._db.insert("step_park", entries)
+
+    def lease(self, limit: int, ttl: float) -> Grant:
+        now, operation = time.time(), secrets.token_hex(6)
+        self._db.insert("step_upkeep", [(now, now)])
+        due = self._db.rows(
+            "name, min(queued, slots - turns), pages, leased",
+            "(SELECT * FROM ready WHERE due <= ? ORDER BY due LIMIT ?)",
+            now,
+            limit,
+        )
+        shares, pages, open_leases = [], {}, {}
+        for host, free, pages[host], open_leases[host] in due:
+            if share := min(free, limit):
+                shares.append((host, share, operation, now + ttl))
+                limit -= share
+        self._db.insert("step_lease", shares)
+        leases, notes = [], {}
+        for token, host, payload, known in self._leased_by(operation) if shares else ():
+            leases.append(Lease(token, host, payload, pages[host], open_leases[host]))
+            open_leases[host] += 1
+            notes[host] = known
+        return Grant(leases, notes, now, self._next_in(now))
+
+    def _leased_by(self, operation: str) -> list[tuple[str, str, str, Notes]]:
+        rows = self._db.rows(
+            "priority, seq, token, host, payload,"
+            " json((SELECT json_group_object(name, value) FROM notes WHERE host = leases.host))",
+            "leases WHERE operation = ?",
+            operation,
+        )
+        return [tuple(row[2:]) for row in sorted(rows)]
+
+    def _next_in(self, now: float) -> float | None:
+        due = self._db.value(
+            "SELECT min(due) FROM"
+            " (SELECT min(due) AS due FROM ready UNION ALL SELECT min(due) FROM deferred)"
+        )
+        return None if due is None else max(due - now, 0.0)
+
+    def renew(self, leases: Sequence[Lease], ttl: float) -> None:
+        self._db.execute(
+            "UPDATE leases SET deadline = ? WHERE token IN (SELECT value FROM json_each(?))",
+            time.time() + ttl,
+            json.dumps([lease.token for lease in leases]),
+        )
+
+    def release(self, releases: Sequence[Release]) -> None:
+        now = time.time()
+        self._db.insert("step_release", [(now, *release) for release in releases])
+
+    def settle(self, settlements: Sequence[Settlement]) -> None:
+        now = time.time()
+        self._db.insert("step_settle", [(now, *settlement) for settlement in settlements])
+
+    def annotate(self, notes: Mapping[str, Notes]) -> None:
+        rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
+        self._db.insert("step_annotate", rows)
+
+    def tally(self) -> Tally:
+        held = "(SELECT coalesce(sum(queued), 0) FROM hosts WHERE hold != '')"
+        columns = f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves"
+        return Tally(*self._db.rows(columns, "tally")[0])
+
+    def reopen(self, pace: float, max_wait: float) -> None:
+        now = time.time()
+        with self._db.transaction():
+            self._db.execute("UPDATE hosts SET pace = max(pace, ?) WHERE turns > 0", pace)
+            self._db.insert("step_upkeep", [(now, math.inf)])
+            self._db.execute(
+                "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?", now + max_wait
+            )
+
+    def readmit(self, entries: Sequence[Queued]) -> None:
+        self._db.insert("step_readmit", entries)
+
+    def parked(self) -> Iterator[Parked]:
+        after = -math.inf  # a page at a time, because the caller may readmit as it goes
+        sql = "SELECT * FROM parked WHERE id > ? ORDER BY id LIMIT ?"
+        while page := self._db.execute(sql, after, _PAGE).fetchall():
+            yield from map(Parked._make, page)
+            after = page[-1][0]
+
+    def refusals(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT * FROM refusals WHERE urls > 0"))
+
+    def pending(self, host: str | None = None) -> Iterator[str]:
+        where, arguments = ("WHERE host = ?1", [host]) if host else ("", [])
+        tables = ("leases", "queue", "deferred")
+        sql = " UNION ALL ".join(f"SELECT payload FROM {table} {where}" for table in tables)
+        return (payload for (payload,) in self._db.execute(sql, *arguments))
+
+    def host(self, name: str) -> HostState | None:
+        rows = self._db.rows(_HOST_STATE, "hosts WHERE name = ?", time.time(), name)
+        return HostState(*rows[0]) if rows else None
+
+    def held(self) -> list[HostState]:
+        rows = self._db.rows(_HOST_STATE, "hosts WHERE hold != ''", time.time())
+        return [HostState(*row) for row in rows]
+
+    def notes(self, host: str) -> Notes:
+        return dict(self._db.execute("SELECT name, value FROM notes WHERE host = ?", host))
+
+    def shared(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT * FROM shared"))
+
+    def share(self, facts: Mapping[str, str]) -> None:
+        with self._db.transaction():
+            for fact in facts.items():
+                self._db.execute("REPLACE INTO shared VALUES (?, ?)", *fact)
+
+    def close(self) -> None:
+        self._db.close()
+
+
+class SqliteIndex:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def file(self, originals: Sequence[Original]) -> None:
+        rows = [(o.id, o.encode(), json.dumps(o.signature.tokens), BUCKET_SIZE) for o in originals]
+        self._db.insert("step_file", rows)
+
+    def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
+        found = defaultdict(list)
+        for record, hits in self._db.rows(
+            "record, json(hits)",
+            "(SELECT id, json_group_array(token) AS hits FROM buckets"
+            " WHERE token IN (SELECT value FROM json_each(?)) GROUP BY id)"
+            " JOIN originals USING (id)",
+            json.dumps(list(tokens)),
+        ):
+            original = Original.decode(record)
+            for token in hits:
+                found[token].append(original)
+        return found

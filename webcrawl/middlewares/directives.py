@@ -1,0 +1,27 @@
+"""Robots meta tags and X-Robots-Tag: obeyed, or on the user's own hosts only recorded."""
+
+from scrapy import Request
+from scrapy.http import Response
+
+from webcrawl.addon import Component
+from webcrawl.middlewares.base import leased
+from webcrawl.outcomes import Reason
+from webcrawl.politeness.directives import Directives
+from webcrawl.worker.ticket import Ticket
+
+_REMARKS = {
+    Directives.NOINDEX: Reason.NOINDEX,
+    Directives.NOARCHIVE: Reason.NOARCHIVE,
+    Directives.NOFOLLOW: Reason.NOFOLLOW,
+}
+
+
+class DirectivesMiddleware(Component):
+    @leased
+    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
+        directives = ticket.reading.document.directives
+        if directives and ticket.is_own:
+            ticket.remark = ticket.remark or next(r for d, r in _REMARKS.items() if d in directives)
+        else:
+            ticket.restrictions = directives
+        return response

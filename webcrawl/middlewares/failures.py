@@ -1,0 +1,129 @@
+"""Retries for a URL, and back-off for its origin. The policy is in politeness/failures.py."""
+
+import logging
+from dataclasses import replace
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from webcrawl.addon import Component
+from webcrawl.middlewares.base import leased
+from webcrawl.network.messages import FetchError, NotNowError
+from webcrawl.outcomes import Outcome, Reason, Role
+from webcrawl.politeness.failures import Outage, Patience, Trouble, trouble_with
+from webcrawl.politeness.pacing import back_off
+from webcrawl.recent import Recent
+from webcrawl.worker.ticket import Ticket
+
+logger = logging.getLogger(__name__)
+
+
+class FailureMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings, tuning = crawler.settings, self.worker.plan.tuning
+        retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        self._patience = Patience(retries, tuning.patience)
+        self._first_back_off = tuning.back_off
+        self._announced: Recent[tuple[str, bool], None] = Recent(10_000)
+
+    @leased
+    def process_request(self, ticket: Ticket, request: Request) -> Request | None:
+        """Keep a request from an origin that is being backed off from, or has been given up."""
+        origin, outage = ticket.origin, ticket.origin.outage
+        if outage is None or ticket.entry.role is Role.ROBOTS:
+            return None
+        if outage.last < self.worker.started_at:  # every start has its full patience
+            origin.recover()
+            return None
+        # Holding the whole host is cheaper, but must not keep its other origins waiting.
+        whole_host = origin.was_reached and not origin.has_working_sibling()
+        ended = self._patience.ends(outage)
+        self._announce(origin.name, outage, ended)
+        if ended:
+            self._set_aside(ticket, outage, whole_host)
+            return request
+        due = outage.last + ticket.options.delay + back_off(outage.strikes, self._first_back_off)
+        if (wait := due - self.worker.dispatcher.now()) <= 0:
+            return None
+        if whole_host:
+            ticket.release(wait)
+            ticket.put_back()
+        else:
+            ticket.defer(ticket.entry, wait)
+        return request
+
+    @leased
+    def process_response(
+        self, ticket: Ticket, request: Request, response: Response
+    ) -> Request | Response:
+        if not ticket.is_open:
+            return response
+        trouble = trouble_with(response.status)
+        if trouble is None and ticket.exchange and ticket.exchange.cut_by is Reason.DISCONNECTED:
+            trouble = Trouble.BROKEN
+        if trouble in (None, Trouble.BROKEN):
+            ticket.origin.recover()
+        error = FetchError(Reason.HOST_FAILING, f"{request.url} answered {response.status}")
+        return request if trouble and self._retries(ticket, trouble, error) else response
+
+    @leased
+    def process_exception(
+        self, ticket: Ticket, request: Request, exception: Exception
+    ) -> Request | None:
+        if not ticket.is_open:
+            return None if isinstance(exception, IgnoreRequest) else request
+        if isinstance(exception, NotNowError):
+            ticket.put_back()
+            return request
+        if not isinstance(exception, FetchError):
+            return None
+        trouble = trouble_with(exception.reason)
+        if trouble and self._retries(ticket, trouble, exception):
+            return request
+        ticket.record(ticket.failure(exception.reason, exception.detail))
+        raise IgnoreRequest(exception.detail) from exception
+
+    def _retries(self, ticket: Ticket, trouble: Trouble, error: FetchError) -> bool:
+        """Note a failure, and queue the URL again if it has a try left."""
+        entry, origin = ticket.entry, ticket.origin
+        was_failing = origin.outage is not None
+        if trouble is not Trouble.BROKEN:
+            now = self.worker.dispatcher.now()
+            failure = Outage.of(ticket.sent_at, now, error.reason, error.detail)
+            failure = failure._replace(reached=True)  # its robots.txt was read
+            origin.fail(failure, 0 if trouble is Trouble.UNREACHABLE else entry.attempts)
+        if trouble is Trouble.UNREACHABLE:
+            ticket.put_back()
+            return True
+        left = self._patience.retries_for(trouble) - entry.attempts
+        if left <= 0:
+            return False
+        if left == 1 and was_failing:
+            # Before the last try, robots.txt shows whether it is the server that is down. If so,
+            # the URL waits with the rest of the origin, and keeps that try.
+            origin.expire_rules()
+        wait = back_off(entry.attempts + 1, self._first_back_off)
+        ticket.defer(replace(entry, attempts=entry.attempts + 1), wait)
+        self.worker.counts["retries"] += 1
+        return True
+
+    def _set_aside(self, ticket: Ticket, outage: Outage, whole_host: bool) -> None:
+        if whole_host:
+            ticket.release(hold=Reason.HOST_FAILING)
+            ticket.put_back()
+        elif outage.reached:
+            ticket.set_aside(Outcome.QUEUED, Reason.HOST_FAILING, outage.detail)
+        else:
+            ticket.set_aside(Outcome.FAILED, Reason(outage.reason), outage.detail)
+
+    def _announce(self, origin: str, outage: Outage, ended: bool) -> None:
+        if (origin, ended) in self._announced or not (ended or outage.reached):
+            return
+        self._announced[origin, ended] = None
+        if ended:
+            logger.warning("%s is set aside until a resume: %s.", origin, outage.detail)
+        else:
+            logger.info("%s is failing, and will be retried: %s.", origin, outage.detail)

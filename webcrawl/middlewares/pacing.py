@@ -1,0 +1,73 @@
+"""Pacing: tell the frontier, as soon as a response is in, when its host may be asked again."""
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from webcrawl.addon import Component
+from webcrawl.middlewares.base import leased
+from webcrawl.outcomes import Reason, Role
+from webcrawl.politeness.failures import Trouble, trouble_with
+from webcrawl.politeness.pacing import pace, retry_after
+from webcrawl.worker.origin import crawl_delay
+from webcrawl.worker.ticket import Ticket
+
+_SHORT_WAIT = 0.05
+
+
+class PacingMiddleware(Component):
+    @leased
+    def process_request(self, ticket: Ticket, request: Request) -> Request | None:
+        """Put back a lease that the host's budget, or news since its grant, has overtaken."""
+        host, now = ticket.origin.host, self.worker.dispatcher.now()
+        budget = ticket.options.max_pages_per_host if ticket.entry.role is Role.PAGE else None
+        usual = self._pace(ticket, 0.0)
+        slots = self._slots(ticket, usual)
+        if budget and ticket.lease.host_pages >= budget:
+            ticket.release(hold=Reason.MAX_PAGES_PER_HOST)
+        elif budget and ticket.lease.host_pages + ticket.lease.host_leases >= budget:
+            ticket.release(_SHORT_WAIT)  # until it is known whether the open leases were pages
+        elif host.not_before > now + _SHORT_WAIT:
+            ticket.release(host.not_before - now)
+        elif host.in_flight >= slots:
+            ticket.release(_SHORT_WAIT, slots=slots, pace=usual)
+        else:
+            ticket.begin_request(now)
+            return None
+        ticket.put_back()
+        return request
+
+    @leased
+    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
+        head = ticket.exchange.head if ticket.exchange else None
+        now = self.worker.dispatcher.now()
+        asked = retry_after(head.get("retry-after"), head.get("date"), now) if head else 0.0
+        self._release(ticket, asked, trouble_with(response.status) in (None, Trouble.BROKEN))
+        return response
+
+    @leased
+    def process_exception(self, ticket: Ticket, request: Request, exception: Exception) -> None:
+        if not isinstance(exception, IgnoreRequest):
+            self._release(ticket, 0.0, well=False)
+
+    def _release(self, ticket: Ticket, asked: float, well: bool) -> None:
+        now = self.worker.dispatcher.now()
+        usual = self._pace(ticket, now - ticket.sent_at)
+        if asked:
+            ticket.origin.host.not_before = now + asked
+        too_slow = max(asked, usual) > max(self.worker.plan.tuning.max_wait, ticket.options.delay)
+        ticket.release(
+            max(usual, asked),
+            slots=self._slots(ticket, max(usual, asked)) if well else 1,
+            pace=usual,
+            hold=Reason.HOST_TOO_SLOW if too_slow and max(asked, self._crawl_delay(ticket)) else "",
+        )
+
+    def _pace(self, ticket: Ticket, response_time: float) -> float:
+        return pace(ticket.options.delay, response_time, self._crawl_delay(ticket))
+
+    def _crawl_delay(self, ticket: Ticket) -> float:
+        return 0.0 if ticket.is_own else crawl_delay(ticket.origin.host)
+
+    def _slots(self, ticket: Ticket, wait: float) -> int:
+        return 1 if wait else ticket.options.host_concurrency

@@ -1,0 +1,68 @@
+"""Reading each response once, in a helper process, for all that comes after."""
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response, TextResponse
+
+from webcrawl.addon import Component
+from webcrawl.documents.model import HTML_TYPES
+from webcrawl.middlewares.base import leased, refusal
+from webcrawl.network.messages import NotNowError
+from webcrawl.options.admission import type_wanted
+from webcrawl.outcomes import Reason
+from webcrawl.worker.readers import Reading, Task
+from webcrawl.worker.ticket import Ticket
+
+
+class ReadingMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._size_limit = crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**30
+        self._likeness = self.worker.plan.tuning.likeness
+
+    @leased
+    async def process_response(
+        self, ticket: Ticket, request: Request, response: Response
+    ) -> Request | Response:
+        exchange = ticket.exchange
+        if exchange is None or not ticket.is_open or not 200 <= response.status < 300:
+            return response
+        if exchange.cut_by is Reason.MEDIA_TYPE:
+            raise refusal(ticket, Reason.MEDIA_TYPE, exchange.head.media_type)
+        time_limit = self.worker.plan.tuning.read_timeout
+        task = Task(
+            request.url, exchange.head, exchange.body, self._likeness, self._size_limit, time_limit
+        )
+        try:
+            ticket.reading = await self.worker.readers.read(task)
+        except Exception as error:
+            if not isinstance(error, NotNowError):
+                self.worker.fail(error)
+            ticket.put_back()
+            return request
+        document = ticket.reading.document
+        if document.malformed_links:
+            self.worker.counts["malformed_links"] += document.malformed_links
+        if not type_wanted(ticket.options.types, document.media_type):
+            ticket.refuse(Reason.MEDIA_TYPE, document.media_type)  # its links are still followed
+        return _as_read(response, ticket.reading)
+
+
+def _as_read(response: Response, reading: Reading) -> Response:
+    """The response unpacked and decoded as we read it, for callbacks that use selectors."""
+    document = reading.document
+    body = response.body if reading.content is None else reading.content
+    if document.encoding is None:
+        return response if reading.content is None else response.replace(body=body)
+    kind = HtmlResponse if document.media_type in HTML_TYPES else TextResponse
+    text = kind(
+        response.url,
+        response.status,
+        body=body,
+        encoding=document.encoding,
+        flags=response.flags,
+        ip_address=response.ip_address,
+        protocol=response.protocol,
+    )
+    text.headers = response.headers  # shared, which spares copying them
+    return text

@@ -1,0 +1,118 @@
+"""robots.txt: no page goes before its origin's rules are known, or against them.
+
+The file is an entry in the frontier like any other, so it takes its turn. Until it is read, the
+page that needed it goes back to the front of its queue.
+"""
+
+import secrets
+from dataclasses import replace
+
+from scrapy import Request
+from scrapy.http import Response
+
+from webcrawl.addon import Component
+from webcrawl.documents.coding import unpack
+from webcrawl.frontier.entry import Entry
+from webcrawl.middlewares.base import leased, refusal
+from webcrawl.network.messages import Exchange, FetchError
+from webcrawl.outcomes import Outcome, Reason, Role
+from webcrawl.politeness.failures import Outage
+from webcrawl.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, parse_robots
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.worker.origin import Asking, Origin
+from webcrawl.worker.ticket import Ticket
+
+_LONGEST_ASKING = 300.0  # after this, a fetch that was redirected to another host has failed
+_POLL = 0.2
+_INCOMPLETE = (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
+
+
+class RobotsMiddleware(Component):
+    @leased
+    def process_request(self, ticket: Ticket, request: Request) -> Request | None:
+        if ticket.entry.role is Role.ROBOTS:
+            return None
+        rules = ticket.origin.rules(self.worker.dispatcher.now())
+        if rules is None:
+            self._await_rules(ticket)
+            return request
+        if ticket.entry.key == ticket.origin.robots_url:  # linked to, but no page
+            ticket.skip()
+            return request
+        if not rules.allow(ticket.entry.url):
+            if not ticket.is_own:
+                raise refusal(ticket, Reason.ROBOTS_TXT)
+            ticket.remark = Reason.ROBOTS_TXT
+        return None
+
+    @leased
+    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
+        if ticket.entry.role is Role.ROBOTS and ticket.exchange:
+            self._read(ticket, ticket.exchange)
+        return response
+
+    @leased
+    def process_exception(self, ticket: Ticket, request: Request, exception: Exception) -> None:
+        if ticket.entry.role is Role.ROBOTS and isinstance(exception, FetchError):
+            self._fail(ticket, exception)
+            ticket.record(ticket.failure(exception.reason, exception.detail))
+
+    def _await_rules(self, ticket: Ticket) -> None:
+        origin, now = ticket.origin, self.worker.dispatcher.now()
+        asking = origin.asking
+        if asking is None:
+            self.worker.offer(_fetch_of(origin.robots_url, origin))
+            origin.asking = Asking(now)
+        elif asking.failure or now - asking.since > _LONGEST_ASKING:
+            origin.asking = None
+            if asking.since >= self.worker.started_at:
+                detail = asking.failure or "robots.txt redirects to a host that does not answer"
+                origin.fail(Outage.of(now, now, Reason.HOST_FAILING, detail))
+        else:
+            ticket.release(_POLL)
+        ticket.put_back()
+
+    def _read(self, ticket: Ticket, exchange: Exchange) -> None:
+        """RFC 9309, 2.3.1. A 429 is a 4xx, but asks for patience."""
+        head, subject, visit = exchange.head, self._subject(ticket), ticket.visit()
+        target = head.location and try_resolve(head.location, exchange.url)
+        failed = head.status >= 500 or head.status == 429 or exchange.cut_by in _INCOMPLETE
+        if target and len(ticket.entry.chain) < MAX_REDIRECTS:
+            self.worker.offer(_fetch_of(target, subject, (*ticket.entry.chain, exchange.url)))
+            visit = replace(visit, outcome=Outcome.REDIRECT, location=target)
+        elif failed and not self.worker.plan.hosts.is_own(subject.host.name):
+            what = "was cut short" if exchange.cut_by else f"answered {head.status}"
+            self._fail(ticket, FetchError(Reason.HOST_FAILING, f"{exchange.url} {what}"))
+        else:
+            robots = RobotsFile()
+            if 200 <= head.status < 300:
+                content, _ = unpack(exchange.body, head.tokens("content-encoding"), 2 * MAX_SIZE)
+                robots = parse_robots(content)
+            self._learn(subject, robots)
+            if ticket.entry.chain and canonical_key(exchange.url) == ticket.origin.robots_url:
+                self._learn(ticket.origin, robots)
+        ticket.record(visit)
+
+    def _learn(self, origin: Origin, robots: RobotsFile) -> None:
+        origin.learn(robots.rules, self.worker.dispatcher.now())
+
+    def _fail(self, ticket: Ticket, error: FetchError) -> None:
+        subject, now = self._subject(ticket), self.worker.dispatcher.now()
+        if subject.name == ticket.origin.name:
+            subject.asking = None
+            subject.fail(Outage.of(ticket.sent_at, now, error.reason, error.detail))
+        else:  # the subject's notes are not at hand, so its next lease does the counting
+            subject.asking = Asking(now, error.detail)
+
+    def _subject(self, ticket: Ticket) -> Origin:
+        name = ticket.entry.subject or ticket.origin.name
+        return Origin(self.worker.dispatcher.host(host_of(name + "/")), name)
+
+
+def _fetch_of(url: str, subject: Origin, chain: tuple[str, ...] = ()) -> Entry:
+    """Every hop goes by the subject's key: one that ends at a page must not pass for that page."""
+    salt = secrets.token_hex(4)
+    return Entry(
+        url, subject.robots_url, role=Role.ROBOTS, subject=subject.name, chain=chain, salt=salt
+    )

@@ -1,0 +1,69 @@
+"""The arguments of a crawl: `-a name=value`, or an option of `webcrawl crawl`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from webcrawl.errors import UserError, suggestion
+from webcrawl.frontier.budget import Budget
+from webcrawl.frontier.ordering import ORDERS
+from webcrawl.options import values
+from webcrawl.options.values import Parser
+from webcrawl.urls.scope import SCOPES
+
+
+def _option(default: Any, parse: Parser, about: str) -> Any:
+    return field(default=default, metadata={"parse": parse, "about": about})
+
+
+_count = values.whole_number(1)
+
+
+@dataclass(frozen=True)
+class Options:
+    scope: str = _option("host", values.one_of(SCOPES), f"One of {', '.join(SCOPES)}.")
+    allow: str | None = _option(None, values.pattern, "Follow only URLs that match this regex.")
+    deny: str | None = _option(None, values.pattern, "Follow no URL that matches this regex.")
+    max_pages: int | None = _option(None, _count, "Stop after this many pages.")
+    max_pages_per_host: int | None = _option(None, _count, "Fetch this many pages of each host.")
+    max_depth: int | None = _option(None, values.whole_number(0), "Links to go from a seed.")
+    max_time: float | None = _option(None, values.seconds, "Stop after this long, such as 2h.")
+    max_bytes: int | None = _option(None, values.size, "Stop after this much, such as 5GB.")
+    types: tuple[str, ...] = _option(
+        (), values.list_of(values.media_type), "Media types to keep, such as text/html,image/*."
+    )
+    own: tuple[str, ...] = _option(
+        (), values.list_of(values.host), "Your own hosts, whose robots rules are not obeyed."
+    )
+    delay: float = _option(1.0, values.seconds, "Seconds between a response and the next request.")
+    host_concurrency: int = _option(
+        1, _count, "Requests in flight per host, where no delay applies."
+    )
+    order: str = _option("bfs", values.one_of(ORDERS), f"One of {', '.join(ORDERS)}.")
+    crawl_id: str | None = _option(
+        None, values.name, "Workers with one id and Redis share a crawl."
+    )
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.max_pages, self.max_bytes, self.max_time)
+
+
+OPTIONS = {option.name: option for option in fields(Options)}
+
+
+def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked values for `Options`. An empty value, or `none`, stands for the default."""
+    parsed = {}
+    for name, value in given.items():
+        if name not in OPTIONS:
+            hint = suggestion(name, ["seeds", *OPTIONS])
+            raise UserError(f"There is no argument called {name!r}. {hint}")
+        option = OPTIONS[name]
+        is_text = name in ("allow", "deny", "crawl_id")
+        unset = value in (None, "") or (not is_text and str(value).lower() in ("none", "all"))
+        try:
+            parsed[name] = option.default if unset else option.metadata["parse"](value)
+        except ValueError as error:
+            raise UserError(f"{name}={value!r} cannot be used. {error}") from None
+    return parsed

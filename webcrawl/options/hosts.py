@@ -1,0 +1,48 @@
+"""The options that can differ from host to host."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from webcrawl.errors import UserError, suggestion
+from webcrawl.options import values
+from webcrawl.options.arguments import Options, parse_options
+from webcrawl.urls.scope import without_www
+
+_PER_HOST = ("allow", "deny", "delay", "host_concurrency", "max_depth", "max_pages_per_host")
+
+
+def parse_hosts(value: Any) -> dict[str, dict[str, Any]]:
+    """The setting WEBCRAWL_HOSTS: {"example.org": {"delay": 5}, ...}."""
+    hosts = {}
+    for host, given in values.mapping(value).items():
+        if not isinstance(given, Mapping):
+            raise ValueError(f'Give {host} an object of options, such as {{"delay": 5}}.')
+        named = {("max_pages_per_host" if n == "max_pages" else n): v for n, v in given.items()}
+        for name in named.keys() - _PER_HOST:
+            raise ValueError(f"{name!r} cannot be set for {host}. {suggestion(name, _PER_HOST)}")
+        try:
+            hosts[values.host(host)] = parse_options(named)
+        except UserError as error:
+            raise ValueError(f"For {host}, {error}") from None
+    return hosts
+
+
+class HostOptions:
+    """The options in force at each host. Naming a host names its www twin too."""
+
+    def __init__(self, options: Options, overrides: Mapping[str, Mapping[str, Any]]) -> None:
+        self._default = options
+        self._own = frozenset(map(without_www, options.own))
+        named = {host: replace(options, **changes) for host, changes in overrides.items()}
+        self._by_host = {without_www(host): own for host, own in named.items()} | named
+
+    def __getitem__(self, host: str) -> Options:
+        return self._by_host.get(host) or self._by_host.get(without_www(host), self._default)
+
+    def is_own(self, host: str) -> bool:
+        return without_www(host) in self._own
+
+    @property
+    def longest_delay(self) -> float:
+        return max(options.delay for options in [self._default, *self._by_host.values()])

@@ -1,0 +1,76 @@
+"""The WEBCRAWL_* settings: each field below is the setting of that name in upper case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from webcrawl.duplicates.signature import Likeness
+from webcrawl.errors import UserError, suggestion
+from webcrawl.options import values
+from webcrawl.options.hosts import parse_hosts
+from webcrawl.options.values import Parser
+
+PREFIX = "WEBCRAWL_"
+
+
+def _setting(default: Any, parse: Parser, *, local: bool = False) -> Any:
+    """A `local` setting is about one machine. A worker takes the others over from its fleet."""
+    return field(default_factory=lambda: default, metadata={"parse": parse, "local": local})
+
+
+_count = values.whole_number(1)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    contact: str = _setting("", values.header_text)
+    hosts: dict[str, dict[str, Any]] = _setting({}, parse_hosts)
+    follow_nofollow: bool = _setting(False, values.flag)
+    follow_moved_seeds: bool = _setting(False, values.flag)
+
+    patience: float = _setting(600.0, values.seconds)
+    back_off: float = _setting(0.5, values.seconds)
+    max_wait: float = _setting(300.0, values.seconds)
+
+    minhash_permutations: int = _setting(Likeness.permutations, _count)
+    shingle_size: int = _setting(Likeness.shingle_size, _count)
+    duplicate_threshold: float = _setting(Likeness.threshold, values.share)
+    duplicate_min_words: int = _setting(Likeness.min_words, _count)
+
+    warc_size: int = _setting(10**9, values.size, local=True)
+    redis_shards: int = _setting(16, _count, local=True)
+    readers: int | None = _setting(None, _count, local=True)
+    read_timeout: float = _setting(30.0, values.seconds, local=True)
+    progress_interval: float = _setting(15.0, values.seconds, local=True)
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        parsed = {}
+        for name, value in settings.items():
+            if not name.startswith(PREFIX):
+                continue
+            if name not in SETTINGS:
+                raise UserError(f"There is no setting called {name}. {suggestion(name, SETTINGS)}")
+            if value not in (None, ""):
+                parsed[SETTINGS[name].name] = checked(name, value, SETTINGS[name].metadata["parse"])
+        return cls(**parsed)
+
+    @property
+    def likeness(self) -> Likeness:
+        return Likeness(
+            self.minhash_permutations,
+            self.shingle_size,
+            self.duplicate_threshold,
+            self.duplicate_min_words,
+        )
+
+
+SETTINGS = {PREFIX + setting.name.upper(): setting for setting in fields(Tuning)}
+FLEET_SETTINGS = {"USER_AGENT"} | {n for n, s in SETTINGS.items() if not s.metadata["local"]}
+
+
+def checked(name: str, value: Any, parse: Parser) -> Any:
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise UserError(f"The setting {name}={value!r} cannot be used. {error}") from None

@@ -1,0 +1,137 @@
+"""Reading the values that people type. Each function raises ValueError with what it expected."""
+
+import json
+import math
+import mimetypes
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from webcrawl.errors import suggestion
+from webcrawl.urls.resolve import host_of, try_resolve
+
+Parser = Callable[[Any], Any]
+
+_QUANTITY = re.compile(r"\s*([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)\s*([a-z]*)\s*")
+_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_BYTES = {
+    "": 1,
+    "b": 1,
+    **{unit + b: 1000 ** (n + 1) for n, unit in enumerate("kmgt") for b in ("", "b")},
+    **{unit + "ib": 1024 ** (n + 1) for n, unit in enumerate("kmgt")},
+}
+
+
+def whole_number(least: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        if not re.fullmatch(r"\s*[0-9]+(_[0-9]+)*\s*", str(value)) or int(value) < least:
+            raise ValueError(f"Give a whole number, {least} or more.")
+        return int(value)
+
+    return parse
+
+
+def seconds(value: Any) -> float:
+    return _quantity(value, _SECONDS, "Give a number of seconds, or a time such as 10m or 2h.")
+
+
+def size(value: Any) -> int:
+    return int(_quantity(value, _BYTES, "Give a number of bytes, or a size such as 500MB."))
+
+
+def _quantity(value: Any, units: dict[str, Any], expected: str) -> float:
+    found = _QUANTITY.fullmatch(f"{value:f}" if isinstance(value, float) else str(value).lower())
+    try:
+        amount = float(found[1]) * float(units[found[2]]) if found else math.inf
+    except (KeyError, ValueError):
+        amount = math.inf
+    if amount > 1e18:
+        raise ValueError(expected)
+    return amount
+
+
+def share(value: Any) -> float:
+    try:
+        if 0 < float(value) <= 1:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError("Give a number above 0 and at most 1.")
+
+
+def flag(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("Give true or false.")
+    return word in ("1", "true", "yes", "on")
+
+
+def one_of(words: Iterable[str]) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        word = str(value).strip().lower()
+        if word not in words:
+            raise ValueError(suggestion(word, words))
+        return word
+
+    return parse
+
+
+def pattern(value: Any) -> str:
+    try:
+        return re.compile(str(value)).pattern
+    except re.error as error:
+        raise ValueError(f"It is not a regular expression: {error}.") from None
+
+
+def header_text(value: Any) -> str:
+    if not str(value).isprintable():
+        raise ValueError("It must be one line of text.")
+    return str(value).strip()
+
+
+def name(value: Any) -> str:
+    if not re.fullmatch(r"[\w.-]{1,100}", str(value), re.ASCII):
+        raise ValueError("Use letters, digits, dots, hyphens and underscores only.")
+    return str(value)
+
+
+def list_of(parse: Parser) -> Callable[[Any], tuple[Any, ...]]:
+    def parse_all(value: Any) -> tuple[Any, ...]:
+        members = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
+        return tuple(dict.fromkeys(map(parse, members)))
+
+    return parse_all
+
+
+def host(value: Any) -> str:
+    text = str(value).strip()
+    url = try_resolve(text if "://" in text else f"http://{text}")
+    if url is None or "*" in host_of(url):
+        raise ValueError(f"{text!r} is not a host's name, such as example.org.")
+    return host_of(url)
+
+
+def media_type(value: Any) -> str:
+    """text/html, image/*, or a file's extension such as pdf."""
+    word = str(value).strip().lower()
+    if re.fullmatch(r"[\w.+-]+/([\w.+-]+|\*)|\*/\*", word):
+        return word
+    if known := mimetypes.guess_type(f"file.{word.lstrip('.')}")[0]:
+        return known
+    raise ValueError(f"{word!r} is not a media type, such as text/html or image/*.")
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    """A dict, a JSON object, or the path of a file that holds one."""
+    try:
+        if isinstance(value, str | Path):
+            inline = str(value).lstrip().startswith(("{", "["))
+            value = json.loads(str(value) if inline else Path(value).expanduser().read_bytes())
+        if hasattr(value, "keys"):
+            return dict(value)
+    except OSError as error:
+        raise ValueError(f"It is neither JSON nor a readable file: {error.strerror}.") from None
+    except ValueError as error:
+        raise ValueError(f"It is not valid JSON: {error}.") from None
+    raise ValueError("Give a JSON object, or the path of a file that holds one.")

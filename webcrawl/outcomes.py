@@ -1,0 +1,79 @@
+"""The names for what happened to a URL and why. Stats, `explain` and exports all use these."""
+
+from enum import StrEnum
+from typing import Self
+
+
+class Role(StrEnum):
+    """What a URL is fetched for. Only pages are exported and count towards budgets."""
+
+    PAGE = "page"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+
+
+class Outcome(StrEnum):
+    STORED = "stored"
+    DUPLICATE = "duplicate"
+    NOINDEX = "noindex"
+    REDIRECT = "redirect"
+    HTTP_ERROR = "http_error"
+    FAILED = "failed"
+    REFUSED = "refused"
+    QUEUED = "queued"
+
+
+class Reason(StrEnum):
+    """A name, and what it means in words."""
+
+    meaning: str
+
+    def __new__(cls, name: str, meaning: str = "") -> Self:
+        member = str.__new__(cls, name)
+        member._value_ = name
+        member.meaning = meaning
+        return member
+
+    # Refused when found.
+    OUT_OF_SCOPE = "out_of_scope", "it lies outside the scope"
+    SEED_MOVED = "seed_moved", "a seed redirects to it, on another site"
+    DENIED = "denied", "it matches the deny pattern"
+    NOT_ALLOWED = "not_allowed", "it does not match the allow pattern"
+    MAX_DEPTH = "max_depth", "it is more links away from a seed than max_depth allows"
+    REL_NOFOLLOW = "rel_nofollow", "the link to it says rel=nofollow"
+    ROBOTS_NOFOLLOW = "robots_nofollow", "the page that links to it says nofollow"
+
+    # Refused when its turn came.
+    ROBOTS_TXT = "robots_txt", "robots.txt forbids it"
+    MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
+
+    # Still queued.
+    MAX_PAGES = "max_pages", "the page budget is spent"
+    MAX_BYTES = "max_bytes", "the byte budget is spent"
+    MAX_TIME = "max_time", "the time budget is spent"
+    MAX_PAGES_PER_HOST = "max_pages_per_host", "the host's page budget is spent"
+    HOST_FAILING = "host_failing", "the host kept failing and was set aside until a resume"
+    HOST_TOO_SLOW = "host_too_slow", "the host asks for a longer wait than WEBCRAWL_MAX_WAIT"
+
+    # Failed.
+    DNS_ERROR = "dns_error", "the host's name could not be resolved"
+    CONNECT_ERROR = "connect_error", "no connection could be made"
+    TLS_ERROR = "tls_error", "no verified TLS connection could be made"
+    TIMEOUT = "timeout", "the server took too long"
+    DISCONNECTED = "disconnected", "the server hung up before the response was whole"
+    BAD_RESPONSE = "bad_response", "the answer was not HTTP"
+    HEADERS_TOO_LARGE = "headers_too_large", "the response headers are over the size limit"
+    REDIRECT_LOOP = "redirect_loop", "its redirects do not end"
+    BAD_REDIRECT = "bad_redirect", "it redirects to something that is not an http or https URL"
+    INTERNAL_ERROR = "internal_error", "a component raised an exception; see the log"
+
+    # Kept, with a remark.
+    EXACT_COPY = "exact_copy", "its body or its main text is the same as the original's"
+    NEAR_DUPLICATE = "near_duplicate", "its main text is nearly the same as the original's"
+    NOINDEX = "noindex", "the page says noindex"
+    NOFOLLOW = "nofollow", "the page says nofollow"
+    NOARCHIVE = "noarchive", "the page says noarchive"
+    BODY_TOO_LARGE = "body_too_large", "the body was cut off at DOWNLOAD_MAXSIZE"
+    TOO_LARGE_TO_READ = "too_large_to_read", "only the start of the unpacked body was read"
+    BAD_COMPRESSION = "bad_compression", "only a part of the body could be unpacked"
+    UNREADABLE = "unreadable", "it is archived, but reading it failed or took too long"

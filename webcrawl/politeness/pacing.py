@@ -1,0 +1,44 @@
+"""How long a host is left alone after a response."""
+
+import re
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+_RESPONSE_TIME_FACTOR = 5
+_MAX_RESPONSE_TIME_WAIT = 30.0
+_MAX_BACK_OFF = 60.0
+LONGEST_WAIT = 365 * 86400.0  # keeps absurd requests within what both stores can count
+
+
+def pace(delay: float, response_time: float, crawl_delay: float) -> float:
+    """The ordinary wait. A `delay` of 0 leaves only what robots.txt asks for."""
+    ours = max(delay, min(_RESPONSE_TIME_FACTOR * response_time, _MAX_RESPONSE_TIME_WAIT))
+    return min(max(ours if delay else 0.0, crawl_delay), LONGEST_WAIT)
+
+
+def back_off(failures: int, first: float) -> float:
+    """The wait that failures add: `first` after one, and twice as long after each further one."""
+    return min(first * 2.0 ** min(failures - 1, 30), _MAX_BACK_OFF) if failures else 0.0
+
+
+def retry_after(value: str | None, date: str | None, now: float) -> float:
+    """The seconds that Retry-After asks for (RFC 9110, 10.2.3).
+
+    A date is measured from the response's own Date, since the server's clock may be wrong.
+    """
+    if not value:
+        return 0.0
+    if seconds := re.match(r"\s*([0-9]+(\.[0-9]+)?)\s*(,|$)", value):
+        return min(float(seconds[1]), LONGEST_WAIT)
+    until = _timestamp(value)
+    if until is None:
+        return 0.0
+    return min(max(until - (_timestamp(date) or now), 0.0), LONGEST_WAIT)
+
+
+def _timestamp(date: str | None) -> float | None:
+    try:
+        moment = parsedate_to_datetime(date or "")
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,109 @@
+"""A job's WARC files: appended to, rolled by size, and cut back after a crash."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from webcrawl.database import Database
+from webcrawl.network.messages import Exchange
+from webcrawl.repository.warc import Body, RecordMaker, digest
+
+_BUFFER = 1024 * 1024
+
+
+class Placement(NamedTuple):
+    """Where a response or revisit record lies."""
+
+    payload_digest: str
+    file: str
+    offset: int
+    length: int
+
+
+class Archive:
+    """The catalogue knows how much of each file is committed. No row points beyond that."""
+
+    def __init__(self, directory: Path, db: Database, worker: str, file_size: int) -> None:
+        self._directory = directory
+        self._db = db
+        self._worker = worker
+        self._file_size = file_size
+        self._records = RecordMaker()
+        self._file: BinaryIO | None = None
+        self._name = ""
+        self._lengths: dict[str, int] = {}  # of the files written since the last commit
+        self._new_bodies: dict[str, Body] = {}
+        directory.mkdir(exist_ok=True)
+        self.mend()
+
+    def mend(self) -> None:
+        """Cut off what was written but never committed. Its pages will be fetched again."""
+        for name, length in self._db.rows("name, length", "warc_files"):
+            path = self._directory / name
+            if not length:
+                path.unlink(missing_ok=True)
+                self._db.execute("DELETE FROM warc_files WHERE name = ?", name)
+            elif path.exists() and path.stat().st_size > length:
+                os.truncate(path, length)
+
+    def write(self, exchanges: Sequence[Exchange]) -> list[Placement]:
+        """Put records on the disk. They count once `commit` has run in a transaction."""
+        digests = [digest(exchange.body) for exchange in exchanges]
+        rows = self._db.rows(
+            "digest, url, date, record_id",
+            "bodies WHERE digest IN (SELECT value FROM json_each(?))",
+            json.dumps(digests),
+        )
+        known = {row[0]: Body(*row) for row in rows}
+        placements = [self._append(*pair, known) for pair in zip(exchanges, digests, strict=True)]
+        self._sync()
+        return placements
+
+    def commit(self) -> None:
+        self._db.insert("bodies", list(self._new_bodies.values()))
+        for name, length in self._lengths.items():
+            self._db.execute("UPDATE warc_files SET length = ? WHERE name = ?", length, name)
+        self._new_bodies, self._lengths = {}, {}
+
+    def _append(self, exchange: Exchange, payload: str, known: dict[str, Body]) -> Placement:
+        # Only whole pages are shared: replay tools look for a revisit's body among those.
+        shareable = exchange.body and not exchange.cut_by and exchange.head.status == 200
+        same = known.get(payload) if shareable else None
+        response, body = self._records.response(exchange, payload, same)
+        if shareable and not same:
+            known[payload] = self._new_bodies[payload] = body
+        file = self._file_with_room()
+        offset = file.tell()
+        self._lengths[self._name] = offset + file.write(
+            response + self._records.request(exchange, body)
+        )
+        return Placement(payload, self._name, offset, len(response))
+
+    def _file_with_room(self) -> BinaryIO:
+        if self._file and self._file.tell() < self._file_size:
+            return self._file
+        self._sync()
+        self.close()
+        serial = self._db.value("SELECT count(*) FROM warc_files")
+        while (self._directory / (name := f"webcrawl-{self._worker}-{serial:05}.warc.gz")).exists():
+            serial += 1
+        self._db.execute("INSERT INTO warc_files VALUES (?, 0)", name)
+        self._name, self._file = name, (self._directory / name).open("xb", _BUFFER)
+        self._file.write(self._records.info(name, time.time()))
+        directory = os.open(self._directory, os.O_RDONLY)
+        os.fsync(directory)
+        os.close(directory)
+        return self._file
+
+    def _sync(self) -> None:
+        if self._file and self._lengths:
+            self._file.flush()
+            os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()

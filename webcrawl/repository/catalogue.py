@@ -1,0 +1,78 @@
+"""Reading the catalogue, which is safe while a crawl writes to it."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from webcrawl.database import Database
+
+Row = dict[str, Any]
+
+_STATE = """
+    SELECT urls.*, fetched_at, status, content_type, title, text
+    FROM urls LEFT JOIN visits ON visits.id = urls.visit
+"""
+
+
+def open_catalogue(path: Path) -> Database:
+    db = Database(path, durable=True)
+    db.create(__package__, "catalogue.sql")
+    return db
+
+
+class Catalogue:
+    def __init__(self, path: Path) -> None:
+        self._db = open_catalogue(path)
+
+    def state(self, key: str) -> Row | None:
+        return next(_rows(self._db.execute(f"{_STATE} WHERE urls.key = ?", key)), None)
+
+    def pages(self, outcome: str | None = None) -> Iterator[Row]:
+        """The present state of each page, in the order of their keys."""
+        where = "WHERE urls.role = 'page' AND (?1 IS NULL OR urls.outcome = ?1)"
+        return _rows(self._db.execute(f"{_STATE} {where}", outcome))
+
+    def visits(self, key: str) -> list[Row]:
+        sql = "SELECT * FROM visits WHERE key = ? ORDER BY fetched_at"
+        return list(_rows(self._db.execute(sql, key)))
+
+    def duplicates_of(self, url: str) -> list[str]:
+        sql = "SELECT url FROM urls WHERE duplicate_of = ?"
+        return [duplicate for (duplicate,) in self._db.execute(sql, url)]
+
+    def outcomes(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
+
+    def has_content(self) -> bool:
+        """Whether any page was fetched with success."""
+        sql = "SELECT 1 FROM visits WHERE role = 'page' AND status BETWEEN 200 AND 299 LIMIT 1"
+        return bool(self._db.value(sql))
+
+    def linked_hosts(self) -> Iterator[tuple[str, int]]:
+        """Hosts that other hosts' pages link to, the most linked first."""
+        return self._db.execute("SELECT * FROM linked_hosts ORDER BY links DESC, host")
+
+    def first_reason_at(self, host: str) -> str | None:
+        """The reason on record for one of a host's URLs: an index lookup, not a scan."""
+        for prefix in (f"{scheme}://{host}{end}" for scheme in ("https", "http") for end in "/:"):
+            sql = "SELECT coalesce(reason, '') FROM urls WHERE key >= ?1 AND key < ?1 || char(127)"
+            if (reason := self._db.value(sql, prefix)) is not None:
+                return str(reason)
+        return None
+
+    def progress(self) -> tuple[float, str | None]:
+        """The seconds spent crawling, and how the latest start ended, if it did."""
+        seconds, ending = self._db.execute("SELECT * FROM progress").fetchone()
+        return seconds, ending
+
+    def archive_size(self) -> int:
+        return int(self._db.value("SELECT total(length) FROM warc_files"))
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _rows(cursor: sqlite3.Cursor) -> Iterator[Row]:
+    names = [column[0] for column in cursor.description]
+    return (dict(zip(names, row, strict=True)) for row in cursor)

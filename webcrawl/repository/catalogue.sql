@@ -1,0 +1,92 @@
+-- The catalogue. docs/job-format.md explains the columns.
+
+-- The log: a row for each fetch, never changed.
+CREATE TABLE visits (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL,
+    fetched_at TEXT NOT NULL,
+    worker TEXT NOT NULL,
+    run INTEGER NOT NULL DEFAULT 1,
+    url TEXT NOT NULL,
+    role TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    reason TEXT,
+    detail TEXT,
+    depth INTEGER NOT NULL,
+    parent TEXT,
+    status INTEGER,
+    content_type TEXT,
+    location TEXT,
+    canonical TEXT,
+    duplicate_of TEXT,
+    similarity REAL,
+    payload_digest TEXT,
+    warc_file TEXT,
+    warc_offset INTEGER,
+    warc_length INTEGER,
+    title TEXT,
+    text TEXT,
+    links TEXT
+);
+CREATE INDEX visits_key ON visits (key);
+
+-- The present state of each URL: its latest visit, or else why it was refused.
+CREATE TABLE urls (
+    key TEXT PRIMARY KEY,
+    url TEXT NOT NULL,
+    role TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    reason TEXT,
+    detail TEXT,
+    depth INTEGER NOT NULL,
+    parent TEXT,
+    duplicate_of TEXT,
+    visit INTEGER REFERENCES visits
+) WITHOUT ROWID;
+CREATE INDEX urls_original ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
+
+CREATE VIEW links (source, url, key, text, nofollow) AS
+    SELECT visits.url, json_extract(link.value, '$[0]'),
+        coalesce(json_extract(link.value, '$[3]'), json_extract(link.value, '$[0]')),
+        json_extract(link.value, '$[1]'), coalesce(json_extract(link.value, '$[2]'), 0)
+    FROM urls JOIN visits ON visits.id = urls.visit, json_each(visits.links) AS link;
+
+-- The bytes of a WARC file beyond its `length` belong to no visit.
+CREATE TABLE warc_files (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
+CREATE TABLE bodies (digest TEXT PRIMARY KEY, url TEXT, date TEXT, record_id TEXT) WITHOUT ROWID;
+CREATE TABLE linked_hosts (host TEXT PRIMARY KEY, links INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE outcomes (outcome TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE progress (seconds REAL NOT NULL, ending TEXT);
+INSERT INTO progress VALUES (0, NULL);
+
+CREATE TRIGGER visited AFTER INSERT ON visits BEGIN
+    DELETE FROM urls WHERE key = NEW.key
+        AND coalesce((SELECT fetched_at FROM visits WHERE id = urls.visit), '') <= NEW.fetched_at;
+    INSERT INTO urls VALUES (
+        NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,
+        NEW.duplicate_of, NEW.id
+    ) ON CONFLICT DO NOTHING;
+END;
+
+CREATE VIEW refuse (key, url, role, outcome, reason, detail, depth, parent)
+    AS VALUES (0, 0, 0, 0, 0, 0, 0, 0);
+CREATE TRIGGER refuse INSTEAD OF INSERT ON refuse BEGIN
+    DELETE FROM urls WHERE key = NEW.key AND visit IS NULL;
+    INSERT INTO urls VALUES (
+        NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,
+        NULL, NULL
+    ) ON CONFLICT DO NOTHING;
+END;
+
+CREATE VIEW count_links (host, links) AS VALUES (0, 0);
+CREATE TRIGGER count_links INSTEAD OF INSERT ON count_links BEGIN
+    INSERT INTO linked_hosts VALUES (NEW.host, NEW.links)
+        ON CONFLICT (host) DO UPDATE SET links = links + excluded.links;
+END;
+
+CREATE TRIGGER url_added AFTER INSERT ON urls WHEN NEW.role = 'page' BEGIN
+    INSERT INTO outcomes VALUES (NEW.outcome, 1) ON CONFLICT (outcome) DO UPDATE SET urls = urls + 1;
+END;
+CREATE TRIGGER url_removed AFTER DELETE ON urls WHEN OLD.role = 'page' BEGIN
+    UPDATE outcomes SET urls = urls - 1 WHERE outcome = OLD.outcome;
+END;

@@ -1,0 +1,144 @@
+"""The job directory: its manifest, and the lock that keeps it to one crawl at a time."""
+
+import fcntl
+import json
+import os
+import secrets
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from webcrawl.errors import UserError
+
+FORMAT = 1
+_LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether anyone else does
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """job.json: all that a resume needs, secrets aside."""
+
+    format: int = FORMAT
+    worker: str = field(default_factory=lambda: secrets.token_hex(4))
+    seeds: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)  # names of settings to be given again
+
+    @property
+    def crawl_id(self) -> str:
+        return str(self.options["crawl_id"])
+
+    @property
+    def redis_url(self) -> str | None:
+        """Without its password."""
+        return self.settings.get("REDIS_URL")
+
+
+class Job:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.warc_dir = path / "warc"
+        self.catalogue_path = path / "catalogue.sqlite"
+        self.frontier_path = path / "frontier.sqlite"
+        self.log_path = path / "crawl.log"
+        self._manifest_path = path / "job.json"
+        self._lock: IO[str] | None = None
+
+    def exists(self) -> bool:
+        return self._manifest_path.is_file()
+
+    def manifest(self) -> Manifest:
+        if not self.exists():
+            raise UserError(
+                f"{self.path} is not a job: it has no job.json. Name the directory that the "
+                "crawl printed when it started."
+            )
+        try:
+            stored = json.loads(self._manifest_path.read_bytes())
+            check_format(stored["format"], f"The job {self.path}")
+            return Manifest(**stored)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise UserError(
+                f"{self._manifest_path} cannot be read ({error}). Restore it from a copy, or "
+                "start a new job."
+            ) from None
+
+    def save(self, manifest: Manifest) -> None:
+        draft = self._manifest_path.with_suffix(".new")
+        with draft.open("w") as file:
+            file.write(json.dumps(asdict(manifest), indent=2) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._manifest_path)
+
+    def lock(self) -> None:
+        """Make the directory if need be, and hold it until `unlock` or the process ends."""
+        if self._lock:
+            return
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            file = (self.path / "lock").open("a+")
+        except OSError as error:
+            raise UserError(
+                f"{self.path} cannot be used as a job directory: {error.strerror}. Choose another."
+            ) from None
+        give_up = time.monotonic() + _LOCK_PATIENCE
+        while not _try_lock(file, fcntl.LOCK_EX):
+            if time.monotonic() > give_up:
+                with file:
+                    file.seek(0)
+                    raise UserError(
+                        f"The job {self.path} is in use by another crawl (process {file.read()}). "
+                        "Stop that one first, or give this one a directory of its own."
+                    )
+            time.sleep(0.05)
+        file.truncate(0)
+        file.write(str(os.getpid()))
+        file.flush()
+        self._lock = file
+
+    def unlock(self) -> None:
+        if self._lock:
+            self._lock.close()
+            self._lock = None
+
+    def is_running(self) -> bool:
+        try:
+            with (self.path / "lock").open() as file:
+                return not _try_lock(file, fcntl.LOCK_SH)
+        except FileNotFoundError:
+            return False
+
+    def set_aside(self) -> Path:
+        """Move the job to a new name beside its old one."""
+        self.lock()
+        try:
+            here = self.path.resolve()
+            return here.rename(unused_path(here.parent, f"{here.name}.old"))
+        finally:
+            self.unlock()
+
+
+def check_format(version: int, subject: str) -> None:
+    if version > FORMAT:
+        raise UserError(
+            f"{subject} has format {version}, and this webcrawl reads formats up to {FORMAT}. "
+            "It was made by a newer release: upgrade webcrawl."
+        )
+
+
+def unused_path(parent: Path, stem: str) -> Path:
+    path = parent / f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
+    while path.exists():
+        path = path.with_name(f"{path.name}-{secrets.token_hex(1)}")
+    return path
+
+
+def _try_lock(file: IO[str], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,42 @@
+"""What a crawl hands to its repository."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from webcrawl.documents.model import Link
+from webcrawl.frontier.entry import Entry
+from webcrawl.network.messages import Exchange
+from webcrawl.outcomes import Outcome, Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    entry: Entry
+    time: float
+    outcome: Outcome
+    reason: Reason | None = None
+    detail: str | None = None
+    status: int | None = None
+    content_type: str | None = None
+    location: str | None = None
+    canonical: str | None = None
+    title: str | None = None
+    text: str | None = None
+    links: tuple[Link, ...] = ()
+    duplicate_of: str | None = None
+    similarity: float | None = None
+    exchange: Exchange | None = None  # for the archive, if it may be kept
+
+
+class Refusal(NamedTuple):
+    """A URL that was not fetched."""
+
+    entry: Entry
+    reason: Reason
+    detail: str | None = None
+    outcome: Outcome = Outcome.REFUSED
+
+
+def iso_time(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -1,0 +1,75 @@
+"""Scrapy's scheduler, as a thin front for the frontier. No method here waits for a store."""
+
+import asyncio
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
+
+from webcrawl import engine
+from webcrawl.addon import Component
+from webcrawl.outcomes import Reason
+from webcrawl.requests import entry_of, leased_request
+from webcrawl.worker.ticket import Ticket
+
+GRACE = 2.0  # seconds that requests under way get to finish, once the crawl is closing
+stop_waiting = object()  # the signal that the grace is over
+
+
+class Scheduler(Component, BaseScheduler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._tickets: dict[Request, Ticket] = {}
+        self._watcher: asyncio.Task[None] | None = None
+        self._closer: asyncio.Task[None] | None = None
+
+    def open(self, spider: Spider) -> None:
+        engine.when_processed(self.crawler, self._processed)
+        self.worker.start(self._on_change)
+        self._watcher = asyncio.create_task(self._hurry_when_closing())
+
+    def close(self, reason: str) -> Deferred[None]:
+        if self._watcher:
+            self._watcher.cancel()
+        return deferred_from_coro(self.worker.finish(reason))
+
+    def has_pending_requests(self) -> bool:
+        return not self.worker.dispatcher.finished
+
+    def enqueue_request(self, request: Request) -> bool:
+        # A middleware that has put back or deferred a lease hands us its request, to end its way.
+        if request not in self._tickets:
+            self.worker.offer(entry_of(request))
+        return True
+
+    def next_request(self) -> Request | None:
+        ticket = self.worker.take()
+        if ticket is None:
+            return None
+        request = leased_request(ticket)
+        self._tickets[request] = ticket
+        return request
+
+    def _processed(self, request: Request) -> None:
+        if ticket := self._tickets.pop(request, None):
+            ticket.close()
+
+    def _on_change(self) -> None:
+        engine.wake(self.crawler)
+        out_of_time = self.worker.dispatcher.spent is Reason.MAX_TIME
+        if (self.worker.error or out_of_time) and self.crawler.engine.running and not self._closer:
+            reason = "error" if self.worker.error else Reason.MAX_TIME
+            self._closer = asyncio.create_task(
+                self.crawler.engine.close_spider_async(reason=reason)
+            )
+
+    async def _hurry_when_closing(self) -> None:
+        while not engine.is_closing(self.crawler):
+            await asyncio.sleep(0.1)
+            self._on_change()
+        self.worker.dispatcher.stop_leasing()
+        await asyncio.sleep(GRACE)
+        self.worker.stop_waiting()
+        self.crawler.signals.send_catch_log(stop_waiting)

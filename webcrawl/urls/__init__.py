@@ -1,0 +1,1 @@
+"""URLs: resolving, canonical keys, scope and seed lists."""

@@ -1,0 +1,66 @@
+"""Canonical keys: one name for all the spellings of a URL.
+
+A key is never fetched. The function is part of the job format, so changing what it returns
+needs a new format version.
+"""
+
+import re
+import string
+
+import xxhash
+from w3lib.url import canonicalize_url
+
+from webcrawl.urls.resolve import host_of, port_of, resolve, target_of
+
+_ALREADY_CANONICAL = re.compile(r"https?://[a-z0-9.-]*[a-z0-9](:\d+)?/[\w./~-]*", re.ASCII)
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+
+_PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_NOISE = re.compile(
+    r"""
+      [^=]*=$                                                    # empty; a bare ?print stays
+    | (utm_\w+|[gdf]b?clid|msclkid|yclid|ttclid|twclid|[gw]braid|igshid|srsltid
+        |mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)=                # tracking
+    | (jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|zenid|oscsid)=
+    | sess(ion)?_?id=(?!\d{1,6}$)                                # not a conference's session 12
+    | sid=[\w-]{16,}$                                            # not story 12
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def canonical_key(url: str) -> str:
+    """The key of a resolved URL."""
+    if _ALREADY_CANONICAL.fullmatch(url):
+        return url
+    port = port_of(url)
+    origin = f"{url.partition(':')[0]}://{host_of(url)}{'' if port is None else f':{port}'}"
+    path, _, query = _STRAY_PERCENT.sub("%25", target_of(url)).partition("?")
+    query = _canonical_query(query)
+    return origin + _canonical_path(path) + (f"?{query}" if query else "")
+
+
+def _canonical_path(path: str) -> str:
+    # w3lib sees the path alone: it rebuilds queries, which can change their meaning.
+    # Dropping a session can uncover a dot segment, so the path is resolved again.
+    url: str = canonicalize_url("http://h" + path)
+    return target_of(resolve(_PATH_SESSION.sub("", url)) or url)
+
+
+def _canonical_query(query: str) -> str:
+    arguments = _ESCAPE.sub(_canonical_escape, query).split("&")
+    kept = [argument for argument in arguments if argument and not _NOISE.match(argument)]
+    # The sort is stable: the order of one name's values can carry meaning.
+    return "&".join(sorted(kept, key=lambda argument: argument.partition("=")[0]))
+
+
+def _canonical_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return character if character in _UNRESERVED else escape[0].upper()
+
+
+def fingerprint(name: str) -> int:
+    """A signed 64-bit hash, which both stores keep as an integer."""
+    return xxhash.xxh3_64_intdigest(name.encode()) - 2**63

@@ -1,0 +1,80 @@
+"""From what a page says to the address that a browser would fetch (WHATWG URL Standard).
+
+Everywhere else, "a URL" is a result of `resolve`: ASCII, http or https, with a path, and
+without a fragment or a password. That is what lets the functions below cut it up cheaply.
+"""
+
+import re
+from urllib.parse import quote
+
+import ada_url
+
+_SCHEMES = ("http://", "https://")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The URL that `href` leads to, or None if its scheme is not ours.
+
+    `encoding` is the Python codec of the document that holds the link.
+    Raises ValueError if `href` is malformed.
+    """
+    if not href.isascii() and not encoding.startswith("utf"):
+        href = _encode_query(href, encoding)
+    url = ada_url.join_url(base, href) if base else ada_url.URL(href).href
+    if not url.startswith(_SCHEMES):
+        return None
+    url = url.partition("#")[0]
+    if "@" in url:
+        scheme, _, authority, rest = url.split("/", 3)
+        url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+    return url
+
+
+def try_resolve(href: str, base: str | None = None) -> str | None:
+    """Like `resolve`, with None for a malformed `href` too."""
+    try:
+        return resolve(href, base)
+    except ValueError:
+        return None
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    """A path is always UTF-8, but a query takes the encoding of its document."""
+
+    def escape(character: str) -> str:
+        try:
+            return quote(character.encode(encoding), safe="")
+        except UnicodeEncodeError:
+            return f"%26%23{ord(character)}%3B"
+
+    path, mark, query = href.partition("#")[0].partition("?")
+    return path + mark + _NON_ASCII.sub(lambda run: "".join(map(escape, run[0])), query)
+
+
+def authority_of(url: str) -> str:
+    """The host, with the port unless it is the scheme's default."""
+    return url.split("/", 3)[2]
+
+
+def host_of(url: str) -> str:
+    """The host's name or address, which is the unit of politeness."""
+    authority = authority_of(url)
+    if ":" in authority and not authority.endswith("]"):
+        authority = authority.rpartition(":")[0]
+    return authority.rstrip(".") or authority
+
+
+def port_of(url: str) -> int | None:
+    """The port, unless it is the scheme's default."""
+    port = authority_of(url).rpartition("]")[2].partition(":")[2]
+    return int(port) if port else None
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def target_of(url: str) -> str:
+    """The path and the query."""
+    return url[url.index("/", 8) :]

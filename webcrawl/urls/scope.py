@@ -1,0 +1,67 @@
+"""Which URLs belong to a crawl, given its seeds."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import host_of, port_of, target_of
+
+SCOPES = ("prefix", "host", "domain", "web")
+
+_FILE_NAME = re.compile(r"[^/]*\.[A-Za-z]\w{0,4}$")
+
+
+class Scope:
+    """http and https, and a host and its www twin, are always one site. Other ports are not."""
+
+    def __init__(self, kind: str, seeds: Iterable[str]) -> None:
+        self._kind = kind
+        self._prefixes: dict[str, set[str]] = defaultdict(set)
+        for key in map(canonical_key, seeds):
+            self._prefixes[self._site(key)].add(_folder(key) if kind == "prefix" else "/")
+
+    def covers(self, key: str) -> bool:
+        prefixes = self._prefixes.get(self._site(key))
+        return bool(prefixes and f"{_path(key)}/".startswith(tuple(prefixes)))
+
+    def _site(self, key: str) -> str:
+        if self._kind == "web":
+            return ""
+        if self._kind == "domain":
+            return registered_domain(host_of(key))
+        return f"{without_www(host_of(key))}:{port_of(key)}"
+
+
+def without_www(host: str) -> str:
+    return host.removeprefix("www.")
+
+
+def _path(key: str) -> str:
+    return target_of(key).partition("?")[0]
+
+
+def _folder(key: str) -> str:
+    """/docs/, /docs and /docs/index.html all stand for /docs/."""
+    return _FILE_NAME.sub("", _path(key)).rstrip("/") + "/"
+
+
+@lru_cache(maxsize=65536)
+def registered_domain(host: str) -> str:
+    """The part of a host's name that one owner holds, by the public suffix list."""
+    if host.startswith("[") or host.replace(".", "").isdigit():
+        return host
+    # The list's default rule: an unknown top-level domain is a suffix of one label.
+    labels = _public_suffix()(host).count(".") + 2
+    return ".".join(host.split(".")[-labels:])
+
+
+@cache
+def _public_suffix() -> Callable[[str], str]:
+    import tldextract  # slow to import, and most crawls do without
+
+    offline = tldextract.TLDExtract(
+        suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
+    )
+    return lambda host: offline(host).suffix

@@ -1,0 +1,205 @@
+"""The worker's side of the frontier: an outbox of changes, and a buffer of leases.
+
+Callers only touch these buffers. One task carries the outbox to the store and brings leases
+back, so the busier the crawl, the more each step carries.
+"""
+
+import asyncio
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from webcrawl.frontier.budget import Budget, drained, lease_within
+from webcrawl.frontier.contract import (
+    Fate,
+    Frontier,
+    Grant,
+    Lease,
+    Notes,
+    Parked,
+    Queued,
+    Release,
+    Settlement,
+    Tally,
+)
+from webcrawl.outcomes import Reason
+from webcrawl.worker.host import Host
+from webcrawl.worker.lane import Lane, until_set
+
+LEASE_TTL = 20.0
+_RENEW_INTERVAL = 4.0
+_TALLY_INTERVAL = 0.5
+_WAIT_FOR_BUDGET = 0.05
+_UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling the memory
+
+
+@dataclass
+class _Outbox:
+    notes: dict[str, Notes] = field(default_factory=lambda: defaultdict(dict))
+    additions: list[Queued] = field(default_factory=list)
+    refusals: list[Parked] = field(default_factory=list)
+    renewals: list[Lease] = field(default_factory=list)
+    releases: list[tuple[float, Release]] = field(default_factory=list)
+    settlements: list[Settlement] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def send(self, frontier: Frontier) -> None:
+        """A page's links and notes always reach the store before the end of its lease does."""
+        frontier.renew(self.renewals, LEASE_TTL)
+        frontier.add(self.additions)
+        frontier.park(self.refusals)
+        frontier.annotate(self.notes)
+        now = time.monotonic()
+        frontier.release([r._replace(wait=max(r.wait - (now - at), 0)) for at, r in self.releases])
+        frontier.settle(self.settlements)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        frontier: Frontier,
+        lane: Lane,
+        budget: Budget,
+        capacity: int,
+        seconds: Callable[[], float],
+    ) -> None:
+        self.tally = Tally()
+        self.spent: Reason | None = None  # the budget that has run out
+        self._frontier = frontier
+        self._lane = lane
+        self._budget = budget
+        self._capacity = capacity
+        self._seconds = seconds
+        self._outbox = _Outbox()
+        self._nudge = asyncio.Event()
+        self._ready: deque[tuple[Lease, Host]] = deque()
+        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
+        self._open: dict[str, Lease] = {}  # from the grant until the settlement is in the outbox
+        self._sizes: dict[str, int] = {}  # of open leases' responses
+        self._working = 0  # leases from the grant until Scrapy is through with them
+        self._clock_offset = time.time() - time.monotonic()
+        self._renewed_at = self._tallied_at = float("-inf")
+        self._over = self._closing = False
+
+    def now(self) -> float:
+        """The store's time, which all workers agree on."""
+        return time.monotonic() + self._clock_offset
+
+    @property
+    def finished(self) -> bool:
+        return self._over and not self._outbox and not self._open
+
+    def add(self, entry: Queued) -> None:
+        self._outbox.additions.append(entry)
+        self._over = False
+        self._nudge.set()
+
+    def park(self, entry: Parked) -> None:
+        self._outbox.refusals.append(entry)
+
+    def annotate(self, host: str, name: str, text: str) -> None:
+        self._outbox.notes[host][name] = text
+
+    def host(self, name: str) -> Host:
+        host = self._hosts.get(name)
+        if host is None:
+            host = self._hosts[name] = Host(name, self.annotate)
+        return host
+
+    def take(self) -> tuple[Lease, Host] | None:
+        if time.monotonic() - self._renewed_at > LEASE_TTL / 2:
+            self._return_ready()  # we have stalled, and the hosts may be another worker's by now
+        return self._ready.popleft() if self._ready else None
+
+    def release(self, release: Release, size: int = 0) -> None:
+        self._outbox.releases.append((time.monotonic(), release))
+        self._sizes[release.token] = size
+        self._nudge.set()
+
+    def make_room(self) -> None:
+        """Scrapy is through with a lease, though it may not be settled yet."""
+        self._working -= 1
+        if self._room() == 1:
+            self._nudge.set()
+
+    def settle(self, settlement: Settlement) -> None:
+        self._outbox.settlements.append(settlement)
+        del self._open[settlement.token]
+        self._sizes.pop(settlement.token, None)
+        self._nudge.set()
+
+    def stop_leasing(self) -> None:
+        self._capacity = 0
+        self._return_ready()
+
+    def close(self) -> None:
+        """`run` returns once the outbox is sent."""
+        self.stop_leasing()
+        self._closing = True
+        self._nudge.set()
+
+    async def run(self, on_change: Callable[[], None]) -> None:
+        while not (self._closing and not self._outbox):
+            started, room = time.monotonic(), self._room()
+            outbox, self._outbox = self._outbox, _Outbox()
+            if renewing := started - self._renewed_at > _RENEW_INTERVAL:
+                outbox.renewals = list(self._open.values())
+            idle, unsettled = not self._open, sum(self._sizes.values())
+            grant, over = await self._lane.call(self._step, outbox, room, unsettled, idle)
+            if renewing:
+                self._renewed_at = started
+            self._over = over and not self._outbox
+            self._receive(grant)
+            if grant.leases or over or self.spent:
+                on_change()
+            if not self._closing:
+                await until_set(self._nudge, self._rest(grant, room))
+
+    def _step(self, outbox: _Outbox, room: int, unsettled: int, idle: bool) -> tuple[Grant, bool]:
+        """The only method that runs in the lane."""
+        outbox.send(self._frontier)
+        if idle or self._budget.size or time.monotonic() - self._tallied_at > _TALLY_INTERVAL:
+            self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
+        self.spent = self._budget.spent(
+            self.tally.pages, self.tally.size + unsettled, self._seconds()
+        )
+        grant = lease_within(
+            self._frontier, 0 if self.spent else room, LEASE_TTL, self._budget.pages
+        )
+        over = idle and not grant.leases and bool(self.spent or drained(self._frontier, self.tally))
+        return grant, over
+
+    def _receive(self, grant: Grant) -> None:
+        self._clock_offset = grant.now - time.monotonic()
+        hosts = {name: self.host(name) for name in grant.notes}
+        for name, host in hosts.items():  # what was noted during the step is newer still
+            host.refresh(grant.notes[name] | self._outbox.notes.get(name, {}))
+        for lease in grant.leases:
+            self._open[lease.token] = lease
+            self._ready.append((lease, hosts[lease.host]))
+        self._working += len(grant.leases)
+        if not self._capacity:
+            self._return_ready()
+
+    def _return_ready(self) -> None:
+        while self._ready:
+            lease, _ = self._ready.popleft()
+            self.release(Release(lease.token, lease.host))
+            self.settle(Settlement(lease.token, lease.host, Fate.RETURN))
+            self.make_room()
+
+    def _room(self) -> int:
+        backlog = self._capacity * _UNCOMMITTED_PER_SLOT - len(self._open)
+        return max(min(self._capacity - self._working, backlog), 0)
+
+    def _rest(self, grant: Grant, room: int) -> float:
+        """How long until the next step, if nothing happens first."""
+        if grant.next_in is None or not room or self.spent:
+            return _TALLY_INTERVAL
+        if grant.next_in == 0 and not grant.leases and self._budget.pages:
+            return _WAIT_FOR_BUDGET
+        return min(max(grant.next_in, 0.001), _TALLY_INTERVAL)

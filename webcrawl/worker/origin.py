@@ -1,0 +1,76 @@
+"""The notes on one origin of a host: its robots.txt, and whether it is failing."""
+
+from typing import NamedTuple
+
+from webcrawl.politeness.failures import Outage, extend
+from webcrawl.politeness.robots import MAX_AGE, Rules
+from webcrawl.worker.host import Host
+
+ROBOTS_NOTE = "robots "
+OUTAGE_NOTE = "outage "
+
+
+class Asking(NamedTuple):
+    """A robots.txt fetch that has not come to rules."""
+
+    since: float
+    failure: str | None = None  # left by a worker that followed a redirect to another host
+
+
+class Origin:
+    def __init__(self, host: Host, name: str) -> None:
+        self.host = host
+        self.name = name
+        self.robots_url = f"{name}/robots.txt"
+
+    def rules(self, now: float) -> Rules | None:
+        """The rules, if they are fresh."""
+        note = self.host.read(ROBOTS_NOTE + self.name)
+        return Rules(*note[1:]) if note and now - note[0] < MAX_AGE else None
+
+    def learn(self, rules: Rules, now: float) -> None:
+        self.host.write(ROBOTS_NOTE + self.name, [now, *rules])
+        self.asking = None
+        self.recover()
+
+    def expire_rules(self) -> None:
+        if note := self.host.read(ROBOTS_NOTE + self.name):
+            self.host.write(ROBOTS_NOTE + self.name, [0, *note[1:]])
+
+    @property
+    def was_reached(self) -> bool:
+        return self.host.read(ROBOTS_NOTE + self.name) is not None
+
+    @property
+    def asking(self) -> Asking | None:
+        note = self.host.read(f"asking {self.name}")
+        return Asking(*note) if note else None
+
+    @asking.setter
+    def asking(self, asking: Asking | None) -> None:
+        self.host.write(f"asking {self.name}", asking)
+
+    @property
+    def outage(self) -> Outage | None:
+        note = self.host.read(OUTAGE_NOTE + self.name)
+        return Outage(*note) if note else None
+
+    def fail(self, failure: Outage, attempts: int = 0) -> None:
+        self.host.write(OUTAGE_NOTE + self.name, extend(self.outage, failure, attempts))
+
+    def recover(self) -> None:
+        self.host.write(OUTAGE_NOTE + self.name, None)
+
+    def has_working_sibling(self) -> bool:
+        """Whether the host works by another scheme or port, and so must not be held up."""
+        return any(o.name != self.name and o.outage is None for o in origins_of(self.host))
+
+
+def origins_of(host: Host) -> list[Origin]:
+    """The origins whose robots.txt has been read."""
+    return [Origin(host, name.removeprefix(ROBOTS_NOTE)) for name in host.names(ROBOTS_NOTE)]
+
+
+def crawl_delay(host: Host) -> float:
+    """The longest that any of the host's robots.txt files asks for, stale ones included."""
+    return max((host.read(name)[2] for name in host.names(ROBOTS_NOTE)), default=0.0)

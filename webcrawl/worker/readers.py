@@ -1,0 +1,183 @@
+"""A pool of helper processes that read responses, away from the reactor and its GIL.
+
+The standard pools cannot end one task that has run away, leave their processes behind after a
+`kill -9`, and start children that cannot import a zipped egg.
+"""
+
+import asyncio
+import logging
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from webcrawl.documents.model import Document
+from webcrawl.duplicates.signature import Likeness, Signature
+from webcrawl.errors import UserError
+from webcrawl.network.messages import Head
+from webcrawl.outcomes import Reason
+from webcrawl.politeness.directives import from_headers
+
+logger = logging.getLogger(__name__)
+
+_BACKLOG_FOR_ANOTHER_HELPER = 8
+_SOCKET_BUFFER = 4 * 1024 * 1024
+
+
+class Task(NamedTuple):
+    url: str
+    head: Head
+    body: bytes
+    likeness: Likeness
+    size_limit: int
+    time_limit: float
+
+
+class Reading(NamedTuple):
+    document: Document
+    signature: Signature | None = None
+    content: bytes | None = None  # if it differs from the body
+    flaw: Reason | None = None  # in unpacking it
+
+
+def frame(message: Any) -> bytes:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return len(data).to_bytes(4) + data
+
+
+@dataclass
+class _Order:
+    task: Task
+    result: asyncio.Future[Reading]
+    deaths: int = 0  # of helpers, while they read it
+
+    def give_up(self, why: str) -> None:
+        logger.warning("%s could not be read: %s", self.task.url, why)
+        head = self.task.head
+        directives = from_headers(head.all("x-robots-tag"))
+        document = Document(head.media_type, directives=directives, flaw=Reason.UNREADABLE)
+        self.result.set_result(Reading(document))
+
+
+class Readers:
+    """Starts one helper, and more up to `limit` when work piles up."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._helpers: list[_Helper] = []
+        self._error: Exception | None = None
+
+    def start(self) -> None:
+        self._helpers.append(_Helper(self))
+
+    async def read(self, task: Task) -> Reading:
+        order = _Order(task, asyncio.get_running_loop().create_future())
+        self._assign(order)
+        return await order.result
+
+    def close(self, error: Exception) -> None:
+        """Fail the tasks under way, and all later ones, with `error`."""
+        self._error = error
+        while self._helpers:
+            for order in self._helpers.pop().stop():
+                order.result.set_exception(error)
+
+    def _assign(self, order: _Order) -> None:
+        if self._error:
+            order.result.set_exception(self._error)
+            return
+        backlog = min((len(helper.orders) for helper in self._helpers), default=sys.maxsize)
+        if backlog >= _BACKLOG_FOR_ANOTHER_HELPER and len(self._helpers) < self._limit:
+            self.start()
+        min(self._helpers, key=lambda helper: (not helper.ready, len(helper.orders))).give(order)
+
+    def bury(self, helper: "_Helper") -> None:
+        """Hand a dead helper's tasks to others, except for one that killed it."""
+        if not helper.ready and helper.exit_status() >= 0:
+            self.close(UserError("A helper process could not start. Its error is printed above."))
+            return
+        self._helpers.remove(helper)
+        orders = helper.stop()
+        if orders and helper.ready:
+            orders[0].deaths += 1
+            if helper.exit_status() == -signal.SIGALRM:
+                orders.popleft().give_up("it took longer than WEBCRAWL_READ_TIMEOUT")
+            elif orders[0].deaths > 1:
+                orders.popleft().give_up("it crashed the reader twice")
+        for order in orders:
+            self._assign(order)
+
+
+class _Helper(asyncio.Protocol):
+    """One process. It answers in the order in which it was asked."""
+
+    def __init__(self, pool: Readers) -> None:
+        self.orders: deque[_Order] = deque()
+        self.ready = False
+        self._pool: Readers | None = pool
+        self._buffer = bytearray()
+        self._transport: asyncio.WriteTransport | None = None
+        ours, theirs = socket.socketpair()
+        for end in (ours, theirs):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "webcrawl.worker.reading", str(theirs.fileno())],
+                env=os.environ | {"PYTHONPATH": _python_path(), "OPENBLAS_NUM_THREADS": "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C is for the crawl, which still needs its helpers
+            )
+        loop = asyncio.get_running_loop()
+        self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=ours))
+
+    def give(self, order: _Order) -> None:
+        self.orders.append(order)
+        if self._transport and not self._transport.is_closing():
+            self._transport.write(frame(order.task))
+
+    def stop(self) -> deque[_Order]:
+        """End the process, and return the orders that it had not answered."""
+        self._pool = None
+        self._process.kill()
+        self._process.wait()
+        if self._transport:
+            self._transport.abort()
+        orders, self.orders = self.orders, deque()
+        return orders
+
+    def exit_status(self) -> int:
+        return self._process.wait()
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+        for order in self.orders:
+            transport.write(frame(order.task))
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer += data
+        while self._pool and len(self._buffer) >= (end := 4 + int.from_bytes(self._buffer[:4])):
+            reply = pickle.loads(self._buffer[4:end])
+            del self._buffer[:end]
+            if not self.ready:
+                self.ready = True
+            elif isinstance(reply, Reading):
+                self.orders.popleft().result.set_result(reply)
+            else:
+                logger.debug("The reader raised:\n%s", reply)
+                self.orders.popleft().give_up(reply.splitlines()[-1])
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._pool:
+            self._pool.bury(self)
+
+
+def _python_path() -> str:
+    """Ours, which under scrapyd has the egg on it."""
+    return os.pathsep.join(entry or "." for entry in sys.path)

@@ -1,0 +1,52 @@
+"""A helper process that reads responses: `python -m webcrawl.worker.reading SOCKET`.
+
+It ends when its socket closes, so it cannot outlive the crawl, however that dies. Reading that
+takes too long ends it too, by a signal that needs no help from Python.
+"""
+
+import contextlib
+import gc
+import pickle
+import resource
+import signal
+import socket
+import sys
+import traceback
+
+from webcrawl.documents.coding import unpack
+from webcrawl.documents.read import read
+from webcrawl.duplicates.sketch import sign
+from webcrawl.worker.readers import Reading, Task, frame
+
+_MEMORY_LIMIT = 2 * 1024**3
+
+
+def perform(task: Task) -> Reading:
+    content, flaw = unpack(task.body, task.head.tokens("content-encoding"), task.size_limit)
+    document = read(task.url, task.head, content)
+    signature = sign(content, document.text, task.likeness) if content else None
+    return Reading(document, signature, None if content == task.body else content, flaw)
+
+
+def serve(channel: socket.socket) -> None:
+    with channel.makefile("rb") as tasks:
+        channel.sendall(frame("ready"))
+        while size := tasks.read(4):
+            task: Task = pickle.loads(tasks.read(int.from_bytes(size)))
+            signal.setitimer(signal.ITIMER_REAL, task.time_limit)
+            try:
+                reply = frame(perform(task))
+            except Exception:
+                reply = frame(traceback.format_exc())
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            channel.sendall(reply)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
+    gc.freeze()
+    gc.set_threshold(50_000)
+    with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):
+        serve(socket.socket(fileno=int(sys.argv[1])))

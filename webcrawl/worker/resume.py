@@ -1,0 +1,78 @@
+"""Taking up a crawl again: what was left out gets another look if the rules have changed."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Iterator
+from itertools import islice
+
+from webcrawl.frontier.contract import Queued, Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import queued
+from webcrawl.outcomes import Outcome, Reason
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.worker.plan import Plan
+
+_BATCH = 1000
+_ON_ADMISSION = "admission"
+
+
+def reconsider(store: Store, plan: Plan) -> int:
+    """Queue the refused URLs that the plan may now allow, and count them."""
+    grounds, before = _grounds(plan), store.shared()
+    changed = {name for name, digest in grounds.items() if before.get(name) != digest}
+    changed.add(_name(Reason.HOST_FAILING))  # every start tries a failing host again
+    count = 0
+    if any(_ground_of(reason, grounds) in changed for reason in store.refusals()):
+        entries = _readmissible(store, plan, grounds, changed)
+        while batch := list(islice(entries, _BATCH)):
+            store.readmit(batch)
+            count += len(batch)
+    store.share(grounds)
+    return count
+
+
+def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
+    """For a job that has come to nothing: without this, no later start could mend it."""
+    salt = secrets.token_hex(4)
+    for seed in (Entry.of(url, salt=salt) for url in plan.manifest.seeds):
+        state = catalogue.state(seed.key)
+        if state and state["outcome"] in (Outcome.HTTP_ERROR, Outcome.FAILED):
+            store.add([queued(seed, plan.options.order)])
+
+
+def _readmissible(
+    store: Store, plan: Plan, grounds: dict[str, str], changed: set[str]
+) -> Iterator[Queued]:
+    for parked in store.parked():
+        if _ground_of(parked.reason, grounds) in changed:
+            entry = Entry.decode(parked.payload)
+            if plan.admission.refusal(entry) is None:
+                yield queued(plan.admission.rooted(entry), plan.options.order)
+
+
+def _grounds(plan: Plan) -> dict[str, str]:
+    """For each kind of refusal, a digest of the options that it rests on."""
+    options, tuning = plan.options, plan.tuning
+    rests_on = {
+        Reason.ROBOTS_TXT: sorted(options.own),
+        Reason.MEDIA_TYPE: sorted(options.types),
+        Reason.HOST_FAILING: None,
+        _ON_ADMISSION: [
+            *(sorted(plan.manifest.seeds), options.scope, options.allow, options.deny),
+            *(options.max_depth, sorted(options.own), tuning.hosts),
+            *(tuning.follow_nofollow, tuning.follow_moved_seeds),
+        ],
+    }
+    return {
+        _name(kind): hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+        for kind, value in rests_on.items()
+    }
+
+
+def _ground_of(reason: str, grounds: dict[str, str]) -> str:
+    return _name(reason) if _name(reason) in grounds else _name(_ON_ADMISSION)
+
+
+def _name(kind: str) -> str:
+    return f"grounds {kind}"

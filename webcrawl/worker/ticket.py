@@ -1,0 +1,149 @@
+"""One lease on its way through Scrapy, and the ways in which it can end."""
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from webcrawl.documents.model import Document
+from webcrawl.duplicates.index import Original
+from webcrawl.frontier.contract import Fate, Lease, Release, Settlement
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import priority
+from webcrawl.network.messages import Exchange
+from webcrawl.outcomes import Outcome, Reason, Role
+from webcrawl.politeness.directives import Directives
+from webcrawl.repository.visit import Refusal, Visit
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import origin_of
+from webcrawl.worker.host import Host
+from webcrawl.worker.origin import Origin
+from webcrawl.worker.readers import Reading
+
+if TYPE_CHECKING:
+    from webcrawl.worker.worker import Worker
+
+_NOTHING_READ = Reading(Document())
+
+
+class Ticket:
+    """Components call at most one of the methods from `put_back` to `record`.
+
+    If none does, because a callback raised or a pipeline dropped the item, `close` records
+    whatever there is. So every lease ends, and no response is lost.
+    """
+
+    def __init__(self, worker: "Worker", lease: Lease, host: Host) -> None:
+        self.lease = lease
+        self.entry = Entry.decode(lease.payload)
+        self.origin = Origin(
+            host, origin_of(canonical_key(self.entry.url) if self.entry.subject else self.entry.key)
+        )
+        self.options = worker.plan.hosts[host.name]
+        self.is_own = worker.plan.hosts.is_own(host.name)
+
+        self.sent_at = 0.0  # by the store's clock, from the pacing middleware
+        self.exchange: Exchange | None = None  # from the download handler
+        self.reading = _NOTHING_READ  # from the reading middleware
+        self.restrictions = Directives.ALL  # those that are obeyed, from the directives middleware
+        self.remark: Reason | None = None  # a rule that was not obeyed, at one of the user's hosts
+
+        self._worker = worker
+        self._released = False
+        self._settlement: Settlement | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._settlement is None
+
+    def begin_request(self, now: float) -> None:
+        self.sent_at = now
+        self.origin.host.in_flight += 1
+
+    def release(
+        self, wait: float = 0.0, *, slots: int = 0, pace: float = 0.0, hold: str = ""
+    ) -> None:
+        """End this turn at the host, unless that is done already."""
+        if not self._released:
+            self._released = True
+            self.origin.host.in_flight -= bool(self.sent_at)
+            release = Release(self.lease.token, self.lease.host, wait, slots, pace, hold)
+            self._worker.dispatcher.release(release, self._size)
+
+    def put_back(self) -> None:
+        self._end(Fate.RETURN)
+
+    def skip(self) -> None:
+        self._end(Fate.DONE)
+
+    def defer(self, entry: Entry, wait: float) -> None:
+        place = priority(entry, self.options.order)
+        self._end(Fate.DEFER, payload=entry.encode(), priority=place, wait=wait)
+
+    def refuse(self, reason: Reason, detail: str | None = None) -> None:
+        """Keep the URL until the options that `reason` rests on change."""
+        self._park(reason, Refusal(self.entry, reason, detail))
+
+    def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
+        """Keep the URL for the next start, because its origin is failing."""
+        self._park(Reason.HOST_FAILING, Refusal(self.entry, reason, detail, outcome))
+
+    def record(self, visit: Visit, original: Original | None = None) -> None:
+        self._worker.note_visit(visit, original)
+        is_page = visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REDIRECT
+        self._end(Fate.DONE, pages=int(is_page))
+
+    def failure(self, reason: Reason, detail: str | None = None) -> Visit:
+        return replace(self.visit(), outcome=Outcome.FAILED, reason=reason, detail=detail)
+
+    def visit(self) -> Visit:
+        """The record of this fetch, holding no more than the page allows."""
+        exchange, document = self.exchange, self.reading.document
+        if exchange is None:
+            return Visit(self.entry, time.time(), Outcome.FAILED, Reason.INTERNAL_ERROR)
+        head = exchange.head
+        visit = Visit(
+            self.entry,
+            exchange.started_at,
+            Outcome.STORED if 200 <= head.status < 300 else Outcome.HTTP_ERROR,
+            exchange.cut_by or self.reading.flaw or document.flaw or self.remark,
+            status=head.status,
+            content_type=document.media_type or head.media_type,
+            canonical=document.canonical,
+            title=document.title or None,
+            text=document.text or None,
+            links=document.links,
+            exchange=exchange,
+        )
+        if Directives.NOINDEX in self.restrictions:
+            links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
+            bare = replace(visit, title=None, text=None, links=links, exchange=None)
+            return replace(bare, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX)
+        if Directives.NOARCHIVE in self.restrictions:
+            return replace(visit, reason=Reason.NOARCHIVE, exchange=None)
+        return visit
+
+    def close(self) -> None:
+        """Scrapy is through with the request, and all that it yielded is in the outbox."""
+        if self._settlement is None:
+            self.record(self.visit())
+        assert self._settlement is not None
+        self.release()
+        self._worker.dispatcher.make_room()
+        if self._settlement.fate in (Fate.RETURN, Fate.DEFER):  # nothing has to be written first
+            self._worker.dispatcher.settle(self._settlement)
+        else:
+            self._worker.committer.group.settlements.append(self._settlement)
+
+    def _park(self, reason: Reason, refusal: Refusal) -> None:
+        self._worker.note_refusal(refusal)
+        payload = replace(self.entry, attempts=0).encode()
+        pages = int(self.reading is not _NOTHING_READ)
+        self._end(Fate.PARK, id=self.entry.id, reason=reason, payload=payload, pages=pages)
+
+    def _end(self, fate: Fate, **details: Any) -> None:
+        lease = self.lease
+        self._settlement = Settlement(lease.token, lease.host, fate, size=self._size, **details)
+
+    @property
+    def _size(self) -> int:
+        return len(self.exchange.body) if self.exchange else 0

@@ -1,0 +1,36 @@
+"""Asking the duplicate index about many pages in one round trip."""
+
+import asyncio
+
+from webcrawl.duplicates.index import Judge, Match, Original
+from webcrawl.worker.lane import Lane
+
+
+class Verdicts:
+    """Pages that arrive while the index is busy go together in the next batch."""
+
+    def __init__(self, judge: Judge, lane: Lane) -> None:
+        self._judge = judge
+        self._lane = lane
+        self._waiting: list[tuple[Original, asyncio.Future[Match | None]]] = []
+        self._task: asyncio.Task[None] | None = None
+
+    async def original_for(self, page: Original) -> Match | None:
+        """None makes the page an original, which the caller must then store."""
+        verdict: asyncio.Future[Match | None] = asyncio.get_running_loop().create_future()
+        self._waiting.append((page, verdict))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._drain())
+        return await verdict
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            try:
+                matches = await self._lane.call(self._judge.judge, [page for page, _ in batch])
+            except Exception as error:
+                for _, verdict in batch:
+                    verdict.set_exception(error)
+            else:
+                for (_, verdict), match in zip(batch, matches, strict=True):
+                    verdict.set_result(match)

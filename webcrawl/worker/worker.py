@@ -1,0 +1,179 @@
+"""One process's share of a crawl: it owns the job's resources, and starts and stops its tasks."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from webcrawl.duplicates.index import Judge, Original
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Store, StoreUnavailableError
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import parked, queued
+from webcrawl.network.messages import NotNowError
+from webcrawl.outcomes import Reason, Role
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job
+from webcrawl.repository.recorder import Recorder
+from webcrawl.repository.visit import Refusal, Visit
+from webcrawl.worker.committer import Committer
+from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.worker.lane import Lane
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.readers import Readers
+from webcrawl.worker.resume import reconsider, retry_seeds
+from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.verdicts import Verdicts
+
+logger = logging.getLogger(__name__)
+
+_MAX_DEFAULT_READERS = 4  # one reactor cannot feed more
+
+
+class Worker:
+    def __init__(self, job: Job, plan: Plan, store: Store) -> None:
+        self.job = job
+        self.plan = plan
+        self.store = store
+        self.counts: Counter[str] = Counter()  # of this process's work, for Scrapy's stats
+        self.error: Exception | None = None  # what stopped the crawl
+        self.started_at = 0.0  # by the store's clock
+
+        self.catalogue = Catalogue(job.catalogue_path)
+        self._seconds_before = self.catalogue.progress()[0]
+        self._started = time.monotonic()
+        self._recorder = Recorder(job, plan.manifest.worker, plan.tuning.warc_size)
+        self._lane = Lane("store")
+        self._tasks: list[asyncio.Task[None]] = []
+
+        judge = Judge(store.index, plan.tuning.duplicate_threshold)
+        self.dispatcher = Dispatcher(
+            store, self._lane, plan.options.budget, plan.capacity, self.seconds
+        )
+        self.committer = Committer(self._recorder, judge, self.dispatcher, self._lane)
+        self.verdicts = Verdicts(judge, self._lane)
+        self.readers = Readers(
+            plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
+        )
+
+    def seconds(self) -> float:
+        """The time spent on this job, over all its starts."""
+        return self._seconds_before + time.monotonic() - self._started
+
+    def prepare(self) -> None:
+        """Bring the frontier up to date with this start. It blocks, so it precedes the crawl."""
+        self.store.reopen(self.plan.hosts.longest_delay, self.plan.tuning.max_wait)
+        if count := reconsider(self.store, self.plan):
+            logger.info("Queued %d URLs that had been left out.", count)
+        tally = self.store.tally()
+        if self.plan.resumed and not tally.active and self.came_to_nothing(tally.pages):
+            retry_seeds(self.store, self.plan, self.catalogue)
+        self.started_at = self.store.lease(0, 0).now
+
+    def came_to_nothing(self, pages: int) -> bool:
+        """Whether none of the crawl's `pages` had any content, as far as this worker can know."""
+        outcomes = self.catalogue.outcomes()
+        all_ours = pages <= outcomes.get("failed", 0) + outcomes.get("http_error", 0)
+        return all_ours and not self.catalogue.has_content()
+
+    def start(self, on_change: Callable[[], None]) -> None:
+        """`on_change` is called when there are leases to take, or a reason to stop."""
+
+        def watch(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and isinstance(error := task.exception(), Exception):
+                self.fail(error)
+                on_change()
+
+        self.readers.start()
+        runs = (self.committer.run(self.seconds), self.dispatcher.run(on_change))
+        self._tasks = [asyncio.create_task(run) for run in runs]
+        for task in self._tasks:
+            task.add_done_callback(watch)
+
+    def take(self) -> Ticket | None:
+        taken = self.dispatcher.take()
+        return Ticket(self, *taken) if taken else None
+
+    def admits(self, entry: Entry) -> bool:
+        """Whether a URL may be queued. If not, it is kept with the reason."""
+        reason = self.plan.admission.refusal(entry)
+        if reason:
+            self.dispatcher.park(parked(entry, reason))
+            self.note_refusal(Refusal(entry, reason))
+        return reason is None
+
+    def offer(self, entry: Entry) -> None:
+        self.dispatcher.add(queued(entry, self.plan.options.order))
+
+    def note_refusal(self, refusal: Refusal) -> None:
+        self.committer.group.refusals.append(refusal)
+        self.counts[f"{refusal.outcome}/{refusal.reason}"] += 1
+
+    def note_visit(self, visit: Visit, original: Original | None = None) -> None:
+        self.committer.group.visits.append(visit)
+        if original:
+            self.committer.group.originals.append(original)
+        if visit.entry.role is Role.PAGE:
+            self.counts[f"outcome/{visit.outcome}"] += 1
+            if visit.reason:
+                self.counts[f"reason/{visit.reason}"] += 1
+
+    def fail(self, error: Exception) -> None:
+        """Stop the crawl. Open leases stay open, so a resume repeats their work."""
+        if self.error is None:
+            self.error = _explained(error, self.job)
+            self.dispatcher.stop_leasing()
+
+    def stop_waiting(self) -> None:
+        """The crawl is closing: give up on whatever keeps it."""
+        self._lane.waits_out_outages = False
+        self.readers.close(NotNowError("the crawl is stopping"))
+
+    async def finish(self, ending: str) -> None:
+        """Commit what is left, and note how this start ended."""
+        self.stop_waiting()
+        closers = (self.committer.close, self.dispatcher.close)
+        for close, task in zip(closers, self._tasks, strict=False):
+            close()
+            await asyncio.wait([task])
+            if isinstance(error := task.exception(), Exception):
+                self.fail(error)
+        if ending == "finished" and not self.error:
+            ending = await self._lane.call(self._how_it_finished)
+        with contextlib.suppress(sqlite3.OperationalError):  # on a full disk
+            self._recorder.note_progress(self.seconds(), "error" if self.error else ending)
+
+    def _how_it_finished(self) -> str:
+        tally = self.store.tally()
+        if (
+            not tally.queued
+            and not tally.leased
+            and Reason.HOST_FAILING not in self.store.refusals()
+        ):
+            return "complete"
+        return self.dispatcher.spent or "finished"
+
+    def close(self) -> None:
+        self._lane.close()
+        with contextlib.suppress(OSError):  # on a full disk; the next start cuts off the rest
+            self._recorder.close()
+        self.catalogue.close()
+        self.store.close()
+        self.job.unlock()
+
+
+def _explained(error: Exception, job: Job) -> Exception:
+    if isinstance(error, StoreUnavailableError):
+        return UserError(
+            f"Redis is not answering: {error}. Nothing is lost: resume when it is back."
+        )
+    if isinstance(error, OSError | sqlite3.DatabaseError):
+        return UserError(
+            f"The job {job.path} could not be written: {error}. The crawl is paused and nothing "
+            "is lost: mend the cause, and resume."
+        )
+    return error
