@@ -26,6 +26,14 @@ def priority(entry: Entry, order: str) -> int:
     return ORDERS[order](entry) - boost * _BOOST_STEP
 
 
+def links_can_overtake(order: str) -> bool:
+    """Whether a page's links may belong ahead of what its host has queued.
+
+    If so, the host's next URL is not chosen until those links are in.
+    """
+    return order != "bfs"
+
+
 def queued(entry: Entry, order: str) -> Queued:
     return Queued(entry.id, entry.host, priority(entry, order), entry.encode())
 

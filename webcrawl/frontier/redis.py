@@ -37,7 +37,9 @@ class RedisStore:
         # it, and every `poll` seconds for what other workers have done.
         self._poll = poll
         self._ask_at = dict.fromkeys(shards, -math.inf)
-        self._clock_offset = 0.0
+        with shards.errors():
+            seconds, microseconds = self._client.time()
+        self._clock_offset = seconds + microseconds / 1e6 - time.monotonic()
 
     def add(self, entries: Sequence[Queued]) -> None:
         self._step("add", [(str(e.id), e.host, str(e.priority), e.payload) for e in entries])
@@ -143,7 +145,7 @@ class RedisStore:
 
     def _hosts(self, names: list[str]) -> Iterator[HostState]:
         hosts = self._shards.ask(("HGETALL", self._host_key("host", name)) for name in names)
-        now = time.monotonic() + self._clock_offset if self._clock_offset else time.time()
+        now = time.monotonic() + self._clock_offset
         for name, host in zip(names, hosts, strict=True):
             if host:
                 due_in = max(float(host["due"]) - now, 0.0)

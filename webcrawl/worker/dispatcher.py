@@ -115,8 +115,9 @@ class Dispatcher:
             self._return_ready()  # we have stalled, and the hosts may be another worker's by now
         return self._ready.popleft() if self._ready else None
 
-    def release(self, release: Release, size: int = 0) -> None:
-        self._outbox.releases.append((time.monotonic(), release))
+    def release(self, release: Release, at: float, size: int = 0) -> None:
+        """The wait runs from `at`, by the monotonic clock. `size` counts against the budget."""
+        self._outbox.releases.append((at, release))
         self._sizes[release.token] = size
         self._nudge.set()
 
@@ -188,7 +189,7 @@ class Dispatcher:
     def _return_ready(self) -> None:
         while self._ready:
             lease, _ = self._ready.popleft()
-            self.release(Release(lease.token, lease.host))
+            self.release(Release(lease.token, lease.host), time.monotonic())
             self.settle(Settlement(lease.token, lease.host, Fate.RETURN))
             self.make_room()
 

@@ -8,7 +8,7 @@ from webcrawl.documents.model import Document
 from webcrawl.duplicates.index import Original
 from webcrawl.frontier.contract import Fate, Lease, Release, Settlement
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import priority
+from webcrawl.frontier.ordering import links_can_overtake, priority
 from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
@@ -48,7 +48,8 @@ class Ticket:
         self.remark: Reason | None = None  # a rule that was not obeyed, at one of the user's hosts
 
         self._worker = worker
-        self._released = False
+        self._release: tuple[Release, float, int] | None = None
+        self._release_at_close = links_can_overtake(self.options.order)
         self._settlement: Settlement | None = None
 
     @property
@@ -62,12 +63,13 @@ class Ticket:
     def release(
         self, wait: float = 0.0, *, slots: int = 0, pace: float = 0.0, hold: str = ""
     ) -> None:
-        """End this turn at the host, unless that is done already."""
-        if not self._released:
-            self._released = True
+        """End this turn at the host, unless that is done already. `wait` runs from now."""
+        if self._release is None:
             self.origin.host.in_flight -= bool(self.sent_at)
             release = Release(self.lease.token, self.lease.host, wait, slots, pace, hold)
-            self._worker.dispatcher.release(release, self._size)
+            self._release = (release, time.monotonic(), self._size)
+            if not self._release_at_close:
+                self._worker.dispatcher.release(*self._release)
 
     def put_back(self) -> None:
         self._end(Fate.RETURN)
@@ -126,8 +128,11 @@ class Ticket:
         """Scrapy is through with the request, and all that it yielded is in the outbox."""
         if self._settlement is None:
             self.record(self.visit())
-        assert self._settlement is not None
         self.release()
+        assert self._settlement is not None
+        assert self._release is not None
+        if self._release_at_close:
+            self._worker.dispatcher.release(*self._release)
         self._worker.dispatcher.make_room()
         if self._settlement.fate in (Fate.RETURN, Fate.DEFER):  # nothing has to be written first
             self._worker.dispatcher.settle(self._settlement)
