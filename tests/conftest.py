@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.crawling import Crawl  # noqa: E402
+from tests.support.redis_server import RedisServer  # noqa: E402
+from tests.support.site import Site  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def serve():
+    """Starts sites, and stops them after the test."""
+    sites = []
+
+    def start(*args, **kwargs):
+        sites.append(Site(*args, **kwargs))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.stop()
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    server = RedisServer(tmp_path_factory.mktemp("redis"))
+    yield server.url
+    server.kill()
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    """Starts servers for a test that needs them set up specially, or stops them."""
+    servers = []
+
+    def start(*options):
+        servers.append(RedisServer(tmp_path / f"redis{len(servers)}", *options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def new_crawl(tmp_path):
+    crawls = []
+
+    def make(**defaults):
+        crawls.append(Crawl(tmp_path / f"crawl{len(crawls)}", **defaults))
+        return crawls[-1]
+
+    yield make
+    for crawl in crawls:
+        for process in crawl.processes:
+            process.kill()
+
+
+@pytest.fixture
+def crawl(new_crawl):
+    return new_crawl()
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def any_crawl(request, new_crawl):
+    """A crawl on each store in turn."""
+    if request.param == "sqlite":
+        return new_crawl()
+    return new_crawl(REDIS_URL=request.getfixturevalue("redis_url"))

@@ -1,0 +1,88 @@
+"""Servers that fail, and pages that do."""
+
+import ssl
+import time
+
+import trustme
+
+from tests.support.crawling import wait_until
+from tests.support.site import Raw, Reply, article, links
+
+QUICK = {"WEBCRAWL_BACK_OFF": 0.02}
+
+
+def test_broken_pages_get_their_tries_and_do_not_stall_the_site(serve, any_crawl):
+    broken = {"/500": Reply(status=500), "/503": Reply(status=503), "/silent": Raw(b"")}
+    site = serve({"/": links(*broken, "/fine"), "/fine": "fine", **broken})
+    assert "finished and complete" in any_crawl(site, **QUICK).err
+    assert any_crawl.fates(site) == {
+        "/": "stored",
+        "/fine": "stored",
+        "/500": "http_error",
+        "/503": "http_error",
+        "/silent": "failed disconnected",
+    }
+    assert (len(site.hits("/500")), len(site.hits("/503"))) == (3, 6)
+
+
+def test_an_outage_costs_no_page(serve, any_crawl):
+    site = serve({"/": links("/a"), "/a": Reply(links("/b"), after=1000), "/b": "b"})
+    process = any_crawl.start(site, **QUICK)
+    wait_until(lambda: site.hits("/a"))
+    site.pages["/a"] = links("/b")
+    site.stop()
+    wait_until(lambda: "is failing" in process.err)
+    time.sleep(1)  # long enough for more tries than one URL has
+    site.start()
+    process.wait()
+    assert set(any_crawl.fates(site).values()) == {"stored"}
+    assert "/b" in site.asked
+
+
+def test_a_host_that_keeps_failing_is_set_aside_until_a_resume(serve, any_crawl):
+    targets = [f"/{n}" for n in range(30)]
+    site = serve({"/": links(*targets)} | dict.fromkeys(targets, Reply(status=503)))
+    done = any_crawl(site, WEBCRAWL_PATIENCE=1, **QUICK)
+    assert "incomplete" in done.err
+    assert len(site.asked) < 12
+    assert {any_crawl.fates(site)[target] for target in targets} == {"queued host_failing"}
+    site.pages |= {target: article(target) for target in targets}
+    assert "finished and complete" in any_crawl().err
+    assert set(any_crawl.fates(site).values()) == {"stored"}
+
+
+def test_a_seed_that_cannot_be_reached_fails_and_a_resume_tries_again(serve, any_crawl):
+    site = serve({"/": "home"})
+    site.stop()
+    done = any_crawl(site, status=1, **QUICK)
+    assert f"No seed could be fetched.\n  {site.url()}: failed (connect_error" in done.err
+    site.start()
+    any_crawl()
+    assert any_crawl.fates(site) == {"/": "stored"}
+
+
+def test_a_seed_that_is_an_error_page_fails_and_a_resume_tries_again(serve, crawl):
+    site = serve()
+    assert "http_error, HTTP 404" in crawl(site, status=1).err
+    site.pages["/"] = "there now"
+    crawl()
+    assert crawl.fates(site) == {"/": "stored"}
+
+
+def test_a_dead_port_does_not_keep_its_host_waiting(serve, crawl):
+    dead = serve()
+    dead.stop()
+    live = serve({"/": "home"}, address=dead.address)
+    crawl(dead, live, **QUICK)
+    assert crawl.fates() == {dead.url(): "failed connect_error", live.url(): "stored"}
+
+
+def test_certificates_are_verified(serve, new_crawl, tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    site = serve({"/": links("/a"), "/a": "a"}, address="127.0.0.1", tls=context)
+    assert "tls_error" in new_crawl()(site, status=1, **QUICK).err
+    assert site.log == []
+    new_crawl()(site, env={"SSL_CERT_FILE": str(tmp_path / "ca.pem")})
+    assert site.asked == ["/", "/a"]

@@ -1,0 +1,204 @@
+"""The frontier's contract, case by case, on both stores."""
+
+import time
+
+import pytest
+
+from webcrawl.duplicates.index import BUCKET_SIZE, Original
+from webcrawl.duplicates.signature import Signature
+from webcrawl.frontier.budget import drained, lease_within
+from webcrawl.frontier.contract import Fate, Parked, Queued, Release, Settlement, Tally
+from webcrawl.urls.canonical import fingerprint
+
+LONG = 1000.0
+
+
+def entry(name, host="a", priority=0):
+    return Queued(fingerprint(name), host, priority, name)
+
+
+def lease(store, limit=100, ttl=LONG):
+    return store.lease(limit, ttl).leases
+
+
+def names(leases):
+    return [leased.payload for leased in leases]
+
+
+def finish(store, leased, wait=0.0, slots=1, **settlement):
+    store.release([Release(leased.token, leased.host, wait, slots, wait)])
+    store.settle([Settlement(leased.token, leased.host, **settlement)])
+
+
+def drain(store):
+    order = []
+    while leases := lease(store):
+        for leased in leases:
+            order.append(leased.payload)
+            finish(store, leased, pages=1)
+    return order
+
+
+def test_an_id_is_queued_once_even_after_it_is_done(store):
+    store.add([entry("x"), entry("x")])
+    assert drain(store) == ["x"]
+    store.add([entry("x")])
+    assert drain(store) == []
+
+
+def test_the_seen_set_holds_beyond_its_first_buckets(store):
+    entries = [entry(f"page {n}") for n in range(7000)]
+    store.add(entries)
+    store.add(entries)
+    assert store.tally().queued == 7000
+
+
+def test_lowest_priority_first_and_then_the_oldest(store):
+    store.add([entry("c", priority=2**44), entry("b1"), entry("b2"), entry("a", priority=-(2**44))])
+    assert drain(store) == ["a", "b1", "b2", "c"]
+
+
+def test_a_new_host_has_one_turn_at_a_time(store):
+    store.add([entry("a1"), entry("a2"), entry("b1", "b")])
+    assert sorted(names(lease(store))) == ["a1", "b1"]
+    assert lease(store) == []
+
+
+def test_the_host_is_free_at_the_release_and_not_only_at_the_settlement(store):
+    store.add([entry(f"a{n}") for n in range(5)])
+    [first] = lease(store)
+    store.release([Release(first.token, "a", slots=3)])
+    leases = lease(store)
+    assert names(leases) == ["a1", "a2", "a3"]
+    assert [leased.host_leases for leased in leases] == [1, 2, 3]
+
+
+def test_a_host_is_not_leased_before_it_is_due(store):
+    store.add([entry("1"), entry("2")])
+    [first] = lease(store)
+    released = time.monotonic()
+    finish(store, first, wait=0.3)
+    while not (grant := store.lease(1, LONG)).leases:
+        assert grant.next_in <= 0.3
+        time.sleep(0.01)
+    assert time.monotonic() - released >= 0.3
+
+
+def test_a_lease_that_runs_out_returns_to_the_front_and_its_token_dies(store):
+    store.add([entry("1"), entry("2")])
+    [stale] = lease(store, ttl=0)
+    [again] = lease(store)
+    assert again.payload == "1"
+    finish(store, stale, wait=LONG, pages=1)
+    assert (store.tally().leased, store.tally().pages) == (1, 0)
+    finish(store, again)
+    assert drain(store) == ["2"]
+
+
+def test_a_renewed_lease_stays(store):
+    store.add([entry("1")])
+    store.renew(lease(store, ttl=0), LONG)
+    assert lease(store) == []
+
+
+def test_a_deferred_entry_comes_back_changed_after_its_wait(store):
+    store.add([entry("1"), entry("2")])
+    deferred = time.monotonic()
+    finish(store, lease(store)[0], fate=Fate.DEFER, payload="1 again", wait=0.3)
+    order = []
+    while not drained(store, store.tally()):
+        order += drain(store)
+    assert order == ["2", "1 again"]
+    assert time.monotonic() - deferred >= 0.3
+
+
+def test_reopening_takes_back_leases_and_keeps_the_delay(open_store):
+    store = open_store()
+    store.add([entry("1"), entry("2", "b")])
+    leases = {leased.host: leased for leased in lease(store)}
+    store.release([Release(leases["b"].token, "b", slots=1)])
+    store.close()
+
+    store = open_store()
+    store.reopen(pace=LONG, max_wait=0)
+    assert names(lease(store)) == ["2"]  # a's turn was open: a request may have just gone
+    assert store.host("a").due_in == pytest.approx(LONG, abs=30)
+
+
+def test_a_held_host_waits_for_a_reopening_within_reach_of_its_due_time(store):
+    store.add([entry("1"), entry("2")])
+    [first] = lease(store)
+    store.release([Release(first.token, "a", LONG, hold="slow")])
+    store.settle([Settlement(first.token, "a", Fate.RETURN)])
+    assert drained(store, store.tally())
+    store.reopen(0, max_wait=1)
+    assert [(host.name, host.queued, host.hold) for host in store.held()] == [("a", 2, "slow")]
+    store.reopen(0, max_wait=2 * LONG)
+    assert store.held() == []
+
+
+def test_a_refused_url_is_kept_until_it_is_admitted(store):
+    store.park([Parked(fingerprint("x"), "a", "too deep", "x"), Parked(7, "a", "denied", "y")])
+    assert store.refusals() == {"too deep": 1, "denied": 1}
+    store.add([entry("x")])
+    store.park([Parked(fingerprint("x"), "a", "too deep", "x")])
+    assert list(store.parked()) == [Parked(7, "a", "denied", "y")]
+
+
+def test_a_url_refused_in_its_turn_returns_by_readmission_alone(store):
+    store.add([entry("x")])
+    finish(store, lease(store)[0], fate=Fate.PARK, id=fingerprint("x"), reason="no", payload="x")
+    store.add([entry("x")])
+    assert drain(store) == []
+    store.readmit([entry("x"), entry("x"), entry("never parked")])
+    assert drain(store) == ["x"]
+
+
+def test_notes_travel_with_the_lease(store):
+    store.annotate({"a": {"robots": '["\\u00e9"]', "old": "1"}})
+    store.annotate({"a": {"old": ""}})
+    store.add([entry("1"), entry("2", "b")])
+    assert store.lease(9, LONG).notes == {"a": {"robots": '["\\u00e9"]'}, "b": {}}
+
+
+def test_the_page_budget_counts_open_leases(store):
+    store.add([entry(str(n), f"host{n}") for n in range(9)])
+    first = lease_within(store, 100, LONG, max_pages=3).leases
+    assert len(first) == 3
+    assert lease_within(store, 100, LONG, max_pages=3).leases == []
+    finish(store, first[0], pages=1)
+    finish(store, first[1], pages=0)  # a redirect, say
+    assert len(lease_within(store, 100, LONG, max_pages=3).leases) == 1
+
+
+def test_the_page_budget_survives_a_race(store):
+    class Raced:
+        """Another worker leases between our look at the tally and our own lease."""
+
+        def __getattr__(self, name):
+            return getattr(store, name)
+
+        def lease(self, limit, ttl):
+            store.lease(2, ttl)
+            return store.lease(limit, ttl)
+
+    store.add([entry(str(n), f"host{n}") for n in range(9)])
+    assert len(lease_within(Raced(), 100, LONG, max_pages=3).leases) == 1
+    assert store.tally().leased == 3
+
+
+def test_an_empty_store(store):
+    assert store.tally() == Tally()
+    assert (list(store.pending()), store.host("a"), store.shared()) == ([], None, {})
+
+
+def test_the_index_finds_originals_by_token_and_bounds_each_bucket(store):
+    originals = [
+        Original(-n, f"url {n}", Signature(2**62 + n, -5 - n, b"abcd", (7,))) for n in range(20)
+    ]
+    store.index.file(originals)
+    store.index.file(originals[:1])
+    found = store.index.candidates([7, 2**62 + 19, 12345])
+    assert sorted(-original.id for original in found[7]) == list(range(BUCKET_SIZE))
+    assert found[2**62 + 19] == [Original(-19, "url 19", Signature(2**62 + 19, -24, b"abcd"))]
+    assert 12345 not in found

@@ -1,0 +1,170 @@
+"""Running webcrawl as a user does, in a process of its own, and reading what it leaves."""
+
+import gzip
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from warcio import ArchiveIterator
+
+from webcrawl.analysis.export import every_url
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job
+from webcrawl.repository.stores import open_store
+
+BIN = Path(sys.executable).parent
+ROOT = Path(__file__).parents[2]
+TIMEOUT = 120
+
+_INHERITED = {
+    name: value
+    for name, value in os.environ.items()
+    if not name.lower().endswith("_proxy") and not name.startswith(("WEBCRAWL_", "REDIS_"))
+}
+ENVIRONMENT = _INHERITED | {"SCRAPY_SETTINGS_MODULE": "webcrawl.settings"}
+
+
+def wait_until(condition, seconds=60):
+    give_up = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < give_up, "waited in vain"
+        time.sleep(0.01)
+
+
+class Process:
+    def __init__(self, command, cwd, env=None):
+        self._output = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
+        self.popen = subprocess.Popen(
+            [BIN / command[0], *map(str, command[1:])],
+            cwd=cwd,
+            env=ENVIRONMENT | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=self._output[0],
+            stderr=self._output[1],
+        )
+
+    @property
+    def out(self):
+        return self._read(0)
+
+    @property
+    def err(self):
+        return self._read(1)
+
+    def _read(self, stream):
+        return os.pread(self._output[stream].fileno(), 2**26, 0).decode()
+
+    def wait(self, status=0, seconds=TIMEOUT):
+        try:
+            self.popen.wait(seconds)
+        finally:
+            self.popen.kill()
+        assert self.popen.returncode == status, self.err
+        assert "Traceback" not in self.err, self.err
+        assert "Deprecat" not in self.err, self.err
+        return self
+
+    def interrupt(self):
+        self.popen.send_signal(signal.SIGINT)
+        return self.wait()
+
+    def kill(self):
+        self.popen.kill()
+        self.popen.wait()
+
+
+@dataclass
+class Record:
+    type: str
+    url: str
+    headers: object
+    http: object
+    body: bytes
+
+
+class Crawl:
+    """One job directory. Lower-case keywords are `-a` arguments, and upper-case ones settings."""
+
+    def __init__(self, directory, **defaults):
+        self.directory = directory
+        self.path = directory / "job"
+        self.defaults = {"delay": 0, "JOBDIR": self.path, **defaults}
+        self.processes = []
+        directory.mkdir(exist_ok=True)
+
+    def command(self, *words, env=None):
+        self.processes.append(Process(words, self.directory, env))
+        return self.processes[-1]
+
+    def start(self, *seeds, env=None, spider="site", **options):
+        given = {"seeds": " ".join(map(_url, seeds)), **self.defaults} if seeds else {}
+        words = []
+        for name, value in {"JOBDIR": self.path, **given, **options}.items():
+            if value is not None:
+                text = json.dumps(value) if isinstance(value, dict) else value
+                words += ["-s" if name.isupper() else "-a", f"{name}={text}"]
+        return self.command("scrapy", "crawl", spider, *words, env=env)
+
+    def __call__(self, *seeds, status=0, **options):
+        """Crawl to the end. Without seeds, resume with nothing but JOBDIR and `options`."""
+        return self.start(*seeds, **options).wait(status)
+
+    def webcrawl(self, command, *more, status=0):
+        return self.command("webcrawl", command, self.path, *more).wait(status)
+
+    def rows(self, site=None):
+        """`export --all` by URL, or one site's rows by target."""
+        job = Job(self.path)
+        with (
+            closing(Catalogue(job.catalogue_path)) as catalogue,
+            closing(open_store(job, self.defaults)) as store,
+        ):
+            rows = list(every_url(catalogue, store))
+        assert len(rows) == len({row["url"] for row in rows})
+        prefix = site.url("") if site else ""
+        mine = [row for row in rows if row["url"].startswith(prefix + "/" if site else "")]
+        return {row["url"].removeprefix(prefix): row for row in mine}
+
+    def fates(self, site=None):
+        """Each URL's outcome, followed by its reason if it has one."""
+        rows = self.rows(site).items()
+        return {url: f"{row['outcome']} {row['reason'] or ''}".strip() for url, row in rows}
+
+    def query(self, sql, *arguments):
+        with closing(sqlite3.connect(self.path / "catalogue.sqlite")) as db:
+            return db.execute(sql, arguments).fetchall()
+
+    def records(self):
+        """Every WARC record, read and checked by warcio."""
+        records = []
+        for path in sorted(self.path.glob("warc/*")):
+            with path.open("rb") as file:
+                for record in ArchiveIterator(file, check_digests="raise"):
+                    warc, body = record.rec_headers, record.raw_stream.read()
+                    url = warc["WARC-Target-URI"]
+                    records.append(Record(record.rec_type, url, warc, record.http_headers, body))
+        return records
+
+    def response(self, url):
+        return next(r for r in self.records() if r.url == url and r.type in ("response", "revisit"))
+
+    def holds(self, text):
+        """Whether any file in the job holds the text, compressed or not."""
+        files = [path for path in self.path.rglob("*") if path.is_file()]
+        contents = (
+            gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+            for path in files
+        )
+        return any(text.encode() in content for content in contents)
+
+
+def _url(seed):
+    return seed.url() if hasattr(seed, "url") else str(seed)
