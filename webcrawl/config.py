@@ -1,5 +1,6 @@
 """Which Scrapy settings belong to a job, and how they pass between Scrapy and its manifest."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,8 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from webcrawl.errors import UserError
 from webcrawl.options import values
 from webcrawl.options.tuning import PREFIX, SETTINGS, Tuning, checked
+
+logger = logging.getLogger(__name__)
 
 # Scrapy's own settings that shape a crawl, and so are checked, and kept for a resume.
 _SCRAPY_SETTINGS: dict[str, values.Parser] = {
@@ -45,6 +48,14 @@ def given_settings(settings: Settings) -> dict[str, Any]:
         except ValueError as error:  # the value is not shown: it may hold a password
             raise UserError(f"The setting REDIS_PARAMS cannot be used. {error}") from None
     return given
+
+
+def options_in(settings: Settings) -> dict[str, Any]:
+    """What Scrapy's own settings say about things that are arguments here."""
+    if _typed(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
+        logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
+    depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
+    return {"max_depth": depth} if depth else {}
 
 
 def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:

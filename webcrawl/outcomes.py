@@ -74,6 +74,7 @@ class Reason(StrEnum):
     NOFOLLOW = "nofollow", "the page says nofollow"
     NOARCHIVE = "noarchive", "the page says noarchive"
     BODY_TOO_LARGE = "body_too_large", "the body was cut off at DOWNLOAD_MAXSIZE"
+    BODY_TOO_SLOW = "body_too_slow", "the body was cut off at DOWNLOAD_TIMEOUT"
     TOO_LARGE_TO_READ = "too_large_to_read", "only the start of the unpacked body was read"
     BAD_COMPRESSION = "bad_compression", "only a part of the body could be unpacked"
     UNREADABLE = "unreadable", "it is archived, but reading it failed or took too long"

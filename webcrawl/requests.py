@@ -25,7 +25,8 @@ def leased_request(ticket: Ticket) -> Request:
     """A request to download."""
     entry = ticket.entry
     callback = _ignore if entry.role is Role.ROBOTS else None
-    return Request(entry.url, callback, meta={_KEY: ticket, "verbatim_url": True})
+    url, method = (ticket.probe, "HEAD") if ticket.probe else (entry.url, "GET")
+    return Request(url, callback, method, meta={_KEY: ticket, "verbatim_url": True})
 
 
 def entry_of(request: Request) -> Entry:

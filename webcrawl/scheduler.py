@@ -28,7 +28,7 @@ class Scheduler(Component, BaseScheduler):
     def open(self, spider: Spider) -> None:
         engine.when_processed(self.crawler, self._processed)
         self.worker.start(self._on_change)
-        self._watcher = asyncio.create_task(self._hurry_when_closing())
+        self._watcher = asyncio.create_task(self._watch())
 
     def close(self, reason: str) -> Deferred[None]:
         if self._watcher:
@@ -58,17 +58,21 @@ class Scheduler(Component, BaseScheduler):
 
     def _on_change(self) -> None:
         engine.wake(self.crawler)
-        out_of_time = self.worker.dispatcher.spent is Reason.MAX_TIME
+        self._close_if_due()
+
+    def _close_if_due(self) -> None:
+        out_of_time = self.worker.out_of_time
         if (self.worker.error or out_of_time) and self.crawler.engine.running and not self._closer:
             reason = "error" if self.worker.error else Reason.MAX_TIME
             self._closer = asyncio.create_task(
                 self.crawler.engine.close_spider_async(reason=reason)
             )
 
-    async def _hurry_when_closing(self) -> None:
+    async def _watch(self) -> None:
+        """Close the crawl when it is due, and see that closing does not take long."""
         while not engine.is_closing(self.crawler):
             await asyncio.sleep(0.1)
-            self._on_change()
+            self._close_if_due()
         self.worker.dispatcher.stop_leasing()
         await asyncio.sleep(GRACE)
         self.worker.stop_waiting()

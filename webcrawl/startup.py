@@ -16,7 +16,7 @@ from typing import Any
 
 from scrapy.settings import Settings
 
-from webcrawl.config import apply_settings, given_settings, tuning_of
+from webcrawl.config import apply_settings, given_settings, options_in, tuning_of
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite import SqliteStore
@@ -37,6 +37,7 @@ _SEED = "seed "
 
 def start_worker(arguments: Mapping[str, Any], settings: Settings) -> Worker:
     options = parse_options({name: value for name, value in arguments.items() if name != "seeds"})
+    options = options_in(settings) | options
     seeds = _seeds(arguments.get("seeds"))
     given = given_settings(settings)
     job = _job(settings, seeds, options)

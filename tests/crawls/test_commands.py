@@ -22,6 +22,7 @@ from tests.support.site import Reply, article, links
         ({"max_page": 3}, "Did you mean max_pages?"),
         ({"delay": "soon"}, "delay='soon'"),
         ({"CONCURRENT_REQUESTS": "many"}, "CONCURRENT_REQUESTS"),
+        ({"LOG_LEVEL": "chatty"}, "LOG_LEVEL"),
         ({"REDIS_URL": "localhost"}, "redis://"),
     ],
 )

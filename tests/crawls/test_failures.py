@@ -6,7 +6,7 @@ import time
 import trustme
 
 from tests.support.crawling import wait_until
-from tests.support.site import Raw, Reply, article, links
+from tests.support.site import Raw, Reply, article, links, redirect
 
 QUICK = {"WEBCRAWL_BACK_OFF": 0.02}
 
@@ -86,3 +86,21 @@ def test_certificates_are_verified(serve, new_crawl, tmp_path):
     assert site.log == []
     new_crawl()(site, env={"SSL_CERT_FILE": str(tmp_path / "ca.pem")})
     assert site.asked == ["/", "/a"]
+
+
+def test_an_outage_behind_a_gateway_costs_no_page(serve, crawl):
+    def application(hit):
+        down = 1 < len([seen for seen in site.log if seen.target != "/robots.txt"]) < 16
+        return Reply(status=502) if down else article(hit.target, "/a", "/b", "/c")
+
+    site = serve({"/robots.txt": Reply(status=404)}, application)
+    crawl(site, WEBCRAWL_BACK_OFF=0.001)
+    assert crawl.fates(site) == dict.fromkeys(["/", "/a", "/b", "/c"], "stored")
+
+
+def test_a_seed_that_redirects_to_an_error_can_be_resumed(serve, crawl):
+    site = serve({"/": redirect("/home")})
+    assert f"-> {site.url('/home')}: http_error" in crawl(site, status=1).err
+    site.pages["/home"] = "there now"
+    crawl()
+    assert crawl.fates(site)["/home"] == "stored"

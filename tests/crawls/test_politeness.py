@@ -1,12 +1,13 @@
 """What the server's own log must show."""
 
+import gzip
 import json
 from contextlib import closing
 from itertools import pairwise
 
 import pytest
 
-from tests.support.site import Raw, Reply, article, in_turn, links, plain, redirect
+from tests.support.site import Raw, Reply, article, in_turn, links, plain, prose, redirect
 from webcrawl import __version__
 from webcrawl.frontier.sqlite import SqliteStore
 
@@ -186,3 +187,41 @@ def test_on_ones_own_hosts_rules_are_recorded_and_not_obeyed(serve, crawl):
     fates = crawl.fates(site)
     assert (fates["/all"], fates["/noindex"]) == ("stored robots_txt", "stored noindex")
     assert {"/2", "/3", "/rel"} <= set(site.asked)
+
+
+def test_naming_a_host_as_ones_own_later_fetches_what_it_withheld(serve, crawl):
+    site = serve(DIRECTED)
+    crawl(site)
+    crawl(own=site.host)
+    assert crawl.rows(site)["/noindex"]["title"] == "SECRET"
+    assert b"SECRET" in crawl.response(site.url("/noarchive")).body
+
+
+def test_an_error_page_can_say_noarchive_too(serve, crawl):
+    site = serve(pages(1) | {"/0": Reply("SECRET", 404, {"X-Robots-Tag": "noarchive"})})
+    crawl(site)
+    assert crawl.fates(site)["/0"] == "http_error"
+    assert not crawl.holds("SECRET")
+
+
+def test_crawl_delay_counts_from_robots_txt_even_behind_a_redirect(serve, crawl):
+    keeper = serve({"/": "x", "/rules": plain("User-agent: *\nCrawl-delay: 1.5")})
+    site = serve({"/robots.txt": redirect(keeper.url("/rules")), "/": "home"})
+    crawl(site, keeper)
+    assert min(site.gaps) >= 1.5
+
+
+def test_robots_txt_may_redirect_to_a_host_whose_budget_is_spent(serve, crawl):
+    spent = serve(pages(3) | robots("Disallow: /0"))
+    moved = Reply(status=301, headers={"Location": spent.url("/robots.txt")}, after=4)
+    site = serve(pages(2) | {"/robots.txt": moved})
+    crawl(site, spent, WEBCRAWL_HOSTS={spent.host: {"max_pages": 1}})
+    assert site.asked == ["/", "/1"]
+
+
+def test_half_a_robots_txt_is_not_taken_for_the_whole(serve, crawl):
+    packed = gzip.compress(f"# {prose(1)}\nUser-agent: *\nDisallow: /0".encode())
+    half = Raw(b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + packed[:200])
+    site = serve(pages(2) | {"/robots.txt": in_turn(half, robots("Disallow: /0")["/robots.txt"])})
+    crawl(site)
+    assert site.asked == ["/", "/1"]

@@ -189,3 +189,15 @@ def test_a_page_is_kept_when_a_pipeline_drops_it_or_raises(serve, crawl):
     assert process.popen.wait(60) == 0
     assert "on purpose" in process.err
     assert crawl.fates(site) == {"/": "stored", "/a": "stored"}
+
+
+def test_a_refused_spelling_does_not_hide_an_allowed_one(serve, crawl):
+    site = serve({"/": links("/p?utm_source=x", "/q"), "/q": links("/p"), "/p": "p"})
+    crawl(site, deny="utm_")
+    assert crawl.fates(site)["/p"] == "stored"
+
+
+def test_scrapys_depth_limit_is_max_depth(serve, crawl):
+    site = serve(otherwise=tree)
+    assert "-a max_depth=none" in crawl(site, DEPTH_LIMIT=1).err
+    assert site.asked == ["/", "/a", "/b"]

@@ -95,6 +95,20 @@ def test_a_lease_that_runs_out_returns_to_the_front_and_its_token_dies(store):
     assert drain(store) == ["2"]
 
 
+def test_leases_run_out_even_when_none_is_asked_for(store):
+    store.add([entry("1")])
+    lease(store, ttl=0)
+    assert lease(store, limit=0) == []
+    assert store.tally().leased == 0
+
+
+def test_the_best_way_to_a_refused_url_is_kept(store):
+    store.park(
+        [Parked(1, "a", reason, "", rank) for rank, reason in ((5, "x"), (2, "y"), (9, "z"))]
+    )
+    assert store.refusals() == {"y": 1}
+
+
 def test_a_renewed_lease_stays(store):
     store.add([entry("1")])
     store.renew(lease(store, ttl=0), LONG)

@@ -116,7 +116,8 @@ class Site:
     @property
     def asked(self):
         """The targets asked for, in order, without those that every crawl asks for."""
-        return [hit.target for hit in self.log if hit.target not in ("/robots.txt", "/sitemap.xml")]
+        usual = ("/robots.txt", "/sitemap.xml")
+        return [hit.target for hit in self.log if hit.target not in usual and hit.method != "HEAD"]
 
     def hits(self, target):
         return [hit for hit in self.log if hit.target == target]
@@ -138,7 +139,8 @@ class Site:
             reply = Reply("<p>Nothing here.</p>", 404)
         elif isinstance(reply, str | bytes):
             reply = Reply(reply)
-        self._stopped.wait(getattr(reply, "after", 0))
+        if self._stopped.wait(getattr(reply, "after", 0)):
+            reply = Raw(b"")
         hit.answered = time.monotonic()
         return reply
 
@@ -174,7 +176,9 @@ class _Handler(socketserver.BaseRequestHandler):
                         for piece in [pieces] if isinstance(pieces, bytes) else pieces:
                             connection.sendall(piece)
                         break
-                    connection.sendall(reply.encode())
+                    message = reply.encode()
+                    head_size = message.index(b"\r\n\r\n") + 4
+                    connection.sendall(message[:head_size] if hit.method == "HEAD" else message)
         self.server.connections.discard(connection)
 
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from webcrawl.analysis.export import queued_row, reason_to_wait
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.outcomes import Reason
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of
 
 _SEEDS_EXPLAINED = 5
-_MAX_HOPS = 30
 
 
 @dataclass
@@ -57,12 +56,9 @@ def why_seeds_gave_nothing(
     seeds: Sequence[str], catalogue: Catalogue, store: Store
 ) -> Iterator[str]:
     for seed in seeds[:_SEEDS_EXPLAINED]:
-        url, story = seed, explain(seed, catalogue, store)
-        for _ in range(_MAX_HOPS):
-            if not story.state or story.state["outcome"] != Outcome.REDIRECT:
-                break
-            url = story.visits[-1]["location"]
-            story = explain(url, catalogue, store)
+        end = catalogue.end_of_redirects(canonical_key(seed))
+        url = (end["location"] or end["url"]) if end else seed
+        story = explain(url, catalogue, store)
         yield f"  {seed}{'' if url == seed else f' -> {url}'}: {story.cause}"
     if len(seeds) > _SEEDS_EXPLAINED:
         yield f"  and {len(seeds) - _SEEDS_EXPLAINED} more."

@@ -27,7 +27,14 @@ class Status:
     tally: Tally | None = None  # of the whole crawl, if the frontier could be asked
     refusals: dict[str, int] = field(default_factory=dict)
     waiting: dict[str, int] = field(default_factory=dict)  # URLs that need a resume, by reason
+    set_aside: int = 0  # outside the queues, because their origin is failing
+    longest_wait: float = 0.0  # until a host that is too slow is due
     failed: bool = False
+
+    @property
+    def queued(self) -> int:
+        """The URLs still to be fetched, those that wait for a resume included."""
+        return self.tally.queued + self.tally.leased + self.set_aside if self.tally else 0
 
     @property
     def complete(self) -> bool:
@@ -54,9 +61,12 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
     if store:
         status.tally = store.tally()
         status.refusals = store.refusals()
-        waiting = Counter({Reason.HOST_FAILING.value: status.refusals.pop(Reason.HOST_FAILING, 0)})
+        status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
+        waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})
         for host in store.held():
             waiting[host.hold] += host.queued
+            if host.hold == Reason.HOST_TOO_SLOW and host.queued:
+                status.longest_wait = max(status.longest_wait, host.due_in)
         if ending in BUDGETS:
             waiting[ending] = status.tally.active
         status.waiting = dict(+waiting)

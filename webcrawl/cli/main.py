@@ -91,7 +91,11 @@ def _set_aside(job: Job, seeds: tuple[str, ...], arguments: dict[str, str]) -> N
     if not seeds:
         raise UserError("--fresh starts a new job, so it needs seeds.")
     read_seeds("\n".join(seeds))  # bad input must not cost the user their job's place
-    parse_options(arguments)
+    old = job.manifest()
+    if parse_options(arguments).get("crawl_id") == old.crawl_id and old.redis_url:
+        raise UserError(
+            f"Redis remembers the crawl {old.crawl_id!r}. Give --fresh a new --crawl-id."
+        )
     click.echo(f"The old job is now {job.set_aside()}", err=True)
 
 
@@ -130,6 +134,7 @@ def explain(job: Job, url: str, settings: Settings) -> None:
     story = read_story(address, Catalogue(job.catalogue_path), _frontier(job, settings))
     click.echo(tell(address, story))
     if story.state is None:
+        _note_other_workers(job)
         sys.exit(1)
 
 
@@ -146,10 +151,16 @@ def export(job: Job, everything: bool, form: str, output: Path | None, settings:
     count = write_json_lines(
         every_url(catalogue, store) if everything else pages(catalogue), output
     )
+    _note_other_workers(job)
     if output:
         click.echo(f"Wrote {counted(count, 'row')} to {output}", err=True)
     if everything and store is None and catalogue.progress()[1] != "complete":
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
+
+
+def _note_other_workers(job: Job) -> None:
+    if job.manifest().redis_url:
+        click.echo("note: pages that other workers fetched are in their own directories.", err=True)
 
 
 def _frontier(job: Job, settings: Settings) -> Store | None:

@@ -12,6 +12,8 @@ def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> 
     headline = _headline(status)
     if status.complete and not status.failed and not fetched_now:
         headline = "This crawl is already finished and complete: there was nothing to fetch."
+        anew = "another crawl_id and " if status.manifest.redis_url else ""
+        headline += f"\nTo crawl again, use {anew}a new job directory."
     return "\n".join(
         [headline, *table(_facts(status)), "", "Next:", *table(_next_steps(status, commands))]
     )
@@ -23,7 +25,8 @@ def _headline(status: Status) -> str:
     if status.failed:
         return "The crawl got nothing."
     if status.complete:
-        return "The crawl is finished and complete."
+        within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
+        return f"The crawl is finished and complete{within}."
     if status.ending in BUDGETS:
         return f"The crawl stopped, incomplete: {Reason(status.ending).meaning} ({status.ending})."
     if status.ending == "finished":
@@ -46,9 +49,11 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
     yield "fetched", ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing"
     yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
     if tally:
-        yield "queued", f"{tally.queued + tally.leased:,}"
+        yield "queued", f"{status.queued:,}"
     for reason, count in status.waiting.items():
         yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
+    if status.longest_wait:
+        yield "slowest host", f"due in {duration(status.longest_wait)}"
     yield "refused", _by_count(status.refusals)
     hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
     yield "outside scope", ", ".join(hosts)
@@ -64,8 +69,17 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
     budgets = [name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in status.waiting]
     if budgets:
         yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
+        per_host = status.manifest.settings.get("WEBCRAWL_HOSTS", {}).values()
+        if Reason.MAX_PAGES_PER_HOST in budgets and any(
+            Reason.MAX_PAGES_PER_HOST in o for o in per_host
+        ):
+            yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
     elif not status.running and not status.complete:
         yield "resume", commands.resume()
+    if Reason.HOST_TOO_SLOW in status.waiting:
+        yield "sit the waits out", f"{commands.resume()} -s WEBCRAWL_MAX_WAIT=1d"
+    if Reason.MAX_DEPTH in status.refusals and not status.running:
+        yield "go deeper", commands.resume(max_depth="none")
     if Reason.SEED_MOVED in status.refusals:
         yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
     if Outcome.STORED in status.outcomes:

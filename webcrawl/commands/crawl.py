@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import logging
 import sys
 
 from scrapy.commands import crawl
@@ -17,6 +18,19 @@ FAILED = 1
 
 
 class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        if isinstance(level := self.settings["LOG_LEVEL"], str):
+            if level.upper() not in logging.getLevelNamesMapping():
+                report_error(
+                    f"LOG_LEVEL={level!r} cannot be used. Give DEBUG, INFO, WARNING or ERROR."
+                )
+                sys.exit(BAD_INPUT)
+            self.settings.set(
+                "LOG_LEVEL", level.upper(), self.settings.getpriority("LOG_LEVEL") or 0
+            )
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         process = self.crawler_process
         if len(args) != 1 or process is None:

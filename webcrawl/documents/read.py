@@ -9,7 +9,6 @@ from webcrawl.documents.main_text import lines
 from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
-from webcrawl.politeness.directives import from_headers
 
 MAX_TEXT_SIZE = 16 * 1024 * 1024
 
@@ -34,8 +33,7 @@ def read(url: str, head: Head, content: bytes) -> Document:
             document = Document(encoding=encoding, text=lines(text))
         if len(content) > MAX_TEXT_SIZE:
             document = replace(document, flaw=Reason.TOO_LARGE_TO_READ)
-    directives = document.directives | from_headers(head.all("x-robots-tag"))
-    return replace(document, media_type=media_type, directives=directives)
+    return replace(document, media_type=media_type)
 
 
 def _media_type(head: Head, content: bytes) -> str | None:

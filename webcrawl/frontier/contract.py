@@ -42,6 +42,7 @@ class Parked(NamedTuple):
     host: str
     reason: str
     payload: str
+    rank: int = 0  # of several ways to a URL, the lowest is kept
 
 
 class Lease(NamedTuple):
@@ -118,7 +119,7 @@ class Frontier(Protocol):
         """Queue those that were never queued, parked or not."""
 
     def park(self, entries: Sequence[Parked]) -> None:
-        """Keep those that were never queued. A later reason replaces an earlier one."""
+        """Keep those that were never queued."""
 
     def lease(self, limit: int, ttl: float) -> Grant: ...
 

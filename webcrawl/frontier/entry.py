@@ -18,6 +18,7 @@ class Entry:
     parent: str | None = None
     role: Role = Role.PAGE
     attempts: int = 0  # that failed
+    last_try: bool = False
     chain: tuple[str, ...] = ()  # the keys that redirected to here, in order
     salt: str = ""  # tells this fetch from an earlier one of the same key
     root: str | None = None  # where a seed moved to: it widens the scope for what descends from it

@@ -39,4 +39,5 @@ def queued(entry: Entry, order: str) -> Queued:
 
 
 def parked(entry: Entry, reason: Reason) -> Parked:
-    return Parked(entry.id, entry.host, reason, entry.encode())
+    rank = entry.depth + (2**30 if entry.nofollow else 0)
+    return Parked(entry.id, entry.host, reason, entry.encode(), rank)

@@ -53,7 +53,8 @@ class RedisStore:
         notes: dict[str, Notes] = {}
         started = time.monotonic()
         for shard in sorted(self._ask_at, key=self._ask_at.__getitem__):
-            if self._ask_at[shard] > started or len(leases) >= limit:
+            # With a limit of 0 the shards are still asked, since that is what ends stale leases.
+            if self._ask_at[shard] > started or len(leases) >= max(limit, 1):
                 break
             reply = self._lease_from(shard, limit - len(leases), ttl)
             leases += map(Lease._make, reply["leases"])
@@ -80,7 +81,21 @@ class RedisStore:
         self._step("release", releases)
 
     def settle(self, settlements: Sequence[Settlement]) -> None:
-        rows = [(*s[:6], str(s.priority), s.wait, str(s.id), s.reason) for s in settlements]
+        rows = [
+            (
+                s.token,
+                s.host,
+                s.fate,
+                s.pages,
+                s.size,
+                s.payload,
+                str(s.priority),
+                s.wait,
+                str(s.id),
+                s.reason,
+            )
+            for s in settlements
+        ]
         self._step("settle", rows)
 
     def annotate(self, notes: Mapping[str, Notes]) -> None:

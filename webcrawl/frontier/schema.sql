@@ -41,7 +41,7 @@ CREATE TABLE leases (
 ) WITHOUT ROWID;
 CREATE INDEX leases_operation ON leases (operation);
 
-CREATE TABLE parked (id INTEGER PRIMARY KEY, host TEXT, reason TEXT NOT NULL, payload TEXT);
+CREATE TABLE parked (id INTEGER PRIMARY KEY, host TEXT, reason TEXT, payload TEXT, rank INTEGER);
 CREATE TABLE refusals (reason TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE notes (host TEXT, name TEXT, value TEXT, PRIMARY KEY (host, name)) WITHOUT ROWID;
 CREATE TABLE shared (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -99,11 +99,12 @@ WHEN EXISTS (SELECT 1 FROM parked WHERE id = NEW.id) BEGIN
     INSERT INTO step_add VALUES (NEW.id, NEW.host, NEW.priority, NEW.payload);
 END;
 
-CREATE VIEW step_park (id, host, reason, payload) AS VALUES (0, 0, 0, 0);
+CREATE VIEW step_park (id, host, reason, payload, rank) AS VALUES (0, 0, 0, 0, 0);
 CREATE TRIGGER step_park INSTEAD OF INSERT ON step_park
-WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id) BEGIN
+WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id)
+    AND NOT EXISTS (SELECT 1 FROM parked WHERE id = NEW.id AND rank < NEW.rank) BEGIN
     DELETE FROM parked WHERE id = NEW.id;
-    INSERT INTO parked VALUES (NEW.id, NEW.host, NEW.reason, NEW.payload);
+    INSERT INTO parked VALUES (NEW.id, NEW.host, NEW.reason, NEW.payload, NEW.rank);
 END;
 
 CREATE VIEW step_lease (host, count, operation, deadline) AS VALUES (0, 0, 0, 0);
@@ -138,7 +139,7 @@ WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
     INSERT INTO deferred
         SELECT NEW.now + NEW.wait, NEW.host, NEW.priority, NEW.payload WHERE NEW.fate = 'defer';
     INSERT INTO parked
-        SELECT NEW.id, NEW.host, NEW.reason, NEW.payload WHERE NEW.fate = 'park'
+        SELECT NEW.id, NEW.host, NEW.reason, NEW.payload, 0 WHERE NEW.fate = 'park'
         ON CONFLICT DO NOTHING;
     DELETE FROM leases WHERE token = NEW.token;
     UPDATE hosts SET leased = leased - 1, pages = pages + NEW.pages WHERE name = NEW.host;

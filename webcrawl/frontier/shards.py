@@ -21,9 +21,9 @@ _PASSING = ("BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLIC
 class CrawlLostError(UserError):
     def __init__(self, crawl_id: str) -> None:
         super().__init__(
-            f"Redis does not hold the crawl {crawl_id!r}, or holds only a part of it. Check that "
-            "REDIS_URL names the right server and database. The pages fetched so far are safe "
-            "in the job directory."
+            f"Redis does not hold the crawl {crawl_id!r}, or holds only a part of it. Check the "
+            "crawl_id, and that REDIS_URL names the right server and database. A new crawl "
+            "needs seeds and a new job directory."
         )
 
 
@@ -81,8 +81,11 @@ class Shards:
         """Tell what will pass from what the user must mend."""
         try:
             yield
-        except redis.AuthenticationError as error:
-            raise UserError(f"Redis refused the login: {error} Check REDIS_URL.") from None
+        except redis.AuthenticationError:
+            raise UserError(
+                "Redis refused the login: the password is missing or wrong. Give it as in "
+                "REDIS_URL=redis://:PASSWORD@HOST:6379."
+            ) from None
         except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
             raise StoreUnavailableError(str(error)) from error
         except redis.RedisError as error:

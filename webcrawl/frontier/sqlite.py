@@ -48,7 +48,8 @@ class SqliteStore:
             limit,
         )
         shares, pages, open_leases = [], {}, {}
-        for host, free, pages[host], open_leases[host] in due:
+        for host, free, settled, leased in due:
+            pages[host], open_leases[host] = settled, leased
             if share := min(free, limit):
                 shares.append((host, share, operation, now + ttl))
                 limit -= share

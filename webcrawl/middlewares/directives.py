@@ -5,8 +5,8 @@ from scrapy.http import Response
 
 from webcrawl.addon import Component
 from webcrawl.middlewares.base import leased
-from webcrawl.outcomes import Reason
-from webcrawl.politeness.directives import Directives
+from webcrawl.outcomes import Reason, Role
+from webcrawl.politeness.directives import Directives, from_headers
 from webcrawl.worker.ticket import Ticket
 
 _REMARKS = {
@@ -19,7 +19,10 @@ _REMARKS = {
 class DirectivesMiddleware(Component):
     @leased
     def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
-        directives = ticket.reading.document.directives
+        if ticket.entry.role is not Role.PAGE or not ticket.exchange or not ticket.is_open:
+            return response
+        in_headers = from_headers(ticket.exchange.head.all("x-robots-tag"))
+        directives = ticket.reading.document.directives | in_headers
         if directives and ticket.is_own:
             ticket.remark = ticket.remark or next(r for d, r in _REMARKS.items() if d in directives)
         else:

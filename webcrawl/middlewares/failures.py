@@ -35,9 +35,11 @@ class FailureMiddleware(Component):
         origin, outage = ticket.origin, ticket.origin.outage
         if outage is None or ticket.entry.role is Role.ROBOTS:
             return None
-        if outage.last < self.worker.started_at:  # every start has its full patience
-            origin.recover()
-            return None
+        if outage.since < self.worker.started_at:  # every start has its full patience
+            if self._patience.ends(outage):
+                origin.recover()
+                return None
+            origin.renew_patience(self.worker.started_at)
         # Holding the whole host is cheaper, but must not keep its other origins waiting.
         whole_host = origin.was_reached and not origin.has_working_sibling()
         ended = self._patience.ends(outage)
@@ -62,10 +64,15 @@ class FailureMiddleware(Component):
         if not ticket.is_open:
             return response
         trouble = trouble_with(response.status)
-        if trouble is None and ticket.exchange and ticket.exchange.cut_by is Reason.DISCONNECTED:
+        if trouble is None and ticket.exchange and ticket.exchange.ended_early:
             trouble = Trouble.BROKEN
         if trouble in (None, Trouble.BROKEN):
             ticket.origin.recover()
+            if ticket.probe:
+                ticket.put_back()
+                return request
+        if response.status == 200 and not ticket.origin.witness:
+            ticket.origin.witness = request.url
         error = FetchError(Reason.HOST_FAILING, f"{request.url} answered {response.status}")
         return request if trouble and self._retries(ticket, trouble, error) else response
 
@@ -80,7 +87,7 @@ class FailureMiddleware(Component):
             return request
         if not isinstance(exception, FetchError):
             return None
-        trouble = trouble_with(exception.reason)
+        trouble = trouble_with(exception.reason) or (Trouble.SILENT if ticket.probe else None)
         if trouble and self._retries(ticket, trouble, exception):
             return request
         ticket.record(ticket.failure(exception.reason, exception.detail))
@@ -88,25 +95,21 @@ class FailureMiddleware(Component):
 
     def _retries(self, ticket: Ticket, trouble: Trouble, error: FetchError) -> bool:
         """Note a failure, and queue the URL again if it has a try left."""
-        entry, origin = ticket.entry, ticket.origin
-        was_failing = origin.outage is not None
+        entry = ticket.entry
+        blameless = trouble is Trouble.UNREACHABLE or ticket.probe
         if trouble is not Trouble.BROKEN:
             now = self.worker.dispatcher.now()
             failure = Outage.of(ticket.sent_at, now, error.reason, error.detail)
             failure = failure._replace(reached=True)  # its robots.txt was read
-            origin.fail(failure, 0 if trouble is Trouble.UNREACHABLE else entry.attempts)
-        if trouble is Trouble.UNREACHABLE:
+            ticket.origin.fail(failure, 0 if blameless else entry.attempts)
+        if blameless:
             ticket.put_back()
             return True
         left = self._patience.retries_for(trouble) - entry.attempts
         if left <= 0:
             return False
-        if left == 1 and was_failing:
-            # Before the last try, robots.txt shows whether it is the server that is down. If so,
-            # the URL waits with the rest of the origin, and keeps that try.
-            origin.expire_rules()
         wait = back_off(entry.attempts + 1, self._first_back_off)
-        ticket.defer(replace(entry, attempts=entry.attempts + 1), wait)
+        ticket.defer(replace(entry, attempts=entry.attempts + 1, last_try=left == 1), wait)
         self.worker.counts["retries"] += 1
         return True
 

@@ -8,7 +8,7 @@ from webcrawl.addon import Component
 from webcrawl.middlewares.base import leased
 from webcrawl.outcomes import Reason, Role
 from webcrawl.politeness.failures import Trouble, trouble_with
-from webcrawl.politeness.pacing import pace, retry_after
+from webcrawl.politeness.pacing import asks_too_much, pace, retry_after
 from webcrawl.worker.origin import crawl_delay
 from webcrawl.worker.ticket import Ticket
 
@@ -23,12 +23,13 @@ class PacingMiddleware(Component):
         budget = ticket.options.max_pages_per_host if ticket.entry.role is Role.PAGE else None
         usual = self._pace(ticket, 0.0)
         slots = self._slots(ticket, usual)
+        due = max(host.not_before, 0.0 if ticket.is_own else ticket.origin.crawl_delay_ends)
         if budget and ticket.lease.host_pages >= budget:
             ticket.release(hold=Reason.MAX_PAGES_PER_HOST)
         elif budget and ticket.lease.host_pages + ticket.lease.host_leases >= budget:
             ticket.release(_SHORT_WAIT)  # until it is known whether the open leases were pages
-        elif host.not_before > now + _SHORT_WAIT:
-            ticket.release(host.not_before - now)
+        elif due > now:
+            ticket.release(due - now, hold=self._hold(ticket, 0.0) if due > now + 1 else "")
         elif host.in_flight >= slots:
             ticket.release(_SHORT_WAIT, slots=slots, pace=usual)
         else:
@@ -55,13 +56,14 @@ class PacingMiddleware(Component):
         usual = self._pace(ticket, now - ticket.sent_at)
         if asked:
             ticket.origin.host.not_before = now + asked
-        too_slow = max(asked, usual) > max(self.worker.plan.tuning.max_wait, ticket.options.delay)
-        ticket.release(
-            max(usual, asked),
-            slots=self._slots(ticket, max(usual, asked)) if well else 1,
-            pace=usual,
-            hold=Reason.HOST_TOO_SLOW if too_slow and max(asked, self._crawl_delay(ticket)) else "",
-        )
+        wait = max(usual, asked)
+        slots = self._slots(ticket, wait) if well else 1
+        ticket.release(wait, slots=slots, pace=usual, hold=self._hold(ticket, asked))
+
+    def _hold(self, ticket: Ticket, asked: float) -> str:
+        delay, max_wait = ticket.options.delay, self.worker.plan.tuning.max_wait
+        too_slow = asks_too_much(self._crawl_delay(ticket), asked, delay, max_wait)
+        return Reason.HOST_TOO_SLOW if too_slow else ""
 
     def _pace(self, ticket: Ticket, response_time: float) -> float:
         return pace(ticket.options.delay, response_time, self._crawl_delay(ticket))

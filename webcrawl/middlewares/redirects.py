@@ -45,7 +45,14 @@ def _hop(source: Entry, target: str) -> Entry:
     key, chain = canonical_key(target), (*source.chain, source.key)
     salt = str(source.id) if key in chain else ""  # lets it past the seen set, once
     return replace(
-        source, url=target, key=key, parent=source.url, chain=chain, salt=salt, attempts=0
+        source,
+        url=target,
+        key=key,
+        parent=source.url,
+        chain=chain,
+        salt=salt,
+        attempts=0,
+        last_try=False,
     )
 
 

@@ -19,13 +19,12 @@ from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.failures import Outage
 from webcrawl.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, parse_robots
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.urls.resolve import host_of, origin_of, try_resolve
 from webcrawl.worker.origin import Asking, Origin
 from webcrawl.worker.ticket import Ticket
 
 _LONGEST_ASKING = 300.0  # after this, a fetch that was redirected to another host has failed
 _POLL = 0.2
-_INCOMPLETE = (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
 
 
 class RobotsMiddleware(Component):
@@ -47,9 +46,11 @@ class RobotsMiddleware(Component):
         return None
 
     @leased
-    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
+    async def process_response(
+        self, ticket: Ticket, request: Request, response: Response
+    ) -> Response:
         if ticket.entry.role is Role.ROBOTS and ticket.exchange:
-            self._read(ticket, ticket.exchange)
+            await self._read(ticket, ticket.exchange)
         return response
 
     @leased
@@ -73,26 +74,40 @@ class RobotsMiddleware(Component):
             ticket.release(_POLL)
         ticket.put_back()
 
-    def _read(self, ticket: Ticket, exchange: Exchange) -> None:
-        """RFC 9309, 2.3.1. A 429 is a 4xx, but asks for patience."""
+    async def _read(self, ticket: Ticket, exchange: Exchange) -> None:
         head, subject, visit = exchange.head, self._subject(ticket), ticket.visit()
         target = head.location and try_resolve(head.location, exchange.url)
-        failed = head.status >= 500 or head.status == 429 or exchange.cut_by in _INCOMPLETE
         if target and len(ticket.entry.chain) < MAX_REDIRECTS:
-            self.worker.offer(_fetch_of(target, subject, (*ticket.entry.chain, exchange.url)))
-            visit = replace(visit, outcome=Outcome.REDIRECT, location=target)
-        elif failed and not self.worker.plan.hosts.is_own(subject.host.name):
-            what = "was cut short" if exchange.cut_by else f"answered {head.status}"
+            await self._follow(ticket, subject, target)
+            ticket.record(replace(visit, outcome=Outcome.REDIRECT, location=target))
+            return
+        robots = _robots_in(exchange)
+        if robots is None and not self.worker.plan.hosts.is_own(subject.host.name):
+            what = "was cut short" if head.status < 300 else f"answered {head.status}"
             self._fail(ticket, FetchError(Reason.HOST_FAILING, f"{exchange.url} {what}"))
         else:
-            robots = RobotsFile()
-            if 200 <= head.status < 300:
-                content, _ = unpack(exchange.body, head.tokens("content-encoding"), 2 * MAX_SIZE)
-                robots = parse_robots(content)
-            self._learn(subject, robots)
-            if ticket.entry.chain and canonical_key(exchange.url) == ticket.origin.robots_url:
+            self._learn(subject, robots or RobotsFile())
+            if (
+                robots
+                and ticket.entry.chain
+                and canonical_key(exchange.url) == ticket.origin.robots_url
+            ):
                 self._learn(ticket.origin, robots)
         ticket.record(visit)
+
+    async def _follow(self, ticket: Ticket, subject: Origin, target: str) -> None:
+        """A host that is held would never get to the hop. Its own rules may be on record."""
+        held = host_of(target) != subject.host.name and await self.worker.held_host(host_of(target))
+        if not held:
+            self.worker.offer(_fetch_of(target, subject, (*ticket.entry.chain, ticket.entry.url)))
+            return
+        origin = Origin(held, origin_of(target))
+        rules = origin.rules(self.worker.dispatcher.now())
+        if rules and target == origin.robots_url:
+            self._learn(subject, RobotsFile(rules))
+        else:
+            detail = f"robots.txt redirects to {target}, whose host is set aside"
+            self._fail(ticket, FetchError(Reason.HOST_FAILING, detail))
 
     def _learn(self, origin: Origin, robots: RobotsFile) -> None:
         origin.learn(robots.rules, self.worker.dispatcher.now())
@@ -108,6 +123,18 @@ class RobotsMiddleware(Component):
     def _subject(self, ticket: Ticket) -> Origin:
         name = ticket.entry.subject or ticket.origin.name
         return Origin(self.worker.dispatcher.host(host_of(name + "/")), name)
+
+
+def _robots_in(exchange: Exchange) -> RobotsFile | None:
+    """None if the file is unreachable (RFC 9309, 2.3.1). A 429 is a 4xx, but asks for patience."""
+    head = exchange.head
+    if head.status >= 500 or head.status == 429:
+        return None
+    if head.status >= 300:
+        return RobotsFile()
+    content, flaw = unpack(exchange.body, head.tokens("content-encoding"), 2 * MAX_SIZE)
+    cut_short = exchange.cut_by or flaw is Reason.BAD_COMPRESSION
+    return None if cut_short and len(content) < MAX_SIZE else parse_robots(content)
 
 
 def _fetch_of(url: str, subject: Origin, chain: tuple[str, ...] = ()) -> Entry:

@@ -9,6 +9,7 @@ from webcrawl.network.messages import FetchError, Head, NotNowError
 from webcrawl.outcomes import Reason
 
 MAX_HEAD_SIZE = 256 * 1024
+_TIMER_SLACK = 0.01
 _READ_SIZE = 1024 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _CHUNK_SIZE = re.compile(rb"\s*([0-9A-Fa-f]{1,15})\s*(;|$)")
@@ -76,7 +77,8 @@ class Connection:
             else:
                 await self._until_closed(body)
         except _CutError as cut:
-            return bytes(body), cut.reason
+            overdue = asyncio.get_running_loop().time() >= self._deadline - _TIMER_SLACK
+            return bytes(body), Reason.BODY_TOO_SLOW if overdue else cut.reason
         keep_alive = head.protocol == "HTTP/1.1" and "close" not in head.tokens("connection")
         self._between_responses = keep_alive
         return bytes(body), None
@@ -116,7 +118,7 @@ class Connection:
         try:
             await self._copy(math.inf, body)
         except _CutError as cut:
-            if cut.reason is not Reason.DISCONNECTED:
+            if cut.reason is not Reason.DISCONNECTED or self._reader.exception():  # a reset
                 raise
 
     async def _copy(self, length: float, body: bytearray) -> None:

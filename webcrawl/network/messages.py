@@ -88,6 +88,11 @@ class Exchange:
     address: str | None
     started_at: float
 
+    @property
+    def ended_early(self) -> bool:
+        """Whether the server, rather than a limit of ours, cut the body short."""
+        return self.cut_by in (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
+
 
 def request_head(method: str, target: str, fields: Iterable[tuple[bytes, bytes]]) -> bytes:
     lines = [f"{method} {target} HTTP/1.1".encode(), *(b"%s: %s" % field for field in fields)]

@@ -56,7 +56,8 @@ class Admission:
 
     def rooted(self, entry: Entry) -> Entry:
         """A seed that is followed out of the scope takes a scope of the same kind with it."""
-        moved = entry.is_seed and entry.chain and not self._scope.covers(entry.key)
+        redirected = entry.chain or entry.salt  # now, or at an earlier start
+        moved = entry.is_seed and redirected and not self._scope.covers(entry.key)
         return replace(entry, root=entry.url) if moved else entry
 
 

@@ -22,7 +22,9 @@ _WORDS = {
     "none": Directives.NOINDEX | Directives.NOFOLLOW,
 }
 # These take a value after a colon, so they look like a robot's name, and the value can be "none".
-_WITH_VALUE = re.compile(r"(unavailable_after|max-[a-z-]+)\s*:\s*[^\s,;]*( [\w :+-]*:\d\d)?")
+_WITH_VALUE = re.compile(
+    r"(unavailable_after|max-[a-z-]{1,20})\s{0,9}:\s*[^\s,;]*( [\w :+-]{0,40}:\d\d)?"
+)
 _AGENT = re.compile(r"\s*([a-z][\w./-]*)\s*:")
 
 

@@ -16,6 +16,11 @@ def pace(delay: float, response_time: float, crawl_delay: float) -> float:
     return min(max(ours if delay else 0.0, crawl_delay), LONGEST_WAIT)
 
 
+def asks_too_much(crawl_delay: float, retry_after: float, delay: float, max_wait: float) -> bool:
+    """Whether a host should be set aside rather than waited for. The user's own delay never is."""
+    return max(crawl_delay, retry_after) > max(max_wait, delay)
+
+
 def back_off(failures: int, first: float) -> float:
     """The wait that failures add: `first` after one, and twice as long after each further one."""
     return min(first * 2.0 ** min(failures - 1, 30), _MAX_BACK_OFF) if failures else 0.0

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from webcrawl.database import Database
+from webcrawl.urls.canonical import canonical_key
 
 Row = dict[str, Any]
 
+_MAX_HOPS = 30
 _STATE = """
-    SELECT urls.*, fetched_at, status, content_type, title, text
+    SELECT urls.*, fetched_at, status, content_type, location, title, text
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 
@@ -27,6 +29,19 @@ class Catalogue:
 
     def state(self, key: str) -> Row | None:
         return next(_rows(self._db.execute(f"{_STATE} WHERE urls.key = ?", key)), None)
+
+    def end_of_redirects(self, key: str) -> Row | None:
+        """The state of the URL that this one leads to, as far as that has one."""
+        state = self.state(key)
+        for _ in range(_MAX_HOPS):
+            target = state and state["location"] and self.state(canonical_key(state["location"]))
+            state = target or state
+        return state
+
+    def withheld(self) -> Iterator[Row]:
+        """The pages whose body was not kept, because they said so."""
+        where = "WHERE urls.reason IN ('noindex', 'noarchive') AND warc_file IS NULL"
+        return _rows(self._db.execute(f"{_STATE} {where}"))
 
     def pages(self, outcome: str | None = None) -> Iterator[Row]:
         """The present state of each page, in the order of their keys."""

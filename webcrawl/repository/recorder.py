@@ -34,7 +34,7 @@ class Recorder:
             self._archive.commit()
             self._db.insert("refuse", [_refusal_row(refusal) for refusal in refusals])
             self._db.insert(_VISITS, rows)
-            self._db.insert("count_links", list(_linked_hosts(visits).items()))
+            self._db.insert("count_links", list(_linked_hosts([*visits, *refusals]).items()))
 
     def note_progress(self, seconds: float, ending: str | None) -> None:
         self._db.execute("UPDATE progress SET seconds = ?, ending = ?", seconds, ending)
@@ -63,13 +63,15 @@ def _link_record(link: Link) -> tuple[Any, ...]:
 
 
 def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:
-    entry, reason, detail, outcome = refusal
+    entry, reason, detail, outcome, _ = refusal
     return entry.key, entry.url, entry.role, outcome, reason, detail, entry.depth, entry.parent
 
 
-def _linked_hosts(visits: Sequence[Visit]) -> Counter[str]:
+def _linked_hosts(visits: Sequence[Visit | Refusal]) -> Counter[str]:
     hosts: Counter[str] = Counter()
     for visit in visits:
+        if not visit.links:
+            continue
         home = origin_of(visit.entry.key) + "/"
         hosts.update(
             map(host_of, {link.key for link in visit.links if not link.key.startswith(home)})

@@ -36,6 +36,7 @@ class Refusal(NamedTuple):
     reason: Reason
     detail: str | None = None
     outcome: Outcome = Outcome.REFUSED
+    links: tuple[Link, ...] = ()  # of a page that was read only for those
 
 
 def iso_time(time: float) -> str:

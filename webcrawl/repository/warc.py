@@ -20,6 +20,7 @@ from webcrawl.repository.visit import iso_time
 _REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _TRUNCATED = {
     Reason.BODY_TOO_LARGE: "length",
+    Reason.BODY_TOO_SLOW: "time",
     Reason.TIMEOUT: "time",
     Reason.DISCONNECTED: "disconnect",
 }

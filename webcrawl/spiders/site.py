@@ -52,9 +52,9 @@ class SiteSpider(Spider):
             nofollow = by_page or (Reason.REL_NOFOLLOW if link.nofollow else None)
             # A link that was refused may yet be admitted by a better way in.
             way_in = (nofollow is not None, depth)
-            known = self._offered.get(link.key)
+            known = self._offered.get(link.url)
             if known is None or way_in < known or page.root:
-                self._offered[link.key] = way_in
+                self._offered[link.url] = way_in
                 yield request_for(
                     Entry(link.url, link.key, depth, page.url, root=page.root, nofollow=nofollow)
                 )

@@ -33,9 +33,20 @@ class Origin:
         self.asking = None
         self.recover()
 
-    def expire_rules(self) -> None:
-        if note := self.host.read(ROBOTS_NOTE + self.name):
-            self.host.write(ROBOTS_NOTE + self.name, [0, *note[1:]])
+    @property
+    def crawl_delay_ends(self) -> float:
+        """When the wait after robots.txt itself is over. A redirect can hide it from the pacing."""
+        note = self.host.read(ROBOTS_NOTE + self.name)
+        return note[0] + note[2] if note and note[2] else 0.0
+
+    @property
+    def witness(self) -> str | None:
+        """A page that worked, and so can show whether the server does."""
+        return self.host.read(f"witness {self.name}") or None
+
+    @witness.setter
+    def witness(self, url: str) -> None:
+        self.host.write(f"witness {self.name}", url)
 
     @property
     def was_reached(self) -> bool:
@@ -57,6 +68,10 @@ class Origin:
 
     def fail(self, failure: Outage, attempts: int = 0) -> None:
         self.host.write(OUTAGE_NOTE + self.name, extend(self.outage, failure, attempts))
+
+    def renew_patience(self, now: float) -> None:
+        if outage := self.outage:
+            self.host.write(OUTAGE_NOTE + self.name, outage._replace(since=now))
 
     def recover(self) -> None:
         self.host.write(OUTAGE_NOTE + self.name, None)

@@ -21,7 +21,6 @@ from webcrawl.duplicates.signature import Likeness, Signature
 from webcrawl.errors import UserError
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
-from webcrawl.politeness.directives import from_headers
 
 logger = logging.getLogger(__name__)
 
@@ -58,9 +57,7 @@ class _Order:
 
     def give_up(self, why: str) -> None:
         logger.warning("%s could not be read: %s", self.task.url, why)
-        head = self.task.head
-        directives = from_headers(head.all("x-robots-tag"))
-        document = Document(head.media_type, directives=directives, flaw=Reason.UNREADABLE)
+        document = Document(self.task.head.media_type, flaw=Reason.UNREADABLE)
         self.result.set_result(Reading(document))
 
 

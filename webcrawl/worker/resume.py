@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from webcrawl.frontier.contract import Queued, Store
@@ -11,18 +12,19 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import queued
 from webcrawl.outcomes import Outcome, Reason
 from webcrawl.repository.catalogue import Catalogue
+from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
 _BATCH = 1000
 _ON_ADMISSION = "admission"
 
 
-def reconsider(store: Store, plan: Plan) -> int:
+def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     """Queue the refused URLs that the plan may now allow, and count them."""
     grounds, before = _grounds(plan), store.shared()
     changed = {name for name, digest in grounds.items() if before.get(name) != digest}
     changed.add(_name(Reason.HOST_FAILING))  # every start tries a failing host again
-    count = 0
+    count = _fetch_withheld(store, plan, catalogue) if _name(Reason.ROBOTS_TXT) in changed else 0
     if any(_ground_of(reason, grounds) in changed for reason in store.refusals()):
         entries = _readmissible(store, plan, grounds, changed)
         while batch := list(islice(entries, _BATCH)):
@@ -36,9 +38,21 @@ def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
     """For a job that has come to nothing: without this, no later start could mend it."""
     salt = secrets.token_hex(4)
     for seed in (Entry.of(url, salt=salt) for url in plan.manifest.seeds):
-        state = catalogue.state(seed.key)
+        state = catalogue.end_of_redirects(seed.key)
         if state and state["outcome"] in (Outcome.HTTP_ERROR, Outcome.FAILED):
-            store.add([queued(seed, plan.options.order)])
+            hop = replace(seed, url=state["url"], key=state["key"], parent=state["parent"])
+            store.add([queued(plan.admission.rooted(hop), plan.options.order)])
+
+
+def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
+    """Pages that were not kept at their own wish, on hosts that are now known to be the user's."""
+    entries = [
+        Entry.of(row["url"], depth=row["depth"], parent=row["parent"], salt="own")
+        for row in catalogue.withheld()
+        if plan.hosts.is_own(host_of(row["url"]))
+    ]
+    store.add([queued(entry, plan.options.order) for entry in entries])
+    return len(entries)
 
 
 def _readmissible(

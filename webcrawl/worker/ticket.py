@@ -41,6 +41,9 @@ class Ticket:
         self.options = worker.plan.hosts[host.name]
         self.is_own = worker.plan.hosts.is_own(host.name)
 
+        # Before a URL's last try at a failing origin, this turn asks after a page that worked.
+        self.probe = self.origin.witness if self.entry.last_try and self.origin.outage else None
+
         self.sent_at = 0.0  # by the store's clock, from the pacing middleware
         self.exchange: Exchange | None = None  # from the download handler
         self.reading = _NOTHING_READ  # from the reading middleware
@@ -83,7 +86,7 @@ class Ticket:
 
     def refuse(self, reason: Reason, detail: str | None = None) -> None:
         """Keep the URL until the options that `reason` rests on change."""
-        self._park(reason, Refusal(self.entry, reason, detail))
+        self._park(reason, Refusal(self.entry, reason, detail, links=self.reading.document.links))
 
     def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
         """Keep the URL for the next start, because its origin is failing."""
@@ -116,6 +119,9 @@ class Ticket:
             links=document.links,
             exchange=exchange,
         )
+        if visit.outcome is Outcome.HTTP_ERROR:
+            secret = self.restrictions & (Directives.NOINDEX | Directives.NOARCHIVE)
+            return replace(visit, exchange=None) if secret else visit
         if Directives.NOINDEX in self.restrictions:
             links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
             bare = replace(visit, title=None, text=None, links=links, exchange=None)
@@ -141,7 +147,7 @@ class Ticket:
 
     def _park(self, reason: Reason, refusal: Refusal) -> None:
         self._worker.note_refusal(refusal)
-        payload = replace(self.entry, attempts=0).encode()
+        payload = replace(self.entry, attempts=0, last_try=False).encode()
         pages = int(self.reading is not _NOTHING_READ)
         self._end(Fate.PARK, id=self.entry.id, reason=reason, payload=payload, pages=pages)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from webcrawl.duplicates.index import Judge, Original
 from webcrawl.errors import UserError
-from webcrawl.frontier.contract import Store, StoreUnavailableError
+from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import parked, queued
 from webcrawl.network.messages import NotNowError
@@ -22,6 +22,7 @@ from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.worker.host import Host
 from webcrawl.worker.lane import Lane
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.readers import Readers
@@ -64,10 +65,15 @@ class Worker:
         """The time spent on this job, over all its starts."""
         return self._seconds_before + time.monotonic() - self._started
 
+    @property
+    def out_of_time(self) -> bool:
+        limit = self.plan.options.max_time
+        return limit is not None and self.seconds() >= limit
+
     def prepare(self) -> None:
         """Bring the frontier up to date with this start. It blocks, so it precedes the crawl."""
         self.store.reopen(self.plan.hosts.longest_delay, self.plan.tuning.max_wait)
-        if count := reconsider(self.store, self.plan):
+        if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
         tally = self.store.tally()
         if self.plan.resumed and not tally.active and self.came_to_nothing(tally.pages):
@@ -108,6 +114,19 @@ class Worker:
 
     def offer(self, entry: Entry) -> None:
         self.dispatcher.add(queued(entry, self.plan.options.order))
+
+    async def held_host(self, name: str) -> Host | None:
+        """A host with its notes, if nothing is being leased from it."""
+
+        def look() -> Notes | None:
+            state = self.store.host(name)
+            return self.store.notes(name) if state and state.hold else None
+
+        if (notes := await self._lane.call(look)) is None:
+            return None
+        host = Host(name, self.dispatcher.annotate)
+        host.refresh(notes)
+        return host
 
     def note_refusal(self, refusal: Refusal) -> None:
         self.committer.group.refusals.append(refusal)

@@ -15,7 +15,7 @@
 --   deferred        sorted set: [token, host, priority, payload], by due time
 --   leases          hash: token -> [host, priority, payload, whether its turn is open]
 --   deadlines       sorted set: tokens, by deadline
---   parked          hash: id -> [host, reason, payload]
+--   parked          hash: id -> [host, reason, payload, rank]
 --   refusals        hash: reason -> how many are parked for it
 --   reply:WORKER    the worker's latest grant, in case it asks for it again
 
@@ -103,9 +103,9 @@ local function unpark(id)
   return parked
 end
 
-local function park(id, name, reason, payload)
+local function park(id, name, reason, payload, rank)
   unpark(id)
-  call('HSET', prefix .. 'parked', id, cjson.encode({name, reason, payload}))
+  call('HSET', prefix .. 'parked', id, cjson.encode({name, reason, payload, rank or 0}))
   call('HINCRBY', prefix .. 'refusals', reason, 1)
 end
 

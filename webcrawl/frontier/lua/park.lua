@@ -1,6 +1,8 @@
--- Keep what was refused, unless it has been queued.
--- In:  [[id, host, reason, payload], ...]
+-- Keep what was refused, unless it has been queued, or is kept already with a lower rank.
+-- In:  [[id, host, reason, payload, rank], ...]
 
 for _, entry in ipairs(input) do
-  if seen_bucket(entry[1]) then park(unpack(entry)) end
+  local id, rank = entry[1], entry[5]
+  local kept = call('HGET', prefix .. 'parked', id)
+  if seen_bucket(id) and not (kept and cjson.decode(kept)[4] < rank) then park(unpack(entry)) end
 end
