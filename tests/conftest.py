@@ -3,8 +3,9 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.authority import Authority  # noqa: E402
 from tests.support.crawling import Crawl  # noqa: E402
-from tests.support.redis_server import RedisServer  # noqa: E402
+from tests.support.servers import RedisServer  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 
 settings.register_profile(
@@ -31,6 +32,11 @@ def serve():
         site.stop()
 
 
+@pytest.fixture
+def authority(tmp_path):
+    return Authority(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def redis_url(tmp_path_factory):
     server = RedisServer(tmp_path_factory.mktemp("redis"))
@@ -39,17 +45,23 @@ def redis_url(tmp_path_factory):
 
 
 @pytest.fixture
-def own_redis(tmp_path):
-    """Starts servers for a test that needs them set up specially, or stops them."""
+def launch(tmp_path):
+    """Starts server programs, and ends them after the test."""
     servers = []
 
-    def start(*options):
-        servers.append(RedisServer(tmp_path / f"redis{len(servers)}", *options))
+    def start(kind, *args, **kwargs):
+        servers.append(kind(tmp_path / f"server{len(servers)}", *args, **kwargs))
         return servers[-1]
 
     yield start
     for server in servers:
         server.kill()
+
+
+@pytest.fixture
+def own_redis(launch):
+    """Starts servers for a test that needs them set up specially, or stops them."""
+    return lambda *options: launch(RedisServer, *options)
 
 
 @pytest.fixture

@@ -46,6 +46,8 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.failures.FailureMiddleware": 610,
         "webcrawl.middlewares.pacing.PacingMiddleware": 620,
         "webcrawl.middlewares.robots.RobotsMiddleware": 630,
+        "webcrawl.middlewares.traps.TrapMiddleware": 640,
+        "webcrawl.middlewares.cookies.CookieMiddleware": 701,
     },
     "SPIDER_MIDDLEWARES": {
         "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,

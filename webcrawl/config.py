@@ -1,6 +1,7 @@
 """Which Scrapy settings belong to a job, and how they pass between Scrapy and its manifest."""
 
 import logging
+import ssl
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,9 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from webcrawl.errors import UserError
 from webcrawl.options import values
-from webcrawl.options.tuning import PREFIX, SETTINGS, Tuning, checked
+from webcrawl.options.logins import Logins, parse_credentials
+from webcrawl.options.tuning import CREDENTIALS, PREFIX, SETTINGS, Tuning, checked
+from webcrawl.urls.resolve import host_of
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +28,7 @@ _SCRAPY_SETTINGS: dict[str, values.Parser] = {
     "URLLENGTH_LIMIT": values.whole_number(0),
     "USER_AGENT": values.header_text,
 }
+_LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN")
 
 
 def given_settings(settings: Settings) -> dict[str, Any]:
@@ -40,6 +44,9 @@ def given_settings(settings: Settings) -> dict[str, Any]:
         value = checked(name, settings[name], parse)
         if _typed(settings, name):
             given[name] = value
+    given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
+    if isinstance(credentials := given.get(CREDENTIALS), str) and "{" not in credentials:
+        given[CREDENTIALS] = values.file_path(credentials)
     if settings.get("REDIS_URL"):
         given["REDIS_URL"] = str(settings["REDIS_URL"])
     if settings.get("REDIS_PARAMS"):
@@ -59,7 +66,34 @@ def options_in(settings: Settings) -> dict[str, Any]:
 
 
 def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
-    settings.setdict(dict(chosen), priority="cmdline")
+    """Scrapy logs the settings that differ from its defaults, so passwords are blanked."""
+    settings.setdict({**chosen, "HTTPAUTH_PASS": "", CREDENTIALS: ""}, priority="cmdline")
+
+
+def logins_of(chosen: Mapping[str, Any], tuning: Tuning, seeds: list[str]) -> Logins:
+    credentials = parse_credentials(chosen.get(CREDENTIALS) or {})
+    if chosen.get("HTTPAUTH_USER") or chosen.get("HTTPAUTH_PASS"):
+        hosts = set(map(host_of, seeds))
+        host = chosen.get("HTTPAUTH_DOMAIN") or (hosts.pop() if len(hosts) == 1 else None)
+        if host is None:
+            raise UserError(
+                "The seeds have several hosts. Name HTTPAUTH_USER's in HTTPAUTH_DOMAIN."
+            )
+        login = {
+            "user": chosen.get("HTTPAUTH_USER", ""),
+            "password": chosen.get("HTTPAUTH_PASS", ""),
+        }
+        credentials[host] = {**credentials.get(host, {}), **login}
+    return Logins(credentials, tuning.cookies_file, seeds)
+
+
+def check_authorities(path: str | None) -> None:
+    try:
+        if path:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise UserError(f"WEBCRAWL_CA_FILE={path} cannot be used: {cause}.") from None
 
 
 def tuning_of(settings: Settings) -> Tuning:

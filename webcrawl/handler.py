@@ -3,7 +3,7 @@
 import asyncio
 import ipaddress
 import math
-import time
+from dataclasses import replace
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -14,12 +14,18 @@ from webcrawl.documents.coding import ACCEPT_ENCODING
 from webcrawl.documents.model import HTML_TYPES
 from webcrawl.network.client import Client, Fetch
 from webcrawl.network.connection import Limits
-from webcrawl.network.messages import Exchange, Head, NotNowError
+from webcrawl.network.dialing import Dialer, Proxy
+from webcrawl.network.dns import Resolver
+from webcrawl.network.guard import Guard
+from webcrawl.network.messages import Exchange, FetchError, Head, NotNowError
 from webcrawl.options.admission import type_wanted
-from webcrawl.outcomes import Role
+from webcrawl.outcomes import Reason, Role
 from webcrawl.requests import ticket_of
 from webcrawl.scheduler import stop_waiting
+from webcrawl.urls.resolve import host_of, try_resolve
 from webcrawl.worker.ticket import Ticket
+
+_SECRET_FIELDS = (b"Authorization", b"Cookie")
 
 
 class HttpHandler(Component):
@@ -28,7 +34,15 @@ class HttpHandler(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        self._client = Client(verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
+        plan = self.worker.plan
+        self._client = Client(
+            Guard(map(host_of, plan.manifest.seeds), plan.tuning.allow_networks),
+            Dialer(
+                verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+                authorities=plan.tuning.ca_file,
+            ),
+            Resolver(),
+        )
         self._limits = Limits(
             settings.getint("DOWNLOAD_MAXSIZE") or math.inf,
             settings.getfloat("DOWNLOAD_TIMEOUT") or math.inf,
@@ -38,19 +52,10 @@ class HttpHandler(Component):
 
     async def download_request(self, request: Request) -> Response:
         ticket = ticket_of(request)
-        request.headers.setdefault(b"Accept-Encoding", ACCEPT_ENCODING)
-        fields = [(name, value) for name, values in request.headers.items() for value in values]
-        fetch = Fetch(
-            request.url,
-            self._limits,
-            fields,
-            request.method,
-            request.body,
-            lambda head: ticket is None or _wants_body(ticket, head),
-        )
-        started = time.monotonic()
-        exchange = await self._fetch(fetch)
-        request.meta["download_latency"] = time.monotonic() - started
+        exchange = await self._fetch(self._fetch_for(request, ticket))
+        request.meta["download_latency"] = exchange.seconds
+        if self.worker.plan.logins.covers(host_of(exchange.url)):
+            exchange = replace(exchange, head=exchange.head.without_cookies())
         self.worker.counts["responses"] += 1
         self.worker.counts["response_bytes"] += len(exchange.body)
         if ticket:
@@ -59,6 +64,31 @@ class HttpHandler(Component):
 
     async def close(self) -> None:
         self._client.close()
+
+    def _fetch_for(self, request: Request, ticket: Ticket | None) -> Fetch:
+        plan, url = self.worker.plan, request.url if ticket else _resolved(request.url)
+        request.headers.setdefault(b"Accept-Encoding", ACCEPT_ENCODING)
+        login = plan.logins.fields_for(url)
+        replaced = {b"Proxy-Authorization", *(name for name, _ in login)} - {b"Cookie"}
+        given = [
+            (name, value)
+            for name, values in request.headers.items()
+            if name not in replaced
+            for value in values
+        ]
+        return Fetch(
+            url,
+            self._limits,
+            fields=[field for field in given if field[0] not in _SECRET_FIELDS],
+            secret_fields=_one_cookie_field(
+                [*login, *(f for f in given if f[0] in _SECRET_FIELDS)]
+            ),
+            method=request.method,
+            body=request.body,
+            proxy=_proxy(request),
+            address_cap=max(plan.tuning.ip_concurrency, plan.hosts[host_of(url)].host_concurrency),
+            wants_body=lambda head: ticket is None or _wants_body(ticket, head),
+        )
 
     async def _fetch(self, fetch: Fetch) -> Exchange:
         try:
@@ -76,9 +106,34 @@ class HttpHandler(Component):
             abort.reschedule(0)
 
 
+def _resolved(address: str) -> str:
+    if url := try_resolve(address):
+        return url
+    raise ValueError(f"{address!r} is not an http or https URL")
+
+
+def _one_cookie_field(fields: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    cookies = b"; ".join(value for name, value in fields if name == b"Cookie")
+    return [f for f in fields if f[0] != b"Cookie"] + ([(b"Cookie", cookies)] if cookies else [])
+
+
+def _proxy(request: Request) -> Proxy | None:
+    """As Scrapy's proxy middleware has chosen it, from the environment or the request's meta."""
+    if not (address := request.meta.get("proxy")):
+        return None
+    url = try_resolve(address if "://" in address else f"http://{address}")
+    if url is None:
+        raise FetchError(Reason.CONNECT_ERROR, f"the proxy {address} is not an http or https proxy")
+    return Proxy(url, request.headers.get(b"Proxy-Authorization"))
+
+
 def _wants_body(ticket: Ticket, head: Head) -> bool:
     """HTML is always read, since its links lead to the types that are wanted."""
-    if ticket.entry.role is not Role.PAGE or not 200 <= head.status < 300:
+    if (
+        ticket.entry.role is not Role.PAGE
+        or ticket.entry.may_be_sitemap
+        or not 200 <= head.status < 300
+    ):
         return True
     label = head.media_type
     return label in (None, *HTML_TYPES) or type_wanted(ticket.options.types, label)

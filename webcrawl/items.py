@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from webcrawl.duplicates.index import Match, Original
+from webcrawl.duplicates.index import Verdict
 from webcrawl.repository.visit import iso_time
 from webcrawl.worker.ticket import Ticket
 
@@ -28,7 +28,7 @@ class Page:
         ticket = verdict = None
     else:
         ticket: Ticket | None = None
-        verdict: Match | Original | None = None  # its original, or itself as one
+        verdict: Verdict | None = None
 
     @classmethod
     def of(cls, ticket: Ticket, **fields: Any) -> Self:

@@ -42,8 +42,21 @@ class Reason(StrEnum):
     MAX_DEPTH = "max_depth", "it is more links away from a seed than max_depth allows"
     REL_NOFOLLOW = "rel_nofollow", "the link to it says rel=nofollow"
     ROBOTS_NOFOLLOW = "robots_nofollow", "the page that links to it says nofollow"
+    SITEMAPS_OFF = "sitemaps_off", "it is a sitemap, which WEBCRAWL_SITEMAPS or max_depth rules out"
+    SITEMAPS_TOO_DEEP = "sitemaps_too_deep", "it is a sitemap behind too many indexes"
+    URL_TOO_LONG = "url_too_long", "it is longer than URLLENGTH_LIMIT"
+    PATH_TOO_DEEP = "path_too_deep", "its path has too many segments"
+    REPEATING_SEGMENTS = "repeating_segments", "a segment of its path keeps repeating"
+    REPEATING_PARAMETERS = "repeating_parameters", "a parameter of its query keeps repeating"
 
     # Refused when its turn came.
+    PRIVATE_ADDRESS = (
+        "private_address",
+        "its address is neither public nor in WEBCRAWL_ALLOW_NETWORKS",
+    )
+    ALIAS = "alias", "it differs from another URL only in a parameter that changes nothing"
+    TRAP = "trap", "URLs of its pattern keep giving nothing new"
+    MIRROR = "mirror", "it is on a mirror, and the same page was fetched from the site itself"
     ROBOTS_TXT = "robots_txt", "robots.txt forbids it"
     MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
 
@@ -77,4 +90,11 @@ class Reason(StrEnum):
     BODY_TOO_SLOW = "body_too_slow", "the body was cut off at DOWNLOAD_TIMEOUT"
     TOO_LARGE_TO_READ = "too_large_to_read", "only the start of the unpacked body was read"
     BAD_COMPRESSION = "bad_compression", "only a part of the body could be unpacked"
+    TOO_MANY_LINKS = "too_many_links", "only the first of its links were taken"
+    NESTED_TOO_DEEP = "nested_too_deep", "its markup nests too deeply, and was flattened"
+    XML_ENTITIES = "xml_entities", "it declares XML entities, which were not expanded"
     UNREADABLE = "unreadable", "it is archived, but reading it failed or took too long"
+
+
+FIXED_TRAP_RULES = (Reason.PATH_TOO_DEEP, Reason.REPEATING_SEGMENTS, Reason.REPEATING_PARAMETERS)
+LEARNT_TRAP_RULES = (Reason.ALIAS, Reason.TRAP, Reason.MIRROR)

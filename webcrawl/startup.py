@@ -16,17 +16,25 @@ from typing import Any
 
 from scrapy.settings import Settings
 
-from webcrawl.config import apply_settings, given_settings, options_in, tuning_of
+from webcrawl.config import (
+    apply_settings,
+    check_authorities,
+    given_settings,
+    logins_of,
+    options_in,
+    tuning_of,
+)
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite import SqliteStore
 from webcrawl.options.arguments import Options, parse_options
-from webcrawl.options.tuning import FLEET_SETTINGS
+from webcrawl.options.logins import parse_credentials
+from webcrawl.options.tuning import CREDENTIALS, FLEET_SETTINGS
 from webcrawl.repository.job import FORMAT, Job, Manifest, unused_path
 from webcrawl.repository.secrets import split_secrets, with_secrets
 from webcrawl.repository.stores import open_redis
 from webcrawl.urls.resolve import host_of
-from webcrawl.urls.seeds import read_seeds
+from webcrawl.urls.seeds import Seeds, read_seeds
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.worker import Worker
 
@@ -38,8 +46,11 @@ _SEED = "seed "
 def start_worker(arguments: Mapping[str, Any], settings: Settings) -> Worker:
     options = parse_options({name: value for name, value in arguments.items() if name != "seeds"})
     options = options_in(settings) | options
-    seeds = _seeds(arguments.get("seeds"))
     given = given_settings(settings)
+    found = _seeds(arguments.get("seeds"))
+    seeds = found.urls
+    if found.credentials:
+        given[CREDENTIALS] = found.credentials | parse_credentials(given.get(CREDENTIALS) or {})
     job = _job(settings, seeds, options)
     with ExitStack() as on_error:
         on_error.callback(job.unlock)
@@ -62,11 +73,15 @@ def start_worker(arguments: Mapping[str, Any], settings: Settings) -> Worker:
             raise UserError(_no_seeds(job, named=bool(settings["JOBDIR"])))
 
         apply_settings(settings, chosen | {"JOBDIR": str(job.path)})
+        tuning = tuning_of(settings)
+        check_authorities(tuning.ca_file)
         plan = Plan(
             manifest,
             Options(**parse_options(manifest.options)),
-            tuning_of(settings),
+            tuning,
             settings.getint("CONCURRENT_REQUESTS"),
+            settings.getint("URLLENGTH_LIMIT"),
+            logins_of(chosen, tuning, manifest.seeds),
             resumed,
         )
         worker = _open(job, plan, store)
@@ -87,15 +102,15 @@ def _open(job: Job, plan: Plan, store: Store | None) -> Worker:
     return worker
 
 
-def _seeds(argument: Any) -> list[str]:
+def _seeds(argument: Any) -> Seeds:
     if isinstance(argument, list | tuple):
         argument = "\n".join(argument)
     if not argument:
-        return []
+        return Seeds()
     seeds = read_seeds(str(argument))
     for problem in seeds.problems:
         logger.warning("%s", problem)
-    return seeds.urls
+    return seeds
 
 
 def _job(settings: Settings, seeds: list[str], options: Mapping[str, Any]) -> Job:

@@ -1,9 +1,6 @@
 """Servers that fail, and pages that do."""
 
-import ssl
 import time
-
-import trustme
 
 from tests.support.crawling import wait_until
 from tests.support.site import Raw, Reply, article, links, redirect
@@ -77,14 +74,13 @@ def test_a_dead_port_does_not_keep_its_host_waiting(serve, crawl):
     assert crawl.fates() == {dead.url(): "failed connect_error", live.url(): "stored"}
 
 
-def test_certificates_are_verified(serve, new_crawl, tmp_path):
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    site = serve({"/": links("/a"), "/a": "a"}, address="127.0.0.1", tls=context)
-    assert "tls_error" in new_crawl()(site, status=1, **QUICK).err
+def test_certificates_are_verified(serve, crawl, authority):
+    site = serve({"/": links("/a"), "/a": "a"}, address="127.0.0.1", tls=authority.context())
+    done = crawl(site, status=1, **QUICK)
+    assert "tls_error" in done.err
+    assert "WEBCRAWL_CA_FILE" in done.err
     assert site.log == []
-    new_crawl()(site, env={"SSL_CERT_FILE": str(tmp_path / "ca.pem")})
+    crawl(WEBCRAWL_CA_FILE=authority.path)
     assert site.asked == ["/", "/a"]
 
 

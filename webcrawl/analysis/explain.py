@@ -21,6 +21,7 @@ class Story:
     state: Row | None  # None if the crawl has never come across the URL
     visits: list[Row] = field(default_factory=list)
     duplicates: list[str] = field(default_factory=list)
+    listings: list[Row] = field(default_factory=list)
     trouble: str | None = None  # at its origin, if it is still queued
 
     @property
@@ -38,7 +39,9 @@ class Story:
 
 def explain(url: str, catalogue: Catalogue, store: Store | None) -> Story:
     key = canonical_key(url)
-    story = Story(key, catalogue.state(key), catalogue.visits(key))
+    story = Story(
+        key, catalogue.state(key), catalogue.visits(key), listings=catalogue.listings(key)
+    )
     if story.visits and story.state:
         story.duplicates = catalogue.duplicates_of(story.state["url"])
     elif store:

@@ -132,7 +132,7 @@ def explain(job: Job, url: str, settings: Settings) -> None:
     if address is None:
         raise UserError(f"{url!r} is not a URL. Give the whole of it, with http:// or https://.")
     story = read_story(address, Catalogue(job.catalogue_path), _frontier(job, settings))
-    click.echo(tell(address, story))
+    click.echo(tell(address, story, Commands(job, job.manifest())))
     if story.state is None:
         _note_other_workers(job)
         sys.exit(1)

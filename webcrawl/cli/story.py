@@ -1,16 +1,30 @@
 """The story of one URL in words, for `webcrawl explain`."""
 
 import json
+import re
+import shlex
 from collections.abc import Iterator
 
 from webcrawl.analysis.explain import Story
+from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, printable, table
+from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES
+from webcrawl.traps.shapes import Address
 
 _DUPLICATES_SHOWN = 10
+_HINTS = ("lastmod", "changefreq", "priority")
 
 
-def tell(url: str, story: Story) -> str:
-    return "\n".join([printable(url), *table(_facts(story))])
+def tell(url: str, story: Story, commands: Commands) -> str:
+    return "\n".join([printable(url), *table([*_facts(story), *_remedy(story, commands)])])
+
+
+def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:
+    if story.state and story.state["reason"] in (*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES):
+        pattern = re.sub(r"\d+", r"\\d+", re.escape(Address.of(story.key).path))
+        before = commands.manifest.settings.get("WEBCRAWL_NOT_TRAPS")
+        setting = "WEBCRAWL_NOT_TRAPS=" + (f"{before}|{pattern}" if before else pattern)
+        yield "to overrule", f"{commands.resume()} -s {shlex.quote(setting)}"
 
 
 def _facts(story: Story) -> Iterator[tuple[str, object]]:
@@ -22,10 +36,14 @@ def _facts(story: Story) -> Iterator[tuple[str, object]]:
     yield "address", state["url"] if state["url"] != story.key else None
     yield "depth", state["depth"]
     yield "found on", state["parent"]
+    for listing in story.listings:
+        hints = [f"{name} {listing[name]}" for name in _HINTS if listing[name] is not None]
+        yield "listed in", ", ".join([listing["sitemap"], *hints])
     if not story.visits:
         return
     visit = next((v for v in story.visits if v["id"] == state["visit"]), story.visits[-1])
     yield "fetched", visit["fetched_at"]
+    yield "role", visit["role"] if visit["role"] != "page" else None
     yield "type", visit["content_type"]
     yield "title", visit["title"]
     yield "redirects to", visit["location"]

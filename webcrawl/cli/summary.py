@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from webcrawl.analysis.status import BUDGETS, Status
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, duration, size, table
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Outcome, Reason
 
 
 def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
@@ -80,6 +80,8 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "sit the waits out", f"{commands.resume()} -s WEBCRAWL_MAX_WAIT=1d"
     if Reason.MAX_DEPTH in status.refusals and not status.running:
         yield "go deeper", commands.resume(max_depth="none")
+    if not status.refusals.keys().isdisjoint([*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES]):
+        yield "overrule trap rules", f"{commands.resume()} -s WEBCRAWL_NOT_TRAPS=REGEX"
     if Reason.SEED_MOVED in status.refusals:
         yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
     if Outcome.STORED in status.outcomes:

@@ -16,14 +16,16 @@ _BOMS = {
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["']([\w.:-]+)""")
 _MENTION = re.compile(rb"""charset\s{0,9}=[\s"']{0,9}([\w-]+)""", re.IGNORECASE)
-# A browser looks at 1,024 bytes, and starts again if its parser meets a declaration later.
-_META_WINDOWS = (1024, 64 * 1024)
+# A browser first scans this much, blind to scripts and the like. It starts again if its parser
+# meets a declaration later.
+_PRESCAN = 1024
+_RAW_TEXT_TAG = re.compile(rb"<(script|style|title|textarea|xmp|iframe|plaintext|no)", re.I)
 _SAMPLE = 64 * 1024
 # The Encoding Standard's decoders are these supersets of Python's codecs of the same name.
 _SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "big5hkscs"}
 _DETECTABLE = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("iso8859_2", "koi8_r", "gb18030", "big5hkscs", "cp932", "euc_jp", "cp949"),
+    *("iso8859_2", "koi8_r", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
 
 
@@ -38,8 +40,9 @@ def decode(body: bytes, content_type: str | None, *, markup: bool) -> tuple[str,
 
 def declared(markup: bytes) -> str | None:
     """The codec that a meta element or an XML declaration names."""
-    for window in _META_WINDOWS:
-        for meta in LexborHTMLParser(markup[:window].decode("latin-1")).tags("meta"):
+    prescanned = _RAW_TEXT_TAG.sub(b"<x", markup[:_PRESCAN])
+    for window in (prescanned, markup[:_SAMPLE]):
+        for meta in LexborHTMLParser(window.decode("latin-1")).tags("meta"):
             codec = _codec(meta.attrs.get("charset"))
             if not codec and meta.attrs.sget("http-equiv").lower() == "content-type":
                 codec = _from_content_type(meta.attrs.get("content"))
@@ -92,9 +95,9 @@ def _reads_as(codec: str, body: bytes) -> bool:
 
 
 def _guess(body: bytes) -> str:
-    from charset_normalizer import from_bytes  # slow to import, and seldom needed
+    import chardet  # slow to import, and seldom needed
 
     runs = re.split(rb"[<>\r\n]", body[: 16 * _SAMPLE])
     sample = b"\n".join(run for run in runs if not run.isascii())[:_SAMPLE]
-    best = from_bytes(sample, cp_isolation=list(_DETECTABLE), preemptive_behaviour=False).best()
-    return best.encoding if best else DEFAULT
+    best = chardet.detect(sample, include_encodings=_DETECTABLE, compat_names=False)["encoding"]
+    return best or DEFAULT

@@ -5,25 +5,30 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webcrawl.documents.links import LinkCollector, refresh_target
+from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
 from webcrawl.documents.main_text import main_text, mark_blocks, one_line
 from webcrawl.documents.model import Document
+from webcrawl.documents.nesting import flatten
+from webcrawl.outcomes import Reason
 from webcrawl.politeness.directives import Directives, from_meta
 from webcrawl.urls.resolve import try_resolve
 
 _MAX_ANCHOR_TEXT = 300
 _MAX_TITLE = 1000
-_PAGE_RELS = frozenset({"next", "prev", "previous", "alternate", "canonical"})
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*|)/>")
 _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 
 def read_html(markup: str, url: str, encoding: str) -> Document:
+    markup, flattened = flatten(markup.replace("\0", ""))  # the parser would log each one
     tree = LexborHTMLParser(mark_blocks(markup))
     base = tree.css_first("base[href]")
     base_url = try_resolve(base.attrs.sget("href"), url) if base else None
     links = LinkCollector(url, base_url or url, encoding)
     for href, text, nofollow in _links(tree):
         links.add(href, text, nofollow=nofollow)
+        if links.is_full:
+            break
 
     directives = Directives.ALL
     for meta in tree.tags("meta"):
@@ -35,7 +40,9 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
 
     canonical = tree.css_first("link[rel~=canonical i][href]")
     title = tree.css_first("title:not(svg *)")
+    flaw = Reason.NESTED_TOO_DEEP if flattened else None
     return Document(
+        flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
         encoding=encoding,
         links=links.found(),
         malformed_links=links.malformed,
@@ -44,6 +51,11 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
         title=one_line(title.text())[:_MAX_TITLE] if title else "",
         text=main_text(tree),
     )
+
+
+def as_html(xhtml: str) -> str:
+    """To an HTML parser, <script/> is open, and the rest of the page is its text."""
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
 
 
 def _links(tree: LexborHTMLParser) -> Iterator[tuple[str, str, bool]]:
@@ -58,7 +70,7 @@ def _links(tree: LexborHTMLParser) -> Iterator[tuple[str, str, bool]]:
         yield node.attrs.sget("src"), one_line(node.attrs.sget("title")), False
     for node in tree.css("link[rel][href]"):
         rels = _rels(node.attrs.sget("rel"))
-        if rels & _PAGE_RELS and not rels & {"stylesheet", "icon"}:
+        if rels & PAGE_RELS and not rels & {"stylesheet", "icon"}:
             title = one_line(node.attrs.sget("title"))
             yield node.attrs.sget("href"), title, bool(rels & _NOFOLLOW_RELS)
 

@@ -4,11 +4,18 @@ import re
 from functools import lru_cache
 
 from webcrawl.documents.model import Link
+from webcrawl.network.messages import Head
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import resolve
 
+MAX_LINKS = 50_000
+MAX_LINK_BYTES = 16 * 1024 * 1024  # a long base makes every link long
+PAGE_RELS = frozenset({"next", "prev", "previous", "alternate", "canonical"})
+
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 _SAME_IN_ANY_FILE = re.compile(r"[\w./]")
+_LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
+_REL = re.compile(r"""rel\s*=\s*("[^"]*"|[\w-]+)""", re.IGNORECASE)
 _MAX_CACHED_HREF = 500
 
 
@@ -17,6 +24,8 @@ class LinkCollector:
 
     def __init__(self, url: str, base: str, encoding: str = "utf-8") -> None:
         self.malformed = 0
+        self.is_full = False
+        self._bytes = 0
         self._url = url
         self._base = base
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
@@ -24,6 +33,10 @@ class LinkCollector:
         self._links: dict[Link, None] = {}
 
     def add(self, href: str | None, text: str = "", *, nofollow: bool = False) -> None:
+        if len(self._links) >= MAX_LINKS or self._bytes > MAX_LINK_BYTES:
+            self.is_full = True
+            return
+        self._bytes += len(self._base)
         try:
             target = self._target(href) if href else None
         except ValueError:
@@ -31,6 +44,19 @@ class LinkCollector:
             return
         if target and target[0] != self._url:
             self._links[Link(target[0], target[1], text, nofollow)] = None
+
+    def add_from_headers(self, head: Head) -> str | None:
+        """The links in Refresh and Link headers. Returns the key of the canonical URL, if any."""
+        canonical = None
+        for refresh in head.all("refresh"):
+            self.add(refresh_target(refresh))
+        for href, parameters in _LINK_HEADER.findall(",".join(head.all("link"))):
+            rel = _REL.search(parameters)
+            rels = set(rel[1].strip('"').lower().split()) if rel else set()
+            if rels & (PAGE_RELS - {"alternate"}):  # an alternate here is mostly an API's
+                self.add(href)
+            canonical = self.key_of(href) if "canonical" in rels else canonical
+        return canonical
 
     def key_of(self, href: str) -> str | None:
         try:
@@ -45,7 +71,7 @@ class LinkCollector:
     def _target(self, href: str) -> tuple[str, str] | None:
         # The pages of a folder share most of their links, so they share the work too.
         head, mark, _ = href.partition("#")
-        if len(head) > _MAX_CACHED_HREF:
+        if len(head) + len(self._base) > _MAX_CACHED_HREF:
             return _resolved.__wrapped__(href, self._base, self._encoding)
         has_path = _SAME_IN_ANY_FILE.match(head) and not head.lower().startswith("http")
         base = self._folder if has_path else self._base

@@ -4,9 +4,11 @@ import re
 from dataclasses import replace
 
 from webcrawl.documents.charset import decode
-from webcrawl.documents.html import read_html
+from webcrawl.documents.html import as_html, read_html
+from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import lines
 from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.documents.sitemaps import read_sitemap
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
 
@@ -20,20 +22,32 @@ _LOOKS_LIKE_HTML = re.compile(
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 
-def read(url: str, head: Head, content: bytes) -> Document:
+def read(url: str, head: Head, content: bytes, *, expects_sitemap: bool = False) -> Document:
     """`content` is the body without its Content-Encoding."""
     media_type = _media_type(head, content)
-    document = Document()
-    if media_type in HTML_TYPES or media_type == "text/plain":
-        markup = media_type in HTML_TYPES
-        text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=markup)
-        if markup:
-            document = read_html(text, url, encoding)
-        else:
-            document = Document(encoding=encoding, text=lines(text))
-        if len(content) > MAX_TEXT_SIZE:
-            document = replace(document, flaw=Reason.TOO_LARGE_TO_READ)
+    document = read_sitemap(url, content, expected=expects_sitemap)
+    if document is None:
+        document = _read_text(url, head, content, media_type)
+    if "refresh" in head.fields or "link" in head.fields:
+        links = LinkCollector(url, url)
+        canonical = links.add_from_headers(head)
+        found = tuple(dict.fromkeys([*document.links, *links.found()]))
+        document = replace(document, links=found, canonical=document.canonical or canonical)
     return replace(document, media_type=media_type)
+
+
+def _read_text(url: str, head: Head, content: bytes, media_type: str | None) -> Document:
+    markup = media_type in HTML_TYPES
+    if not markup and media_type != "text/plain":
+        return Document()
+    text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=markup)
+    if markup:
+        document = read_html(text if media_type == "text/html" else as_html(text), url, encoding)
+    else:
+        document = Document(encoding=encoding, text=lines(text))
+    if len(content) > MAX_TEXT_SIZE:
+        return replace(document, flaw=Reason.TOO_LARGE_TO_READ)
+    return document
 
 
 def _media_type(head: Head, content: bytes) -> str | None:

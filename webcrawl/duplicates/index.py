@@ -10,6 +10,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 from webcrawl.duplicates.signature import Signature
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import host_of, target_of
+from webcrawl.urls.scope import site_of
 
 # A band that many originals share comes from boilerplate, and says little about any of them.
 BUCKET_SIZE = 8
@@ -19,20 +22,36 @@ class Original(NamedTuple):
     id: int  # the fingerprint of its key
     url: str
     signature: Signature
+    rank: int = 0  # how much its site prefers this URL
+    canonical: str | None = None  # the key that its rel=canonical names
 
     def encode(self) -> str:
         body, text, sketch, _ = self.signature
-        return json.dumps([self.id, self.url, body, text, base64.b64encode(sketch).decode()])
+        packed = base64.b64encode(sketch).decode()
+        return json.dumps([self.id, self.url, self.rank, self.canonical, body, text, packed])
 
     @classmethod
     def decode(cls, record: str) -> Self:
-        id_, url, body, text, sketch = json.loads(record)
-        return cls(id_, url, Signature(body, text, base64.b64decode(sketch)))
+        id_, url, rank, canonical, body, text, sketch = json.loads(record)
+        return cls(id_, url, Signature(body, text, base64.b64decode(sketch)), rank, canonical)
+
+    def displaces(self, other: "Original") -> bool:
+        """Whether this is the site's preferred form of the very page that `other` is.
+
+        The content must be the same, so that the other's duplicates match this one as well.
+        """
+        if self.rank <= other.rank or not self.signature.same_as(other.signature):
+            return False
+        key, other_key = canonical_key(self.url), canonical_key(other.url)
+        same_site = site_of(host_of(key)) == site_of(host_of(other_key))
+        return other.canonical == key or (same_site and target_of(key) == target_of(other_key))
 
 
 class Index(Protocol):
     def file(self, originals: Sequence[Original]) -> None:
         """File each under those of its tokens that have room. Filing again replaces the record."""
+
+    def holds(self, id_: int) -> bool: ...
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         """The originals filed under each token that has any, without their bands."""
@@ -42,19 +61,32 @@ class Match(NamedTuple):
     original: Original
     similarity: float
     exact: bool
+    displaced: bool = False  # the page takes that original's place, and is no duplicate
+
+
+class Verdict(NamedTuple):
+    page: Original
+    match: Match | None
+
+    @property
+    def is_original(self) -> bool:
+        return self.match is None or self.match.displaced
 
 
 def best_match(page: Original, candidates: Iterable[Original], threshold: float) -> Match | None:
-    """The original that `page` duplicates, if any. A page that is an original stays one."""
-    matches = []
-    for candidate in {candidate.id: candidate for candidate in candidates}.values():
-        exact = page.signature.same_as(candidate.signature)
-        if candidate.id == page.id:
-            if exact:
-                return None
-        elif (similarity := page.signature.similarity(candidate.signature)) >= threshold:
-            matches.append(Match(candidate, similarity, exact))
-    return max(matches, key=lambda m: (m.exact, m.similarity, m.original.id), default=None)
+    """The original that `page` duplicates or displaces. A page that is an original stays one."""
+    by_id = {candidate.id: candidate for candidate in candidates}
+    filed = by_id.pop(page.id, None)
+    matches = [
+        Match(other, similarity, page.signature.same_as(other.signature), page.displaces(other))
+        for other in by_id.values()
+        if (similarity := page.signature.similarity(other.signature)) >= threshold
+    ]
+    if filed and filed.signature.same_as(page.signature):  # it is being fetched again
+        matches = [m for m in matches if m.displaced or m.original.displaces(page)]
+    return max(
+        matches, key=lambda m: (m.exact, m.similarity, m.original.rank, m.original.id), default=None
+    )
 
 
 class Judge:
@@ -83,7 +115,7 @@ class Judge:
             for candidate in source[token][:BUCKET_SIZE]
         ]
         match = best_match(page, candidates, self._threshold)
-        if match is None:
+        if match is None or match.displaced:
             for token in tokens:
                 self._unfiled.setdefault(token, []).append(page)
         return match

@@ -1,10 +1,12 @@
-"""Making signatures. Only readers import this: datasketch takes most of a second to load."""
+"""Making signatures."""
 
+import importlib.util
+import sys
 from functools import cache
+from typing import Any
 
 import numpy as np
 import xxhash
-from datasketch import MinHash
 
 from webcrawl.duplicates.shingles import shingles, words
 from webcrawl.duplicates.signature import Likeness, Signature
@@ -31,8 +33,21 @@ def sign(content: bytes, text: str, likeness: Likeness) -> Signature:
 
 
 @cache
-def _blank(permutations: int) -> MinHash:
-    return MinHash(permutations, seed=1, hashfunc=int, scheme="affine32")
+def _blank(permutations: int) -> Any:
+    return _minhash_module().MinHash(permutations, seed=1, hashfunc=int, scheme="affine32")
+
+
+def _minhash_module() -> Any:
+    """datasketch.minhash alone. Its package would load SciPy and redis-py: 0.9 s and 87 MB."""
+    spec = None if "datasketch" in sys.modules else importlib.util.find_spec("datasketch")
+    if spec is None:
+        return importlib.import_module("datasketch.minhash")
+    sys.modules["datasketch"] = importlib.util.module_from_spec(spec)  # and never run
+    try:
+        return importlib.import_module("datasketch.minhash")
+    finally:
+        for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
+            del sys.modules[name]
 
 
 def _checksum(data: bytes, seed: int = 0) -> int:

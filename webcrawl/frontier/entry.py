@@ -24,6 +24,9 @@ class Entry:
     root: str | None = None  # where a seed moved to: it widens the scope for what descends from it
     nofollow: Reason | None = None
     subject: str | None = None  # the origin whose rules a robots.txt fetch is for
+    nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
+    demotions: int = 0  # by the trap rules
+    alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
     boost: int = 0  # Scrapy's request priority
 
     @classmethod
@@ -32,6 +35,8 @@ class Entry:
 
     @property
     def id(self) -> int:
+        if self.alias_of:
+            return fingerprint(f"{self.alias_of} by an alias")
         return fingerprint(f"{self.key} {self.salt}" if self.salt else self.key)
 
     @property
@@ -42,6 +47,11 @@ class Entry:
     def is_seed(self) -> bool:
         """Whether this is a seed, or where one redirects to."""
         return self.depth == 0 and self.role is not Role.ROBOTS
+
+    @property
+    def may_be_sitemap(self) -> bool:
+        """Whether it is read whatever its type, and a plain list of URLs in it is followed."""
+        return self.nesting > 0 or self.is_seed
 
     def encode(self) -> str:
         """[url, depth, characters that the parent shares with url, the rest of it, {the rare}]."""

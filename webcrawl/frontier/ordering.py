@@ -13,6 +13,7 @@ ORDERS: dict[str, Callable[[Entry], int]] = {
 
 _ROBOTS = -(2**44)
 _REDIRECT = -(2**43)
+_DEMOTION = 2**41
 _BOOST_STEP = 2**20
 
 
@@ -20,10 +21,10 @@ def priority(entry: Entry, order: str) -> int:
     """The lowest goes first. A redirect is followed at once, as a browser would follow it."""
     if entry.role is Role.ROBOTS:
         return _ROBOTS
-    if entry.chain:
+    if entry.chain and not entry.demotions:
         return _REDIRECT
     boost = max(-_BOOST_STEP, min(entry.boost, _BOOST_STEP))
-    return ORDERS[order](entry) - boost * _BOOST_STEP
+    return ORDERS[order](entry) - boost * _BOOST_STEP + (_DEMOTION if entry.demotions else 0)
 
 
 def links_can_overtake(order: str) -> bool:

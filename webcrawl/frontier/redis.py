@@ -214,6 +214,9 @@ class RedisIndex:
         ]
         shards.run_each("file", filings)
 
+    def holds(self, id_: int) -> bool:
+        return bool(self._get("originals", [id_]))
+
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         filed = self._get("buckets", tokens)
         buckets = {token: [int(id_) for id_ in ids.split()] for token, ids in filed.items()}

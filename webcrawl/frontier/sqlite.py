@@ -160,6 +160,9 @@ class SqliteIndex:
         rows = [(o.id, o.encode(), json.dumps(o.signature.tokens), BUCKET_SIZE) for o in originals]
         self._db.insert("step_file", rows)
 
+    def holds(self, id_: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM originals WHERE id = ?", id_))
+
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         found = defaultdict(list)
         for record, hits in self._db.rows(

@@ -9,7 +9,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.addon import Component
-from webcrawl.middlewares.base import leased
+from webcrawl.middlewares.base import leased, refusal
 from webcrawl.network.messages import FetchError, NotNowError
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.failures import Outage, Patience, Trouble, trouble_with
@@ -27,6 +27,7 @@ class FailureMiddleware(Component):
         retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self._patience = Patience(retries, tuning.patience)
         self._first_back_off = tuning.back_off
+        self._warned_of_guard = False
         self._announced: Recent[tuple[str, bool], None] = Recent(10_000)
 
     @leased
@@ -35,6 +36,8 @@ class FailureMiddleware(Component):
         origin, outage = ticket.origin, ticket.origin.outage
         if outage is None or ticket.entry.role is Role.ROBOTS:
             return None
+        if outage.reason == Reason.PRIVATE_ADDRESS and outage.last >= self.worker.started_at:
+            raise refusal(ticket, Reason.PRIVATE_ADDRESS, outage.detail)
         if outage.since < self.worker.started_at:  # every start has its full patience
             if self._patience.ends(outage):
                 origin.recover()
@@ -71,7 +74,7 @@ class FailureMiddleware(Component):
             if ticket.probe:
                 ticket.put_back()
                 return request
-        if response.status == 200 and not ticket.origin.witness:
+        if response.status == 200 and ticket.entry.role is Role.PAGE and not ticket.origin.witness:
             ticket.origin.witness = request.url
         error = FetchError(Reason.HOST_FAILING, f"{request.url} answered {response.status}")
         return request if trouble and self._retries(ticket, trouble, error) else response
@@ -80,6 +83,13 @@ class FailureMiddleware(Component):
     def process_exception(
         self, ticket: Ticket, request: Request, exception: Exception
     ) -> Request | None:
+        is_private = (
+            isinstance(exception, FetchError) and exception.reason is Reason.PRIVATE_ADDRESS
+        )
+        if is_private:
+            self._warn_of_guard(str(exception))
+        if is_private and ticket.is_open:
+            raise refusal(ticket, Reason.PRIVATE_ADDRESS, str(exception))
         if not ticket.is_open:
             return None if isinstance(exception, IgnoreRequest) else request
         if isinstance(exception, NotNowError):
@@ -121,6 +131,15 @@ class FailureMiddleware(Component):
             ticket.set_aside(Outcome.QUEUED, Reason.HOST_FAILING, outage.detail)
         else:
             ticket.set_aside(Outcome.FAILED, Reason(outage.reason), outage.detail)
+
+    def _warn_of_guard(self, detail: str) -> None:
+        if not self._warned_of_guard:
+            self._warned_of_guard = True
+            logger.warning(
+                "Refused a host whose address is not public: %s. To crawl such hosts, name their "
+                "network in WEBCRAWL_ALLOW_NETWORKS. Further ones are refused without a warning.",
+                detail,
+            )
 
     def _announce(self, origin: str, outage: Outage, ended: bool) -> None:
         if (origin, ended) in self._announced or not (ended or outage.reached):

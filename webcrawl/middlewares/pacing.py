@@ -6,6 +6,7 @@ from scrapy.http import Response
 
 from webcrawl.addon import Component
 from webcrawl.middlewares.base import leased
+from webcrawl.network.messages import NotNowError
 from webcrawl.outcomes import Reason, Role
 from webcrawl.politeness.failures import Trouble, trouble_with
 from webcrawl.politeness.pacing import asks_too_much, pace, retry_after
@@ -49,11 +50,14 @@ class PacingMiddleware(Component):
     @leased
     def process_exception(self, ticket: Ticket, request: Request, exception: Exception) -> None:
         if not isinstance(exception, IgnoreRequest):
-            self._release(ticket, 0.0, well=False)
+            asked = exception.wait if isinstance(exception, NotNowError) else 0.0
+            self._release(ticket, asked, well=False)
 
     def _release(self, ticket: Ticket, asked: float, well: bool) -> None:
         now = self.worker.dispatcher.now()
-        usual = self._pace(ticket, now - ticket.sent_at)
+        usual = self._pace(
+            ticket, ticket.exchange.seconds if ticket.exchange else now - ticket.sent_at
+        )
         if asked:
             ticket.origin.host.not_before = now + asked
         wait = max(usual, asked)

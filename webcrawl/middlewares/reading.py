@@ -1,15 +1,18 @@
 """Reading each response once, in a helper process, for all that comes after."""
 
+from dataclasses import replace
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webcrawl.addon import Component
-from webcrawl.documents.model import HTML_TYPES
+from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.frontier.entry import Entry
 from webcrawl.middlewares.base import leased, refusal
 from webcrawl.network.messages import NotNowError
 from webcrawl.options.admission import type_wanted
-from webcrawl.outcomes import Reason
+from webcrawl.outcomes import Reason, Role
 from webcrawl.worker.readers import Reading, Task
 from webcrawl.worker.ticket import Ticket
 
@@ -30,8 +33,10 @@ class ReadingMiddleware(Component):
         if exchange.cut_by is Reason.MEDIA_TYPE:
             raise refusal(ticket, Reason.MEDIA_TYPE, exchange.head.media_type)
         time_limit = self.worker.plan.tuning.read_timeout
+        entry = ticket.entry
         task = Task(
-            request.url, exchange.head, exchange.body, self._likeness, self._size_limit, time_limit
+            *(request.url, exchange.head, exchange.body, entry.key, entry.may_be_sitemap),
+            *(self._likeness, self._size_limit, time_limit),
         )
         try:
             ticket.reading = await self.worker.readers.read(task)
@@ -43,9 +48,24 @@ class ReadingMiddleware(Component):
         document = ticket.reading.document
         if document.malformed_links:
             self.worker.counts["malformed_links"] += document.malformed_links
-        if not type_wanted(ticket.options.types, document.media_type):
+        ticket.entry = self._as_what_it_is(entry, document)
+        if ticket.entry.role is Role.PAGE and not type_wanted(
+            ticket.options.types, document.media_type
+        ):
             ticket.refuse(Reason.MEDIA_TYPE, document.media_type)  # its links are still followed
         return _as_read(response, ticket.reading)
+
+    def _as_what_it_is(self, entry: Entry, document: Document) -> Entry:
+        """Content decides what is a sitemap. But the home page at /sitemap.xml is only a miss."""
+        if document.listings is not None:
+            return replace(entry, role=Role.SITEMAP)
+        if entry.role is Role.SITEMAP and document.media_type in HTML_TYPES:
+            page = replace(entry, role=Role.PAGE)
+            if not entry.key.endswith("/sitemap.xml") and not self.worker.plan.admission.refusal(
+                page
+            ):
+                return page
+        return entry
 
 
 def _as_read(response: Response, reading: Reading) -> Response:

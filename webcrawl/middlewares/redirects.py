@@ -1,5 +1,6 @@
 """Redirects: each hop is recorded, and its target is admitted and paced like any link."""
 
+import re
 from dataclasses import replace
 
 from scrapy import Request
@@ -10,16 +11,23 @@ from scrapy.http import Response
 from webcrawl.addon import Component
 from webcrawl.frontier.entry import Entry
 from webcrawl.middlewares.base import leased
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.outcomes import Outcome, Reason, Role
+from webcrawl.recent import Recent
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.resolve import target_of, try_resolve
 from webcrawl.worker.ticket import Ticket
+
+# A missing sitemap often redirects to the home page, which must not be taken for a sitemap.
+_LIKE_A_SITEMAP = re.compile(r"sitemap|feed|rss|atom|\.(xml|gz|txt)$", re.IGNORECASE)
+_MOST_BOUNCED = 256
 
 
 class RedirectMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._max_hops = crawler.settings.getint("REDIRECT_MAX_TIMES")
+        self._targets: Recent[str, str] = Recent(20_000)  # of the redirects seen here, by key
+        self._bounced: Recent[str, list[Entry]] = Recent(1000)  # temporary ones, by target
 
     @leased
     def process_response(
@@ -35,25 +43,53 @@ class RedirectMiddleware(Component):
             first = ticket.entry.chain[0] if ticket.entry.chain else request.url
             raise _failed(ticket, Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
         ticket.record(replace(ticket.visit(), outcome=Outcome.REDIRECT, location=target))
-        hop = _hop(ticket.entry, target)
+        hop = self._hop(ticket, target)
         if self.worker.admits(hop):
             self.worker.offer(self.worker.plan.admission.rooted(hop))
+        self._remember(ticket, hop, temporary=response.status not in (301, 308))
         return request
 
+    def _hop(self, ticket: Ticket, target: str) -> Entry:
+        source, key = ticket.entry, canonical_key(target)
+        chain = (*source.chain, source.key)
+        # A URL is fetched again if the chain returns to it, or if it redirected before and a new
+        # cookie may change that.
+        again = key in chain or self._leads_into(key, chain)
+        again = again or (ticket.gained_cookie and key in self._targets)
+        is_sitemap = source.role is Role.SITEMAP and _LIKE_A_SITEMAP.search(target_of(key))
+        return replace(
+            _afresh(source),
+            url=target,
+            key=key,
+            parent=source.url,
+            chain=chain,
+            salt=str(source.id) if again else "",
+            role=Role.SITEMAP if is_sitemap else Role.PAGE,
+        )
 
-def _hop(source: Entry, target: str) -> Entry:
-    key, chain = canonical_key(target), (*source.chain, source.key)
-    salt = str(source.id) if key in chain else ""  # lets it past the seen set, once
-    return replace(
-        source,
-        url=target,
-        key=key,
-        parent=source.url,
-        chain=chain,
-        salt=salt,
-        attempts=0,
-        last_try=False,
-    )
+    def _leads_into(self, key: str, chain: tuple[str, ...]) -> bool:
+        """Whether a URL is known to redirect back. Each link of a loop may be queued by itself."""
+        for _ in range(self._max_hops):
+            key = self._targets.get(key, "")
+            if not key or key in chain:
+                break
+        return key in chain
+
+    def _remember(self, ticket: Ticket, hop: Entry, *, temporary: bool) -> None:
+        """Pages that were sent to a gate before it had set its cookie get another try."""
+        source = ticket.entry
+        self._targets[source.key] = hop.key
+        if ticket.gained_cookie:
+            for bounced in self._bounced.pop(source.key, ()):
+                if bounced.key != hop.key:
+                    self.worker.offer(replace(_afresh(bounced), salt=str(source.id)))
+        elif temporary and not source.salt:
+            waiting = self._bounced[hop.key] = self._bounced.get(hop.key, [])
+            waiting += [source] if len(waiting) < _MOST_BOUNCED else []
+
+
+def _afresh(entry: Entry) -> Entry:
+    return replace(entry, attempts=0, last_try=False, demotions=0, alias_of=None)
 
 
 def _failed(ticket: Ticket, reason: Reason, detail: str) -> IgnoreRequest:

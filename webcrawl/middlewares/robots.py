@@ -56,14 +56,17 @@ class RobotsMiddleware(Component):
     @leased
     def process_exception(self, ticket: Ticket, request: Request, exception: Exception) -> None:
         if ticket.entry.role is Role.ROBOTS and isinstance(exception, FetchError):
-            self._fail(ticket, exception)
+            if exception.reason is Reason.PRIVATE_ADDRESS and ticket.entry.chain:
+                self._learn(ticket, self._subject(ticket), RobotsFile())  # a file not to be had
+            else:
+                self._fail(ticket, exception)
             ticket.record(ticket.failure(exception.reason, exception.detail))
 
     def _await_rules(self, ticket: Ticket) -> None:
         origin, now = ticket.origin, self.worker.dispatcher.now()
         asking = origin.asking
         if asking is None:
-            self.worker.offer(_fetch_of(origin.robots_url, origin))
+            self.worker.offer(_fetch_for(ticket.entry, origin))
             origin.asking = Asking(now)
         elif asking.failure or now - asking.since > _LONGEST_ASKING:
             origin.asking = None
@@ -86,31 +89,41 @@ class RobotsMiddleware(Component):
             what = "was cut short" if head.status < 300 else f"answered {head.status}"
             self._fail(ticket, FetchError(Reason.HOST_FAILING, f"{exchange.url} {what}"))
         else:
-            self._learn(subject, robots or RobotsFile())
+            self._learn(ticket, subject, robots or RobotsFile())
             if (
                 robots
                 and ticket.entry.chain
                 and canonical_key(exchange.url) == ticket.origin.robots_url
             ):
-                self._learn(ticket.origin, robots)
+                self._learn(ticket, ticket.origin, robots)
         ticket.record(visit)
 
     async def _follow(self, ticket: Ticket, subject: Origin, target: str) -> None:
         """A host that is held would never get to the hop. Its own rules may be on record."""
         held = host_of(target) != subject.host.name and await self.worker.held_host(host_of(target))
         if not held:
-            self.worker.offer(_fetch_of(target, subject, (*ticket.entry.chain, ticket.entry.url)))
+            chain = (*ticket.entry.chain, ticket.entry.url)
+            self.worker.offer(replace(ticket.entry, url=target, chain=chain, salt=_salt()))
             return
         origin = Origin(held, origin_of(target))
         rules = origin.rules(self.worker.dispatcher.now())
         if rules and target == origin.robots_url:
-            self._learn(subject, RobotsFile(rules))
+            self._learn(ticket, subject, RobotsFile(rules))
         else:
             detail = f"robots.txt redirects to {target}, whose host is set aside"
             self._fail(ticket, FetchError(Reason.HOST_FAILING, detail))
 
-    def _learn(self, origin: Origin, robots: RobotsFile) -> None:
-        origin.learn(robots.rules, self.worker.dispatcher.now())
+    def _learn(self, ticket: Ticket, origin: Origin, robots: RobotsFile) -> None:
+        origin.learn(robots, self.worker.dispatcher.now())
+        if ticket.entry.nesting:  # a host that only keeps another's sitemaps is not crawled
+            return
+        urls = [try_resolve(href, origin.robots_url) for href in robots.sitemaps]
+        if robots.rules.allow(guess := f"{origin.name}/sitemap.xml"):
+            urls.append(guess)
+        for url in filter(None, urls):
+            entry = Entry.of(url, depth=1, parent=origin.robots_url, role=Role.SITEMAP, nesting=1)
+            if self.worker.admits(entry := replace(entry, root=ticket.entry.root)):
+                self.worker.offer(entry)
 
     def _fail(self, ticket: Ticket, error: FetchError) -> None:
         subject, now = self._subject(ticket), self.worker.dispatcher.now()
@@ -137,9 +150,11 @@ def _robots_in(exchange: Exchange) -> RobotsFile | None:
     return None if cut_short and len(content) < MAX_SIZE else parse_robots(content)
 
 
-def _fetch_of(url: str, subject: Origin, chain: tuple[str, ...] = ()) -> Entry:
-    """Every hop goes by the subject's key: one that ends at a page must not pass for that page."""
-    salt = secrets.token_hex(4)
-    return Entry(
-        url, subject.robots_url, role=Role.ROBOTS, subject=subject.name, chain=chain, salt=salt
-    )
+def _fetch_for(waiting: Entry, origin: Origin) -> Entry:
+    """Every hop keeps this key, so that one which ends at a page does not pass for that page."""
+    fetch = Entry.of(origin.robots_url, role=Role.ROBOTS, subject=origin.name, salt=_salt())
+    return replace(fetch, root=waiting.root, nesting=waiting.nesting)
+
+
+def _salt() -> str:
+    return secrets.token_hex(4)

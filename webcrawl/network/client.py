@@ -1,134 +1,139 @@
-"""Fetching one URL: connecting, keeping connections for reuse, and the exchange itself."""
+"""Fetching one URL: where to connect, which connection to reuse, and the exchange itself."""
 
-import asyncio
-import os
-import ssl
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-
-import certifi
 
 from webcrawl.network.connection import Connection, Limits
+from webcrawl.network.crowding import Crowding
+from webcrawl.network.dialing import Dialer, Proxy
 from webcrawl.network.dns import Resolver
+from webcrawl.network.guard import Guard
 from webcrawl.network.messages import Exchange, FetchError, Head, NotNowError, request_head
 from webcrawl.outcomes import Reason
-from webcrawl.urls.resolve import authority_of, host_of, origin_of, port_of, target_of
+from webcrawl.urls.resolve import authority_of, host_of, origin_of, target_of
 
-_CONNECT_TIMEOUT = 10.0
 _MAX_IDLE_CONNECTIONS = 256
+_MAX_ADDRESSES_TRIED = 4
+
+Fields = Sequence[tuple[bytes, bytes]]
+_Route = tuple[str, Proxy | None]
 
 
 @dataclass(frozen=True, slots=True)
 class Fetch:
     url: str
     limits: Limits
-    fields: Sequence[tuple[bytes, bytes]] = ()
+    fields: Fields = ()
+    secret_fields: Fields = ()  # sent, and left out of the exchange's record
     method: str = "GET"
     body: bytes = b""
+    proxy: Proxy | None = None
+    address_cap: int = 8
     wants_body: Callable[[Head], bool] = lambda head: True
 
 
 class Client:
-    def __init__(self, *, verify: bool = True) -> None:
-        self._verify = verify
-        self._resolver = Resolver()
-        self._idle: dict[str, list[Connection]] = {}  # the origin idle for longest comes first
+    def __init__(self, guard: Guard, dialer: Dialer, resolver: Resolver) -> None:
+        self._guard = guard
+        self._dialer = dialer
+        self._resolver = resolver
+        self._crowding = Crowding()
+        self._idle: dict[_Route, list[Connection]] = {}  # the route idle for longest comes first
         self._idle_count = 0
 
     async def fetch(self, fetch: Fetch) -> Exchange:
         """Raises FetchError if no response head arrives. A body that ends early is marked."""
-        origin = origin_of(fetch.url)
-        request = _request(fetch)
-        connection = self._reuse(origin) or await self._connect(fetch.url)
-        started_at = time.time()
-        try:
-            head = await connection.ask(request, fetch.limits)
-            if fetch.wants_body(head):
-                body, cut_by = await connection.body(head, fetch.method)
-            else:
-                body, cut_by = b"", Reason.MEDIA_TYPE
-        except NotNowError:
-            self._hang_up(origin)
-            raise
-        finally:
-            self._keep_or_close(origin, connection)
-        return Exchange(fetch.url, request, head, body, cut_by, connection.address, started_at)
+        host, route = host_of(fetch.url), (origin_of(fetch.url), fetch.proxy)
+        addresses = await self._permitted(host, proxied=fetch.proxy is not None)
+        async with self._crowding.place_at(min(addresses, default=host), fetch.address_cap):
+            connection = self._reuse(route)
+            if connection is None:
+                if fetch.proxy:
+                    addresses = await self._resolver.addresses(host_of(fetch.proxy.url))
+                addresses = _both_families_first(addresses)[:_MAX_ADDRESSES_TRIED]
+                connection = await self._dialer.connect(fetch.url, addresses, fetch.proxy)
+            try:
+                return await _exchange(connection, fetch)
+            except NotNowError:
+                self._hang_up(route)
+                raise
+            finally:
+                self._keep_or_close(route, connection)
 
     def close(self) -> None:
         self._resolver.close()
-        for origin in list(self._idle):
-            self._hang_up(origin)
+        for route in list(self._idle):
+            self._hang_up(route)
 
-    async def _connect(self, url: str) -> Connection:
-        host, secure = host_of(url), url.startswith("https:")
-        port = port_of(url) or (443 if secure else 80)
-        connection = await _dial(await self._resolver.addresses(host), port)
-        if secure:
-            await self._start_tls(connection, host)
-        return connection
-
-    async def _start_tls(self, connection: Connection, host: str) -> None:
+    async def _permitted(self, host: str, *, proxied: bool) -> list[str]:
+        """The addresses checked here are the ones dialled, so DNS cannot answer twice."""
         try:
-            await connection.writer.start_tls(
-                self._tls, server_hostname=host.strip("[]"), ssl_handshake_timeout=_CONNECT_TIMEOUT
-            )
-        except (OSError, ValueError) as error:
-            connection.close()
-            cause = getattr(error, "verify_message", None) or str(error) or "the server hung up"
-            raise FetchError(Reason.TLS_ERROR, f"TLS with {host} failed: {cause}") from None
+            addresses = await self._resolver.addresses(host)
+        except FetchError:
+            if proxied:  # perhaps only the proxy can resolve names
+                return []
+            raise
+        permitted = [address for address in addresses if self._guard.permits(host, address)]
+        if not permitted or (proxied and permitted != addresses):
+            private = next(address for address in addresses if address not in permitted)
+            raise FetchError(Reason.PRIVATE_ADDRESS, f"{host} is at {private}")
+        return permitted
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        context.load_verify_locations(certifi.where())
-        if not self._verify:
-            context.check_hostname = False
-            context.verify_mode = ssl.CERT_NONE
-        return context
-
-    def _reuse(self, origin: str) -> Connection | None:
-        while idle := self._idle.get(origin):
+    def _reuse(self, route: _Route) -> Connection | None:
+        while idle := self._idle.get(route):
             connection = idle.pop()
             self._idle_count -= 1
             if not idle:
-                del self._idle[origin]
+                del self._idle[route]
             if connection.reusable:
                 return connection
             connection.close()
         return None
 
-    def _keep_or_close(self, origin: str, connection: Connection) -> None:
+    def _keep_or_close(self, route: _Route, connection: Connection) -> None:
         if not connection.reusable:
             connection.close()
             return
-        self._idle[origin] = [*self._idle.pop(origin, []), connection]
+        self._idle[route] = [*self._idle.pop(route, []), connection]
         self._idle_count += 1
         if self._idle_count > _MAX_IDLE_CONNECTIONS:
             self._hang_up(next(iter(self._idle)))
 
-    def _hang_up(self, origin: str) -> None:
-        for connection in self._idle.pop(origin, []):
+    def _hang_up(self, route: _Route) -> None:
+        for connection in self._idle.pop(route, []):
             connection.close()
             self._idle_count -= 1
 
 
-async def _dial(addresses: list[str], port: int) -> Connection:
-    cause = ""
-    for address in addresses:
-        try:
-            async with asyncio.timeout(max(_CONNECT_TIMEOUT / len(addresses), 2.0)):
-                return Connection(*await asyncio.open_connection(address, port), address)
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno else "no answer"
-    raise FetchError(Reason.CONNECT_ERROR, f"cannot connect to {address} port {port}: {cause}")
+def _both_families_first(addresses: list[str]) -> list[str]:
+    """A broken IPv6 route should cost one try, and not all of them."""
+    other = [address for address in addresses if (":" in address) != (":" in addresses[0])]
+    return list(dict.fromkeys([addresses[0], *other[:1], *addresses]))
 
 
-def _request(fetch: Fetch) -> bytes:
-    fields = {b"Host": authority_of(fetch.url).encode()}
+async def _exchange(connection: Connection, fetch: Fetch) -> Exchange:
+    target, fields, secrets = target_of(fetch.url), _fields(fetch), fetch.secret_fields
+    sent = recorded = request_head(fetch.method, target, fields) + fetch.body
+    if fetch.proxy and fetch.url.startswith("http:"):
+        target, secrets = fetch.url, [*secrets, *fetch.proxy.fields]
+    if secrets or fetch.proxy:
+        sent = request_head(fetch.method, target, [*fields, *secrets]) + fetch.body
+
+    started_at, started = time.time(), time.monotonic()
+    head = await connection.ask(sent, fetch.limits)
+    if fetch.wants_body(head):
+        body, cut_by = await connection.body(head, fetch.method)
+    else:
+        body, cut_by = b"", Reason.MEDIA_TYPE
+    address = None if fetch.proxy else connection.address
+    seconds = time.monotonic() - started
+    return Exchange(fetch.url, recorded, head, body, cut_by, address, started_at, seconds)
+
+
+def _fields(fetch: Fetch) -> Fields:
+    implied = {b"Host": authority_of(fetch.url).encode()}
     if fetch.body or fetch.method in ("POST", "PUT"):
-        fields[b"Content-Length"] = b"%d" % len(fetch.body)
+        implied[b"Content-Length"] = b"%d" % len(fetch.body)
     given = {name for name, _ in fetch.fields}
-    implied = [field for field in fields.items() if field[0] not in given]
-    return request_head(fetch.method, target_of(fetch.url), [*implied, *fetch.fields]) + fetch.body
+    return [*(field for field in implied.items() if field[0] not in given), *fetch.fields]

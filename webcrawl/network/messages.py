@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from webcrawl.outcomes import Reason
@@ -10,6 +10,7 @@ from webcrawl.outcomes import Reason
 _STATUS_LINE = re.compile(rb"(HTTP/\d(?:\.\d)?)[ \t]+(\d{3})(?!\d)", re.IGNORECASE)
 _FOLD = re.compile(rb"\r?\n[ \t]+")
 _FIELD = re.compile(rb"^([!#-'*+.0-9A-Z^-z|~-]+)[ \t]*:(.*)", re.MULTILINE)
+_SET_COOKIE = re.compile(rb"^set-cookie2?[ \t]*:.*\n([ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 
 
@@ -22,6 +23,10 @@ class FetchError(Exception):
 
 class NotNowError(Exception):
     """The request failed through no fault of the URL or its server, and should simply go again."""
+
+    def __init__(self, why: str, wait: float = 0.0) -> None:
+        super().__init__(why)
+        self.wait = wait
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,10 @@ class Head:
         for name, value in _FIELD.findall(_FOLD.sub(b" ", raw)):
             fields.setdefault(name.decode().lower(), []).append(value.strip().decode("latin-1"))
         return cls(raw, line[1].decode().upper(), int(line[2]), fields)
+
+    def without_cookies(self) -> Self:
+        """The same head, with no cookie in the bytes that are archived."""
+        return replace(self, raw=_SET_COOKIE.sub(b"", self.raw))
 
     def all(self, name: str) -> list[str]:
         return self.fields.get(name, [])
@@ -87,6 +96,7 @@ class Exchange:
     cut_by: Reason | None  # why the body is not whole
     address: str | None
     started_at: float
+    seconds: float = 0.0
 
     @property
     def ended_early(self) -> bool:

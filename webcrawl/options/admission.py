@@ -10,22 +10,56 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.options.arguments import Options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import FIXED_TRAP_RULES, Reason, Role
+from webcrawl.traps.fixed import fixed_rule
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.scope import Scope, without_www
 
+MAX_SITEMAP_NESTING = 4
+
 
 class Admission:
-    def __init__(self, seeds: Iterable[str], options: Options, tuning: Tuning) -> None:
+    def __init__(
+        self, seeds: Iterable[str], options: Options, tuning: Tuning, max_url_length: int
+    ) -> None:
         self._kind = options.scope
         self._scope = Scope(options.scope, seeds)
         self._hosts = HostOptions(options, tuning.hosts)
         self._tuning = tuning
+        self._max_url_length = max_url_length
 
     def refusal(self, entry: Entry) -> Reason | None:
         if entry.role is Role.ROBOTS or (entry.is_seed and entry.parent is None):
             return None
-        return self._by_scope(entry) or self._by_options(entry) or self._by_nofollow(entry)
+        if entry.role is Role.SITEMAP:
+            return self._as_sitemap(entry) or self._by_look(entry)
+        return (
+            self._by_scope(entry)
+            or self._by_options(entry)
+            or self._by_nofollow(entry)
+            or self._by_look(entry)
+        )
+
+    def is_no_trap(self, url: str) -> bool:
+        return bool(self._tuning.not_traps and re.search(self._tuning.not_traps, url))
+
+    def _as_sitemap(self, entry: Entry) -> Reason | None:
+        options, wanted = self._hosts[entry.host], self._tuning.sitemaps
+        # A sitemap puts a whole site one step from its seed, which would make max_depth idle.
+        if entry.depth and not (options.max_depth is None if wanted is None else wanted):
+            return Reason.SITEMAPS_OFF
+        if entry.nesting > MAX_SITEMAP_NESTING:
+            return Reason.SITEMAPS_TOO_DEEP
+        if options.deny and re.search(options.deny, entry.url):
+            return Reason.DENIED
+        # A site's robots.txt may keep its sitemaps on another host, and their parts beside them.
+        by_robots = entry.nesting == 1 and entry.depth == 1
+        vouched_for = by_robots or entry.host == host_of(entry.parent or entry.url)
+        return None if vouched_for else self._by_scope(entry)
+
+    def _by_look(self, entry: Entry) -> Reason | None:
+        reason = fixed_rule(entry.url, self._max_url_length)
+        return None if reason in FIXED_TRAP_RULES and self.is_no_trap(entry.url) else reason
 
     def _by_scope(self, entry: Entry) -> Reason | None:
         if self._scope.covers(entry.key):

@@ -11,6 +11,7 @@ from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.values import Parser
 
 PREFIX = "WEBCRAWL_"
+CREDENTIALS = "WEBCRAWL_CREDENTIALS"  # a secret, and so no field
 
 
 def _setting(default: Any, parse: Parser, *, local: bool = False) -> Any:
@@ -28,6 +29,14 @@ class Tuning:
     follow_nofollow: bool = _setting(False, values.flag)
     follow_moved_seeds: bool = _setting(False, values.flag)
 
+    sitemaps: bool | None = _setting(None, values.flag)
+    not_traps: str | None = _setting(None, values.pattern)
+
+    allow_networks: tuple[str, ...] = _setting((), values.list_of(values.network))
+    ip_concurrency: int = _setting(8, _count)
+    ca_file: str | None = _setting(None, values.file_path, local=True)
+    cookies_file: str | None = _setting(None, values.file_path, local=True)
+
     patience: float = _setting(600.0, values.seconds)
     back_off: float = _setting(0.5, values.seconds)
     max_wait: float = _setting(300.0, values.seconds)
@@ -40,17 +49,18 @@ class Tuning:
     warc_size: int = _setting(10**9, values.size, local=True)
     redis_shards: int = _setting(16, _count, local=True)
     readers: int | None = _setting(None, _count, local=True)
-    read_timeout: float = _setting(30.0, values.seconds, local=True)
+    read_timeout: float = _setting(20.0, values.seconds, local=True)
     progress_interval: float = _setting(15.0, values.seconds, local=True)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         parsed = {}
         for name, value in settings.items():
-            if not name.startswith(PREFIX):
+            if not name.startswith(PREFIX) or name == CREDENTIALS:
                 continue
             if name not in SETTINGS:
-                raise UserError(f"There is no setting called {name}. {suggestion(name, SETTINGS)}")
+                hint = suggestion(name, [*SETTINGS, CREDENTIALS])
+                raise UserError(f"There is no setting called {name}. {hint}")
             if value not in (None, ""):
                 parsed[SETTINGS[name].name] = checked(name, value, SETTINGS[name].metadata["parse"])
         return cls(**parsed)

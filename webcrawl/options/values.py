@@ -1,5 +1,6 @@
 """Reading the values that people type. Each function raises ValueError with what it expected."""
 
+import ipaddress
 import json
 import math
 import mimetypes
@@ -110,6 +111,18 @@ def host(value: Any) -> str:
     if url is None or "*" in host_of(url):
         raise ValueError(f"{text!r} is not a host's name, such as example.org.")
     return host_of(url)
+
+
+def network(value: Any) -> str:
+    try:
+        return str(ipaddress.ip_network(str(value).strip(), strict=False))
+    except ValueError:
+        raise ValueError(f"{value!r} is not a network, such as 10.0.0.0/8.") from None
+
+
+def file_path(value: Any) -> str:
+    """Made absolute, so that a resume finds it from anywhere."""
+    return str(Path(value).expanduser().absolute())
 
 
 def media_type(value: Any) -> str:

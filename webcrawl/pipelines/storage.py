@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from webcrawl.addon import Component
-from webcrawl.duplicates.index import Match, Original
 from webcrawl.items import Page
 from webcrawl.outcomes import Outcome, Reason
+from webcrawl.urls.canonical import canonical_key
 
 
 class StoragePipeline(Component):
@@ -14,6 +14,7 @@ class StoragePipeline(Component):
         if not isinstance(item, Page) or item.ticket is None or not item.ticket.is_open:
             return item
         verdict = item.verdict
+        match = verdict.match if verdict else None
         visit = replace(
             item.ticket.visit(),
             outcome=Outcome(item.outcome),
@@ -21,7 +22,8 @@ class StoragePipeline(Component):
             title=item.title,  # an earlier pipeline may have improved on these
             text=item.text,
             duplicate_of=item.duplicate_of,
-            similarity=verdict.similarity if isinstance(verdict, Match) else None,
+            similarity=match.similarity if match else None,
+            supersedes=canonical_key(match.original.url) if match and match.displaced else None,
         )
-        item.ticket.record(visit, verdict if isinstance(verdict, Original) else None)
+        item.ticket.record(visit, verdict.page if verdict and verdict.is_original else None)
         return item

@@ -68,7 +68,7 @@ class Patience:
     def ends(self, outage: Outage) -> bool:
         """Whether it is time to set the origin aside."""
         lasted = outage.last - outage.since
-        if lasted >= self.seconds:
+        if lasted >= self.seconds or outage.reason == Reason.PRIVATE_ADDRESS:
             return True
         return not outage.reached and (
             outage.strikes >= _TRIES_TO_REACH or lasted >= _SECONDS_TO_REACH

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from protego import Protego
 
+from webcrawl.urls.resolve import host_of, try_resolve
+
 TOKEN = "webcrawl"
 MAX_AGE = 24 * 3600  # section 2.4
 MAX_SIZE = 512 * 1024  # section 2.5 asks for at least 500 KiB
@@ -21,7 +23,7 @@ _LINE = re.compile(
     r"""\s*(?:
       (?P<agent>user[ _-]?agent)
     | (?P<allow>allow)
-    | (?P<disallow>diss?all?ow|diasllow|disallaw)
+    | (?P<disallow>d[ie]ss?all?ow|diasllow|disallaw)
     | (?P<delay>crawl[ _-]?delay)
     | (?P<rate>request[ _-]?rate)
     | (?P<sitemap>site-?maps?)
@@ -30,7 +32,7 @@ _LINE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FIELDS = {"allow": "Allow", "disallow": "Disallow", "delay": "Crawl-delay", "rate": "Request-rate"}
-_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z_-]*")
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z0-9_-]*")  # webcrawl2 is another robot
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -58,8 +60,13 @@ def parse_robots(body: bytes, token: str = TOKEN) -> RobotsFile:
     return RobotsFile(
         Rules("\n".join(paths), max(delays, default=0.0)),
         tuple(dict.fromkeys(value for name, value in lines if name == "sitemap" and value)),
-        next((value for name, value in lines if name == "host" and value), None),
+        next((_host(value) for name, value in lines if name == "host"), None),
     )
+
+
+def _host(value: str) -> str | None:
+    url = try_resolve(value if "://" in value else f"http://{value}")
+    return host_of(url) if url else None
 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:

@@ -56,6 +56,9 @@ class Catalogue:
         sql = "SELECT url FROM urls WHERE duplicate_of = ?"
         return [duplicate for (duplicate,) in self._db.execute(sql, url)]
 
+    def listings(self, key: str) -> list[Row]:
+        return list(_rows(self._db.execute("SELECT * FROM listings WHERE key = ?", key)))
+
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
 

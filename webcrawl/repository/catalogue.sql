@@ -20,13 +20,15 @@ CREATE TABLE visits (
     canonical TEXT,
     duplicate_of TEXT,
     similarity REAL,
+    supersedes TEXT,
     payload_digest TEXT,
     warc_file TEXT,
     warc_offset INTEGER,
     warc_length INTEGER,
     title TEXT,
     text TEXT,
-    links TEXT
+    links TEXT,
+    listings TEXT
 );
 CREATE INDEX visits_key ON visits (key);
 
@@ -51,6 +53,16 @@ CREATE VIEW links (source, url, key, text, nofollow) AS
         json_extract(link.value, '$[1]'), coalesce(json_extract(link.value, '$[2]'), 0)
     FROM urls JOIN visits ON visits.id = urls.visit, json_each(visits.links) AS link;
 
+CREATE TABLE listings (
+    key TEXT NOT NULL,
+    sitemap TEXT NOT NULL,
+    url TEXT NOT NULL,
+    lastmod TEXT,
+    changefreq TEXT,
+    priority REAL,
+    PRIMARY KEY (key, sitemap) ON CONFLICT REPLACE
+) WITHOUT ROWID;
+
 -- The bytes of a WARC file beyond its `length` belong to no visit.
 CREATE TABLE warc_files (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
 CREATE TABLE bodies (digest TEXT PRIMARY KEY, url TEXT, date TEXT, record_id TEXT) WITHOUT ROWID;
@@ -66,6 +78,20 @@ CREATE TRIGGER visited AFTER INSERT ON visits BEGIN
         NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,
         NEW.duplicate_of, NEW.id
     ) ON CONFLICT DO NOTHING;
+END;
+
+CREATE TRIGGER superseded AFTER INSERT ON visits WHEN NEW.supersedes IS NOT NULL BEGIN
+    UPDATE urls SET duplicate_of = NEW.url
+        WHERE duplicate_of = (SELECT url FROM urls WHERE key = NEW.supersedes) AND key != NEW.key;
+    UPDATE urls SET outcome = 'duplicate', reason = 'exact_copy', duplicate_of = NEW.url
+        WHERE key = NEW.supersedes AND outcome = 'stored';
+END;
+
+CREATE TRIGGER listed AFTER INSERT ON visits WHEN NEW.listings IS NOT NULL BEGIN
+    INSERT INTO listings
+        SELECT json_extract(value, '$[1]'), NEW.url, json_extract(value, '$[0]'),
+            json_extract(value, '$[3]'), json_extract(value, '$[4]'), json_extract(value, '$[5]')
+        FROM json_each(NEW.listings);
 END;
 
 CREATE VIEW refuse (key, url, role, outcome, reason, detail, depth, parent)
@@ -85,6 +111,10 @@ CREATE TRIGGER count_links INSTEAD OF INSERT ON count_links BEGIN
 END;
 
 CREATE TRIGGER url_added AFTER INSERT ON urls WHEN NEW.role = 'page' BEGIN
+    INSERT INTO outcomes VALUES (NEW.outcome, 1) ON CONFLICT (outcome) DO UPDATE SET urls = urls + 1;
+END;
+CREATE TRIGGER url_changed AFTER UPDATE OF outcome ON urls WHEN NEW.role = 'page' BEGIN
+    UPDATE outcomes SET urls = urls - 1 WHERE outcome = OLD.outcome;
     INSERT INTO outcomes VALUES (NEW.outcome, 1) ON CONFLICT (outcome) DO UPDATE SET urls = urls + 1;
 END;
 CREATE TRIGGER url_removed AFTER DELETE ON urls WHEN OLD.role = 'page' BEGIN

@@ -14,8 +14,8 @@ from webcrawl.urls.resolve import host_of, origin_of
 
 _VISITS = """visits (
     key, fetched_at, worker, url, role, outcome, reason, detail, depth, parent, status,
-    content_type, location, canonical, duplicate_of, similarity,
-    payload_digest, warc_file, warc_offset, warc_length, title, text, links
+    content_type, location, canonical, duplicate_of, similarity, supersedes,
+    payload_digest, warc_file, warc_offset, warc_length, title, text, links, listings
 )"""
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
@@ -49,9 +49,10 @@ class Recorder:
             *(entry.key, iso_time(visit.time), self._worker, entry.url, entry.role),
             *(visit.outcome, visit.reason, visit.detail, entry.depth, entry.parent, visit.status),
             *(visit.content_type, visit.location, visit.canonical),
-            *(visit.duplicate_of, visit.similarity),
+            *(visit.duplicate_of, visit.similarity, visit.supersedes),
             *(placement or (None, None, None, None)),
             *(visit.title, visit.text, _dumps([_link_record(link) for link in visit.links])),
+            None if visit.listings is None else _dumps(visit.listings),
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webcrawl.errors import UserError
+from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.job import Manifest
 
 _PASSWORD = re.compile(r"(?<=://).*@|[?&](ssl_)?password=[^&]*", re.DOTALL)
@@ -24,7 +25,14 @@ def split_secrets(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str
         kept["REDIS_URL"] = without_password(url)
     if params := kept.get("REDIS_PARAMS"):
         kept["REDIS_PARAMS"] = {n: v for n, v in params.items() if n not in _SECRET_PARAMS}
+    if not _is_path(kept.get(CREDENTIALS)):
+        kept.pop(CREDENTIALS, None)
+    kept.pop("HTTPAUTH_PASS", None)
     return kept, [name for name in settings if kept.get(name) != settings[name]]
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str) and not value.lstrip().startswith(("{", "["))
 
 
 def with_secrets(manifest: Manifest, given: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

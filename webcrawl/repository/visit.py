@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from webcrawl.documents.model import Link
+from webcrawl.documents.model import Link, Listing
 from webcrawl.frontier.entry import Entry
 from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason
@@ -24,6 +24,8 @@ class Visit:
     title: str | None = None
     text: str | None = None
     links: tuple[Link, ...] = ()
+    listings: tuple[Listing, ...] | None = None
+    supersedes: str | None = None  # the key of the original whose place it takes
     duplicate_of: str | None = None
     similarity: float | None = None
     exchange: Exchange | None = None  # for the archive, if it may be kept

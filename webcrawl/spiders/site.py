@@ -1,6 +1,7 @@
 """The `site` spider: seeds in, pages out."""
 
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from scrapy.http import Response
 from webcrawl.addon import worker_of
 from webcrawl.frontier.entry import Entry
 from webcrawl.items import Page
-from webcrawl.outcomes import Reason
+from webcrawl.outcomes import Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.recent import Recent
 from webcrawl.requests import request_for, ticket_of
@@ -41,6 +42,9 @@ class SiteSpider(Spider):
         ticket = ticket_of(response)
         if ticket is None or not 200 <= response.status < 300:
             return
+        if ticket.entry.role is Role.SITEMAP:
+            yield from self._follow_listings(ticket)
+            return
         yield from self._follow(ticket)
         if ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
             yield Page.of(ticket)
@@ -58,3 +62,13 @@ class SiteSpider(Spider):
                 yield request_for(
                     Entry(link.url, link.key, depth, page.url, root=page.root, nofollow=nofollow)
                 )
+
+    def _follow_listings(self, ticket: Ticket) -> Iterator[Request]:
+        sitemap = ticket.entry
+        # A sitemap is no step of its own, unless it is a feed that a page linked to.
+        depth = sitemap.depth + (not sitemap.may_be_sitemap)
+        for listing in ticket.reading.document.listings or ():
+            entry = Entry(listing.url, listing.key, depth, sitemap.url, root=sitemap.root)
+            if listing.is_sitemap:
+                entry = replace(entry, role=Role.SITEMAP, nesting=sitemap.nesting + 1)
+            yield request_for(entry)

@@ -38,6 +38,15 @@ def without_www(host: str) -> str:
     return host.removeprefix("www.")
 
 
+def site_of(host: str) -> str:
+    """The name that a host shares with its likely mirrors."""
+    return re.sub(r"^(www\d?|m|mobile)\.", "", host)
+
+
+def has_public_suffix(host: str) -> bool:
+    return not host.endswith(("]", "localhost", *"0123456789")) and bool(_public_suffix()(host))
+
+
 def _path(key: str) -> str:
     return target_of(key).partition("?")[0]
 

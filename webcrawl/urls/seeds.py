@@ -1,28 +1,170 @@
-"""Seeds, from an argument or a file."""
+"""Seeds, from an argument or from files. A bad line is reported, and the rest go on."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from urllib.parse import unquote
+
+import ada_url
 
 from webcrawl.errors import UserError
-from webcrawl.urls.resolve import resolve
+from webcrawl.urls.resolve import origin_of, try_resolve
+from webcrawl.urls.scope import has_public_suffix
+from webcrawl.urls.seed_files import Row, Table, read_tables
+
+_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_BARE_HOST = re.compile(
+    r"(?P<host>localhost|\d+\.\d+\.\d+\.\d+|\[[0-9a-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)"
+    r"(?P<port>:\d+)?(?P<rest>[/?#]\S*)?",
+    re.IGNORECASE,
+)
+# A comma parts two seeds if a scheme or a space follows it, or if it comes straight after a host.
+_BETWEEN_SEEDS = re.compile(r"[,;]?\s+|,(?=https?://)", re.IGNORECASE)
+_FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".list", ".lst", ".json", ".xml", ".md")
+_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
+_WRAPPING = " \t\xa0\"'<>\u201c\u201d\u2018\u2019"
+_URL_HEADING = re.compile(r"\b(urls?|seeds?|links?|(web ?)?sites?|address|domains?|hosts?)\b", re.I)
+_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
+_PROBLEMS_SHOWN = 20
 
 
-class Seeds(NamedTuple):
-    urls: list[str]
-    problems: list[str]
+@dataclass
+class Seeds:
+    urls: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    credentials: dict[str, dict[str, str]] = field(default_factory=dict)  # by origin
+
+    def add(self, text: str) -> bool:
+        address = _address(text)
+        url = try_resolve(address) if address else None
+        if address and url:
+            self.urls.append(url)
+            if "@" in address and ((parts := ada_url.URL(address)).username or parts.password):
+                login = {"user": unquote(parts.username), "password": unquote(parts.password)}
+                self.credentials[origin_of(url)] = login
+        return url is not None
 
 
 def read_seeds(argument: str) -> Seeds:
-    seeds = Seeds([], [])
-    for word in re.split(r"[\s,]+", argument.strip()):
-        lines = Path(word).read_text().split() if Path(word).is_file() else [word]
-        for line in lines:
-            try:
-                url = resolve(line)
-            except ValueError:
-                url = None
-            if url is None:
-                raise UserError(f"The seed {line!r} is not an http or https URL, nor a file.")
-            seeds.urls.append(url)
+    seeds = Seeds()
+    for line in filter(None, map(str.strip, argument.split("\n"))):
+        for word in [line] if _is_file(line) else _words(line):
+            if _is_file(word):
+                _read_file(Path(word).expanduser(), seeds)
+            elif _names_a_file(word) or not seeds.add(word):
+                raise UserError(
+                    f"The seed {_shown(word)} is neither an http or https URL nor a file that "
+                    "exists. A seed looks like https://example.org/."
+                )
+    if len(seeds.problems) > _PROBLEMS_SHOWN:
+        places = [problem.partition(": ")[0].rpartition(" ")[2] for problem in seeds.problems]
+        rest = ", ".join(places[_PROBLEMS_SHOWN:])
+        seeds.problems[_PROBLEMS_SHOWN:] = [f"These lines were skipped too: {rest}."]
     return seeds
+
+
+def _words(line: str) -> Iterator[str]:
+    for word in _BETWEEN_SEEDS.split(line):
+        # A host has no comma in it, so one before the path parts two seeds.
+        while "," in re.split("[/?]", _SCHEME.sub("", word, 1))[0].rpartition("@")[2]:
+            first, _, word = word.partition(",")
+            yield from filter(None, [first])
+        parts = word.split(",")
+        yield from filter(None, parts if all(map(_is_file, parts)) else [word])
+
+
+def _is_file(word: str) -> bool:
+    try:
+        path = Path(word).expanduser()
+        return not _SCHEME.match(word) and path.exists() and not path.is_dir()
+    except (OSError, ValueError, RuntimeError):
+        return False
+
+
+def _names_a_file(word: str) -> bool:
+    """seeds.txt has the form of a host's name, but must not be looked up as one."""
+    return "/" not in word and word.lower().endswith(_FILE_ENDINGS)
+
+
+def _address(text: str) -> str | None:
+    """The text as an absolute URL. A bare name gets https, and a local one or an address http."""
+    text = _INVISIBLE.sub("", text).strip(_WRAPPING)
+    if _SCHEME.match(text):
+        return text
+    bare = _BARE_HOST.fullmatch(text)
+    if not bare:
+        return None
+    host = bare["host"].lower()
+    if has_public_suffix(host):
+        return f"{'https' if bare['port'] in (None, ':443') else 'http'}://{text}"
+    is_file_name = _names_a_file(host) or host.endswith((".html", ".htm", ".pdf", ".php"))
+    return None if is_file_name else f"{'https' if bare['port'] == ':443' else 'http'}://{text}"
+
+
+def _is_seed(text: str) -> bool:
+    address = _address(text)
+    return bool(address and try_resolve(address))
+
+
+def _read_file(path: Path, seeds: Seeds) -> None:
+    try:
+        is_csv = path.suffix.lower() in (".csv", ".tsv")
+        tables = read_tables(path.read_bytes(), is_csv=is_csv, is_seed=_is_seed)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UserError(f"The seed file {path} cannot be read: {cause}.") from None
+    before = len(seeds.urls)
+    for table in tables:
+        for place, text in _cells(table) if table.has_columns else _lines(table):
+            if not seeds.add(text):
+                seeds.problems.append(f"{path}, {place}: skipped {_shown(text)}, which is no URL.")
+    if len(seeds.urls) == before:
+        raise UserError(
+            f"The seed file {path} holds no http or https URL. Give one to a line, or a column of "
+            "them. A sitemap is a seed by its URL."
+        )
+
+
+def _lines(table: Table) -> Iterator[tuple[str, str]]:
+    for place, [line] in table.rows:
+        line = re.split(r"(?:^|\s)#", _INVISIBLE.sub("", line))[0].strip()
+        words = list(_words(line))
+        if words and all(map(_is_seed, words)):
+            yield from ((place, word) for word in words)
+        elif line.strip(",;" + _WRAPPING) and not _URL_HEADING.fullmatch(line.strip(_WRAPPING)):
+            yield place, line  # perhaps one URL with spaces in it
+
+
+def _cells(table: Table) -> Iterator[tuple[str, str]]:
+    """The column with the most URLs, from the first of them on. What is above is a heading."""
+    rows = [row for row in table.rows if "".join(row.cells).strip()]
+    found = [
+        (n, c) for n, row in enumerate(rows) for c, cell in enumerate(row.cells) if _is_seed(cell)
+    ]
+    if not found:
+        return
+    heading = next((row for row in reversed(rows[: found[0][0]]) if len(row.cells) > 1), None)
+    counts = Counter(column for _, column in found)
+    column = max(
+        counts,
+        key=lambda c: (
+            bool(heading and _URL_HEADING.search(_cell(heading, c).replace("_", " "))),
+            any(_SCHEME.search(_cell(row, c)) for row in rows),
+            counts[c],
+            -c,
+        ),
+    )
+    start = rows.index(heading) + 1 if heading else found[0][0]
+    for row in rows[start:]:
+        if not row.cells[0].lstrip().startswith("#") and row.cells != (heading and heading.cells):
+            yield row.place, _cell(row, column)
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column].strip() if column < len(row.cells) else ""
+
+
+def _shown(text: str) -> str:
+    return repr(_PASSWORD.sub("", text)[:200])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from webcrawl.politeness.failures import Outage, extend
-from webcrawl.politeness.robots import MAX_AGE, Rules
+from webcrawl.politeness.robots import MAX_AGE, RobotsFile, Rules
 from webcrawl.worker.host import Host
 
 ROBOTS_NOTE = "robots "
@@ -28,8 +28,14 @@ class Origin:
         note = self.host.read(ROBOTS_NOTE + self.name)
         return Rules(*note[1:]) if note and now - note[0] < MAX_AGE else None
 
-    def learn(self, rules: Rules, now: float) -> None:
-        self.host.write(ROBOTS_NOTE + self.name, [now, *rules])
+    @property
+    def preferred_host(self) -> str | None:
+        """What robots.txt's Host line names."""
+        return self.host.read(f"prefers {self.name}") or None
+
+    def learn(self, robots: RobotsFile, now: float) -> None:
+        self.host.write(ROBOTS_NOTE + self.name, [now, *robots.rules])
+        self.host.write(f"prefers {self.name}", robots.preferred_host)
         self.asking = None
         self.recover()
 

@@ -21,6 +21,7 @@ from webcrawl.duplicates.signature import Likeness, Signature
 from webcrawl.errors import UserError
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
+from webcrawl.traps.gist import Gist
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,8 @@ class Task(NamedTuple):
     url: str
     head: Head
     body: bytes
+    key: str
+    expects_sitemap: bool
     likeness: Likeness
     size_limit: int
     time_limit: float
@@ -42,6 +45,7 @@ class Reading(NamedTuple):
     signature: Signature | None = None
     content: bytes | None = None  # if it differs from the body
     flaw: Reason | None = None  # in unpacking it
+    gist: Gist | None = None  # of HTML
 
 
 def frame(message: Any) -> bytes:

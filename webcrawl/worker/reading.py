@@ -14,8 +14,10 @@ import sys
 import traceback
 
 from webcrawl.documents.coding import unpack
+from webcrawl.documents.model import HTML_TYPES
 from webcrawl.documents.read import read
 from webcrawl.duplicates.sketch import sign
+from webcrawl.traps.gist import gist_of
 from webcrawl.worker.readers import Reading, Task, frame
 
 _MEMORY_LIMIT = 2 * 1024**3
@@ -23,9 +25,10 @@ _MEMORY_LIMIT = 2 * 1024**3
 
 def perform(task: Task) -> Reading:
     content, flaw = unpack(task.body, task.head.tokens("content-encoding"), task.size_limit)
-    document = read(task.url, task.head, content)
+    document = read(task.url, task.head, content, expects_sitemap=task.expects_sitemap)
     signature = sign(content, document.text, task.likeness) if content else None
-    return Reading(document, signature, None if content == task.body else content, flaw)
+    gist = gist_of(task.key, document, content) if document.media_type in HTML_TYPES else None
+    return Reading(document, signature, None if content == task.body else content, flaw, gist)
 
 
 def serve(channel: socket.socket) -> None:

@@ -10,7 +10,7 @@ from itertools import islice
 from webcrawl.frontier.contract import Queued, Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import queued
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.outcomes import LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
@@ -26,7 +26,7 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     changed.add(_name(Reason.HOST_FAILING))  # every start tries a failing host again
     count = _fetch_withheld(store, plan, catalogue) if _name(Reason.ROBOTS_TXT) in changed else 0
     if any(_ground_of(reason, grounds) in changed for reason in store.refusals()):
-        entries = _readmissible(store, plan, grounds, changed)
+        entries = _readmissible(store, plan, catalogue, grounds, changed)
         while batch := list(islice(entries, _BATCH)):
             store.readmit(batch)
             count += len(batch)
@@ -56,11 +56,16 @@ def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
 
 
 def _readmissible(
-    store: Store, plan: Plan, grounds: dict[str, str], changed: set[str]
+    store: Store, plan: Plan, catalogue: Catalogue, grounds: dict[str, str], changed: set[str]
 ) -> Iterator[Queued]:
     for parked in store.parked():
         if _ground_of(parked.reason, grounds) in changed:
             entry = Entry.decode(parked.payload)
+            if parked.reason in LEARNT_TRAP_RULES and not plan.admission.is_no_trap(entry.url):
+                continue
+            state = catalogue.state(entry.key) if parked.reason == Reason.ALIAS else None
+            if state and state["visit"]:  # it was the alias that stood for its page
+                continue
             if plan.admission.refusal(entry) is None:
                 yield queued(plan.admission.rooted(entry), plan.options.order)
 
@@ -68,14 +73,17 @@ def _readmissible(
 def _grounds(plan: Plan) -> dict[str, str]:
     """For each kind of refusal, a digest of the options that it rests on."""
     options, tuning = plan.options, plan.tuning
-    rests_on = {
+    rests_on: dict[str, object] = {
         Reason.ROBOTS_TXT: sorted(options.own),
         Reason.MEDIA_TYPE: sorted(options.types),
         Reason.HOST_FAILING: None,
+        Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
+        **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),
         _ON_ADMISSION: [
             *(sorted(plan.manifest.seeds), options.scope, options.allow, options.deny),
             *(options.max_depth, sorted(options.own), tuning.hosts),
             *(tuning.follow_nofollow, tuning.follow_moved_seeds),
+            *(tuning.sitemaps, tuning.not_traps, plan.max_url_length),
         ],
     }
     return {

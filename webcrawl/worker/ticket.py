@@ -13,6 +13,10 @@ from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.repository.visit import Refusal, Visit
+from webcrawl.traps.evidence import Finding
+from webcrawl.traps.gist import Gist
+from webcrawl.traps.mirrors import url_rank
+from webcrawl.traps.shapes import Address
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import origin_of
 from webcrawl.worker.host import Host
@@ -46,6 +50,7 @@ class Ticket:
 
         self.sent_at = 0.0  # by the store's clock, from the pacing middleware
         self.exchange: Exchange | None = None  # from the download handler
+        self.gained_cookie = False  # from the cookie middleware
         self.reading = _NOTHING_READ  # from the reading middleware
         self.restrictions = Directives.ALL  # those that are obeyed, from the directives middleware
         self.remark: Reason | None = None  # a rule that was not obeyed, at one of the user's hosts
@@ -53,6 +58,7 @@ class Ticket:
         self._worker = worker
         self._release: tuple[Release, float, int] | None = None
         self._release_at_close = links_can_overtake(self.options.order)
+        self._duplicate_of: str | None = None
         self._settlement: Settlement | None = None
 
     @property
@@ -94,6 +100,7 @@ class Ticket:
 
     def record(self, visit: Visit, original: Original | None = None) -> None:
         self._worker.note_visit(visit, original)
+        self._duplicate_of = visit.duplicate_of
         is_page = visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REDIRECT
         self._end(Fate.DONE, pages=int(is_page))
 
@@ -117,6 +124,7 @@ class Ticket:
             title=document.title or None,
             text=document.text or None,
             links=document.links,
+            listings=document.listings,
             exchange=exchange,
         )
         if visit.outcome is Outcome.HTTP_ERROR:
@@ -130,10 +138,22 @@ class Ticket:
             return replace(visit, reason=Reason.NOARCHIVE, exchange=None)
         return visit
 
+    @property
+    def rank(self) -> int:
+        """How much the site prefers this URL to others for the same page."""
+        return url_rank(
+            self.entry.key,
+            canonical=self.reading.document.canonical,
+            preferred_host=self.origin.preferred_host,
+            is_seeded=self.origin.name in self._worker.plan.seed_origins,
+        )
+
     def close(self) -> None:
         """Scrapy is through with the request, and all that it yielded is in the outbox."""
         if self._settlement is None:
             self.record(self.visit())
+        if gist := self.reading.gist:
+            self._worker.learning.learn(self._finding(gist), self.origin)
         self.release()
         assert self._settlement is not None
         assert self._release is not None
@@ -144,6 +164,13 @@ class Ticket:
             self._worker.dispatcher.settle(self._settlement)
         else:
             self._worker.committer.group.settlements.append(self._settlement)
+
+    def _finding(self, gist: Gist) -> Finding:
+        entry, original = self.entry, self._duplicate_of
+        parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
+        return Finding(
+            Address.of(entry.key), parent, gist, original and canonical_key(original), self.rank
+        )
 
     def _park(self, reason: Reason, refusal: Refusal) -> None:
         self._worker.note_refusal(refusal)

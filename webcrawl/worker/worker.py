@@ -15,15 +15,17 @@ from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import parked, queued
 from webcrawl.network.messages import NotNowError
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit
+from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.host import Host
 from webcrawl.worker.lane import Lane
+from webcrawl.worker.learning import Learning
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.readers import Readers
 from webcrawl.worker.resume import reconsider, retry_seeds
@@ -56,6 +58,7 @@ class Worker:
             store, self._lane, plan.options.budget, plan.capacity, self.seconds
         )
         self.committer = Committer(self._recorder, judge, self.dispatcher, self._lane)
+        self.learning = Learning(self.dispatcher.host)
         self.verdicts = Verdicts(judge, self._lane)
         self.readers = Readers(
             plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
@@ -128,9 +131,21 @@ class Worker:
         host.refresh(notes)
         return host
 
+    async def outcome_of(self, key: str) -> str | None:
+        """As far as this worker's catalogue, and the index of all workers' originals, can tell."""
+
+        def look() -> str | None:
+            if self.store.index.holds(fingerprint(key)):
+                return Outcome.STORED
+            state = self.catalogue.state(key)
+            return state["outcome"] if state else None
+
+        return await self._lane.call(look)
+
     def note_refusal(self, refusal: Refusal) -> None:
         self.committer.group.refusals.append(refusal)
-        self.counts[f"{refusal.outcome}/{refusal.reason}"] += 1
+        if refusal.entry.role is Role.PAGE:
+            self.counts[f"{refusal.outcome}/{refusal.reason}"] += 1
 
     def note_visit(self, visit: Visit, original: Original | None = None) -> None:
         self.committer.group.visits.append(visit)

@@ -1,0 +1,118 @@
+"""Traps end by themselves, and honest sites that resemble them are crawled whole."""
+
+import re
+import secrets
+import shlex
+
+import pytest
+
+from tests.support import traps
+from tests.support.site import Reply, article, links, plain
+
+SAFETY = {"max_pages": 600}  # ends the test if a trap does not end
+
+
+def test_urls_that_grow_are_refused_by_their_look(serve, crawl):
+    def endless(hit):
+        if hit.target.startswith("/ev/"):
+            return article(hit.target, "more/info/")
+        if hit.target.startswith("/s?"):
+            return article(hit.target, f"{hit.target}&k=1")
+        return links(f"/f?sid={secrets.token_hex(16)}") if hit.target[:3] == "/f?" else None
+
+    real, long = "/docs/api/docs/intro", "/" + "x" * 3000
+    start = links("/ev/", "/s?q=a", f"/f?sid={'0' * 32}", real, long, "/a/b" * 16)
+    site = serve({"/": start, real: "real"}, endless)
+    crawl(site, **SAFETY)
+    assert len(site.asked) < 12
+    assert crawl.fates(site)[real] == "stored"
+    reasons = {"repeating_segments", "repeating_parameters", "url_too_long", "path_too_deep"}
+    assert {row["reason"] for row in crawl.rows().values()} >= reasons
+
+
+@pytest.mark.parametrize(
+    ("trap", "entrance", "real"),
+    [
+        (traps.endless_calendar, "/events", []),
+        (traps.growing_path, "/ev/", []),
+        (traps.unknown_session, "/board", [f"/board/{n}" for n in range(20)]),
+        (traps.faceted_listing, "/shop", traps.PRODUCTS),
+    ],
+    ids=["calendar", "path", "session", "facets"],
+)
+@pytest.mark.parametrize(
+    "options", [{}, {"order": "dfs", "host_concurrency": 8}], ids=["usual", "dfs"]
+)
+def test_a_trap_ends_within_200_requests(serve, crawl, trap, entrance, real, options):
+    site = serve({"/": links(entrance, "/about"), "/about": article("about")}, trap)
+    assert "finished and complete" in crawl(site, **SAFETY, **options).err
+    assert len(site.log) <= 200
+    stored = {t.partition("?")[0] for t, fate in crawl.fates(site).items() if fate == "stored"}
+    assert stored >= {"/about", *real}
+
+
+def test_an_honest_catalogue_is_crawled_whole(serve, crawl):
+    site = serve({"/": links("/list?page=1")}, traps.catalogue(pages=200, per_page=10))
+    crawl(site, host_concurrency=16)
+    assert len(set(site.asked)) == 1 + 200 + 2000
+
+
+def test_soft_404s_are_demoted_then_stopped_and_the_user_can_overrule_that(serve, any_crawl):
+    def missing(hit):
+        return f"<title>Shop</title><p>Sorry, {hit.target} could not be found.</p>"
+
+    ghosts, real = [f"/item/{n}" for n in range(100)], {f"/{n}x": article(n) for n in range(5)}
+    site = serve({"/": links(*ghosts, *real), "/robots.txt": plain(""), **real}, missing)
+    any_crawl(site)
+    assert len(site.asked) < 60
+    assert site.asked.index("/4x") < 30
+    story = any_crawl.webcrawl("explain", site.url(ghosts[-1])).out
+    assert re.search(r"\(trap: .* \d+ pages in a row like \S+/item/# held nothing new", story)
+    any_crawl.command(*shlex.split(re.search(r"to overrule +(.*)", story)[1])).wait()
+    assert sorted(site.asked) == sorted(["/", *ghosts, *real])
+
+
+def test_a_parameter_that_matters_somewhere_is_no_alias_there(serve, crawl):
+    def answer(hit):
+        path, view = hit.target.partition("?")[0], traps.query(hit).get("view")
+        return article(f"{path} {view}" if path.startswith("/map") else path)
+
+    views = [f"?view={view}" for view in ("a", "b", "c")]
+    posts = [f"/post/{n}{view}" for n in range(30) for view in views]
+    maps = [f"/map/{n}{view}" for n in range(10) for view in views]
+    site = serve({"/": links(*posts, *maps), "/robots.txt": plain("")}, answer)
+    crawl(site)
+    fates = crawl.fates(site)
+    assert {fates[target] for target in maps} == {"stored"}
+    assert sum(fates[target] == "stored" for target in posts) == 30
+    assert sum(fates[target] == "refused alias" for target in posts) > 40
+    story = crawl.webcrawl("explain", site.url(posts[-1])).out
+    assert "the parameter view changed nothing in" in story
+
+
+@pytest.mark.parametrize(
+    ("mirror", "preferred", "robots"),
+    [
+        ("m.a.localhost", "a.localhost", ""),
+        ("a.localhost", "www.a.localhost", "Host: www.a.localhost"),
+    ],
+    ids=["mobile", "host-directive"],
+)
+def test_a_mirror_yields_to_the_sites_preferred_form(serve, any_crawl, mirror, preferred, robots):
+    def answer(hit):
+        on_mirror = hit.headers["host"].startswith(mirror)
+        if hit.target == "/":
+            return links(*targets, *(["/only-here"] if on_mirror else []))
+        known = hit.target in targets or (on_mirror and hit.target == "/only-here")
+        return Reply(article(hit.target), after=0.01) if known else None
+
+    targets = [f"/story-{n}" for n in range(60)]
+    site = serve({"/robots.txt": plain(robots)}, answer, name=mirror)
+    source = site.url("").replace(mirror, preferred)
+    any_crawl(site, f"{source}/")
+    fates = any_crawl.fates()
+    assert {fates[source + target] for target in targets} == {"stored"}
+    copies = [fates[site.url(target)] for target in targets]
+    assert set(copies) == {"duplicate exact_copy", "refused mirror"}
+    assert copies.count("refused mirror") > 30
+    assert fates[site.url("/only-here")] == "stored"

@@ -1,0 +1,18 @@
+"""A private certificate authority."""
+
+import ssl
+
+import trustme
+
+
+class Authority:
+    def __init__(self, directory):
+        self._ca = trustme.CA()
+        self.path = directory / "ca.pem"
+        self._ca.cert_pem.write_to_path(self.path)
+
+    def context(self):
+        """For a server on 127.0.0.1, also known as a.localhost."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._ca.issue_cert("127.0.0.1", "a.localhost").configure_cert(context)
+        return context

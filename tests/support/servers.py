@@ -1,0 +1,70 @@
+"""Real server programs, started on loopback for the tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.crawling import wait_until
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def installed(*names):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return program
+
+
+class Server:
+    def __init__(self, directory):
+        directory.mkdir(exist_ok=True)
+        self.directory = directory
+        self.port = free_port()
+        self.log = directory / "server.log"
+        self.command = []
+        self.env = None
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command, cwd=self.directory, env=self.env, stdout=log, stderr=log
+            )
+        wait_until(lambda: is_listening(self.port) or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class RedisServer(Server):
+    def __init__(self, directory, *options):
+        super().__init__(directory)
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.command = [installed("redis-server", "valkey-server"), "--bind", "127.0.0.1"]
+        self.command += ["--port", str(self.port), "--save", "", "--appendonly", "yes"]
+        self.command += [str(option).replace("PORT", str(self.port)) for option in options]
+        self.start()
+
+
+class Proxy(Server):
+    def __init__(self, directory, user, password):
+        super().__init__(directory)
+        self.url = f"http://{user}:{password}@127.0.0.1:{self.port}"
+        config = f"Listen 127.0.0.1\nPort {self.port}\nBasicAuth {user} {password}\n"
+        (directory / "conf").write_text(config)
+        self.command = [installed("tinyproxy"), "-d", "-c", "conf"]
+        self.start()

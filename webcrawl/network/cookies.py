@@ -1,0 +1,87 @@
+"""One host's cookies, as a plain list that travels with a lease. http.cookiejar has the rules."""
+
+import http.cookiejar
+import urllib.request
+from collections.abc import Iterable
+from email.message import Message
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+MAX_COOKIES = 50  # RFC 6265, 6.1 asks for this many, of this size
+MAX_COOKIE_SIZE = 4096
+
+
+class Cookie(NamedTuple):
+    name: str
+    value: str | None
+    domain: str  # with a dot in front, if subdomains get it too
+    path: str
+    secure: bool
+    expires: int | None
+
+
+def cookie_header(cookies: Iterable[Cookie], url: str) -> str | None:
+    request = urllib.request.Request(url)
+    _jar(cookies).add_cookie_header(request)
+    return request.get_header("Cookie")
+
+
+def updated(cookies: Iterable[Cookie], url: str, set_cookie: Iterable[str]) -> list[Cookie]:
+    headers = Message()
+    for value in [value for value in set_cookie if len(value) <= MAX_COOKIE_SIZE][:MAX_COOKIES]:
+        headers["Set-Cookie"] = value
+    response: Any = SimpleNamespace(info=lambda: headers)
+    jar = _jar(cookies)
+    jar.extract_cookies(response, urllib.request.Request(url))
+    jar.clear_expired_cookies()
+    return [Cookie(c.name, c.value, c.domain, c.path, c.secure, c.expires) for c in jar][
+        -MAX_COOKIES:
+    ]
+
+
+def _jar(cookies: Iterable[Cookie]) -> http.cookiejar.CookieJar:
+    jar = http.cookiejar.CookieJar()
+    for name, value, domain, path, secure, expires in cookies:
+        if "." not in domain:  # as the jar itself names a host without dots
+            domain += ".local"
+        shared = domain.startswith(".")
+        where = (None, False, domain, shared, shared, path, True)
+        jar.set_cookie(
+            http.cookiejar.Cookie(0, name, value, *where, secure, expires, False, None, None, {})
+        )
+    return jar
+
+
+def parse_cookies_txt(text: str) -> list[Cookie]:
+    """The Netscape format that curl, wget and browser extensions write.
+
+    MozillaCookieJar would refuse a file without its heading, and drop every session cookie.
+    """
+    cookies = []
+    for number, line in enumerate(text.splitlines(), 1):
+        line = line.strip(" ").removeprefix("#HttpOnly_")
+        if not line.strip() or line.startswith("#"):
+            continue
+        try:
+            fields = line.split("\t") if "\t" in line else line.split(None, 6)
+            domain, shared, path, secure, expires, name, value = [*fields, ""][:7]
+            expiry = int(float(expires or 0))
+        except (ValueError, OverflowError):
+            raise ValueError(f"Line {number} does not have the seven fields of a cookie.") from None
+        domain = ("." if shared.upper() == "TRUE" else "") + domain.lstrip(".").lower()
+        value = value.encode().decode("latin-1")
+        cookies.append(
+            Cookie(
+                name, value, domain, path, secure.upper() == "TRUE", expiry if expiry > 0 else None
+            )
+        )
+    return cookies
+
+
+def for_host(cookies: Iterable[Cookie], host: str) -> list[Cookie]:
+    """A cookies.txt file's cookies for one host, as that host's own."""
+    return [
+        cookie._replace(domain=host) if cookie.domain[1:] == host else cookie
+        for cookie in cookies
+        if cookie.domain == host or (cookie.domain[0] == "." and f".{host}".endswith(cookie.domain))
+    ]

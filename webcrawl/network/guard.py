@@ -1,0 +1,38 @@
+"""The address guard: a crawled page must not steer us into a private network."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from webcrawl.urls.scope import without_www
+
+# IPv6 networks whose last 32 bits are the IPv4 address that a packet ends up at.
+_CARRY_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "64:ff9b::/96")))
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # which older Pythons call global
+
+
+def is_public(address: IPv4Address | IPv6Address) -> bool:
+    address = _destination(address)
+    if isinstance(address, IPv6Address):
+        return address in _GLOBAL_UNICAST and address.is_global and not address.teredo
+    return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS
+
+
+def _destination(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    if isinstance(address, IPv4Address):
+        return address
+    if any(address in network for network in _CARRY_IPV4):
+        return IPv4Address(address.packed[-4:])
+    return address.sixtofour or address
+
+
+class Guard:
+    def __init__(self, seed_hosts: Iterable[str], networks: Iterable[str]) -> None:
+        self._trusted = set(map(without_www, seed_hosts))
+        self._networks = [ip_network(network) for network in networks]
+
+    def permits(self, host: str, address: str) -> bool:
+        if without_www(host) in self._trusted:
+            return True
+        parsed = ip_address(address)
+        return is_public(parsed) or any(_destination(parsed) in n for n in self._networks)

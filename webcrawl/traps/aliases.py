@@ -1,0 +1,109 @@
+"""Parameters that never change a page, learnt from pairs of URLs that differ in one alone.
+
+One pair that does differ clears the parameter for good at paths of that shape. And the pairs must
+cover several different pages: a run of ids that all lead to one "please log in" shows nothing.
+"""
+
+from typing import NamedTuple
+
+from webcrawl.recent import Recent
+from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes
+from webcrawl.traps.shapes import Address, is_token
+
+PAIRS = 5
+PAGES = 3
+PAIRS_AT_A_PATH = 2  # unless the value looks like a session's, which is the same all over a site
+PAIRS_OF_ONE_PAGE = 20  # for such a value
+
+_NOTE = "alias "
+_MATTERS = -1
+_MOST_ARGUMENTS = 12
+
+
+class Record(NamedTuple):
+    pairs: int
+    pages: list[int]
+    example: list[str]
+
+
+class Alias(NamedTuple):
+    stands_for: str  # the key without the parameters that do not count
+    evidence: str
+    is_known: bool  # whether this worker has fetched that page under some name
+
+
+class _Sample(NamedTuple):
+    key: str
+    digest: int
+    cluster: tuple[str, int]
+
+
+class Aliases:
+    def __init__(self) -> None:
+        # By key without one parameter, and that parameter. "" stands for none.
+        self._samples: Recent[tuple[str, str], _Sample] = Recent(20_000)
+
+    def learn(self, finding: Finding, notes: Notes) -> None:
+        page = finding.page
+        if finding.gist.not_found or len(page.arguments) > _MOST_ARGUMENTS:
+            return
+        sample = _Sample(str(page), finding.gist.digest, finding.cluster)
+        self._samples[str(page.without(*_idle_names(page, notes))), ""] = sample
+        for name in page.names:
+            rest = str(page.without(name))
+            sibling, bare = self._samples.get((rest, name)), self._samples.get((rest, ""))
+            self._samples[rest, name] = sample
+            if sibling and sibling.key != sample.key:
+                _note_pair(notes, page, name, sample, sibling)
+            elif bare and bare.key == rest and _agree(sample, bare):
+                # A session's first page has no id yet, and may well differ for that.
+                _note_pair(notes, page, name, sample, bare)
+
+    def alias(self, page: Address, notes: Notes) -> Alias | None:
+        if not (names := _idle_names(page, notes)):
+            return None
+        record = Record(*notes.read(_NOTE + names[0]))
+        evidence = (
+            f"the parameter {names[0]} changed nothing in {record.pairs} pairs of pages, "
+            f"such as {' and '.join(record.example)}"
+        )
+        rest = str(page.without(*names))
+        samples = (self._samples.get((rest, name)) for name in ["", *names])
+        return Alias(rest, evidence, any(sample and sample.key != str(page) for sample in samples))
+
+
+def _agree(one: _Sample, other: _Sample) -> bool:
+    return one.digest == other.digest or one.cluster == other.cluster
+
+
+def _note_pair(notes: Notes, page: Address, name: str, one: _Sample, other: _Sample) -> None:
+    at_path = _note_at_path(page, name)
+    before = notes.read(at_path)
+    if before == _MATTERS or (before is None and len(notes.names(_NOTE)) >= MAX_NOTES):
+        return
+    if not _agree(one, other):
+        notes.write(at_path, _MATTERS)
+        return
+    if not is_token(page.value(name)):
+        notes.write(at_path, min((before or 0) + 1, PAIRS_AT_A_PATH))
+    record = Record(*notes.read(_NOTE + name) or (0, [], []))
+    pages = list(dict.fromkeys([*record.pages, other.digest]))[:PAGES]
+    notes.write(_NOTE + name, Record(record.pairs + 1, pages, [other.key, one.key]))
+
+
+def _idle_names(page: Address, notes: Notes) -> list[str]:
+    return [name for name in page.names if _is_idle(page, name, notes)]
+
+
+def _is_idle(page: Address, name: str, notes: Notes) -> bool:
+    if not (note := notes.read(_NOTE + name)):
+        return False
+    record, at_path = Record(*note), notes.read(_note_at_path(page, name)) or 0
+    proven = record.pairs >= PAIRS and len(record.pages) >= PAGES
+    if is_token(page.value(name)):
+        return at_path != _MATTERS and (proven or record.pairs >= PAIRS_OF_ONE_PAGE)
+    return proven and at_path >= PAIRS_AT_A_PATH
+
+
+def _note_at_path(page: Address, name: str) -> str:
+    return f"{_NOTE}{name} {page.path_shape}"

@@ -1,0 +1,115 @@
+"""Files of seeds as people save them, as rows of cells: text, CSV and xlsx."""
+
+import codecs
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_SEPARATORS = "\t;,|"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+class Row(NamedTuple):
+    place: str  # such as "line 3"
+    cells: list[str]
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    has_columns: bool  # or else each row is one cell, with a line of free text
+
+
+def decode_file(data: bytes) -> str:
+    for bom, codec in _BOMS.items():
+        if data.startswith(bom):
+            return data.decode(codec, "replace")
+    if data[:200].count(0) > len(data[:200]) / 4:  # UTF-16 without its mark
+        return data.decode(
+            "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be", "replace"
+        )
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def read_tables(data: bytes, *, is_csv: bool, is_seed: Callable[[str], bool]) -> list[Table]:
+    """Raises ValueError for a file that is neither text nor a workbook."""
+    if data.startswith(b"PK\x03\x04"):
+        return list(_sheets(data))
+    text = decode_file(data).rstrip("\x1a")
+    if data.startswith(_OLD_EXCEL) or "\0" in text:
+        raise ValueError("it is not text, CSV or xlsx")
+    lines = re.split(r"\r\n|\r|\n", text)
+    if separator := _separator(lines, is_csv, is_seed):
+        return [Table(list(_csv_rows(lines, separator)), True)]
+    return [Table([Row(f"line {n}", [line]) for n, line in enumerate(lines, 1)], False)]
+
+
+def _separator(lines: list[str], is_csv: bool, is_seed: Callable[[str], bool]) -> str | None:
+    """URLs can hold commas and semicolons, so a separator has to show itself elsewhere: in a
+    header, in a cell before the URL, or after it on every line."""
+    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0].strip()):
+        return declared[1]
+    sample = [line for line in lines[:500] if line.strip() and not line.lstrip().startswith("#")]
+
+    def evidence(separator: str) -> int:
+        rows = [row.cells for row in _csv_rows(sample, separator)]
+        seeded = [row for row in rows if any(map(is_seed, row))]
+        wide = [row for row in seeded if len(row) > 1]
+        if not wide or len(wide) < len(seeded) / 2:
+            return 0
+        header = next((row for row in rows[: rows.index(seeded[0])] if len(row) > 1), None)
+        leading = sum(not is_seed(row[0]) for row in wide) > len(wide) / 2
+        regular = is_csv and len({len(row) for row in seeded}) == 1
+        return len(seeded) + len(wide) if header or leading or regular or separator == "\t" else 0
+
+    best = max(_SEPARATORS, key=evidence)
+    return best if evidence(best) else None
+
+
+def _csv_rows(lines: list[str], separator: str) -> Iterator[Row]:
+    """A quote that is never closed would swallow the rest, so its line is read without quoting."""
+    start = 0
+    while start < len(lines):
+        following = (line + "\n" for line in lines[start : start + 50])
+        reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells = [] if lines[start].lstrip().startswith("#") else next(reader)
+        except csv.Error:
+            cells, taken = lines[start].split(separator), 1
+        else:
+            taken = max(reader.line_num, 1)
+        yield Row(f"line {start + 1}", cells)
+        start += taken
+
+
+def _sheets(data: bytes) -> Iterator[Table]:
+    import openpyxl  # slow to import, and seldom needed
+
+    try:
+        workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError):
+        raise ValueError("it is a zip file, but no xlsx workbook") from None
+    for sheet in workbook.worksheets:
+        rows = [
+            Row(
+                f"sheet {sheet.title}, row {number}",
+                [
+                    str((cell.hyperlink and cell.hyperlink.target) or cell.value or "")
+                    for cell in cells
+                ],
+            )
+            for number, cells in enumerate(sheet.iter_rows(), 1)
+        ]
+        if sheet.sheet_state == "visible":
+            yield Table(rows, True)

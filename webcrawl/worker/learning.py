@@ -1,0 +1,28 @@
+"""Feeding what each page held to the trap rules."""
+
+from collections.abc import Callable
+
+from webcrawl.traps import mirrors
+from webcrawl.traps.aliases import Aliases
+from webcrawl.traps.evidence import Finding
+from webcrawl.traps.patterns import Patterns
+from webcrawl.urls.resolve import host_of
+from webcrawl.worker.host import Host
+from webcrawl.worker.origin import Origin
+
+
+class Learning:
+    """The samples stay in this process. The rules go into the hosts' notes, for all workers."""
+
+    def __init__(self, host_named: Callable[[str], Host]) -> None:
+        self.aliases = Aliases()
+        self._patterns = Patterns()
+        self._mirrors = mirrors.Mirrors()
+        self._host_named = host_named
+
+    def learn(self, finding: Finding, origin: Origin) -> None:
+        self._patterns.learn(finding, origin.host)
+        self.aliases.learn(finding, origin.host)
+        if mirror := self._mirrors.learn(finding, origin.preferred_host):
+            host = self._host_named(host_of(mirror.origin + "/"))
+            host.write(mirrors.NOTE + mirror.origin, mirror)
