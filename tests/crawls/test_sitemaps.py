@@ -67,7 +67,7 @@ def test_hints_are_kept_and_listed_pages_obey_the_rules(serve, crawl):
 def test_a_sitemap_is_a_seed_too(serve, crawl):
     site = with_orphans(serve)
     site.pages["/list.txt"] = plain(site.url("/o1"))
-    crawl(site.url("/list.txt"), max_depth=0)
+    crawl(site.url("/list.txt"), max_depth=1)
     assert crawl.fates(site) == {"/o1": "stored"}
 
 
@@ -95,3 +95,24 @@ def test_max_depth_turns_sitemaps_off_unless_they_are_asked_for(serve, crawl):
     assert site.hits("/sitemap.xml") == []
     crawl(WEBCRAWL_SITEMAPS=1)
     assert crawl.fates(site)["/o1"] == "stored"
+
+
+def test_a_mistake_in_a_sitemap_costs_one_entry_at_most(serve, crawl):
+    site = with_orphans(serve)
+    mistakes = ["<url><loc>/o1</loc><x>\x01</x></url>", "<url><loc>/o2</loc><br></url>"]
+    mistakes += [
+        "<url><loc>/o3</loc>",
+        "<url><x>a < b</x><loc>/o4</loc></url>",
+        "</urlset><urlset>",
+    ]
+    last = "<url><image:loc>/x</image:loc><loc><![CDATA[/o5]]></loc></url><url><loc>/ocut"
+    site.pages["/sitemap.xml"] = "<urlset>" + "".join(mistakes) + last
+    site.pages["/robots.txt"] = plain(f"Sitemap: {site.url('/gone.xml')}")
+    assert f"1 could not be fetched, such as {site.url('/gone.xml')}" in crawl(site).err
+    assert crawl.fates(site).keys() == {"/", "/o1", "/o2", "/o3", "/o4", "/o5"}
+
+
+def test_sitemaps_that_list_each_other_as_pages_end(serve, crawl):
+    site = serve({"/": "home", "/robots.txt": plain("")}, lambda hit: urlset(f"{hit.target}x"))
+    assert "1 sitemaps_too_deep" in crawl(site).err
+    assert len(site.asked) == 5

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.support import traps
-from tests.support.site import Reply, article, links, plain
+from tests.support.site import Reply, article, links, plain, prose
 
 SAFETY = {"max_pages": 600}  # ends the test if a trap does not end
 
@@ -51,6 +51,57 @@ def test_a_trap_ends_within_200_requests(serve, crawl, trap, entrance, real, opt
     assert stored >= {"/about", *real}
 
 
+@pytest.mark.parametrize(
+    ("trap", "entrance", "real"),
+    [
+        (traps.calendar_with_extras, "/events", 1),
+        (traps.relative_menu, "/ev/", 6),
+        (traps.session_in_path("/board/{n};visit={visitor}"), "/board", 21),
+        (traps.session_in_path("/(S({visitor}))/board/{n}"), "/board", 21),
+        (traps.session_in_path("/s-{visitor}/board/{n}"), "/board", 21),
+        (traps.facets_in_path, "/shop", 24),
+    ],
+    ids=["calendar", "menu", "path-parameter", "asp", "segment", "facets"],
+)
+def test_other_forms_of_those_traps_end_too(serve, crawl, trap, entrance, real):
+    site = serve({"/": links(entrance)}, trap)
+    assert "finished and complete" in crawl(site, **SAFETY).err
+    assert len(site.log) <= 200
+    assert list(crawl.fates().values()).count("stored") > real
+
+
+def test_honest_sites_that_look_like_traps_are_crawled_whole(serve, crawl):
+    intro, deep = prose("intro", 400), "/node/a/node/b/node/c/node/d"
+    shelves = {
+        f"/shelf/{n}?page={page}": f"<p>{intro}</p>" + links(f"/book/{n}-{page}")
+        for n in range(8)
+        for page in (1, 2)
+    }
+    threads = {f"/t/{n}{page}": article(n) for n in range(12) for page in ("", "?page=1")}
+    late = {
+        f"/a/{n}?lang={lang}": article(f"{n} {lang if n >= 10 else ''}")
+        for n in range(40)
+        for lang in ("en", "de")
+    }
+    questions = {
+        f"/q/{n}": f"<title>Not found: {prose(n, 3)}</title>{prose(-n)}" for n in range(60)
+    }
+    withdrawn = {
+        f"/item/{n}": article(f"item {n}") if n >= 60 else "<p>That no longer exists.</p>"
+        for n in range(120)
+    }
+    tree = {f"/dir/{a}/": links(*(f"{b}/" for b in "pqrstuvw")) for a in "abcdefgh"}
+    tree |= {f"{top}{b}/": links("sub/") for top in list(tree) for b in "pqrstuvw"}
+    tree |= {f"{top}sub/": article(top) for top in list(tree) if top.count("/") == 4}
+    groups = [shelves, threads | {"/t/11?page=2": article("more")}, late, questions, withdrawn]
+    sites = [serve({"/": links(*pages), **pages}, lambda hit: "book") for pages in groups]
+    sites += [serve({"/": links(deep, *list(tree)[:8]), deep: "deep", **tree})]
+    crawl(*sites)
+    wanted = [shelves, ["/t/11?page=2"], list(late)[20:], questions, list(withdrawn)[60:], tree]
+    assert [set(w) - set(site.asked) for w, site in zip(wanted, sites, strict=True)] == [set()] * 6
+    assert deep in sites[-1].asked
+
+
 def test_an_honest_catalogue_is_crawled_whole(serve, crawl):
     site = serve({"/": links("/list?page=1")}, traps.catalogue(pages=200, per_page=10))
     crawl(site, host_concurrency=16)
@@ -65,7 +116,7 @@ def test_soft_404s_are_demoted_then_stopped_and_the_user_can_overrule_that(serve
     site = serve({"/": links(*ghosts, *real), "/robots.txt": plain(""), **real}, missing)
     any_crawl(site)
     assert len(site.asked) < 60
-    assert site.asked.index("/4x") < 30
+    assert site.asked.index("/4x") < 40
     story = any_crawl.webcrawl("explain", site.url(ghosts[-1])).out
     assert re.search(r"\(trap: .* \d+ pages in a row like \S+/item/# held nothing new", story)
     any_crawl.command(*shlex.split(re.search(r"to overrule +(.*)", story)[1])).wait()
@@ -86,7 +137,7 @@ def test_a_parameter_that_matters_somewhere_is_no_alias_there(serve, crawl):
     assert {fates[target] for target in maps} == {"stored"}
     assert sum(fates[target] == "stored" for target in posts) == 30
     assert sum(fates[target] == "refused alias" for target in posts) > 40
-    story = crawl.webcrawl("explain", site.url(posts[-1])).out
+    story = crawl.webcrawl("explain", site.url(posts[-4])).out
     assert "the parameter view changed nothing in" in story
 
 

@@ -1,7 +1,9 @@
 """Sites without an end, and honest ones that look like them. Each maps a Hit to a reply."""
 
 import calendar
+import re
 import secrets
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tests.support.site import article, links, prose
@@ -95,3 +97,48 @@ def catalogue(pages, per_page):
         return f"<title>Catalogue</title>{links(*onward, *items)}"
 
     return answer
+
+
+def calendar_with_extras(hit):
+    """Each month has a pixel with a cache buster, and a link to a page that is always the same."""
+    if hit.target.startswith("/print/"):
+        return "<p>Please log in.</p>"
+    if (page := endless_calendar(hit)) and "d" not in query(hit):
+        serial = int(query(hit).get("y", 2026)) * 12 + int(query(hit).get("m", 6))
+        page = re.sub("<td>.*</a>", "", page)
+        return (
+            f'{page}<a href="/print/{serial}">Print</a><img src="/p.gif?r={secrets.token_hex(3)}">'
+        )
+    return page
+
+
+def relative_menu(hit):
+    """Any path under the menu's entries answers, with the same relative menu."""
+    menu = [f"{name}/" for name in ("ev", "news", "team", "jobs", "press", "legal")]
+    if hit.target[1:].startswith(tuple(menu)):
+        root = links(*(f"/{entry}" for entry in menu))
+        return article(hit.target.split("/")[-2]) + links(*menu) + root
+    return None
+
+
+def session_in_path(template):
+    def answer(hit):
+        if found := re.search(r"/board(/\d+)?", hit.target):
+            visitor = secrets.token_hex(12)
+            targets = (template.format(n=n, visitor=visitor) for n in range(20))
+            return article(found[0]) + "".join(f'<a href="{t}">topic</a>' for t in targets)
+        return None
+
+    return answer
+
+
+def facets_in_path(hit):
+    def as_path(link):
+        chosen = dict(parse_qsl(link[1]))
+        return "/shop/" + "/".join(f"{name}-{chosen[name]}" for name in _FACETS if name in chosen)
+
+    if not hit.target.startswith("/shop"):
+        return faceted_listing(hit)
+    chosen = urlencode([tuple(s.split("-")) for s in hit.target.split("/")[2:]])
+    page = faceted_listing(replace(hit, target=f"/shop?{chosen}"))
+    return re.sub(r'/shop\?([^"]*)', as_path, page)

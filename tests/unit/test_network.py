@@ -5,9 +5,11 @@ import socket
 
 import pytest
 
+from webcrawl.network.cookies import updated
 from webcrawl.network.dns import ANSWER_TTL, FAILURE_TTL, Resolver
 from webcrawl.network.guard import Guard
 from webcrawl.network.messages import FetchError
+from webcrawl.options.logins import Logins
 
 NOT_PUBLIC = """
     0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 169.254.1.1 172.16.0.1 192.0.0.9 192.168.1.1 198.18.0.1
@@ -54,3 +56,13 @@ def test_answers_expire_and_failures_expire_sooner():
     assert ask_at(0) == ask_at(FAILURE_TTL - 1) == "dns_error"
     assert ask_at(FAILURE_TTL) == ask_at(FAILURE_TTL + ANSWER_TTL - 1) == ["::1", "127.0.0.1"]
     assert ask_at(FAILURE_TTL + ANSWER_TTL) == ["127.0.0.2"]
+
+
+def test_credentials_for_a_default_port_go_to_that_port_alone():
+    logins = Logins({"a.test:443": {"user": "ann"}}, None, [])
+    urls = ["https://a.test/", "https://a.test:8443/", "http://a.test/"]
+    assert [bool(logins.fields_for(url)) for url in urls] == [True, False, False]
+
+
+def test_a_cookie_with_a_control_character_is_dropped():
+    assert [cookie.name for cookie in updated([], "http://a.test/", ["a=b\rc", "d=e"])] == ["d"]

@@ -32,6 +32,7 @@ def test_bad_lines_are_reported_by_number_and_the_rest_go_on(tmp_path):
         f"{A}\r\n{B}\r\n".encode("utf-16"),
         f"{A}\r\n{B}\r\n".encode("utf-16-be"),
         f"url\n{A}\n{B}\n",
+        f'{A},"{B}"\n',
         f'name,url\nfirst,{A}\n"second, too","{B}"\n',
         f'Spring sites\n\nname;URL;owner\nfirst;{A};x.org\n;;\nsecond;"{B}";y.org\n',
         f"café\t{A}\nthé\t{B}\n".encode("cp1252"),
@@ -66,3 +67,25 @@ def test_commas_part_seeds_but_not_a_url(argument):
 def test_a_file_without_seeds_is_an_error(tmp_path, content, cause):
     with pytest.raises(UserError, match=cause):
         read(tmp_path, content)
+
+
+def test_bad_rows_above_the_first_seed_are_not_taken_for_the_heading(tmp_path):
+    seeds = read(tmp_path, f"name,url\nfirst,soon\nsecond,later\nthird,{A}\n")
+    assert (seeds.urls, len(seeds.problems)) == ([A], 2)
+
+
+@pytest.mark.parametrize("title", ["", "Our list, for spring\n"])
+def test_commas_in_every_query_make_no_table(tmp_path, title):
+    urls = ["http://a.test/?ids=1,2", "http://a.test/?ids=3,4"]
+    assert read(tmp_path, title + "\n".join(urls)).urls == urls
+
+
+@pytest.mark.parametrize(
+    "line", ["ann:hunter2@b.test", "http://ann:hun/ter2@b.test/", "http://ann:12#hunter2@b.test/"]
+)
+def test_a_bad_line_does_not_give_its_password_away(tmp_path, line):
+    seeds = read(tmp_path, f"{A}\n{line}\n", "seeds.txt")
+    assert seeds.urls == [A]
+    assert seeds.problems[0].endswith(
+        ("…@b.test', which is no URL.", "…@b.test/', which is no URL.")
+    )

@@ -34,7 +34,9 @@ class Story:
         if state["reason"]:
             line += f" ({state['reason']}: {Reason(state['reason']).meaning})"
         detail = state.get("detail") or self.trouble
-        return f"{line}: {detail}" if detail else line
+        if state.get("status") == 401:
+            detail = "it needs a login, which goes in WEBCRAWL_CREDENTIALS"
+        return f"{line}: {detail}" if detail and f": {detail})" not in line else line
 
 
 def explain(url: str, catalogue: Catalogue, store: Store | None) -> Story:

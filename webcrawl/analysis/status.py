@@ -24,6 +24,7 @@ class Status:
     outcomes: dict[str, int]  # in this job directory
     archive_size: int
     left_out_hosts: list[tuple[str, int]]
+    unread_sitemaps: tuple[int, str | None]
     tally: Tally | None = None  # of the whole crawl, if the frontier could be asked
     refusals: dict[str, int] = field(default_factory=dict)
     waiting: dict[str, int] = field(default_factory=dict)  # URLs that need a resume, by reason
@@ -57,6 +58,7 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
         outcomes,
         catalogue.archive_size(),
         _left_out_hosts(catalogue),
+        catalogue.unread_sitemaps(),
     )
     if store:
         status.tally = store.tally()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from webcrawl.analysis.explain import Story
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, printable, table
-from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES
+from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Reason
 from webcrawl.traps.shapes import Address
 
 _DUPLICATES_SHOWN = 10
@@ -24,6 +24,11 @@ def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:
         pattern = re.sub(r"\d+", r"\\d+", re.escape(Address.of(story.key).path))
         before = commands.manifest.settings.get("WEBCRAWL_NOT_TRAPS")
         setting = "WEBCRAWL_NOT_TRAPS=" + (f"{before}|{pattern}" if before else pattern)
+        yield "to overrule", f"{commands.resume()} -s {shlex.quote(setting)}"
+    if story.state and story.state["reason"] == Reason.PRIVATE_ADDRESS:
+        address = story.state["detail"].split()[-1]
+        before = commands.manifest.settings.get("WEBCRAWL_ALLOW_NETWORKS", ())
+        setting = "WEBCRAWL_ALLOW_NETWORKS=" + ",".join([*before, address])
         yield "to overrule", f"{commands.resume()} -s {shlex.quote(setting)}"
 
 

@@ -54,6 +54,8 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
         yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
     if status.longest_wait:
         yield "slowest host", f"due in {duration(status.longest_wait)}"
+    count, example = status.unread_sitemaps
+    yield "sitemaps", example and f"{count:,} could not be fetched, such as {example}"
     yield "refused", _by_count(status.refusals)
     hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
     yield "outside scope", ", ".join(hosts)

@@ -5,19 +5,27 @@ from collections import Counter
 
 MAX_DEPTH = 2048
 
-_TAGS_WORTH_COUNTING = 20_000  # fewer than this parse quickly however they nest
-_TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
+_MAX_OPEN_STYLES = 16
+# A page below both of these parses quickly however it nests.
+_TAGS_WORTH_COUNTING = 20_000
+_UNCLOSED_WORTH_COUNTING = 500
+_TAG = re.compile(
+    r"""<(/?)([A-Za-z][^\s/<>]*+)(?:[^<>=]++|=\s*+(?:"[^"]{0,500}+"|'[^']{0,500}+')?)*+>"""
+)
+# The parser opens these anew in each block while they are unclosed. They hold no links or lines.
+_STYLES = frozenset("b big code em font i nobr s small strike strong tt u".split())
 # These are empty, end of their own accord, or hold raw text.
-_NEVER_NESTED = re.compile(
-    "a|area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr|path|use"
-    "|body|dd|dt|head|html|li|option|p|tbody|td|tfoot|th|thead|tr"
-    "|iframe|noembed|noframes|script|style|textarea|title|xmp"
+_NEVER_NESTED = frozenset(
+    """a area base br col embed frame hr img input link meta param source track wbr
+    body dd dt head html li option p tbody td tfoot th thead tr
+    iframe noembed noframes script style textarea title xmp""".split()
 )
 
 
 def flatten(markup: str) -> tuple[str, bool]:
     """Drop the tags that nest too deeply, keep their text and links, and say whether any did."""
-    if markup.count("<") < _TAGS_WORTH_COUNTING:
+    tags = markup.count("<")
+    if tags < _TAGS_WORTH_COUNTING and tags - 2 * markup.count("</") < _UNCLOSED_WORTH_COUNTING:
         return markup, False
     opened: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
@@ -26,8 +34,10 @@ def flatten(markup: str) -> tuple[str, bool]:
     def keep_or_drop(tag: re.Match[str]) -> str:
         nonlocal depth
         name = tag[2].lower()
-        if _NEVER_NESTED.fullmatch(name):
+        if name in _NEVER_NESTED or (opened["svg"] and tag[0].endswith("/>")):
             return tag[0]
+        if name in _STYLES and not tag[1] and opened[name] >= _MAX_OPEN_STYLES:
+            return ""
         if not tag[1] and depth >= MAX_DEPTH:
             dropped[name] += 1
             return " "

@@ -1,10 +1,8 @@
 """Sitemaps, their indexes, and feeds: lists of URLs, recognised by their content."""
 
+import html
 import re
 from collections.abc import Iterator
-from typing import Any
-
-from lxml import etree
 
 from webcrawl.documents.charset import decode
 from webcrawl.documents.coding import GZIP_MAGIC, unpack
@@ -18,16 +16,21 @@ MAX_URLS = 50_000
 MAX_SIZE = 50 * 1024 * 1024
 
 _PEEK = 8192
-_PIECE = 64 * 1024
 _MAX_FIELD = 8192
 _ROOT = re.compile(r"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>]")
 _FIRST_ELEMENT = re.compile(r"<!--.*?(?:-->|\Z)|(<[A-Za-z])", re.DOTALL)
-# Any ampersand but XML's own five and a character's number is taken literally. That mends the
-# commonest mistake in sitemaps, and means that no entity is ever expanded.
-_CDATA_OR_AMPERSAND = re.compile(
-    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9A-Fa-f]+);)", re.DOTALL
+_MARKUP = re.compile(
+    r"""<!--.*?(?:-->|\Z)
+    | <!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)
+    | <(?P<end>/)?(?P<prefix>[\w.-]++:)?(?P<name>[A-Za-z][\w.-]*+)(?P<attributes>[^<>]*+)>
+    | (?P<text><?[^<]*+)""",
+    re.DOTALL | re.VERBOSE,
 )
-_ENTRIES = ("url", "sitemap", "item", "entry")
+_ATTRIBUTE = re.compile(r"""\s(rel|href)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+# Any other ampersand is taken literally. That mends the commonest mistake in sitemaps, and means
+# that no declared entity is ever expanded.
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9A-Fa-f]{1,6});")
+_ENTRIES = {"rss": ("item",), "RDF": ("item",), "feed": ("entry",)}  # by root
 _DATES = ("lastmod", "updated", "pubDate", "date", "published")
 
 
@@ -44,7 +47,7 @@ def read_sitemap(url: str, content: bytes, *, expected: bool) -> Document | None
     text = _text(content[:MAX_SIZE])
     if root is not None and "<!ENTITY" in start[:root]:
         flaw = Reason.XML_ENTITIES
-    entries = _lines(text) if root is None else _elements(text[root:])
+    entries = _lines(text) if root is None else _entries(text, root)
     listings: dict[str, Listing] = {}
     for fields in entries:
         if listing := _listing(fields, url):
@@ -70,59 +73,51 @@ def _lines(text: str) -> Iterator[dict[str, str]]:
         yield {"loc": line[1]}
 
 
-def _elements(xml: str) -> Iterator[dict[str, str]]:
-    """Entries as they are parsed, a piece of the file at a time, with no tree."""
-    xml = _CDATA_OR_AMPERSAND.sub(lambda found: found[1] or "&amp;", xml)
-    target = _Entries()
-    parser = etree.XMLParser(target=target, recover=True, resolve_entities=False, no_network=True)
-    for start in range(0, len(xml), _PIECE):
-        parser.feed(xml[start : start + _PIECE].encode("utf-8", "replace"))
-        yield from target.finished
-        target.finished.clear()
+def _entries(xml: str, root: int) -> Iterator[dict[str, str]]:
+    """Each entry's fields, by their local names.
+
+    An XML parser, even a recovering one, loses or garbles all that follows some mistakes. Here an
+    entry ends where the next begins, and a field at the next tag, so a mistake costs one entry.
+    """
+    opening = _ROOT.match(xml, root)
+    kinds = _ENTRIES.get(opening[1] if opening else "", ("url", "sitemap"))
+    fields: dict[str, str] = {}
+    field = own_prefix = None  # the field that is being read
+    quoting = False  # an Atom entry's <source> describes another feed
+    for token in _MARKUP.finditer(xml, root):
+        end, prefix, name, attributes = token.group("end", "prefix", "name", "attributes")
+        if name is None:
+            if field and len(fields[field]) < _MAX_FIELD:
+                fields[field] += token["cdata"] or _unescaped(token["text"] or "")
+            continue
+        if field and not (text := fields[field].strip()):
+            del fields[field]
+        elif field:
+            fields[field] = text
+        field, quoting = None, not end if name == "source" else quoting
+        if name in kinds and (not fields or prefix == own_prefix):
+            yield fields
+            # Some leave out <loc>, and put the URL in the entry itself.
+            fields = {} if end else {"entry": name, "loc": ""}
+            field, own_prefix, quoting = None if end else "loc", prefix, False
+        elif (
+            fields
+            and not (end or quoting)
+            and name not in fields
+            and prefix in (own_prefix, None, "dc:")
+        ):
+            given = {key: one or other for key, one, other in _ATTRIBUTE.findall(attributes)}
+            if name != "link" or not given:
+                field, fields[name] = name, ""
+            elif given.get("rel", "alternate") == "alternate" and given.get("href"):
+                fields[name] = _unescaped(given["href"])
+    if field:  # the file was cut off in the middle of it
+        del fields[field]
+    yield fields
 
 
-class _Entries:
-    """A parser target that gathers each entry's own children, by their local names."""
-
-    def __init__(self) -> None:
-        self.finished: list[dict[str, str]] = []
-        self._fields: dict[str, str] | None = None
-        self._depth = 0  # below the entry
-        self._text = ""
-
-    def start(self, tag: str, attributes: Any) -> None:
-        name = _local(tag)
-        if self._fields is None:
-            if name in _ENTRIES:
-                self._fields, self._depth = {"entry": name}, 0
-        else:
-            self._depth += 1
-            is_link = name == "link" and attributes.get("rel", "alternate") == "alternate"
-            if is_link and self._depth == 1 and attributes.get("href"):
-                self._fields.setdefault("link", attributes["href"])
-        self._text = ""
-
-    def data(self, text: str) -> None:
-        if len(self._text) < _MAX_FIELD:
-            self._text += text
-
-    def end(self, tag: str) -> None:
-        if self._fields is None:
-            return
-        text, self._text = self._text.strip(), ""
-        if text and self._depth <= 1:  # some leave out <loc>, and put the URL in the entry itself
-            self._fields.setdefault(_local(tag) if self._depth else "loc", text)
-        if self._depth == 0:
-            self.finished.append(self._fields)
-            self._fields = None
-        self._depth -= 1
-
-    def close(self) -> None:
-        """lxml asks for this method."""
-
-
-def _local(tag: str) -> str:
-    return tag.rpartition("}")[2].rpartition(":")[2]
+def _unescaped(text: str) -> str:
+    return _REFERENCE.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
 
 
 def _listing(fields: dict[str, str], base: str) -> Listing | None:

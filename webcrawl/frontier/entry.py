@@ -25,7 +25,8 @@ class Entry:
     nofollow: Reason | None = None
     subject: str | None = None  # the origin whose rules a robots.txt fetch is for
     nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
-    demotions: int = 0  # by the trap rules
+    listings: int = 0  # how many sitemaps in a row listed it, or one before it, as a page
+    demotions: int = 0  # how often a trap rule has sent it to the back of its queue
     alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
     boost: int = 0  # Scrapy's request priority
 

@@ -21,10 +21,12 @@ def priority(entry: Entry, order: str) -> int:
     """The lowest goes first. A redirect is followed at once, as a browser would follow it."""
     if entry.role is Role.ROBOTS:
         return _ROBOTS
-    if entry.chain and not entry.demotions:
+    if entry.demotions:  # the deepest first: if a suspect tree has leaves, that finds them soonest
+        return _DEMOTION - entry.depth
+    if entry.chain:
         return _REDIRECT
     boost = max(-_BOOST_STEP, min(entry.boost, _BOOST_STEP))
-    return ORDERS[order](entry) - boost * _BOOST_STEP + (_DEMOTION if entry.demotions else 0)
+    return ORDERS[order](entry) - boost * _BOOST_STEP
 
 
 def links_can_overtake(order: str) -> bool:

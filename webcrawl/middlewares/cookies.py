@@ -33,6 +33,10 @@ class CookieMiddleware(Component):
     @leased
     def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
         host = ticket.origin.host
+        if 300 <= response.status < 400:
+            sent = request.headers.get(b"Cookie") or b""
+            due = cookie_header(self._cookies(host), request.url) or ""
+            ticket.missed_cookie = due.count(";") + bool(due) > sent.count(b";") + bool(sent)
         if ticket.exchange and (set_cookie := ticket.exchange.head.all("set-cookie")):
             before = self._cookies(host)
             after = updated(before, request.url, set_cookie)

@@ -83,13 +83,10 @@ class FailureMiddleware(Component):
     def process_exception(
         self, ticket: Ticket, request: Request, exception: Exception
     ) -> Request | None:
-        is_private = (
-            isinstance(exception, FetchError) and exception.reason is Reason.PRIVATE_ADDRESS
-        )
-        if is_private:
-            self._warn_of_guard(str(exception))
-        if is_private and ticket.is_open:
-            raise refusal(ticket, Reason.PRIVATE_ADDRESS, str(exception))
+        if isinstance(exception, FetchError) and exception.reason is Reason.PRIVATE_ADDRESS:
+            self._warn_of_guard(exception.detail)
+            if ticket.is_open:
+                raise refusal(ticket, Reason.PRIVATE_ADDRESS, exception.detail)
         if not ticket.is_open:
             return None if isinstance(exception, IgnoreRequest) else request
         if isinstance(exception, NotNowError):

@@ -83,6 +83,8 @@ class RedirectMiddleware(Component):
             for bounced in self._bounced.pop(source.key, ()):
                 if bounced.key != hop.key:
                     self.worker.offer(replace(_afresh(bounced), salt=str(source.id)))
+        elif temporary and not source.salt and ticket.missed_cookie:
+            self.worker.offer(replace(_afresh(source), salt="cookie"))
         elif temporary and not source.salt:
             waiting = self._bounced[hop.key] = self._bounced.get(hop.key, [])
             waiting += [source] if len(waiting) < _MOST_BOUNCED else []

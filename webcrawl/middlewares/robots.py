@@ -115,8 +115,8 @@ class RobotsMiddleware(Component):
 
     def _learn(self, ticket: Ticket, origin: Origin, robots: RobotsFile) -> None:
         origin.learn(robots, self.worker.dispatcher.now())
-        if ticket.entry.nesting:  # a host that only keeps another's sitemaps is not crawled
-            return
+        if ticket.entry.nesting and not self.worker.plan.admission.reaches(origin.name):
+            return  # a host that only keeps another's sitemaps is not crawled
         urls = [try_resolve(href, origin.robots_url) for href in robots.sitemaps]
         if robots.rules.allow(guess := f"{origin.name}/sitemap.xml"):
             urls.append(guess)

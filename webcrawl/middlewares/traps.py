@@ -41,8 +41,10 @@ class TrapMiddleware(Component):
             return
         if alias := self.worker.learning.aliases.alias(page, ticket.origin.host):
             if not alias.is_known:
-                self.worker.offer(replace(entry, alias_of=alias.stands_for))
-            raise refusal(ticket, Reason.ALIAS, alias.evidence)
+                self.worker.offer(replace(entry, alias_of=alias.stands_for, demotions=0))
+            if alias.is_session or entry.demotions:
+                raise refusal(ticket, Reason.ALIAS, alias.evidence)
+            ticket.defer(replace(entry, demotions=1), 0)  # until the spot checks are in
 
     def _check_pattern(self, ticket: Ticket, page: Address) -> None:
         entry = ticket.entry

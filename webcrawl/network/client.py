@@ -77,7 +77,8 @@ class Client:
         permitted = [address for address in addresses if self._guard.permits(host, address)]
         if not permitted or (proxied and permitted != addresses):
             private = next(address for address in addresses if address not in permitted)
-            raise FetchError(Reason.PRIVATE_ADDRESS, f"{host} is at {private}")
+            where = private if private == host.strip("[]") else f"{host} is at {private}"
+            raise FetchError(Reason.PRIVATE_ADDRESS, where)
         return permitted
 
     def _reuse(self, route: _Route) -> Connection | None:

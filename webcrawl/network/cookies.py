@@ -1,6 +1,7 @@
 """One host's cookies, as a plain list that travels with a lease. http.cookiejar has the rules."""
 
 import http.cookiejar
+import re
 import urllib.request
 from collections.abc import Iterable
 from email.message import Message
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 MAX_COOKIES = 50  # RFC 6265, 6.1 asks for this many, of this size
 MAX_COOKIE_SIZE = 4096
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")  # browsers drop a cookie that holds one
 
 
 class Cookie(NamedTuple):
@@ -28,7 +30,8 @@ def cookie_header(cookies: Iterable[Cookie], url: str) -> str | None:
 
 def updated(cookies: Iterable[Cookie], url: str, set_cookie: Iterable[str]) -> list[Cookie]:
     headers = Message()
-    for value in [value for value in set_cookie if len(value) <= MAX_COOKIE_SIZE][:MAX_COOKIES]:
+    usable = [v for v in set_cookie if len(v) <= MAX_COOKIE_SIZE and not _CONTROL.search(v)]
+    for value in usable[:MAX_COOKIES]:
         headers["Set-Cookie"] = value
     response: Any = SimpleNamespace(info=lambda: headers)
     jar = _jar(cookies)

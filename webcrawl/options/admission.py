@@ -31,6 +31,8 @@ class Admission:
     def refusal(self, entry: Entry) -> Reason | None:
         if entry.role is Role.ROBOTS or (entry.is_seed and entry.parent is None):
             return None
+        if entry.listings > MAX_SITEMAP_NESTING:
+            return Reason.SITEMAPS_TOO_DEEP
         if entry.role is Role.SITEMAP:
             return self._as_sitemap(entry) or self._by_look(entry)
         return (
@@ -39,6 +41,10 @@ class Admission:
             or self._by_nofollow(entry)
             or self._by_look(entry)
         )
+
+    def reaches(self, origin: str) -> bool:
+        """Whether any page there can be in the scope."""
+        return self._scope.covers_site(origin + "/")
 
     def is_no_trap(self, url: str) -> bool:
         return bool(self._tuning.not_traps and re.search(self._tuning.not_traps, url))

@@ -34,10 +34,12 @@ class Logins:
         host = host_of(url)
         if host not in self._hosts or (host in self._https_only and url.startswith("http:")):
             return []
-        return self._fields.get((host, port_of(url))) or self._fields.get((host, None), [])
+        port = port_of(url) or (443 if url.startswith("https:") else 80)
+        return self._fields.get((host, port)) or self._fields.get((host, None), [])
 
     def cookies_for(self, host: str) -> list[Cookie]:
-        return for_host(self._cookies, host)
+        secure = host in self._https_only
+        return [c._replace(secure=c.secure or secure) for c in for_host(self._cookies, host)]
 
     def covers(self, host: str) -> bool:
         """Whether we are logged in there, which makes the host's own cookies secrets too."""
@@ -55,7 +57,8 @@ def _place(name: str) -> tuple[str, int | None]:
     url = try_resolve(name if "://" in name else f"http://{name}")
     if url is None:
         raise UserError(f"WEBCRAWL_CREDENTIALS is by host, as in {_EXAMPLE}.")
-    return host_of(url), port_of(url)
+    default = re.search(r":(80|443)/?$", name)  # which resolving drops
+    return host_of(url), port_of(url) or (int(default[1]) if default else None)
 
 
 def _fields(name: str, login: Any) -> Fields:

@@ -59,6 +59,14 @@ class Catalogue:
     def listings(self, key: str) -> list[Row]:
         return list(_rows(self._db.execute("SELECT * FROM listings WHERE key = ?", key)))
 
+    def unread_sitemaps(self) -> tuple[int, str | None]:
+        """How many failed, and one of them. /sitemap.xml is only a guess, and so no loss."""
+        count, example = self._db.execute(
+            "SELECT count(*), min(url) FROM urls WHERE role = 'sitemap'"
+            " AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'"
+        ).fetchone()
+        return count, example
+
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
 

@@ -45,6 +45,8 @@ CREATE TABLE urls (
     duplicate_of TEXT,
     visit INTEGER REFERENCES visits
 ) WITHOUT ROWID;
+CREATE INDEX urls_unread_sitemaps ON urls (url)
+    WHERE role = 'sitemap' AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml';
 CREATE INDEX urls_original ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
 CREATE VIEW links (source, url, key, text, nofollow) AS

@@ -68,7 +68,16 @@ class SiteSpider(Spider):
         # A sitemap is no step of its own, unless it is a feed that a page linked to.
         depth = sitemap.depth + (not sitemap.may_be_sitemap)
         for listing in ticket.reading.document.listings or ():
-            entry = Entry(listing.url, listing.key, depth, sitemap.url, root=sitemap.root)
+            entry = Entry(
+                listing.url,
+                listing.key,
+                depth,
+                sitemap.url,
+                root=sitemap.root,
+                listings=sitemap.listings,
+            )
             if listing.is_sitemap:
                 entry = replace(entry, role=Role.SITEMAP, nesting=sitemap.nesting + 1)
+            else:
+                entry = replace(entry, depth=max(depth, 1), listings=sitemap.listings + 1)
             yield request_for(entry)

@@ -2,12 +2,13 @@
 
 One pair that does differ clears the parameter for good at paths of that shape. And the pairs must
 cover several different pages: a run of ids that all lead to one "please log in" shows nothing.
+Nor does `page=1` say anything of `page=2`, so each value has to prove itself until many have.
 """
 
 from typing import NamedTuple
 
 from webcrawl.recent import Recent
-from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes
+from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
 from webcrawl.traps.shapes import Address, is_token
 
 PAIRS = 5
@@ -15,14 +16,19 @@ PAGES = 3
 PAIRS_AT_A_PATH = 2  # unless the value looks like a session's, which is the same all over a site
 PAIRS_OF_ONE_PAGE = 20  # for such a value
 
+VALUES = 10
+
 _NOTE = "alias "
+_NOTE_AT_PATH = "alias-at "
 _MATTERS = -1
 _MOST_ARGUMENTS = 12
+_LONGEST_VALUE = 40
 
 
 class Record(NamedTuple):
     pairs: int
     pages: list[int]
+    values: list[str]
     example: list[str]
 
 
@@ -30,12 +36,14 @@ class Alias(NamedTuple):
     stands_for: str  # the key without the parameters that do not count
     evidence: str
     is_known: bool  # whether this worker has fetched that page under some name
+    is_session: bool
 
 
 class _Sample(NamedTuple):
     key: str
     digest: int
     cluster: tuple[str, int]
+    leads: int
 
 
 class Aliases:
@@ -45,9 +53,9 @@ class Aliases:
 
     def learn(self, finding: Finding, notes: Notes) -> None:
         page = finding.page
-        if finding.gist.not_found or len(page.arguments) > _MOST_ARGUMENTS:
+        if finding.gist.not_found is not None or len(page.arguments) > _MOST_ARGUMENTS:
             return
-        sample = _Sample(str(page), finding.gist.digest, finding.cluster)
+        sample = _Sample(str(page), finding.gist.digest, finding.cluster, finding.gist.leads)
         self._samples[str(page.without(*_idle_names(page, notes))), ""] = sample
         for name in page.names:
             rest = str(page.without(name))
@@ -55,12 +63,19 @@ class Aliases:
             self._samples[rest, name] = sample
             if sibling and sibling.key != sample.key:
                 _note_pair(notes, page, name, sample, sibling)
-            elif bare and bare.key == rest and _agree(sample, bare):
-                # A session's first page has no id yet, and may well differ for that.
+            # A session's first page has no id yet, and may well differ for that.
+            elif (
+                bare
+                and bare.key == rest
+                and (_agree(sample, bare) or not is_token(page.value(name)))
+            ):
                 _note_pair(notes, page, name, sample, bare)
 
     def alias(self, page: Address, notes: Notes) -> Alias | None:
         if not (names := _idle_names(page, notes)):
+            return None
+        is_session = any(is_token(page.value(name)) for name in names)
+        if not is_session and is_spot_check(page.without(*names)):
             return None
         record = Record(*notes.read(_NOTE + names[0]))
         evidence = (
@@ -69,26 +84,34 @@ class Aliases:
         )
         rest = str(page.without(*names))
         samples = (self._samples.get((rest, name)) for name in ["", *names])
-        return Alias(rest, evidence, any(sample and sample.key != str(page) for sample in samples))
+        is_known = any(sample and sample.key != str(page) for sample in samples)
+        return Alias(rest, evidence, is_known, is_session)
 
 
 def _agree(one: _Sample, other: _Sample) -> bool:
-    return one.digest == other.digest or one.cluster == other.cluster
+    return one.digest == other.digest or (one.cluster, one.leads) == (other.cluster, other.leads)
 
 
 def _note_pair(notes: Notes, page: Address, name: str, one: _Sample, other: _Sample) -> None:
-    at_path = _note_at_path(page, name)
-    before = notes.read(at_path)
-    if before == _MATTERS or (before is None and len(notes.names(_NOTE)) >= MAX_NOTES):
+    at_path, value = _note_at_path(page, name), page.value(name)
+    note, before = notes.read(_NOTE + name), notes.read(at_path)
+    has_room = before is not None or len(notes.names(_NOTE_AT_PATH)) < MAX_NOTES
+    if _MATTERS in (note, before):
         return
     if not _agree(one, other):
-        notes.write(at_path, _MATTERS)
+        # Under a session's id, a page's teasers may still change from one visit to the next.
+        if (has_room or note) and not (is_token(value) and one.cluster == other.cluster):
+            notes.write(at_path if has_room else _NOTE + name, _MATTERS)
         return
-    if not is_token(page.value(name)):
+    if note is None and len(notes.names(_NOTE)) >= MAX_NOTES:
+        return
+    if has_room and not is_token(value):
         notes.write(at_path, min((before or 0) + 1, PAIRS_AT_A_PATH))
-    record = Record(*notes.read(_NOTE + name) or (0, [], []))
+    record = Record(*note or (0, [], [], []))
     pages = list(dict.fromkeys([*record.pages, other.digest]))[:PAGES]
-    notes.write(_NOTE + name, Record(record.pairs + 1, pages, [other.key, one.key]))
+    values = [*record.values, value, Address.of(other.key).value(name)]
+    values = list(dict.fromkeys(value[:_LONGEST_VALUE] for value in values))[:VALUES]
+    notes.write(_NOTE + name, Record(record.pairs + 1, pages, values, [other.key, one.key]))
 
 
 def _idle_names(page: Address, notes: Notes) -> list[str]:
@@ -96,14 +119,15 @@ def _idle_names(page: Address, notes: Notes) -> list[str]:
 
 
 def _is_idle(page: Address, name: str, notes: Notes) -> bool:
-    if not (note := notes.read(_NOTE + name)):
+    if (note := notes.read(_NOTE + name)) in (None, _MATTERS):
         return False
     record, at_path = Record(*note), notes.read(_note_at_path(page, name)) or 0
     proven = record.pairs >= PAIRS and len(record.pages) >= PAGES
     if is_token(page.value(name)):
         return at_path != _MATTERS and (proven or record.pairs >= PAIRS_OF_ONE_PAGE)
-    return proven and at_path >= PAIRS_AT_A_PATH
+    tried = page.value(name)[:_LONGEST_VALUE] in record.values or len(record.values) >= VALUES
+    return proven and tried and at_path >= PAIRS_AT_A_PATH
 
 
 def _note_at_path(page: Address, name: str) -> str:
-    return f"{_NOTE}{name} {page.path_shape}"
+    return f"{_NOTE_AT_PATH}{name} {page.path_shape}"

@@ -4,8 +4,11 @@ from typing import Any, NamedTuple, Protocol
 
 from webcrawl.traps.gist import Gist
 from webcrawl.traps.shapes import Address
+from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.resolve import target_of
 
 MAX_NOTES = 100  # of each kind for a host, since they travel with every lease
+SPOT_CHECK_EVERY = 10
 
 
 class Notes(Protocol):
@@ -31,3 +34,8 @@ class Finding(NamedTuple):
     def cluster(self) -> tuple[str, int]:
         """The same for pages that are duplicates of each other, and go by one title."""
         return self.original or str(self.page), self.gist.title
+
+
+def is_spot_check(page: Address) -> bool:
+    """A rule is made from the first pages alone, so a few of the rest are fetched anyway."""
+    return fingerprint(target_of(str(page))) % SPOT_CHECK_EVERY == 0

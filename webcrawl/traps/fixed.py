@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from webcrawl.outcomes import Reason
 from webcrawl.urls.resolve import target_of
 
 MAX_SEGMENTS = 30
-MAX_SEGMENT_REPEATS = 3
+MAX_SEGMENT_REPEATS = 2  # of two segments in a row
 MAX_ARGUMENT_REPEATS = 2
 MAX_NAME_REPEATS = 30
 
@@ -20,12 +21,14 @@ def fixed_rule(url: str, max_length: int) -> Reason | None:
     path, _, query = target_of(url).partition("?")
     if path.count("/") > MAX_SEGMENTS:
         return Reason.PATH_TOO_DEEP
-    if path.count("/") > MAX_SEGMENT_REPEATS:
+    if path.count("/") > MAX_SEGMENT_REPEATS + 1:
         # Short and numeric segments repeat honestly, in dates, map tiles and hashed folders.
-        names = [
-            segment for segment in path.split("/") if len(segment) > 2 and not segment.isdigit()
+        steps = [
+            f"{one}/{other}"
+            for one, other in pairwise(path.split("/"))
+            if len(one) > 2 and not one.isdigit()
         ]
-        if _most(names) > MAX_SEGMENT_REPEATS:
+        if _most(steps) > MAX_SEGMENT_REPEATS:
             return Reason.REPEATING_SEGMENTS
     if query:
         arguments = [argument for argument in query.split("&") if argument]

@@ -49,7 +49,7 @@ class Mirrors:
 
     def learn(self, finding: Finding, preferred_host: str | None) -> Mirror | None:
         """A mirror, at the moment when there is evidence enough for it."""
-        if finding.gist.not_found:
+        if finding.gist.not_found is not None:
             return None
         key = str(finding.page)
         place = site_of(preferred_host or host_of(key)), target_of(key)

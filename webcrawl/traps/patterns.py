@@ -5,11 +5,11 @@ ends the streak, and also that of the page that led to it: a list is as good as 
 Demotion is what gives those pages their chance to come first.
 """
 
-from enum import Enum, auto
+from enum import StrEnum
 from typing import NamedTuple
 
 from webcrawl.recent import Recent
-from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes
+from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
 from webcrawl.traps.shapes import Address
 
 DEMOTE_AT = 15
@@ -18,19 +18,25 @@ STOP_FOLDER_AT = 80  # its pages have less in common
 
 _NOTE = "pattern "
 _NEW_SHARE = 0.1  # of a page's words, below which they are a counter or a clock
-_FRUITFUL_PER_EXTRA_TRY = 10
+_FRUITFUL_PER_EXTRA_TRY = 10  # for a pattern that feeds on itself. Any other has an end
+_DEAD_END_AT = 5  # pages of a shape with nothing new, after which a link to one more is no news
 
 
-class Yield(Enum):
-    FRUITFUL = auto()
-    THIN = auto()  # barren, if it comes from a pattern that feeds on itself
-    BARREN = auto()
+class Lack(StrEnum):
+    """Why a page held nothing new."""
+
+    NOT_FOUND = "says that it was not found, in the words of other pages"
+    REPEAT = "repeats another page"
+    # These count only against a pattern that feeds on itself.
+    SHORT_OR_ALIKE = "is nearly the same as another page"
+    EMPTY_LIST = "lists nothing"
+    NO_NEWS = "has no new text, image or link, apart from dates and its own URL"
 
 
 class Streak(NamedTuple):
     length: int
     stops_at: int
-    example: str
+    example: str  # and what was wrong with it
 
 
 class Verdict(NamedTuple):
@@ -48,8 +54,11 @@ def patterns_of(page: Address, parent: Address | None) -> dict[str, int]:
     folder = page.path_shape.rstrip("/").rpartition("/")[0]
     if folder and not page.arguments:
         patterns.setdefault(f"{page.origin}{folder}/*", STOP_FOLDER_AT)
-    if parent and parent.path.strip("/") and page.extends(parent):
+    grows = parent and parent.segments and page.extends(parent)
+    if grows or (parent and page.varies(parent)):
         patterns[f"{page.origin}/{page.path_shape.split('/')[1]}/**"] = STOP_AT
+    if grows:
+        patterns[f"{page.origin}/**"] = STOP_FOLDER_AT
     return patterns
 
 
@@ -65,48 +74,61 @@ def verdict_on(page: Address, parent: Address | None, notes: Notes) -> Verdict |
         for pattern in patterns_of(page, parent)
         if (streak := _streak(notes, pattern)) and streak.length >= DEMOTE_AT
     ]
+    if verdicts and is_spot_check(page) and not (parent and _descends(page, parent, notes)):
+        return None
     return max(verdicts, default=None)
 
 
 class Patterns:
     def __init__(self) -> None:
         self._seen: Recent[int, None] = Recent(100_000)  # digests of pages and their parts
-        self._fruitful: Recent[str, int] = Recent(10_000)
+        self._fruitful: Recent[str, int] = Recent(10_000)  # pages so far, by pattern
+        self._barren: Recent[str, int] = Recent(10_000)  # pages in a row, by shape
 
     def learn(self, finding: Finding, notes: Notes) -> None:
         page, parent = finding.page, finding.parent
-        own = patterns_of(page, parent)
-        parents = patterns_of(parent, None) if parent and parent.origin == page.origin else {}
-        worth = self._yield_of(finding)
-        if worth is Yield.FRUITFUL:
+        own, lack = patterns_of(page, parent), self._lack_of(finding)
+        self._barren[page.shape] = self._barren.get(page.shape, 0) + 1 if lack else 0
+        if lack is None:
             for pattern in own:
                 self._fruitful[pattern] = self._fruitful.get(pattern, 0) + 1
-            for pattern in own | parents:
+            for pattern in own | (patterns_of(parent, None) if parent else {}):
                 notes.write(_NOTE + pattern, None)
-        elif worth is Yield.BARREN or _feeds_itself(finding, own, parents, notes):
-            for pattern, stops_at in own.items():
-                earned = self._fruitful.get(pattern, 0) // _FRUITFUL_PER_EXTRA_TRY
-                _lengthen(notes, pattern, stops_at + earned, str(page))
+            return
+        is_sure = lack in (Lack.NOT_FOUND, Lack.REPEAT)
+        feeds_itself = parent is not None and _descends(page, parent, notes)
+        if is_sure and not (parent and page.extends(parent)):  # one bad folder condemns no other
+            own = patterns_of(page, None)
+        for pattern, stops_at in own.items() if is_sure or feeds_itself else ():
+            earned = self._fruitful.get(pattern, 0)
+            earned //= _FRUITFUL_PER_EXTRA_TRY if feeds_itself else 1
+            _lengthen(notes, pattern, stops_at + earned, f"{page}, which {lack}")
 
-    def _yield_of(self, finding: Finding) -> Yield:
+    def _lack_of(self, finding: Finding) -> Lack | None:
         gist = finding.gist
         repeated = not self._is_new(finding, gist.digest)
         title_repeated = not self._is_new(finding, gist.title)
         says_nothing_new = self._says_nothing_new(finding)
-        if gist.not_found or (
-            not gist.is_short and (repeated or (finding.original and title_repeated))
-        ):
-            return Yield.BARREN
-        if repeated or finding.original or gist.lists_nothing or says_nothing_new:
-            return Yield.THIN
-        return Yield.FRUITFUL
+        if gist.not_found is not None and not self._is_new(finding, gist.not_found):
+            return Lack.NOT_FOUND
+        if not gist.is_short and (repeated or (finding.original and title_repeated)):
+            return Lack.REPEAT
+        if repeated or finding.original:
+            return Lack.SHORT_OR_ALIKE
+        if gist.lists_nothing:
+            return Lack.EMPTY_LIST
+        return Lack.NO_NEWS if says_nothing_new else None
 
     def _says_nothing_new(self, finding: Finding) -> bool:
         clauses, references = finding.gist.clauses, finding.gist.references
-        if clauses is None:
+        if clauses is None or references is None:
             return False
         new_words = sum(words for clause, words in clauses.items() if self._is_new(finding, clause))
-        new_references = sum(self._is_new(finding, reference) for reference in references)
+        new_references = [
+            reference
+            for reference, shape in references.items()
+            if self._is_new(finding, reference) and self._barren.get(shape, 0) < _DEAD_END_AT
+        ]
         return not new_references and new_words <= _NEW_SHARE * sum(clauses.values())
 
     def _is_new(self, finding: Finding, digest: int) -> bool:
@@ -116,15 +138,14 @@ class Patterns:
         return new
 
 
-def _feeds_itself(
-    finding: Finding, own: dict[str, int], parents: dict[str, int], notes: Notes
-) -> bool:
-    page, parent = finding.page, finding.parent
-    if parent is None:
-        return False
-    grows = any(pattern.endswith("/**") for pattern in own) and parent.path.strip("/").count("/")
-    related = parent.shape == page.shape or (parent.path == page.path and parent.arguments)
-    return bool(grows or related or any(_streak(notes, pattern) for pattern in parents))
+def _descends(page: Address, parent: Address, notes: Notes) -> bool:
+    """Whether a page comes from one of its own kind, or from one that may be in a trap itself."""
+    return bool(
+        (len(parent.segments) > 1 and (page.extends(parent) or page.varies(parent)))
+        or parent.shape == page.shape
+        or (parent.path == page.path and parent.arguments)
+        or any(_streak(notes, pattern) for pattern in patterns_of(parent, None))
+    )
 
 
 def _streak(notes: Notes, pattern: str) -> Streak | None:

@@ -5,7 +5,9 @@ from typing import NamedTuple, Self
 
 from webcrawl.urls.resolve import origin_of, target_of
 
-_TOKEN = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])\w{8,}|[\w%-]*\w{16}[\w%-]*|[0-9a-f-]{36}")
+_TOKEN = re.compile(r"(?=\w*\d)(?=\w*[A-Za-z])\w{8,}+|(?=.*?\w{16})[\w%-]++|[0-9a-f-]{36}")
+_TOKEN_WITHIN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{16,}+")
+_PATH_PARAMETER = re.compile(r";[\w.-]+=[^;/]*")
 _DIGITS = re.compile(r"-?\d+")
 _ESCAPE_OR_DIGITS = re.compile(r"(%[0-9A-F]{2})|\d+")
 
@@ -13,15 +15,24 @@ _ESCAPE_OR_DIGITS = re.compile(r"(%[0-9A-F]{2})|\d+")
 class Address(NamedTuple):
     origin: str
     path: str
-    arguments: tuple[str, ...]  # name=value
+    arguments: tuple[str, ...]  # name=value from the query, and ;name=value from the path
 
     @classmethod
     def of(cls, key: str) -> Self:
         path, _, query = target_of(key).partition("?")
-        return cls(origin_of(key), path, tuple(query.split("&")) if query else ())
+        arguments = query.split("&") if query else []
+        if ";" in path:
+            arguments[:0], path = _PATH_PARAMETER.findall(path), _PATH_PARAMETER.sub("", path)
+        return cls(origin_of(key), path, tuple(arguments))
 
     def __str__(self) -> str:
-        return self.origin + self.path + (f"?{'&'.join(self.arguments)}" if self.arguments else "")
+        in_path = "".join(a for a in self.arguments if a.startswith(";"))
+        query = "&".join(a for a in self.arguments if not a.startswith(";"))
+        return self.origin + self.path + in_path + (f"?{query}" if query else "")
+
+    @property
+    def segments(self) -> list[str]:
+        return [segment for segment in self.path.split("/") if segment]
 
     @property
     def names(self) -> list[str]:
@@ -51,6 +62,15 @@ class Address(NamedTuple):
             deeper and self.origin == other.origin and self.path.startswith(stem.rstrip("/") + "/")
         )
 
+    def varies(self, other: "Address") -> bool:
+        """Whether this path is the other's with a segment added or changed, as facets make them."""
+        ours, theirs = self.segments, other.segments
+        return (
+            len(ours) >= max(len(theirs), 3)
+            and (self.origin, ours[:1]) == (other.origin, theirs[:1])
+            and len(set(theirs) - set(ours)) <= 1
+        )
+
 
 def name_of(argument: str) -> str:
     return argument.partition("=")[0]
@@ -62,4 +82,4 @@ def is_token(value: str) -> bool:
 
 
 def _without_numbers(segment: str) -> str:
-    return _ESCAPE_OR_DIGITS.sub(lambda found: found[1] or "#", segment)
+    return _ESCAPE_OR_DIGITS.sub(lambda found: found[1] or "#", _TOKEN_WITHIN.sub("*", segment))

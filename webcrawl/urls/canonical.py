@@ -17,7 +17,9 @@ _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
-_PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_PATH_SESSION = re.compile(
+    r";(jsessionid|phpsessid)=[^/;]*|/\(([A-Z]\([\w-]+\))+\)(?=/)", re.IGNORECASE
+)
 _NOISE = re.compile(
     r"""
       [^=]*=$                                                    # empty; a bare ?print stays

@@ -26,6 +26,9 @@ class Scope:
         prefixes = self._prefixes.get(self._site(key))
         return bool(prefixes and f"{_path(key)}/".startswith(tuple(prefixes)))
 
+    def covers_site(self, key: str) -> bool:
+        return self._kind == "web" or self._site(key) in self._prefixes
+
     def _site(self, key: str) -> str:
         if self._kind == "web":
             return ""

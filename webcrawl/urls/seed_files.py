@@ -14,6 +14,7 @@ _BOMS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+URL_HEADING = re.compile(r"\b(urls?|seeds?|links?|(web ?)?sites?|address|domains?|hosts?)\b", re.I)
 _SEPARATORS = "\t;,|"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -26,6 +27,10 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     rows: list[Row]
     has_columns: bool  # or else each row is one cell, with a line of free text
+
+
+def is_url_heading(cell: str) -> bool:
+    return len(cell.split()) <= 3 and bool(URL_HEADING.search(cell.replace("_", " ")))
 
 
 def decode_file(data: bytes) -> str:
@@ -70,8 +75,13 @@ def _separator(lines: list[str], is_csv: bool, is_seed: Callable[[str], bool]) -
             return 0
         header = next((row for row in rows[: rows.index(seeded[0])] if len(row) > 1), None)
         leading = sum(not is_seed(row[0]) for row in wide) > len(wide) / 2
-        regular = is_csv and len({len(row) for row in seeded}) == 1
-        return len(seeded) + len(wide) if header or leading or regular or separator == "\t" else 0
+        widths = {len(row) for row in seeded}
+        in_queries = all("?" in row[0] and " " not in "".join(row) for row in wide)
+        regular = is_csv and len(widths) == 1 and not in_queries
+        named = header and any(URL_HEADING.fullmatch(cell.strip()) for cell in header)
+        fits = header and len(header) in widths and len(wide) == len(seeded) and not in_queries
+        shown = named or fits or leading or regular or separator == "\t"
+        return len(seeded) + len(wide) if shown else 0
 
     best = max(_SEPARATORS, key=evidence)
     return best if evidence(best) else None

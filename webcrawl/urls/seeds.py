@@ -12,7 +12,7 @@ import ada_url
 from webcrawl.errors import UserError
 from webcrawl.urls.resolve import origin_of, try_resolve
 from webcrawl.urls.scope import has_public_suffix
-from webcrawl.urls.seed_files import Row, Table, read_tables
+from webcrawl.urls.seed_files import URL_HEADING, Row, Table, is_url_heading, read_tables
 
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _BARE_HOST = re.compile(
@@ -25,8 +25,8 @@ _BETWEEN_SEEDS = re.compile(r"[,;]?\s+|,(?=https?://)", re.IGNORECASE)
 _FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".list", ".lst", ".json", ".xml", ".md")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
 _WRAPPING = " \t\xa0\"'<>\u201c\u201d\u2018\u2019"
-_URL_HEADING = re.compile(r"\b(urls?|seeds?|links?|(web ?)?sites?|address|domains?|hosts?)\b", re.I)
-_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
+_PASSWORD = re.compile(r"(?<=://).*@|^(?!.*://).*:.*@")
+_HASH_IN_PASSWORD = re.compile(r"://[^/@:]*:[^/@#]*#[^/]*@")  # it would pass for a host and a port
 _PROBLEMS_SHOWN = 20
 
 
@@ -68,9 +68,11 @@ def read_seeds(argument: str) -> Seeds:
 def _words(line: str) -> Iterator[str]:
     for word in _BETWEEN_SEEDS.split(line):
         # A host has no comma in it, so one before the path parts two seeds.
-        while "," in re.split("[/?]", _SCHEME.sub("", word, 1))[0].rpartition("@")[2]:
-            first, _, word = word.partition(",")
-            yield from filter(None, [first])
+        authority = re.match(r"(?:https?://)?(?:[^/?]*@)?([^/?]*)", word, re.IGNORECASE)
+        if authority and "," in authority[1]:
+            cut = word.rindex(",", 0, authority.end())
+            yield from filter(None, word[:cut].split(","))
+            word = word[cut + 1 :]
         parts = word.split(",")
         yield from filter(None, parts if all(map(_is_file, parts)) else [word])
 
@@ -92,7 +94,7 @@ def _address(text: str) -> str | None:
     """The text as an absolute URL. A bare name gets https, and a local one or an address http."""
     text = _INVISIBLE.sub("", text).strip(_WRAPPING)
     if _SCHEME.match(text):
-        return text
+        return None if _HASH_IN_PASSWORD.search(text) else text
     bare = _BARE_HOST.fullmatch(text)
     if not bare:
         return None
@@ -133,7 +135,7 @@ def _lines(table: Table) -> Iterator[tuple[str, str]]:
         words = list(_words(line))
         if words and all(map(_is_seed, words)):
             yield from ((place, word) for word in words)
-        elif line.strip(",;" + _WRAPPING) and not _URL_HEADING.fullmatch(line.strip(_WRAPPING)):
+        elif line.strip(",;" + _WRAPPING) and not URL_HEADING.fullmatch(line.strip(_WRAPPING)):
             yield place, line  # perhaps one URL with spaces in it
 
 
@@ -145,12 +147,16 @@ def _cells(table: Table) -> Iterator[tuple[str, str]]:
     ]
     if not found:
         return
-    heading = next((row for row in reversed(rows[: found[0][0]]) if len(row.cells) > 1), None)
+    above = [row for row in rows[: found[0][0]] if len(row.cells) > 1]
+    heading = max(above, key=_likeness_to_a_heading, default=None)
+    if not heading and all(_SCHEME.match(c) for row in rows for c in row.cells if c.strip()):
+        yield from ((row.place, cell) for row in rows for cell in row.cells if cell.strip())
+        return
     counts = Counter(column for _, column in found)
     column = max(
         counts,
         key=lambda c: (
-            bool(heading and _URL_HEADING.search(_cell(heading, c).replace("_", " "))),
+            bool(heading and is_url_heading(_cell(heading, c))),
             any(_SCHEME.search(_cell(row, c)) for row in rows),
             counts[c],
             -c,
@@ -162,9 +168,13 @@ def _cells(table: Table) -> Iterator[tuple[str, str]]:
             yield row.place, _cell(row, column)
 
 
+def _likeness_to_a_heading(row: Row) -> tuple[bool, bool]:
+    return sum(map(bool, row.cells)) > 1, any(map(is_url_heading, row.cells))
+
+
 def _cell(row: Row, column: int) -> str:
     return row.cells[column].strip() if column < len(row.cells) else ""
 
 
 def _shown(text: str) -> str:
-    return repr(_PASSWORD.sub("", text)[:200])
+    return repr(_PASSWORD.sub("…@", text[:5000])[:200])

@@ -51,6 +51,7 @@ class Ticket:
         self.sent_at = 0.0  # by the store's clock, from the pacing middleware
         self.exchange: Exchange | None = None  # from the download handler
         self.gained_cookie = False  # from the cookie middleware
+        self.missed_cookie = False  # one that came while the request was under way
         self.reading = _NOTHING_READ  # from the reading middleware
         self.restrictions = Directives.ALL  # those that are obeyed, from the directives middleware
         self.remark: Reason | None = None  # a rule that was not obeyed, at one of the user's hosts
@@ -101,7 +102,9 @@ class Ticket:
     def record(self, visit: Visit, original: Original | None = None) -> None:
         self._worker.note_visit(visit, original)
         self._duplicate_of = visit.duplicate_of
-        is_page = visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REDIRECT
+        # What was listed as a page counts as one, so that max_pages ends a tree of sham sitemaps.
+        is_page = visit.entry.role is Role.PAGE or visit.entry.listings > 0
+        is_page = is_page and visit.outcome is not Outcome.REDIRECT
         self._end(Fate.DONE, pages=int(is_page))
 
     def failure(self, reason: Reason, detail: str | None = None) -> Visit:
