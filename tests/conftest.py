@@ -1,10 +1,12 @@
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.authority import Authority  # noqa: E402
-from tests.support.crawling import Crawl  # noqa: E402
+from tests.support.crawling import ROOT, Crawl  # noqa: E402
 from tests.support.servers import RedisServer  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 
@@ -89,3 +91,13 @@ def any_crawl(request, new_crawl):
     if request.param == "sqlite":
         return new_crawl()
     return new_crawl(REDIS_URL=request.getfixturevalue("redis_url"))
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A copy of what a package is built from."""
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "webcrawl", source / "webcrawl", ignore=shutil.ignore_patterns("*.pyc"))
+    for name in ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md"):
+        shutil.copy(ROOT / name, source)
+    return source

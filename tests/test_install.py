@@ -7,7 +7,6 @@ import sysconfig
 
 import pytest
 
-from tests.support.crawling import ROOT
 from tests.support.site import article
 
 
@@ -15,15 +14,6 @@ def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-@pytest.fixture
-def source(tmp_path):
-    source = tmp_path / "source"
-    shutil.copytree(ROOT / "webcrawl", source / "webcrawl", ignore=shutil.ignore_patterns("*.pyc"))
-    for name in ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md"):
-        shutil.copy(ROOT / name, source)
-    return source
 
 
 def as_wheel(source):

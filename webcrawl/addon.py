@@ -1,6 +1,8 @@
 """The add-on: it opens the job, and puts webcrawl's components in the place of Scrapy's."""
 
+import sys
 import warnings
+from pathlib import Path
 from typing import Self
 
 from scrapy import signals
@@ -30,16 +32,12 @@ _DEFAULTS = {
 # Requests pass through downloader middlewares in rising order, and responses in falling order.
 _COMPONENTS: dict[str, dict[str, int | None]] = {
     "DOWNLOADER_MIDDLEWARES": {
-        "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
         "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
-        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
-        "scrapy.downloadermiddlewares.stats.DownloaderStats": None,
         "webcrawl.middlewares.directives.DirectivesMiddleware": 581,
         "webcrawl.middlewares.reading.ReadingMiddleware": 591,
         "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
@@ -50,25 +48,40 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.cookies.CookieMiddleware": 701,
     },
     "SPIDER_MIDDLEWARES": {
-        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
-        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
-        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
-        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
         "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
         "webcrawl.middlewares.url_filter.UrlFilterMiddleware": 30,
     },
     "ITEM_PIPELINES": {
         "webcrawl.pipelines.duplicates.DuplicatesPipeline": 200,
-        "webcrawl.pipelines.storage.StoragePipeline": 210,
+        "webcrawl.pipelines.storage.StoragePipeline": 201,  # nothing may come between them
     },
     "EXTENSIONS": {
         "scrapy.extensions.spiderstate.SpiderState": None,  # it pickles
         "webcrawl.extensions.log.JobLog": 0,
+        "webcrawl.extensions.items.Items": 0,
+        "webcrawl.extensions.state.State": 0,
         "webcrawl.extensions.progress.Progress": 10,
         "webcrawl.extensions.summary.Summary": 20,
     },
 }
+# A user's own spider keeps these. `site` has no use for them, and each costs time.
+_IDLE_FOR_SITE = {
+    "DOWNLOADER_MIDDLEWARES": (
+        "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
+        "scrapy.downloadermiddlewares.stats.DownloaderStats",
+    ),
+    "SPIDER_MIDDLEWARES": (
+        "scrapy.spidermiddlewares.start.StartSpiderMiddleware",
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware",
+        "scrapy.spidermiddlewares.referer.RefererMiddleware",
+        "scrapy.spidermiddlewares.depth.DepthMiddleware",
+    ),
+}
+# These commands look at one page, with callbacks of their own, and are left to Scrapy.
+_NO_CRAWLS = ("bench", "check", "fetch", "parse", "shell", "view")
 _HANDLERS = {
     **dict.fromkeys(("http", "https"), "webcrawl.handler.HttpHandler"),
     **dict.fromkeys(("data", "file", "ftp", "s3")),
@@ -83,7 +96,8 @@ class Addon:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not hasattr(crawler.spider, "arguments"):
+        program, command = [*sys.argv, "", ""][:2]
+        if "scrapy" in Path(program).parts[-2:] and command in _NO_CRAWLS:
             raise NotConfigured
         return cls(crawler)
 
@@ -92,7 +106,10 @@ class Addon:
         for name, components in {**_COMPONENTS, "DOWNLOAD_HANDLERS": _HANDLERS}.items():
             settings[f"{name}_BASE"].update(components, priority="addon")
 
-        self.worker = start_worker(getattr(self._crawler.spider, "arguments", {}), settings)
+        assert self._crawler.spider is not None
+        self.worker = start_worker(self._crawler.spider, settings)
+        for name, paths in () if self.worker.plan.manifest.own_spider else _IDLE_FOR_SITE.items():
+            settings[f"{name}_BASE"].update(dict.fromkeys(paths), priority="addon")
         self._crawler.signals.connect(self.worker.close, signals.engine_stopped)
 
         contact = self.worker.plan.tuning.contact

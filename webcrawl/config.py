@@ -9,8 +9,17 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from webcrawl.errors import UserError
 from webcrawl.options import values
+from webcrawl.options.arguments import parse_options
 from webcrawl.options.logins import Logins, parse_credentials
-from webcrawl.options.tuning import CREDENTIALS, PREFIX, SETTINGS, Tuning, checked
+from webcrawl.options.tuning import (
+    CREDENTIALS,
+    FLEET_SETTINGS,
+    OPTIONS,
+    PREFIX,
+    SETTINGS,
+    Tuning,
+    checked,
+)
 from webcrawl.urls.resolve import host_of
 
 logger = logging.getLogger(__name__)
@@ -27,6 +36,10 @@ _SCRAPY_SETTINGS: dict[str, values.Parser] = {
     "RETRY_TIMES": values.whole_number(0),
     "URLLENGTH_LIMIT": values.whole_number(0),
     "USER_AGENT": values.header_text,
+}
+_PACING = {
+    "DOWNLOAD_DELAY": ("delay", 0),
+    "CONCURRENT_REQUESTS_PER_DOMAIN": ("host_concurrency", 10_000),
 }
 _LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN")
 
@@ -58,11 +71,33 @@ def given_settings(settings: Settings) -> dict[str, Any]:
 
 
 def options_in(settings: Settings) -> dict[str, Any]:
-    """What Scrapy's own settings say about things that are arguments here."""
+    """What settings say about things that are arguments here."""
     if _typed(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
         logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
     depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
-    return {"max_depth": depth} if depth else {}
+    named = checked(OPTIONS, settings.get(OPTIONS) or {}, values.mapping)
+    return ({"max_depth": depth} if depth else {}) | parse_options(named)
+
+
+def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
+    """The spider decides what is fetched, and Scrapy's pacing becomes the frontier's options."""
+    options: dict[str, Any] = {"scope": "web"}
+    for name, (option, off) in _PACING.items():
+        if (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
+            options[option] = settings[name]
+        settings.set(name, off, priority="cmdline")
+    settings.set("WEBCRAWL_NOT_TRAPS", ".", priority="addon")
+    return parse_options(options)
+
+
+def settings_in_force(settings: Settings) -> dict[str, Any]:
+    """For the commands that have to judge a job's URLs and pages without its project."""
+    tuning, usual = tuning_of(settings), Tuning()
+    fields = {name: SETTINGS[name].name for name in FLEET_SETTINGS & SETTINGS.keys()}
+    changed = {
+        n: getattr(tuning, f) for n, f in fields.items() if getattr(tuning, f) != getattr(usual, f)
+    }
+    return dict(sorted(changed.items())) | {"URLLENGTH_LIMIT": settings.getint("URLLENGTH_LIMIT")}
 
 
 def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:

@@ -1,13 +1,12 @@
 """Scrapy's download handler for http and https, on webcrawl's own client."""
 
 import asyncio
-import ipaddress
 import math
 from dataclasses import replace
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 
 from webcrawl.addon import Component
 from webcrawl.documents.coding import ACCEPT_ENCODING
@@ -16,13 +15,14 @@ from webcrawl.network.client import Client, Fetch
 from webcrawl.network.connection import Limits
 from webcrawl.network.dialing import Dialer, Proxy
 from webcrawl.network.dns import Resolver
-from webcrawl.network.guard import Guard
 from webcrawl.network.messages import Exchange, FetchError, Head, NotNowError
 from webcrawl.options.admission import type_wanted
 from webcrawl.outcomes import Reason, Role
 from webcrawl.requests import ticket_of
+from webcrawl.responses import response_for, typed
 from webcrawl.scheduler import stop_waiting
 from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.worker.host import TRUSTED_NOTE
 from webcrawl.worker.ticket import Ticket
 
 _SECRET_FIELDS = (b"Authorization", b"Cookie")
@@ -36,7 +36,7 @@ class HttpHandler(Component):
         settings = crawler.settings
         plan = self.worker.plan
         self._client = Client(
-            Guard(map(host_of, plan.manifest.seeds), plan.tuning.allow_networks),
+            self.worker.guard,
             Dialer(
                 verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
                 authorities=plan.tuning.ca_file,
@@ -52,22 +52,26 @@ class HttpHandler(Component):
 
     async def download_request(self, request: Request) -> Response:
         ticket = ticket_of(request)
+        if ticket and ticket.origin.host.read(TRUSTED_NOTE):
+            self.worker.guard.trust(ticket.origin.host.name)
         exchange = await self._fetch(self._fetch_for(request, ticket))
         request.meta["download_latency"] = exchange.seconds
         if self.worker.plan.logins.covers(host_of(exchange.url)):
             exchange = replace(exchange, head=exchange.head.without_cookies())
         self.worker.counts["responses"] += 1
         self.worker.counts["response_bytes"] += len(exchange.body)
-        if ticket:
-            ticket.exchange = exchange
-        return _response(exchange)
+        if ticket is None:  # it has bypassed the scheduler, and so our middlewares
+            return typed(response_for(exchange), exchange.body)
+        ticket.exchange = exchange
+        return response_for(exchange)
 
     async def close(self) -> None:
         self._client.close()
 
     def _fetch_for(self, request: Request, ticket: Ticket | None) -> Fetch:
         plan, url = self.worker.plan, request.url if ticket else _resolved(request.url)
-        request.headers.setdefault(b"Accept-Encoding", ACCEPT_ENCODING)
+        request.headers.setdefault(b"Accept-Encoding", ACCEPT_ENCODING if ticket else "identity")
+        timeout = request.meta.get("download_timeout")
         login = plan.logins.fields_for(url)
         replaced = {b"Proxy-Authorization", *(name for name, _ in login)} - {b"Cookie"}
         given = [
@@ -78,7 +82,7 @@ class HttpHandler(Component):
         ]
         return Fetch(
             url,
-            self._limits,
+            replace(self._limits, seconds=timeout) if timeout else self._limits,
             fields=[field for field in given if field[0] not in _SECRET_FIELDS],
             secret_fields=_one_cookie_field(
                 [*login, *(f for f in given if f[0] in _SECRET_FIELDS)]
@@ -137,17 +141,3 @@ def _wants_body(ticket: Ticket, head: Head) -> bool:
         return True
     label = head.media_type
     return label in (None, *HTML_TYPES) or type_wanted(ticket.options.types, label)
-
-
-def _response(exchange: Exchange) -> Response:
-    head = exchange.head
-    headers = Headers(head.fields, encoding="latin-1")
-    address = ipaddress.ip_address(exchange.address) if exchange.address else None
-    return Response(
-        exchange.url,
-        head.status,
-        headers,
-        exchange.body,
-        ip_address=address,
-        protocol=head.protocol,
-    )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
 from webcrawl.duplicates.index import Verdict
 from webcrawl.repository.visit import iso_time
 from webcrawl.worker.ticket import Ticket
@@ -23,6 +25,7 @@ class Page:
     text: str | None
     duplicate_of: str | None = None
     reason: str | None = None
+    fields: dict[str, Any] | None = None  # what `SiteSpider.extract` returned
 
     if not TYPE_CHECKING:  # attributes for the pipelines, which are no fields and so not exported
         ticket = verdict = None
@@ -31,7 +34,7 @@ class Page:
         verdict: Verdict | None = None
 
     @classmethod
-    def of(cls, ticket: Ticket, **fields: Any) -> Self:
+    def of(cls, ticket: Ticket, fields: dict[str, Any] | None) -> Self:
         visit = ticket.visit()
         page = cls(
             url=visit.entry.url,
@@ -44,7 +47,20 @@ class Page:
             title=visit.title,
             text=visit.text,
             reason=visit.reason and visit.reason.value,
-            **fields,
+            fields=fields,
         )
         page.ticket = ticket
         return page
+
+
+class _Encoder(ScrapyJSONEncoder):
+    def default(self, o: Any) -> Any:
+        try:
+            return super().default(o)
+        except TypeError:
+            return o.decode(errors="replace") if isinstance(o, bytes) else str(o)
+
+
+def as_json(item: Any) -> str:
+    """As Scrapy's feeds write it, and with whatever they refuse as text."""
+    return _Encoder(skipkeys=True).encode(item)

@@ -60,6 +60,7 @@ class Reason(StrEnum):
     ROBOTS_TXT = "robots_txt", "robots.txt forbids it"
     MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
 
+    IGNORED = "ignored", "one of the project's own middlewares dropped it"
     # Still queued.
     MAX_PAGES = "max_pages", "the page budget is spent"
     MAX_BYTES = "max_bytes", "the byte budget is spent"
@@ -98,3 +99,13 @@ class Reason(StrEnum):
 
 FIXED_TRAP_RULES = (Reason.PATH_TOO_DEEP, Reason.REPEATING_SEGMENTS, Reason.REPEATING_PARAMETERS)
 LEARNT_TRAP_RULES = (Reason.ALIAS, Reason.TRAP, Reason.MIRROR)
+# Those that count towards max_pages.
+PAGE_OUTCOMES = (
+    *(Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX),
+    *(Outcome.HTTP_ERROR, Outcome.FAILED),
+)
+# The refusals that are decided when a URL's turn comes, and not when it is found.
+AT_ITS_TURN = (
+    *(Reason.PRIVATE_ADDRESS, Reason.ROBOTS_TXT, Reason.MEDIA_TYPE, Reason.IGNORED),
+    *LEARNT_TRAP_RULES,
+)

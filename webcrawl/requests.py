@@ -1,43 +1,46 @@
 """Between Scrapy's requests and the frontier's entries.
 
-A request carries one object of ours in its meta: an Entry on its way to the frontier, and a
-Ticket on its way from there.
+A request carries one object of ours in its meta. On its way to the frontier that is its Entry, or
+else the Ticket of the page that it came from. On its way from there it is its own Ticket.
 """
 
-from typing import Any
-
-from scrapy import Request
+from scrapy import Request, Spider
 from scrapy.http import Response
 
 from webcrawl.frontier.entry import Entry
 from webcrawl.outcomes import Role
+from webcrawl.saved_requests import META_KEY, restored
 from webcrawl.worker.ticket import Ticket
 
-_KEY = "webcrawl"
+START = "start"  # in the place of a ticket, for a request that `Spider.start` yielded
 
 
 def request_for(entry: Entry) -> Request:
     """A request to queue. Its URL is sent as it was linked, without Scrapy's escaping."""
-    return Request(entry.url, meta={_KEY: entry, "verbatim_url": True})
+    return Request(entry.url, meta={META_KEY: entry, "verbatim_url": True})
 
 
-def leased_request(ticket: Ticket) -> Request:
-    """A request to download."""
-    entry = ticket.entry
-    callback = _ignore if entry.role is Role.ROBOTS else None
-    url, method = (ticket.probe, "HEAD") if ticket.probe else (entry.url, "GET")
-    return Request(url, callback, method, meta={_KEY: ticket, "verbatim_url": True})
+def leased_request(ticket: Ticket, spider: Spider) -> Request:
+    """A request to download. Raises UnsavableError if the spider has changed too much for it."""
+    entry, meta = ticket.entry, {META_KEY: ticket, "verbatim_url": True}
+    if entry.role is Role.ROBOTS or ticket.probe:
+        meta["allow_offsite"] = True
+    if entry.request and not ticket.probe:
+        request = restored(entry, spider, meta)
+    else:
+        request = Request(
+            ticket.probe or entry.url, None, "HEAD" if ticket.probe else "GET", meta=meta
+        )
+    ticket.request_id = id(request)
+    return request
 
 
-def entry_of(request: Request) -> Entry:
-    carried = request.meta.get(_KEY)
-    return carried if isinstance(carried, Entry) else Entry.of(request.url)
+def carried_by(request: Request) -> Entry | Ticket | str | None:
+    return request.meta.get(META_KEY)
 
 
 def ticket_of(message: Request | Response) -> Ticket | None:
-    carried = message.meta.get(_KEY)
-    return carried if isinstance(carried, Ticket) else None
-
-
-def _ignore(response: Response, **kwargs: Any) -> None:
-    """robots.txt is the business of the middlewares alone."""
+    """None for a request that has only copied the meta of a leased one."""
+    request = message.request if isinstance(message, Response) else message
+    carried = request.meta.get(META_KEY) if request else None
+    return carried if isinstance(carried, Ticket) and carried.request_id == id(request) else None

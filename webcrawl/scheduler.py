@@ -10,8 +10,12 @@ from twisted.internet.defer import Deferred
 
 from webcrawl import engine
 from webcrawl.addon import Component
+from webcrawl.errors import UserError
+from webcrawl.frontier.entry import Entry
 from webcrawl.outcomes import Reason
-from webcrawl.requests import entry_of, leased_request
+from webcrawl.own_requests import OwnRequests
+from webcrawl.requests import carried_by, leased_request
+from webcrawl.worker.saving import UnsavableError
 from webcrawl.worker.ticket import Ticket
 
 GRACE = 2.0  # seconds that requests under way get to finish, once the crawl is closing
@@ -22,6 +26,7 @@ class Scheduler(Component, BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._tickets: dict[Request, Ticket] = {}
+        self._own_requests = OwnRequests(crawler)
         self._watcher: asyncio.Task[None] | None = None
         self._closer: asyncio.Task[None] | None = None
 
@@ -40,15 +45,29 @@ class Scheduler(Component, BaseScheduler):
 
     def enqueue_request(self, request: Request) -> bool:
         # A middleware that has put back or deferred a lease hands us its request, to end its way.
-        if request not in self._tickets:
-            self.worker.offer(entry_of(request))
-        return True
+        if request in self._tickets:
+            return True
+        if isinstance(entry := carried_by(request), Entry):
+            self.worker.offer(entry)
+            return True
+        return self._own_requests.take(request)
 
     def next_request(self) -> Request | None:
         ticket = self.worker.take()
         if ticket is None:
             return None
-        request = leased_request(ticket)
+        assert self.crawler.spider is not None
+        try:
+            request = leased_request(ticket, self.crawler.spider)
+        except (UnsavableError, TypeError, ValueError, KeyError) as error:
+            self.worker.fail(
+                UserError(
+                    f"The saved request for {ticket.entry.url} cannot be restored: {error}. The "
+                    "crawl is paused and nothing is lost: put that back in the spider, and resume."
+                )
+            )
+            ticket.close()
+            return None
         self._tickets[request] = ticket
         return request
 

@@ -16,7 +16,7 @@ def site_with_a_hanging_page(serve):
 
 def test_ctrl_c_pauses_and_the_printed_command_resumes(serve, any_crawl):
     site = site_with_a_hanging_page(serve)
-    process = any_crawl.start(site, deny="/no", delay=0.05)
+    process = any_crawl.start(site, deny="/no")
     wait_until(lambda: site.hits("/slow"))
     assert "running" in any_crawl.webcrawl("status").out
     assert "in use by another crawl" in any_crawl(status=2).err

@@ -7,7 +7,7 @@ import pytest
 from webcrawl.duplicates.index import BUCKET_SIZE, Original
 from webcrawl.duplicates.signature import Signature
 from webcrawl.frontier.budget import drained, lease_within
-from webcrawl.frontier.contract import Fate, Parked, Queued, Release, Settlement, Tally
+from webcrawl.frontier.contract import Done, Fate, Parked, Queued, Release, Settlement, Tally
 from webcrawl.urls.canonical import fingerprint
 
 LONG = 1000.0
@@ -166,6 +166,18 @@ def test_a_url_refused_in_its_turn_returns_by_readmission_alone(store):
     assert drain(store) == []
     store.readmit([entry("x"), entry("x"), entry("never parked")])
     assert drain(store) == ["x"]
+
+
+def test_what_is_restored_counts_once_and_is_never_queued(store):
+    done, queued, parked, new = (Done(fingerprint(name), "a", 1, 10) for name in "dqpn")
+    store.add([entry("q")])
+    store.park([Parked(parked.id, "a", "denied", "p")])
+    store.restore([done, done, queued])
+    store.add([entry("d")])
+
+    assert (store.tally().pages, store.tally().size, store.host("a").pages) == (1, 10, 1)
+    assert store.unknown([done, queued, parked, new]) == {new.id}
+    assert drain(store) == ["q"]
 
 
 def test_notes_travel_with_the_lease(store):

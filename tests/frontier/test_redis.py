@@ -8,7 +8,7 @@ from redis.crc import key_slot
 
 from tests.frontier.test_contract import LONG, entry, finish, lease, names
 from webcrawl.frontier.redis import RedisStore
-from webcrawl.frontier.shards import CrawlLostError, Shards
+from webcrawl.frontier.shards import CrawlLostError, RolledBackError, Shards
 
 
 @pytest.fixture
@@ -54,3 +54,15 @@ def test_a_lost_crawl_is_never_taken_for_a_finished_one(shards):
         store.tally()
     with pytest.raises(CrawlLostError):
         lease(store)
+
+
+def test_no_lease_ends_once_a_shard_has_forgotten_this_workers_links(shards):
+    store = RedisStore(shards, "w")
+    store.add([entry("page")])
+    [leased] = lease(store)
+    store.add([entry("link", "b")])
+    shards.client.hincrby(shards.key(shards.of_host("b"), "marks"), "w", -1)
+
+    with pytest.raises(RolledBackError):
+        finish(store, leased)
+    assert store.tally().leased == 1

@@ -40,10 +40,10 @@ def wait_until(condition, seconds=60):
 
 
 class Process:
-    def __init__(self, command, cwd, env=None):
+    def __init__(self, command, cwd, env=None, under=()):
         self._output = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
         self.popen = subprocess.Popen(
-            [BIN / command[0], *map(str, command[1:])],
+            [*under, BIN / command[0], *map(str, command[1:])],
             cwd=cwd,
             env=ENVIRONMENT | (env or {}),
             stdin=subprocess.DEVNULL,
@@ -100,18 +100,19 @@ class Crawl:
         self.processes = []
         directory.mkdir(exist_ok=True)
 
-    def command(self, *words, env=None):
-        self.processes.append(Process(words, self.directory, env))
+    def command(self, *words, env=None, under=()):
+        self.processes.append(Process(words, self.directory, env, under))
         return self.processes[-1]
 
-    def start(self, *seeds, env=None, spider="site", **options):
+    def start(self, *seeds, env=None, under=(), spider="site", **options):
         given = {"seeds": " ".join(map(_url, seeds)), **self.defaults} if seeds else {}
         words = []
         for name, value in {"JOBDIR": self.path, **given, **options}.items():
             if value is not None:
                 text = json.dumps(value) if isinstance(value, dict) else value
                 words += ["-s" if name.isupper() else "-a", f"{name}={text}"]
-        return self.command("scrapy", "crawl", spider, *words, env=env)
+        env = (env or {}) | ({"PYTHONPATH": str(ROOT)} if "CRASH_AFTER" in options else {})
+        return self.command("scrapy", "crawl", spider, *words, env=env, under=under)
 
     def __call__(self, *seeds, status=0, **options):
         """Crawl to the end. Without seeds, resume with nothing but JOBDIR and `options`."""

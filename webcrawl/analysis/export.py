@@ -1,5 +1,6 @@
 """A job's pages as rows."""
 
+import json
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -11,7 +12,7 @@ from webcrawl.repository.catalogue import Catalogue, Row
 
 FIELDS = (
     *("url", "outcome", "status", "content_type", "depth", "parent", "fetched_at"),
-    *("title", "text", "duplicate_of", "reason"),
+    *("title", "text", "duplicate_of", "reason", "fields"),
 )
 
 
@@ -25,7 +26,7 @@ def every_url(catalogue: Catalogue, store: Store | None) -> Iterator[Row]:
     overtaken = set()  # refused once, and queued since
     for row in _queued(catalogue, store) if store else ():
         state = catalogue.state(row["key"])
-        if state is None or state["visit"] is None:
+        if state is None or state["visit"] is None or state["outcome"] == Outcome.REFUSED:
             if state:
                 overtaken.add(row["key"])
             yield _exported(row)
@@ -50,4 +51,5 @@ def _queued(catalogue: Catalogue, store: Store) -> Iterator[Row]:
 
 
 def _exported(row: Row) -> Row:
-    return {name: row.get(name) for name in FIELDS}
+    fields = json.loads(row["fields"]) if row.get("fields") else None
+    return {name: row.get(name) for name in FIELDS} | {"fields": fields}

@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 
+from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Store, Tally
 from webcrawl.outcomes import Outcome, Reason
-from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job, Manifest
 
 _HOSTS_SHOWN = 5
@@ -31,6 +32,7 @@ class Status:
     set_aside: int = 0  # outside the queues, because their origin is failing
     longest_wait: float = 0.0  # until a host that is too slow is due
     failed: bool = False
+    workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # with their states
 
     @property
     def queued(self) -> int:
@@ -42,7 +44,7 @@ class Status:
         if self.tally is None:
             return self.ending == "complete"
         idle = not (self.tally.queued or self.tally.leased or self.waiting)
-        return idle and self.tally.moves > 0 and not self.running
+        return idle and self.tally.moves > 0 and not self.running and self.ending != PARTIAL
 
 
 def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running: bool) -> Status:
@@ -62,6 +64,7 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
     )
     if store:
         status.tally = store.tally()
+        status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})

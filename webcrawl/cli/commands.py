@@ -1,11 +1,13 @@
 """Commands to suggest, spelt the way the user started this one so that they can be pasted."""
 
+import json
 import os
 import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from webcrawl.options.tuning import OPTIONS
 from webcrawl.repository.job import Job, Manifest
 
 
@@ -13,15 +15,15 @@ from webcrawl.repository.job import Job, Manifest
 class Commands:
     job: Job
     manifest: Manifest
-    spider: str = "site"
 
     def resume(self, **options: str) -> str:
-        if _started_as_webcrawl():
+        if self._by_webcrawl:
             flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
             return _line("webcrawl", "crawl", "--job", str(self.job.path), *flags, *self._secrets())
         flags = [word for name, value in options.items() for word in ("-a", f"{name}={value}")]
-        words = ("-s", f"JOBDIR={self.job.path}", *flags, *self._secrets())
-        return _line("scrapy", "crawl", self.spider, *words)
+        if options and self.manifest.own_spider:
+            flags = ["-s", f"{OPTIONS}={json.dumps(options)}"]
+        return self._scrapy("-s", f"JOBDIR={self.job.path}", *flags)
 
     def join(self) -> str:
         crawl_id = self.manifest.crawl_id
@@ -30,20 +32,23 @@ class Commands:
             if "REDIS_URL" in self.manifest.secrets
             else ("-s", f"REDIS_URL={self.manifest.redis_url}")
         )
-        if _started_as_webcrawl():
+        if self._by_webcrawl:
             return _line("webcrawl", "crawl", "--crawl-id", crawl_id, *redis, *self._secrets())
-        words = ("-a", f"crawl_id={crawl_id}", *redis, *self._secrets())
-        return _line("scrapy", "crawl", self.spider, *words)
+        return self._scrapy("-a", f"crawl_id={crawl_id}", *redis)
 
     def on_job(self, command: str, *more: str) -> str:
         return _line("webcrawl", command, str(self.job.path), *more)
 
+    @property
+    def _by_webcrawl(self) -> bool:
+        return Path(sys.argv[0]).name == "webcrawl" and self.manifest.spider == "site"
+
+    def _scrapy(self, *words: str) -> str:
+        line = _line("scrapy", "crawl", self.manifest.spider, *words, *self._secrets())
+        return line if self.manifest.spider == "site" else f"{line}  # and the spider's own -a"
+
     def _secrets(self) -> list[str]:
         return [word for name in self.manifest.secrets for word in ("-s", f"{name}=...")]
-
-
-def _started_as_webcrawl() -> bool:
-    return Path(sys.argv[0]).name == "webcrawl"
 
 
 def _line(*words: str) -> str:

@@ -11,9 +11,11 @@ from webcrawl import __version__
 from webcrawl.analysis.explain import explain as read_story
 from webcrawl.analysis.export import every_url, pages
 from webcrawl.analysis.status import read_status
+from webcrawl.cli import upkeep
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.launch import launch
 from webcrawl.cli.output import write_json_lines
+from webcrawl.cli.parameters import Settings, job_argument, settings_option
 from webcrawl.cli.story import tell
 from webcrawl.cli.summary import summary
 from webcrawl.cli.terminal import counted, report_error
@@ -26,20 +28,6 @@ from webcrawl.repository.stores import open_store
 from webcrawl.urls.resolve import try_resolve
 from webcrawl.urls.seeds import read_seeds
 
-Settings = dict[str, str]
-
-
-def _parse_settings(context: click.Context, option: click.Parameter, pairs: list[str]) -> Settings:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write it as NAME=VALUE")
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
-def _existing_job(context: click.Context, argument: click.Parameter, path: Path) -> Job:
-    job = Job(path)
-    job.manifest()
-    return job
-
 
 def _crawl_options(command: Callable[..., None]) -> Callable[..., None]:
     for name, option in reversed(OPTIONS.items()):
@@ -50,17 +38,7 @@ def _crawl_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-_job = click.argument("job", type=Path, callback=_existing_job)
 _job_option = click.option("--job", type=Path, metavar="DIR", help="The job directory.")
-_settings = click.option(
-    "-s",
-    "--set",
-    "settings",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=_parse_settings,
-    help="A Scrapy or WEBCRAWL_* setting, such as REDIS_URL. May be repeated.",
-)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -74,7 +52,7 @@ def cli() -> None:
 @_job_option
 @click.option("--fresh", is_flag=True, help="Set an old job in that directory aside first.")
 @_crawl_options
-@_settings
+@settings_option
 def crawl(
     seeds: tuple[str, ...], job: Path | None, fresh: bool, settings: Settings, **options: str | None
 ) -> None:
@@ -101,7 +79,7 @@ def _set_aside(job: Job, seeds: tuple[str, ...], arguments: dict[str, str]) -> N
 
 @cli.command()
 @_job_option
-@_settings
+@settings_option
 def demo(job: Path | None, settings: Settings) -> None:
     """Serve a small practice site on loopback, and crawl it."""
     from webcrawl.cli.demo import practice_site
@@ -113,25 +91,25 @@ def demo(job: Path | None, settings: Settings) -> None:
 
 
 @cli.command()
-@_job
-@_settings
+@job_argument
+@settings_option
 def status(job: Job, settings: Settings) -> None:
     """Show a job's progress."""
-    catalogue, store = Catalogue(job.catalogue_path), _frontier(job, settings)
+    catalogue, store = _catalogue(job), _frontier(job, settings)
     state = read_status(job, catalogue, store, running=job.is_running())
     click.echo(summary(state, Commands(job, state.manifest)))
 
 
 @cli.command()
-@_job
+@job_argument
 @click.argument("url")
-@_settings
+@settings_option
 def explain(job: Job, url: str, settings: Settings) -> None:
     """Tell what happened to one URL, and why."""
     address = try_resolve(url)
     if address is None:
         raise UserError(f"{url!r} is not a URL. Give the whole of it, with http:// or https://.")
-    story = read_story(address, Catalogue(job.catalogue_path), _frontier(job, settings))
+    story = read_story(address, _catalogue(job), _frontier(job, settings))
     click.echo(tell(address, story, Commands(job, job.manifest())))
     if story.state is None:
         _note_other_workers(job)
@@ -139,18 +117,20 @@ def explain(job: Job, url: str, settings: Settings) -> None:
 
 
 @cli.command()
-@_job
+@job_argument
 @click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
+@click.option("--items", is_flag=True, help="The items that a spider of your own yielded.")
 @click.option("--format", "form", type=click.Choice(["jsonl"]), default="jsonl", show_default=True)
 @click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
-@_settings
-def export(job: Job, everything: bool, form: str, output: Path | None, settings: Settings) -> None:
+@settings_option
+def export(
+    job: Job, everything: bool, items: bool, form: str, output: Path | None, settings: Settings
+) -> None:
     """Write a job's pages as JSON Lines."""
-    catalogue = Catalogue(job.catalogue_path)
+    catalogue = _catalogue(job)
     store = _frontier(job, settings) if everything else None
-    count = write_json_lines(
-        every_url(catalogue, store) if everything else pages(catalogue), output
-    )
+    rows = every_url(catalogue, store) if everything else pages(catalogue)
+    count = write_json_lines(catalogue.items() if items else rows, output)
     _note_other_workers(job)
     if output:
         click.echo(f"Wrote {counted(count, 'row')} to {output}", err=True)
@@ -158,9 +138,22 @@ def export(job: Job, everything: bool, form: str, output: Path | None, settings:
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
 
 
+for command in (upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget):
+    cli.add_command(command)
+
+
+def _catalogue(job: Job) -> Catalogue:
+    if not job.catalogue_path.exists():
+        job.check_whole()
+    return Catalogue(job.catalogue_path)
+
+
 def _note_other_workers(job: Job) -> None:
     if job.manifest().redis_url:
-        click.echo("note: pages that other workers fetched are in their own directories.", err=True)
+        click.echo(
+            "note: other workers' pages are in their own directories, which `merge` joins.",
+            err=True,
+        )
 
 
 def _frontier(job: Job, settings: Settings) -> Store | None:

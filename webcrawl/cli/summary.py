@@ -6,6 +6,7 @@ from webcrawl.analysis.status import BUDGETS, Status
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, duration, size, table
 from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Outcome, Reason
+from webcrawl.repository.catalogue import PARTIAL
 
 
 def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
@@ -27,6 +28,12 @@ def _headline(status: Status) -> str:
     if status.complete:
         within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
         return f"The crawl is finished and complete{within}."
+    if any(state == "running" for _, state in status.workers):
+        return "The crawl is running on other workers."
+    if status.ending == PARTIAL:
+        return "This merge is incomplete. Merge again when the workers have finished."
+    if status.tally is None and status.ending == "error":
+        return "The crawl stopped with an error, and is incomplete."
     if status.ending in BUDGETS:
         return f"The crawl stopped, incomplete: {Reason(status.ending).meaning} ({status.ending})."
     if status.ending == "finished":
@@ -45,6 +52,8 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
     if manifest.redis_url:
         yield "crawl", f"{manifest.crawl_id}, on {manifest.redis_url}"
         yield "all workers", tally and f"{counted(tally.pages, 'page')}, {size(tally.size)}"
+    for member, state in status.workers:
+        yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
     yield "fetched", ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing"
     yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
@@ -76,7 +85,7 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
             Reason.MAX_PAGES_PER_HOST in o for o in per_host
         ):
             yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
-    elif not status.running and not status.complete:
+    elif not status.running and not status.complete and status.ending != PARTIAL:
         yield "resume", commands.resume()
     if Reason.HOST_TOO_SLOW in status.waiting:
         yield "sit the waits out", f"{commands.resume()} -s WEBCRAWL_MAX_WAIT=1d"
@@ -86,6 +95,10 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "overrule trap rules", f"{commands.resume()} -s WEBCRAWL_NOT_TRAPS=REGEX"
     if Reason.SEED_MOVED in status.refusals:
         yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
+    if len(status.workers) > 1:
+        yield "join the workers' jobs", commands.on_job("merge", "OTHER_JOBS", "--into", "DIR")
+    if status.manifest.own_spider:
+        yield "get the items", commands.on_job("export", "--items", "-o", "items.jsonl")
     if Outcome.STORED in status.outcomes:
         yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
     yield "ask about a URL", commands.on_job("explain", "URL")

@@ -68,10 +68,6 @@ class Verdict(NamedTuple):
     page: Original
     match: Match | None
 
-    @property
-    def is_original(self) -> bool:
-        return self.match is None or self.match.displaced
-
 
 def best_match(page: Original, candidates: Iterable[Original], threshold: float) -> Match | None:
     """The original that `page` duplicates or displaces. A page that is an original stays one."""

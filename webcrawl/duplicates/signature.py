@@ -5,6 +5,8 @@ from functools import cached_property
 from operator import eq
 from typing import NamedTuple
 
+import xxhash
+
 _RECALL_AT_THRESHOLD = 0.95
 
 
@@ -32,6 +34,15 @@ class Likeness:
             ),
             default=1,
         )
+
+    def bands(self, sketch: bytes) -> tuple[int, ...]:
+        width = 4 * self.band_size
+        starts = range(0, len(sketch) - width + 1, width)
+        return tuple(checksum(sketch[start : start + width], seed=start + 2) for start in starts)
+
+
+def checksum(data: bytes, seed: int = 0) -> int:
+    return xxhash.xxh3_64_intdigest(data, seed) - 2**63
 
 
 class Signature(NamedTuple):

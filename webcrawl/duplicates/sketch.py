@@ -6,10 +6,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from webcrawl.duplicates.shingles import shingles, words
-from webcrawl.duplicates.signature import Likeness, Signature
+from webcrawl.duplicates.signature import Likeness, Signature, checksum
 
 _BATCH = 1024  # shingles at a time, so that the matrix of their permutations stays in the cache
 
@@ -17,19 +16,15 @@ _BATCH = 1024  # shingles at a time, so that the matrix of their permutations st
 def sign(content: bytes, text: str, likeness: Likeness) -> Signature:
     run = words(text)
     if len(run) < max(likeness.min_words, likeness.shingle_size):
-        return Signature(_checksum(content))
+        return Signature(checksum(content))
     hashes = shingles(run, likeness.shingle_size)
     minhash = _blank(likeness.permutations)
     minhash.clear()
     for start in range(0, len(hashes), _BATCH):
         minhash.update_batch(hashes[start : start + _BATCH].tolist())
     sketch = np.asarray(minhash.hashvalues, "<u4").tobytes()
-    width = 4 * likeness.band_size
-    bands = tuple(
-        _checksum(sketch[start : start + width], seed=start + 2)
-        for start in range(0, len(sketch) - width + 1, width)
-    )
-    return Signature(_checksum(content), _checksum(text.encode(), seed=1), sketch, bands)
+    bands = likeness.bands(sketch)
+    return Signature(checksum(content), checksum(text.encode(), seed=1), sketch, bands)
 
 
 @cache
@@ -48,7 +43,3 @@ def _minhash_module() -> Any:
     finally:
         for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
             del sys.modules[name]
-
-
-def _checksum(data: bytes, seed: int = 0) -> int:
-    return xxhash.xxh3_64_intdigest(data, seed) - 2**63

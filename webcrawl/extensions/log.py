@@ -1,5 +1,6 @@
 """Logging: webcrawl's own lines without Scrapy's flood, and a copy of the log in the job."""
 
+import contextlib
 import logging
 
 from scrapy import signals
@@ -14,11 +15,20 @@ from webcrawl.cli.terminal import printable
 logger = logging.getLogger("webcrawl")
 
 
+class _FileHandler(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """On a full disk the crawl says so once, and its log need not for every line."""
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            super().close()
+
+
 class JobLog(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        self._file = logging.FileHandler(self.worker.job.log_path, encoding="utf-8")
+        self._file = _FileHandler(self.worker.job.log_path, encoding="utf-8")
         self._file.setFormatter(
             logging.Formatter(settings["LOG_FORMAT"], settings["LOG_DATEFORMAT"])
         )
@@ -48,7 +58,7 @@ class JobLog(Component):
         if manifest.redis_url:
             logger.info(
                 "To join it: %s",
-                Commands(self.worker.job, manifest, self.crawler.spidercls.name).join(),
+                Commands(self.worker.job, manifest).join(),
             )
 
     def _copy_counts(self) -> None:

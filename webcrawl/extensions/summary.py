@@ -26,7 +26,7 @@ class Summary(Component):
 
     def _compose(self, reason: str) -> None:
         worker = self.worker
-        commands = Commands(worker.job, worker.plan.manifest, self.crawler.spidercls.name)
+        commands = Commands(worker.job, worker.plan.manifest)
         try:
             store = None if worker.error else worker.store
             status = read_status(worker.job, worker.catalogue, store, running=False)
@@ -43,6 +43,7 @@ class Summary(Component):
         worker = self.worker
         if (
             status.tally
+            and worker.plan.manifest.seeds
             and not worker.dispatcher.spent
             and worker.came_to_nothing(status.tally.pages)
         ):
@@ -54,3 +55,7 @@ class Summary(Component):
 
     def _show(self) -> None:
         print(f"\n{self._text}", file=sys.stderr)
+        # webcrawl's own `scrapy crawl` reports it, but a user's project may run Scrapy's.
+        if self.worker.error and self.crawler.settings["COMMANDS_MODULE"] != "webcrawl.commands":
+            unexpected = None if isinstance(self.worker.error, UserError) else self.worker.error
+            logger.error("%s", self.worker.error, exc_info=unexpected)

@@ -45,6 +45,13 @@ class Parked(NamedTuple):
     rank: int = 0  # of several ways to a URL, the lowest is kept
 
 
+class Done(NamedTuple):
+    id: int
+    host: str
+    pages: int = 0
+    size: int = 0
+
+
 class Lease(NamedTuple):
     token: str
     host: str
@@ -146,6 +153,14 @@ class Ledger(Protocol):
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         """Queue those that are parked."""
+
+    def restore(self, entries: Sequence[Done]) -> None:
+        """Count those that were never queued as queued and settled. What is parked stays so."""
+
+    def unknown(self, entries: Sequence[Done]) -> set[int]:
+        """The ids of those that were neither queued nor parked."""
+
+    def now(self) -> float: ...
 
     def parked(self) -> Iterator[Parked]: ...
 

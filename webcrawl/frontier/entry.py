@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+import xxhash
+
 from webcrawl.outcomes import Reason, Role
 from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
@@ -29,10 +31,11 @@ class Entry:
     demotions: int = 0  # how often a trap rule has sent it to the back of its queue
     alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
     boost: int = 0  # Scrapy's request priority
+    request: dict[str, Any] | None = None  # what sets its Scrapy request apart from a plain GET
 
     @classmethod
     def of(cls, url: str, **details: Any) -> Self:
-        return cls(url, canonical_key(url), **details)
+        return cls(url, key_of(url, details.get("request")), **details)
 
     @property
     def id(self) -> int:
@@ -67,8 +70,18 @@ class Entry:
     def decode(cls, payload: str) -> Self:
         url, depth, shared, rest, *tail = json.loads(payload)
         rare = {n: _TYPES.get(n, _same)(value) for n, value in tail[0].items()} if tail else {}
-        key = f"{rare['subject']}/robots.txt" if "subject" in rare else canonical_key(url)
+        subject = rare.get("subject")
+        key = f"{subject}/robots.txt" if subject else key_of(url, rare.get("request"))
         return cls(url, key, depth, url[:shared] + rest or None, **rare)
+
+
+def key_of(url: str, request: dict[str, Any] | None) -> str:
+    """The method and the body are a part of the key, as one more argument."""
+    key = canonical_key(url)
+    if not request or request.keys().isdisjoint(("method", "body")):
+        return key
+    body = xxhash.xxh3_64_hexdigest(request.get("body", "").encode())
+    return f"{key}{'&' if '?' in key else '?'}~request={request.get('method', 'GET')}-{body}"
 
 
 def _same(value: Any) -> Any:

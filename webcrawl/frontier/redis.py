@@ -4,12 +4,13 @@ import json
 import math
 import secrets
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from webcrawl.duplicates.index import BUCKET_SIZE, Original
 from webcrawl.frontier.contract import (
+    Done,
+    Fate,
     Grant,
     HostState,
     Lease,
@@ -20,7 +21,9 @@ from webcrawl.frontier.contract import (
     Settlement,
     Tally,
 )
-from webcrawl.frontier.shards import CrawlLostError, Shards
+from webcrawl.frontier.feed import Feed
+from webcrawl.frontier.redis_index import RedisIndex
+from webcrawl.frontier.shards import CrawlLostError, RolledBackError, Shards
 
 _PAGE = 1000
 
@@ -29,7 +32,8 @@ class RedisStore:
     """The client must decode its responses."""
 
     def __init__(self, shards: Shards, worker: str, *, poll: float = 0.25) -> None:
-        self._shards = shards
+        self.shards = shards
+        self.feed = Feed(shards)
         self._client = shards.client
         self._worker = worker
         self.index = RedisIndex(shards)
@@ -37,16 +41,31 @@ class RedisStore:
         # it, and every `poll` seconds for what other workers have done.
         self._poll = poll
         self._ask_at = dict.fromkeys(shards, -math.inf)
+        self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
         with shards.errors():
             seconds, microseconds = self._client.time()
-        self._clock_offset = seconds + microseconds / 1e6 - time.monotonic()
+        self._clock_offset: float = seconds + microseconds / 1e6 - time.monotonic()
 
     def add(self, entries: Sequence[Queued]) -> None:
-        self._step("add", [(str(e.id), e.host, str(e.priority), e.payload) for e in entries])
+        self._note(self._step("add", [_queued_row(entry) for entry in entries]))
 
     def park(self, entries: Sequence[Parked]) -> None:
-        rows = [(self._shards.of_host(e.host), (str(e.id), *e[1:])) for e in entries]
-        self._shards.run_each("park", rows)
+        rows = [(self.shards.of_host(e.host), (str(e.id), *e[1:])) for e in entries]
+        self._note(self.shards.run_each("park", rows, self._worker))
+
+    def _note(self, marks: Iterable[tuple[int, int]]) -> None:
+        for shard, mark in marks:
+            if mark <= self._marks.get(shard, 0):
+                raise RolledBackError(self.shards.crawl_id)
+            self._marks[shard] = mark
+
+    def _check_marks(self) -> None:
+        """A lease must not end if Redis has forgotten the links that its page gave."""
+        keys = [self.shards.key(shard, "marks") for shard in self._marks]
+        marks = self.shards.ask(("HGET", key, self._worker) for key in keys)
+        if any(int(m or 0) < ours for m, ours in zip(marks, self._marks.values(), strict=True)):
+            self.tally()  # raises if the whole crawl is gone
+            raise RolledBackError(self.shards.crawl_id)
 
     def lease(self, limit: int, ttl: float) -> Grant:
         leases: list[Lease] = []
@@ -67,15 +86,15 @@ class RedisStore:
     def _lease_from(self, shard: int, limit: int, ttl: float) -> Any:
         operation = secrets.token_hex(6)
         asked = {"worker": self._worker, "operation": operation, "limit": limit, "ttl": ttl}
-        reply = json.loads(self._shards.run("lease", shard, asked))
+        reply = json.loads(self.shards.run("lease", shard, asked))
         now = time.monotonic()
         self._clock_offset = reply["now"] - now
         self._ask_at[shard] = now + min(reply.get("next_in", math.inf), self._poll)
         return reply
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
-        rows = [(self._shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
-        self._shards.run_each("renew", rows)
+        rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
+        self.shards.run_each("renew", rows)
 
     def release(self, releases: Sequence[Release]) -> None:
         self._step("release", releases)
@@ -96,37 +115,51 @@ class RedisStore:
             )
             for s in settlements
         ]
+        if any(s.fate in (Fate.DONE, Fate.PARK) for s in settlements):
+            self._check_marks()
         self._step("settle", rows)
 
     def annotate(self, notes: Mapping[str, Notes]) -> None:
         rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
-        self._shards.run_each("annotate", [(self._shards.of_host(row[0]), row) for row in rows])
+        self.shards.run_each("annotate", [(self.shards.of_host(row[0]), row) for row in rows])
 
-    def _step(self, script: str, rows: Sequence[Sequence[Any]]) -> None:
+    def _step(self, script: str, rows: Sequence[Sequence[Any]]) -> list[tuple[int, Any]]:
         """Run a step that can make hosts ready. Each row names its host second."""
-        sharded = [(self._shards.of_host(row[1]), row) for row in rows]
-        for shard in self._shards.run_each(script, sharded):
+        sharded = [(self.shards.of_host(row[1]), row) for row in rows]
+        replies = self.shards.run_each(script, sharded, self._worker)
+        for shard, _ in replies:
             self._ask_at[shard] = min(self._ask_at[shard], time.monotonic())
+        return replies
 
     def tally(self) -> Tally:
         tallies = self._each_shard("HGETALL", "tally")
         if not all(tallies):
-            raise CrawlLostError(self._shards.crawl_id)
+            raise CrawlLostError(self.shards.crawl_id)
         return Tally(**_summed(tallies))
 
     def reopen(self, pace: float, max_wait: float) -> None:
-        for shard in self._shards:
+        for shard in self.shards:
             asked = {"worker": self._worker, "pace": pace, "max_wait": max_wait}
-            self._shards.run("reopen", shard, asked)
+            self.shards.run("reopen", shard, asked)
             self._ask_at[shard] = -math.inf
 
     def readmit(self, entries: Sequence[Queued]) -> None:
-        self._step("readmit", [(str(e.id), e.host, str(e.priority), e.payload) for e in entries])
+        self._step("readmit", [_queued_row(entry) for entry in entries])
+
+    def restore(self, entries: Sequence[Done]) -> None:
+        self._step("restore", [(str(entry.id), *entry[1:]) for entry in entries])
+
+    def unknown(self, entries: Sequence[Done]) -> set[int]:
+        rows = [(self.shards.of_host(entry.host), [str(entry.id)]) for entry in entries]
+        return {int(id_) for _, ids in self.shards.run_each("unknown", rows) for id_ in ids}
+
+    def now(self) -> float:
+        return time.monotonic() + self._clock_offset
 
     def parked(self) -> Iterator[Parked]:
-        with self._shards.errors():
-            for shard in self._shards:
-                key = self._shards.key(shard, "parked")
+        with self.shards.errors():
+            for shard in self.shards:
+                key = self.shards.key(shard, "parked")
                 for id_, record in self._client.hscan_iter(key, count=_PAGE):
                     yield Parked(int(id_), *json.loads(record))
 
@@ -134,9 +167,9 @@ class RedisStore:
         return dict(+_summed(self._each_shard("HGETALL", "refusals")))
 
     def pending(self, host: str | None = None) -> Iterator[str]:
-        with self._shards.errors():
-            for shard in [self._shards.of_host(host)] if host else self._shards:
-                prefix = self._shards.key(shard)
+        with self.shards.errors():
+            for shard in [self.shards.of_host(host)] if host else self.shards:
+                prefix = self.shards.key(shard)
                 leased = [json.loads(lease)[:3] for lease in self._client.hvals(prefix + "leases")]
                 later = self._client.zrange(prefix + "deferred", 0, -1)
                 for name, _, payload in leased + [json.loads(member)[1:] for member in later]:
@@ -159,32 +192,35 @@ class RedisStore:
         return list(self._hosts(sorted(set().union(*self._each_shard("SMEMBERS", "held")))))
 
     def _hosts(self, names: list[str]) -> Iterator[HostState]:
-        hosts = self._shards.ask(("HGETALL", self._host_key("host", name)) for name in names)
-        now = time.monotonic() + self._clock_offset
+        hosts = self.shards.ask(("HGETALL", self._host_key("host", name)) for name in names)
         for name, host in zip(names, hosts, strict=True):
             if host:
-                due_in = max(float(host["due"]) - now, 0.0)
+                due_in = max(float(host["due"]) - self.now(), 0.0)
                 yield HostState(name, int(host["queued"]), int(host["pages"]), due_in, host["hold"])
 
     def notes(self, host: str) -> Notes:
-        return dict(self._shards.ask([("HGETALL", self._host_key("notes", host))])[0])
+        return dict(self.shards.ask([("HGETALL", self._host_key("notes", host))])[0])
 
     def shared(self) -> dict[str, str]:
-        facts = dict(self._shards.ask([("HGETALL", self._shards.shared_key)])[0])
+        facts = dict(self.shards.ask([("HGETALL", self.shards.shared_key)])[0])
         facts.pop("shards", None)
         return facts
 
     def share(self, facts: Mapping[str, str]) -> None:
-        self._shards.ask(("HSET", self._shards.shared_key, *fact) for fact in facts.items())
+        self.shards.ask(("HSET", self.shards.shared_key, *fact) for fact in facts.items())
 
     def close(self) -> None:
         self._client.close()
 
     def _host_key(self, kind: str, host: str) -> str:
-        return self._shards.key(self._shards.of_host(host), f"{kind}:{host}")
+        return self.shards.key(self.shards.of_host(host), f"{kind}:{host}")
 
     def _each_shard(self, command: str, name: str) -> list[Any]:
-        return self._shards.ask((command, self._shards.key(shard, name)) for shard in self._shards)
+        return self.shards.ask((command, self.shards.key(shard, name)) for shard in self.shards)
+
+
+def _queued_row(entry: Queued) -> tuple[str, ...]:
+    return str(entry.id), entry.host, str(entry.priority), entry.payload
 
 
 def _summed(hashes: Iterable[Mapping[str, str]]) -> Counter[str]:
@@ -192,51 +228,3 @@ def _summed(hashes: Iterable[Mapping[str, str]]) -> Counter[str]:
     for counts in hashes:
         total.update({name: int(count) for name, count in counts.items()})
     return total
-
-
-class RedisIndex:
-    """Two hashes in each shard: `originals` by id, and `buckets` by token."""
-
-    def __init__(self, shards: Shards) -> None:
-        self._shards = shards
-
-    def file(self, originals: Sequence[Original]) -> None:
-        shards = self._shards
-        # Records come first, so that a bucket never names one that is missing.
-        shards.ask(
-            ("HSET", shards.key(o.id % shards.count, "originals"), o.id, o.encode())
-            for o in originals
-        )
-        filings = [
-            (token % shards.count, (str(token), str(original.id), BUCKET_SIZE))
-            for original in originals
-            for token in original.signature.tokens
-        ]
-        shards.run_each("file", filings)
-
-    def holds(self, id_: int) -> bool:
-        return bool(self._get("originals", [id_]))
-
-    def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
-        filed = self._get("buckets", tokens)
-        buckets = {token: [int(id_) for id_ in ids.split()] for token, ids in filed.items()}
-        records = self._get("originals", set().union(*buckets.values()))
-        originals = {id_: Original.decode(record) for id_, record in records.items()}
-        return {
-            token: [originals[id_] for id_ in ids if id_ in originals]
-            for token, ids in buckets.items()
-        }
-
-    def _get(self, name: str, fields: Iterable[int]) -> dict[int, str]:
-        by_shard = defaultdict(list)
-        for field in fields:
-            by_shard[field % self._shards.count].append(field)
-        replies = self._shards.ask(
-            ("HMGET", self._shards.key(shard, name), *share) for shard, share in by_shard.items()
-        )
-        return {
-            field: value
-            for share, values in zip(by_shard.values(), replies, strict=True)
-            for field, value in zip(share, values, strict=True)
-            if value
-        }

@@ -99,6 +99,15 @@ WHEN EXISTS (SELECT 1 FROM parked WHERE id = NEW.id) BEGIN
     INSERT INTO step_add VALUES (NEW.id, NEW.host, NEW.priority, NEW.payload);
 END;
 
+CREATE VIEW step_restore (id, host, pages, size) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_restore INSTEAD OF INSERT ON step_restore
+WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id) BEGIN
+    INSERT INTO seen VALUES (NEW.id);
+    INSERT INTO hosts (name, pages) VALUES (NEW.host, NEW.pages)
+        ON CONFLICT (name) DO UPDATE SET pages = pages + NEW.pages;
+    UPDATE tally SET pages = pages + NEW.pages, size = size + NEW.size, moves = moves + 1;
+END;
+
 CREATE VIEW step_park (id, host, reason, payload, rank) AS VALUES (0, 0, 0, 0, 0);
 CREATE TRIGGER step_park INSTEAD OF INSERT ON step_park
 WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id)

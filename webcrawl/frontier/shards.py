@@ -3,27 +3,44 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 import redis
 import xxhash
+from redis import exceptions
 
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import StoreUnavailableError
 
 _ROWS_PER_SCRIPT = 1000  # keeps each script to a few milliseconds
 _PASSING = ("BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLICAS", "TRYAGAIN")
+_UNAVAILABLE = (
+    *(redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError),
+    *(exceptions.ClusterError, exceptions.RedisClusterException, exceptions.TryAgainError),
+    exceptions.AskError,
+)
 
 
 class CrawlLostError(UserError):
     def __init__(self, crawl_id: str) -> None:
         super().__init__(
             f"Redis does not hold the crawl {crawl_id!r}, or holds only a part of it. Check the "
-            "crawl_id, and that REDIS_URL names the right server and database. A new crawl "
-            "needs seeds and a new job directory."
+            "crawl_id, and that REDIS_URL names the right server and database. If Redis has lost "
+            "the crawl, stop its workers and run `webcrawl rebuild` on all their job directories. "
+            "A new crawl needs seeds and a new job directory."
+        )
+
+
+class RolledBackError(UserError):
+    def __init__(self, crawl_id: str) -> None:
+        super().__init__(
+            f"Redis has forgotten its latest changes to the crawl {crawl_id!r}, as it does after "
+            "a failover or a restart without `appendonly yes`. Resume, and that work is repeated. "
+            "`webcrawl verify` shows whether anything else is amiss."
         )
 
 
@@ -53,21 +70,24 @@ class Shards:
     def of_host(self, host: str) -> int:
         return xxhash.xxh3_64_intdigest(host.encode()) % self.count
 
-    def run(self, script: str, shard: int, argument: Any) -> Any:
+    def run(self, script: str, shard: int, argument: Any, worker: str = "") -> Any:
         if script not in self._scripts:
             self._scripts[script] = self.client.register_script(_source(script))
         with self.errors():
-            return self._scripts[script]([self.key(shard)], [json.dumps(argument)])
+            return self._scripts[script]([self.key(shard)], [json.dumps(argument), worker])
 
-    def run_each(self, script: str, rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterable[int]:
-        """Run a script on each shard with that shard's rows, and tell which shards had any."""
+    def run_each(
+        self, script: str, rows: Iterable[tuple[int, Sequence[Any]]], worker: str = ""
+    ) -> list[tuple[int, Any]]:
+        """Run a script on each shard with that shard's rows. Each reply comes with its shard."""
         by_shard = defaultdict(list)
         for shard, row in rows:
             by_shard[shard].append(row)
-        for shard, share in by_shard.items():
-            for start in range(0, len(share), _ROWS_PER_SCRIPT):
-                self.run(script, shard, share[start : start + _ROWS_PER_SCRIPT])
-        return by_shard
+        return [
+            (shard, self.run(script, shard, share[start : start + _ROWS_PER_SCRIPT], worker))
+            for shard, share in by_shard.items()
+            for start in range(0, len(share), _ROWS_PER_SCRIPT)
+        ]
 
     def ask(self, commands: Iterable[Sequence[Any]]) -> list[Any]:
         """The replies to plain commands, in one round trip."""
@@ -76,24 +96,38 @@ class Shards:
                 pipeline.execute_command(*command)
             return list(pipeline.execute())
 
-    @contextmanager
-    def errors(self) -> Iterator[None]:
-        """Tell what will pass from what the user must mend."""
-        try:
-            yield
-        except redis.AuthenticationError:
-            raise UserError(
-                "Redis refused the login: the password is missing or wrong. Give it as in "
-                "REDIS_URL=redis://:PASSWORD@HOST:6379."
-            ) from None
-        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
+    def errors(self) -> AbstractContextManager[None]:
+        return translated_errors(self.crawl_id)
+
+
+def delete_crawl(client: Any, crawl_id: str) -> int:
+    """Returns the number of keys. The shared one goes first, so that no half passes for whole."""
+    with translated_errors():
+        count: int = client.unlink(f"webcrawl:{{{crawl_id}}}:shared")
+        keys = client.scan_iter(f"webcrawl:{{{crawl_id}:*", count=_ROWS_PER_SCRIPT)
+        while batch := list(islice(keys, _ROWS_PER_SCRIPT)):
+            count += client.unlink(*batch)
+    return count
+
+
+@contextmanager
+def translated_errors(crawl_id: str = "") -> Iterator[None]:
+    """Tell what will pass from what the user must mend."""
+    try:
+        yield
+    except redis.AuthenticationError:
+        raise UserError(
+            "Redis refused the login: the password is missing or wrong. Give it as in "
+            "REDIS_URL=redis://:PASSWORD@HOST:6379, or in the environment as REDIS_PASSWORD."
+        ) from None
+    except _UNAVAILABLE as error:
+        raise StoreUnavailableError(str(error)) from error
+    except redis.RedisError as error:
+        if "LOST " in str(error):
+            raise CrawlLostError(crawl_id) from None
+        if str(error).startswith(_PASSING):
             raise StoreUnavailableError(str(error)) from error
-        except redis.RedisError as error:
-            if str(error).startswith("LOST"):
-                raise CrawlLostError(self.crawl_id) from None
-            if str(error).startswith(_PASSING):
-                raise StoreUnavailableError(str(error)) from error
-            raise UserError(f"Redis refused a step of the crawl: {error}") from error
+        raise UserError(f"Redis refused a step of the crawl: {error}") from error
 
 
 @cache

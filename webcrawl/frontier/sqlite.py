@@ -11,6 +11,7 @@ from pathlib import Path
 from webcrawl.database import Database
 from webcrawl.duplicates.index import BUCKET_SIZE, Original
 from webcrawl.frontier.contract import (
+    Done,
     Grant,
     HostState,
     Lease,
@@ -112,6 +113,18 @@ class SqliteStore:
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         self._db.insert("step_readmit", entries)
+
+    def restore(self, entries: Sequence[Done]) -> None:
+        self._db.insert("step_restore", entries)
+
+    def unknown(self, entries: Sequence[Done]) -> set[int]:
+        source = "json_each(?) WHERE value NOT IN seen AND value NOT IN (SELECT id FROM parked)"
+        return {
+            id_ for [id_] in self._db.rows("value", source, json.dumps([e.id for e in entries]))
+        }
+
+    def now(self) -> float:
+        return time.time()
 
     def parked(self) -> Iterator[Parked]:
         after = -math.inf  # a page at a time, because the caller may readmit as it goes

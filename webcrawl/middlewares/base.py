@@ -9,6 +9,7 @@ from scrapy.exceptions import IgnoreRequest
 
 from webcrawl.outcomes import Reason
 from webcrawl.requests import ticket_of
+from webcrawl.responses import exchange_for
 from webcrawl.worker.ticket import Ticket
 
 T = TypeVar("T")
@@ -24,7 +25,11 @@ def leased(method: Callable[..., T]) -> Callable[..., T | Any]:
     @wraps(method)
     def process(self: Any, request: Request, **more: Any) -> T | Any:
         ticket = ticket_of(request)
-        return method(self, ticket, request, **more) if ticket else more.get("response")
+        if ticket is None:
+            return more.get("response")
+        if ticket.exchange is None and "response" in more:
+            ticket.exchange = exchange_for(request, more["response"])
+        return method(self, ticket, request, **more)
 
     del process.__wrapped__  # Scrapy inspects the signature
     return process

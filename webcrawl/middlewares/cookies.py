@@ -1,5 +1,8 @@
 """Cookies, kept for each host apart."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -22,34 +25,63 @@ class CookieMiddleware(Component):
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         self._logins = self.worker.plan.logins
-        self._private: dict[str, list[Cookie]] = {}
+        self._private: dict[tuple[str, str], list[Cookie]] = {}
 
     @leased
     def process_request(self, ticket: Ticket, request: Request) -> None:
-        cookies = self._cookies(ticket.origin.host)
-        if header := cookies and cookie_header(cookies, request.url):
+        if request.meta.get("dont_merge_cookies"):
+            return
+        if request.cookies:
+            self._update(ticket.origin.host, request, list(_as_set_cookie(request)))
+        if header := self._header(ticket.origin.host, request):
             request.headers[b"Cookie"] = header.encode("latin-1")
 
     @leased
     def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
         host = ticket.origin.host
         if 300 <= response.status < 400:
-            sent = request.headers.get(b"Cookie") or b""
-            due = cookie_header(self._cookies(host), request.url) or ""
+            sent, due = request.headers.get(b"Cookie") or b"", self._header(host, request)
             ticket.missed_cookie = due.count(";") + bool(due) > sent.count(b";") + bool(sent)
-        if ticket.exchange and (set_cookie := ticket.exchange.head.all("set-cookie")):
-            before = self._cookies(host)
-            after = updated(before, request.url, set_cookie)
-            ticket.gained_cookie = not {c.name for c in after} <= {c.name for c in before}
-            if host.name in self._private:
-                self._private[host.name] = after
-            else:
-                host.write(_NOTE, after or None)
+        set_cookie = ticket.exchange and ticket.exchange.head.all("set-cookie")
+        if set_cookie and not request.meta.get("dont_merge_cookies"):
+            ticket.gained_cookie = self._update(host, request, set_cookie)
         return response
 
-    def _cookies(self, host: Host) -> list[Cookie]:
-        if host.name not in self._private and self._logins.covers(host.name):
-            self._private[host.name] = self._logins.cookies_for(host.name)
-        if host.name in self._private:
-            return self._private[host.name]
-        return [Cookie(*cookie) for cookie in host.read(_NOTE) or ()]
+    def _header(self, host: Host, request: Request) -> str:
+        cookies = self._cookies(host, _jar_of(request))
+        return (cookie_header(cookies, request.url) or "") if cookies else ""
+
+    def _update(self, host: Host, request: Request, set_cookie: list[str]) -> bool:
+        """Returns whether any cookie is new."""
+        before = self._cookies(host, jar := _jar_of(request))
+        after = updated(before, request.url, set_cookie)
+        if (host.name, jar) in self._private:
+            self._private[host.name, jar] = after
+        else:
+            host.write(jar, after or None)
+        return not {cookie.name for cookie in after} <= {cookie.name for cookie in before}
+
+    def _cookies(self, host: Host, jar: str) -> list[Cookie]:
+        if (host.name, jar) not in self._private and self._logins.covers(host.name):
+            self._private[host.name, jar] = self._logins.cookies_for(host.name)
+        if (host.name, jar) in self._private:
+            return self._private[host.name, jar]
+        return [Cookie(*cookie) for cookie in host.read(jar) or ()]
+
+
+def _jar_of(request: Request) -> str:
+    jar = request.meta.get("cookiejar")
+    return _NOTE if jar is None else f"{_NOTE} {jar!a}"
+
+
+def _as_set_cookie(request: Request) -> Iterator[str]:
+    given: Any = request.cookies
+    if isinstance(given, dict):
+        given = [{"name": name, "value": value} for name, value in given.items()]
+    for cookie in given:
+        name, value, path = (_text(cookie.get(part, "/")) for part in ("name", "value", "path"))
+        yield f"{name}={value}; Path={path}"
+
+
+def _text(value: object) -> str:
+    return (value if isinstance(value, bytes) else str(value).encode()).decode("latin-1")

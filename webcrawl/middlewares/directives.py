@@ -18,7 +18,11 @@ _REMARKS = {
 
 class DirectivesMiddleware(Component):
     @leased
-    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
+    def process_response(
+        self, ticket: Ticket, request: Request, response: Response
+    ) -> Request | Response:
+        if ticket.entry.role is Role.ROBOTS:  # this is the last of ours, and no spider wants it
+            return request
         if ticket.entry.role is not Role.PAGE or not ticket.exchange or not ticket.is_open:
             return response
         in_headers = from_headers(ticket.exchange.head.all("x-robots-tag"))

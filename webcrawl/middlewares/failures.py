@@ -15,6 +15,7 @@ from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.failures import Outage, Patience, Trouble, trouble_with
 from webcrawl.politeness.pacing import back_off
 from webcrawl.recent import Recent
+from webcrawl.responses import exception_for
 from webcrawl.worker.ticket import Ticket
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,8 @@ class FailureMiddleware(Component):
         self._announce(origin.name, outage, ended)
         if ended:
             self._set_aside(ticket, outage, whole_host)
+            if request.errback and not whole_host:
+                raise exception_for(request, outage.reason, outage.detail)
             return request
         due = outage.last + ticket.options.delay + back_off(outage.strikes, self._first_back_off)
         if (wait := due - self.worker.dispatcher.now()) <= 0:
@@ -77,7 +80,7 @@ class FailureMiddleware(Component):
         if response.status == 200 and ticket.entry.role is Role.PAGE and not ticket.origin.witness:
             ticket.origin.witness = request.url
         error = FetchError(Reason.HOST_FAILING, f"{request.url} answered {response.status}")
-        return request if trouble and self._retries(ticket, trouble, error) else response
+        return request if trouble and self._retries(ticket, request, trouble, error) else response
 
     @leased
     def process_exception(
@@ -88,19 +91,23 @@ class FailureMiddleware(Component):
             if ticket.is_open:
                 raise refusal(ticket, Reason.PRIVATE_ADDRESS, exception.detail)
         if not ticket.is_open:
-            return None if isinstance(exception, IgnoreRequest) else request
+            return request if isinstance(exception, FetchError | NotNowError) else None
+        if isinstance(exception, IgnoreRequest):
+            ticket.refuse(Reason.IGNORED, str(exception) or None)
         if isinstance(exception, NotNowError):
             ticket.put_back()
             return request
         if not isinstance(exception, FetchError):
             return None
         trouble = trouble_with(exception.reason) or (Trouble.SILENT if ticket.probe else None)
-        if trouble and self._retries(ticket, trouble, exception):
+        if trouble and self._retries(ticket, request, trouble, exception):
             return request
         ticket.record(ticket.failure(exception.reason, exception.detail))
-        raise IgnoreRequest(exception.detail) from exception
+        raise exception_for(request, exception.reason, exception.detail) from exception
 
-    def _retries(self, ticket: Ticket, trouble: Trouble, error: FetchError) -> bool:
+    def _retries(
+        self, ticket: Ticket, request: Request, trouble: Trouble, error: FetchError
+    ) -> bool:
         """Note a failure, and queue the URL again if it has a try left."""
         entry = ticket.entry
         blameless = trouble is Trouble.UNREACHABLE or ticket.probe
@@ -112,8 +119,11 @@ class FailureMiddleware(Component):
         if blameless:
             ticket.put_back()
             return True
-        left = self._patience.retries_for(trouble) - entry.attempts
-        if left <= 0:
+        left = (
+            request.meta.get("max_retry_times", self._patience.retries_for(trouble))
+            - entry.attempts
+        )
+        if left <= 0 or request.meta.get("dont_retry"):
             return False
         wait = back_off(entry.attempts + 1, self._first_back_off)
         ticket.defer(replace(entry, attempts=entry.attempts + 1, last_try=left == 1), wait)

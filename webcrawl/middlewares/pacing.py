@@ -49,7 +49,7 @@ class PacingMiddleware(Component):
 
     @leased
     def process_exception(self, ticket: Ticket, request: Request, exception: Exception) -> None:
-        if not isinstance(exception, IgnoreRequest):
+        if ticket.sent_at and not isinstance(exception, IgnoreRequest):
             asked = exception.wait if isinstance(exception, NotNowError) else 0.0
             self._release(ticket, asked, well=False)
 

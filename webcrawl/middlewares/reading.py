@@ -7,14 +7,18 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webcrawl.addon import Component
+from webcrawl.documents.coding import unpack
 from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.frontier.entry import Entry
 from webcrawl.middlewares.base import leased, refusal
 from webcrawl.network.messages import NotNowError
 from webcrawl.options.admission import type_wanted
 from webcrawl.outcomes import Reason, Role
+from webcrawl.responses import typed
 from webcrawl.worker.readers import Reading, Task
 from webcrawl.worker.ticket import Ticket
+
+_LARGEST_ERROR_PAGE = 4 * 1024**2  # it is unpacked in the reactor
 
 
 class ReadingMiddleware(Component):
@@ -28,8 +32,11 @@ class ReadingMiddleware(Component):
         self, ticket: Ticket, request: Request, response: Response
     ) -> Request | Response:
         exchange = ticket.exchange
-        if exchange is None or not ticket.is_open or not 200 <= response.status < 300:
+        if exchange is None or not ticket.is_open:
             return response
+        if not 200 <= response.status < 300:
+            codings = exchange.head.tokens("content-encoding")
+            return typed(response, unpack(response.body, codings, _LARGEST_ERROR_PAGE)[0])
         if exchange.cut_by is Reason.MEDIA_TYPE:
             raise refusal(ticket, Reason.MEDIA_TYPE, exchange.head.media_type)
         time_limit = self.worker.plan.tuning.read_timeout
@@ -48,7 +55,8 @@ class ReadingMiddleware(Component):
         document = ticket.reading.document
         if document.malformed_links:
             self.worker.counts["malformed_links"] += document.malformed_links
-        ticket.entry = self._as_what_it_is(entry, document)
+        if not self.worker.plan.manifest.own_spider:
+            ticket.entry = self._as_what_it_is(entry, document)
         if ticket.entry.role is Role.PAGE and not type_wanted(
             ticket.options.types, document.media_type
         ):
@@ -73,7 +81,7 @@ def _as_read(response: Response, reading: Reading) -> Response:
     document = reading.document
     body = response.body if reading.content is None else reading.content
     if document.encoding is None:
-        return response if reading.content is None else response.replace(body=body)
+        return typed(response, body)
     kind = HtmlResponse if document.media_type in HTML_TYPES else TextResponse
     text = kind(
         response.url,
@@ -85,4 +93,5 @@ def _as_read(response: Response, reading: Reading) -> Response:
         protocol=response.protocol,
     )
     text.headers = response.headers  # shared, which spares copying them
+    text.headers.pop(b"Content-Encoding", None)
     return text

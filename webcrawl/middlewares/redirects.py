@@ -9,11 +9,11 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.addon import Component
-from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.entry import Entry, key_of
 from webcrawl.middlewares.base import leased
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.recent import Recent
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.saved_requests import redirected
 from webcrawl.urls.resolve import target_of, try_resolve
 from webcrawl.worker.ticket import Ticket
 
@@ -34,7 +34,7 @@ class RedirectMiddleware(Component):
         self, ticket: Ticket, request: Request, response: Response
     ) -> Request | Response:
         location = ticket.exchange.head.location if ticket.exchange else None
-        if location is None or not ticket.is_open:
+        if location is None or not ticket.is_open or self._is_wanted(request, response.status):
             return response
         target = try_resolve(location, request.url)
         if target is None:
@@ -42,19 +42,31 @@ class RedirectMiddleware(Component):
         if len(ticket.entry.chain) >= self._max_hops:
             first = ticket.entry.chain[0] if ticket.entry.chain else request.url
             raise _failed(ticket, Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
-        ticket.record(replace(ticket.visit(), outcome=Outcome.REDIRECT, location=target))
-        hop = self._hop(ticket, target)
+        hop = self._hop(ticket, target, response.status, request.dont_filter)
+        visit = replace(ticket.visit(), outcome=Outcome.REDIRECT, location=target)
+        ticket.record(replace(visit, offers=(self.worker.plan.admission.rooted(hop),)))
         if self.worker.admits(hop):
             self.worker.offer(self.worker.plan.admission.rooted(hop))
         self._remember(ticket, hop, temporary=response.status not in (301, 308))
         return request
 
-    def _hop(self, ticket: Ticket, target: str) -> Entry:
-        source, key = ticket.entry, canonical_key(target)
+    def _is_wanted(self, request: Request, status: int) -> bool:
+        """Whether a user's spider has asked to see this redirect for itself."""
+        meta = request.meta
+        statuses = getattr(self.crawler.spider, "handle_httpstatus_list", ())
+        return bool(
+            meta.get("dont_redirect")
+            or meta.get("handle_httpstatus_all")
+            or status in (*statuses, *meta.get("handle_httpstatus_list", ()))
+        )
+
+    def _hop(self, ticket: Ticket, target: str, status: int, unfiltered: bool) -> Entry:
+        source, record = ticket.entry, redirected(ticket.entry, status, target)
+        key = key_of(target, record)
         chain = (*source.chain, source.key)
         # A URL is fetched again if the chain returns to it, or if it redirected before and a new
         # cookie may change that.
-        again = key in chain or self._leads_into(key, chain)
+        again = unfiltered or key in chain or self._leads_into(key, chain)
         again = again or (ticket.gained_cookie and key in self._targets)
         is_sitemap = source.role is Role.SITEMAP and _LIKE_A_SITEMAP.search(target_of(key))
         return replace(
@@ -63,6 +75,7 @@ class RedirectMiddleware(Component):
             key=key,
             parent=source.url,
             chain=chain,
+            request=record,
             salt=str(source.id) if again else "",
             role=Role.SITEMAP if is_sitemap else Role.PAGE,
         )

@@ -36,7 +36,8 @@ class RobotsMiddleware(Component):
         if rules is None:
             self._await_rules(ticket)
             return request
-        if ticket.entry.key == ticket.origin.robots_url:  # linked to, but no page
+        # It was linked to, but is no page.
+        if ticket.entry.key == ticket.origin.robots_url and not ticket.entry.request:
             ticket.skip()
             return request
         if not rules.allow(ticket.entry.url):
@@ -96,7 +97,7 @@ class RobotsMiddleware(Component):
                 and canonical_key(exchange.url) == ticket.origin.robots_url
             ):
                 self._learn(ticket, ticket.origin, robots)
-        ticket.record(visit)
+        ticket.record(replace(visit, offers=tuple(ticket.offers)))
 
     async def _follow(self, ticket: Ticket, subject: Origin, target: str) -> None:
         """A host that is held would never get to the hop. Its own rules may be on record."""
@@ -115,6 +116,8 @@ class RobotsMiddleware(Component):
 
     def _learn(self, ticket: Ticket, origin: Origin, robots: RobotsFile) -> None:
         origin.learn(robots, self.worker.dispatcher.now())
+        if self.worker.plan.manifest.own_spider:
+            return
         if ticket.entry.nesting and not self.worker.plan.admission.reaches(origin.name):
             return  # a host that only keeps another's sitemaps is not crawled
         urls = [try_resolve(href, origin.robots_url) for href in robots.sitemaps]
@@ -124,6 +127,7 @@ class RobotsMiddleware(Component):
             entry = Entry.of(url, depth=1, parent=origin.robots_url, role=Role.SITEMAP, nesting=1)
             if self.worker.admits(entry := replace(entry, root=ticket.entry.root)):
                 self.worker.offer(entry)
+                ticket.offers.append(entry)
 
     def _fail(self, ticket: Ticket, error: FetchError) -> None:
         subject, now = self._subject(ticket), self.worker.dispatcher.now()
@@ -153,7 +157,9 @@ def _robots_in(exchange: Exchange) -> RobotsFile | None:
 def _fetch_for(waiting: Entry, origin: Origin) -> Entry:
     """Every hop keeps this key, so that one which ends at a page does not pass for that page."""
     fetch = Entry.of(origin.robots_url, role=Role.ROBOTS, subject=origin.name, salt=_salt())
-    return replace(fetch, root=waiting.root, nesting=waiting.nesting)
+    proxy = (waiting.request or {}).get("meta", {}).get("proxy")
+    request = {"meta": {"proxy": proxy}} if proxy else None
+    return replace(fetch, root=waiting.root, nesting=waiting.nesting, request=request)
 
 
 def _salt() -> str:

@@ -6,7 +6,9 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from webcrawl.addon import worker_of
-from webcrawl.requests import entry_of
+from webcrawl.frontier.entry import Entry
+from webcrawl.requests import START, carried_by, ticket_of
+from webcrawl.saved_requests import META_KEY
 
 
 class UrlFilterMiddleware(BaseSpiderMiddleware):
@@ -15,4 +17,9 @@ class UrlFilterMiddleware(BaseSpiderMiddleware):
         self._worker = worker_of(crawler)
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request | None:
-        return request if self._worker.admits(entry_of(request)) else None
+        entry = carried_by(request)
+        if isinstance(entry, Entry) and not (request.callback or request.cb_kwargs):
+            return request if self._worker.admits(entry) else None
+        # A spider's own request is judged by the scheduler, which an errback's reach as well.
+        request.meta[META_KEY] = START if response is None else ticket_of(response)
+        return request

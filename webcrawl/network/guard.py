@@ -31,6 +31,9 @@ class Guard:
         self._trusted = set(map(without_www, seed_hosts))
         self._networks = [ip_network(network) for network in networks]
 
+    def trust(self, host: str) -> None:
+        self._trusted.add(without_www(host))
+
     def permits(self, host: str, address: str) -> bool:
         if without_www(host) in self._trusted:
             return True

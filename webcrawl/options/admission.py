@@ -12,7 +12,7 @@ from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import FIXED_TRAP_RULES, Reason, Role
 from webcrawl.traps.fixed import fixed_rule
-from webcrawl.urls.resolve import host_of
+from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import Scope, without_www
 
 MAX_SITEMAP_NESTING = 4
@@ -99,6 +99,11 @@ class Admission:
         redirected = entry.chain or entry.salt  # now, or at an earlier start
         moved = entry.is_seed and redirected and not self._scope.covers(entry.key)
         return replace(entry, root=entry.url) if moved else entry
+
+    def with_own_scope(self, seed: Entry) -> Entry:
+        """For a seed that not every worker knows."""
+        root = seed.url if self._kind == "prefix" else origin_of(seed.url) + "/"
+        return seed if self._kind == "web" else replace(seed, root=root)
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,7 @@ from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.values import Parser
 
 PREFIX = "WEBCRAWL_"
+OPTIONS = "WEBCRAWL_OPTIONS"  # the arguments, for a spider that has its own use for -a
 CREDENTIALS = "WEBCRAWL_CREDENTIALS"  # a secret, and so no field
 
 
@@ -41,12 +42,15 @@ class Tuning:
     back_off: float = _setting(0.5, values.seconds)
     max_wait: float = _setting(300.0, values.seconds)
 
+    lease_time: float = _setting(20.0, values.positive(values.seconds))
+    wait_for_urls: float = _setting(0.0, values.seconds_or_forever)
     minhash_permutations: int = _setting(Likeness.permutations, _count)
     shingle_size: int = _setting(Likeness.shingle_size, _count)
     duplicate_threshold: float = _setting(Likeness.threshold, values.share)
     duplicate_min_words: int = _setting(Likeness.min_words, _count)
 
     warc_size: int = _setting(10**9, values.size, local=True)
+    min_free_space: int = _setting(256 * 10**6, values.size, local=True)
     redis_shards: int = _setting(16, _count, local=True)
     readers: int | None = _setting(None, _count, local=True)
     read_timeout: float = _setting(20.0, values.seconds, local=True)
@@ -56,10 +60,10 @@ class Tuning:
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         parsed = {}
         for name, value in settings.items():
-            if not name.startswith(PREFIX) or name == CREDENTIALS:
+            if not name.startswith(PREFIX) or name in (CREDENTIALS, OPTIONS):
                 continue
             if name not in SETTINGS:
-                hint = suggestion(name, [*SETTINGS, CREDENTIALS])
+                hint = suggestion(name, [*SETTINGS, CREDENTIALS, OPTIONS])
                 raise UserError(f"There is no setting called {name}. {hint}")
             if value not in (None, ""):
                 parsed[SETTINGS[name].name] = checked(name, value, SETTINGS[name].metadata["parse"])

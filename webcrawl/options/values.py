@@ -37,6 +37,13 @@ def seconds(value: Any) -> float:
     return _quantity(value, _SECONDS, "Give a number of seconds, or a time such as 10m or 2h.")
 
 
+def seconds_or_forever(value: Any) -> float:
+    try:
+        return 1e18 if str(value).strip().lower() == "forever" else seconds(value)
+    except ValueError:
+        raise ValueError("Give a time such as 10m or 2h, or the word forever.") from None
+
+
 def size(value: Any) -> int:
     return int(_quantity(value, _BYTES, "Give a number of bytes, or a size such as 500MB."))
 
@@ -50,6 +57,15 @@ def _quantity(value: Any, units: dict[str, Any], expected: str) -> float:
     if amount > 1e18:
         raise ValueError(expected)
     return amount
+
+
+def positive(parse: Parser) -> Parser:
+    def parse_positive(value: Any) -> Any:
+        if not (amount := parse(value)):
+            raise ValueError("Give more than 0.")
+        return amount
+
+    return parse_positive
 
 
 def share(value: Any) -> float:

@@ -1,10 +1,11 @@
 """The storage pipeline: it hands a page to the next commit, for the WARC and the catalogue."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 from webcrawl.addon import Component
-from webcrawl.items import Page
+from webcrawl.items import Page, as_json
 from webcrawl.outcomes import Outcome, Reason
 from webcrawl.urls.canonical import canonical_key
 
@@ -24,6 +25,8 @@ class StoragePipeline(Component):
             duplicate_of=item.duplicate_of,
             similarity=match.similarity if match else None,
             supersedes=canonical_key(match.original.url) if match and match.displaced else None,
+            original=verdict.page if verdict else None,
+            fields=item.fields and json.loads(as_json(item.fields)),
         )
-        item.ticket.record(visit, verdict.page if verdict and verdict.is_original else None)
+        item.ticket.record(visit)
         return item

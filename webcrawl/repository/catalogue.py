@@ -1,18 +1,22 @@
 """Reading the catalogue, which is safe while a crawl writes to it."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from webcrawl.database import Database
+from webcrawl.outcomes import PAGE_OUTCOMES
 from webcrawl.urls.canonical import canonical_key
 
 Row = dict[str, Any]
 
+PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell what is queued
+
 _MAX_HOPS = 30
 _STATE = """
-    SELECT urls.*, fetched_at, status, content_type, location, title, text
+    SELECT urls.*, fetched_at, status, content_type, location, title, text, fields
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 
@@ -69,6 +73,17 @@ class Catalogue:
 
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
+
+    def pages_fetched(self) -> int:
+        outcomes = self.outcomes()
+        return sum(outcomes.get(outcome, 0) for outcome in PAGE_OUTCOMES)
+
+    def items(self) -> Iterator[Row]:
+        for (items,) in self._db.execute("SELECT items FROM yields"):
+            yield from json.loads(items)
+
+    def select(self, sql: str, *arguments: Any) -> Iterator[Row]:
+        return _rows(self._db.execute(sql, *arguments))
 
     def has_content(self) -> bool:
         """Whether any page was fetched with success."""

@@ -28,9 +28,19 @@ CREATE TABLE visits (
     title TEXT,
     text TEXT,
     links TEXT,
-    listings TEXT
+    listings TEXT,
+    offers TEXT,
+    fields TEXT,
+    entry TEXT NOT NULL,
+    nofollow INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    signature TEXT
 );
 CREATE INDEX visits_key ON visits (key);
+
+-- What the callbacks of a user's spider yielded, by request. A request that is repeated after a
+-- crash replaces its row.
+CREATE TABLE yields (entry INTEGER PRIMARY KEY ON CONFLICT REPLACE, items TEXT NOT NULL);
 
 -- The present state of each URL: its latest visit, or else why it was refused.
 CREATE TABLE urls (
@@ -43,7 +53,8 @@ CREATE TABLE urls (
     depth INTEGER NOT NULL,
     parent TEXT,
     duplicate_of TEXT,
-    visit INTEGER REFERENCES visits
+    visit INTEGER REFERENCES visits,
+    entry TEXT  -- if it has no visit
 ) WITHOUT ROWID;
 CREATE INDEX urls_unread_sitemaps ON urls (url)
     WHERE role = 'sitemap' AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml';
@@ -70,15 +81,22 @@ CREATE TABLE warc_files (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
 CREATE TABLE bodies (digest TEXT PRIMARY KEY, url TEXT, date TEXT, record_id TEXT) WITHOUT ROWID;
 CREATE TABLE linked_hosts (host TEXT PRIMARY KEY, links INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE outcomes (outcome TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
+-- For a merged job: how much of each worker's log it holds.
+CREATE TABLE merged (worker TEXT PRIMARY KEY, visits INTEGER NOT NULL);
+
 CREATE TABLE progress (seconds REAL NOT NULL, ending TEXT);
 INSERT INTO progress VALUES (0, NULL);
 
+-- Within a run, a page that was had is not undone by a repeat of its request that failed.
 CREATE TRIGGER visited AFTER INSERT ON visits BEGIN
-    DELETE FROM urls WHERE key = NEW.key
-        AND coalesce((SELECT fetched_at FROM visits WHERE id = urls.visit), '') <= NEW.fetched_at;
+    DELETE FROM urls WHERE key = NEW.key AND NOT EXISTS (
+        SELECT 1 FROM visits WHERE id = urls.visit
+            AND (run, outcome IN ('stored', 'duplicate', 'noindex'), fetched_at)
+                > (NEW.run, NEW.outcome IN ('stored', 'duplicate', 'noindex'), NEW.fetched_at)
+    );
     INSERT INTO urls VALUES (
         NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,
-        NEW.duplicate_of, NEW.id
+        NEW.duplicate_of, NEW.id, NULL
     ) ON CONFLICT DO NOTHING;
 END;
 
@@ -96,13 +114,13 @@ CREATE TRIGGER listed AFTER INSERT ON visits WHEN NEW.listings IS NOT NULL BEGIN
         FROM json_each(NEW.listings);
 END;
 
-CREATE VIEW refuse (key, url, role, outcome, reason, detail, depth, parent)
-    AS VALUES (0, 0, 0, 0, 0, 0, 0, 0);
+CREATE VIEW refuse (key, url, role, outcome, reason, detail, depth, parent, entry)
+    AS VALUES (0, 0, 0, 0, 0, 0, 0, 0, 0);
 CREATE TRIGGER refuse INSTEAD OF INSERT ON refuse BEGIN
     DELETE FROM urls WHERE key = NEW.key AND visit IS NULL;
     INSERT INTO urls VALUES (
         NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,
-        NULL, NULL
+        NULL, NULL, NEW.entry
     ) ON CONFLICT DO NOTHING;
 END;
 

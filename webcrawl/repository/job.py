@@ -21,9 +21,14 @@ class Manifest:
 
     format: int = FORMAT
     worker: str = field(default_factory=lambda: secrets.token_hex(4))
+    spider: str = "site"
+    own_spider: bool = False  # not `site` or a subclass of it
+    follows_links: bool = True  # and makes no other requests, so the catalogue tells what is queued
+    merged: bool = False  # from workers' directories
     seeds: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    in_force: dict[str, Any] = field(default_factory=dict)  # settings, the project's included
     secrets: list[str] = field(default_factory=list)  # names of settings to be given again
 
     @property
@@ -42,6 +47,7 @@ class Job:
         self.warc_dir = path / "warc"
         self.catalogue_path = path / "catalogue.sqlite"
         self.frontier_path = path / "frontier.sqlite"
+        self.state_path = path / "state.json"
         self.log_path = path / "crawl.log"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
@@ -65,13 +71,19 @@ class Job:
                 "start a new job."
             ) from None
 
+    def started_at(self) -> float:
+        """The time of its latest start."""
+        return self._manifest_path.stat().st_mtime
+
+    def check_whole(self) -> None:
+        """SQLite would make a missing file anew, and the job would pass for empty or finished."""
+        needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
+        for path in (path for path in needed if not path.exists()):
+            cure = "run `webcrawl rebuild`" if path == self.frontier_path else "start a new job"
+            raise UserError(f"{path} is missing. Restore it from a copy, or {cure}.")
+
     def save(self, manifest: Manifest) -> None:
-        draft = self._manifest_path.with_suffix(".new")
-        with draft.open("w") as file:
-            file.write(json.dumps(asdict(manifest), indent=2) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._manifest_path)
+        write_whole(self._manifest_path, json.dumps(asdict(manifest), indent=2) + "\n")
 
     def lock(self) -> None:
         """Make the directory if need be, and hold it until `unlock` or the process ends."""
@@ -119,6 +131,16 @@ class Job:
             return here.rename(unused_path(here.parent, f"{here.name}.old"))
         finally:
             self.unlock()
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A crash leaves the old content or the new."""
+    draft = path.with_suffix(".new")
+    with draft.open("w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 def check_format(version: int, subject: str) -> None:

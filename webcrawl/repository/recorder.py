@@ -1,11 +1,15 @@
 """Writing to a job: archive records first, and then the catalogue rows that point to them."""
 
 import json
+import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from webcrawl.documents.model import Link
+from webcrawl.errors import UserError
+from webcrawl.frontier.entry import Entry
 from webcrawl.repository.archive import Archive, Placement
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job
@@ -15,26 +19,42 @@ from webcrawl.urls.resolve import host_of, origin_of
 _VISITS = """visits (
     key, fetched_at, worker, url, role, outcome, reason, detail, depth, parent, status,
     content_type, location, canonical, duplicate_of, similarity, supersedes,
-    payload_digest, warc_file, warc_offset, warc_length, title, text, links, listings
+    payload_digest, warc_file, warc_offset, warc_length, title, text, links, listings, offers,
+    fields, entry, nofollow, size, signature
 )"""
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
 class Recorder:
-    def __init__(self, job: Job, worker: str, warc_size: int) -> None:
+    def __init__(self, job: Job, worker: str, warc_size: int, min_free_space: int) -> None:
+        self._job = job
+        self._min_free_space = min_free_space
         self._worker = worker
         self._db = open_catalogue(job.catalogue_path)
         self._archive = Archive(job.warc_dir, self._db, worker, warc_size)
 
-    def write(self, visits: Sequence[Visit], refusals: Sequence[Refusal]) -> None:
+    def write(
+        self, visits: Sequence[Visit], refusals: Sequence[Refusal], items: Sequence[tuple[int, str]]
+    ) -> None:
         """All of it is on the disk when this returns, and none of it counts if this raises."""
+        self.check_space()
         placements = iter(self._archive.write([v.exchange for v in visits if v.exchange]))
         rows = [self._row(v, next(placements) if v.exchange else None) for v in visits]
+        linking = [(v.entry.key, {link.key for link in v.links}) for v in visits if v.links]
         with self._db.transaction():
             self._archive.commit()
             self._db.insert("refuse", [_refusal_row(refusal) for refusal in refusals])
             self._db.insert(_VISITS, rows)
-            self._db.insert("count_links", list(_linked_hosts([*visits, *refusals]).items()))
+            self._db.insert("count_links", linked_hosts(linking))
+            self._db.insert("yields", items)
+
+    def check_space(self) -> None:
+        if (free := shutil.disk_usage(self._job.path).free) < self._min_free_space:
+            raise UserError(
+                f"The disk that holds {self._job.path} is nearly full: {free / 1e6:,.0f} MB are "
+                "free, which is less than WEBCRAWL_MIN_FREE_SPACE. The crawl is paused and "
+                "nothing is lost: make room, and resume."
+            )
 
     def note_progress(self, seconds: float, ending: str | None) -> None:
         self._db.execute("UPDATE progress SET seconds = ?, ending = ?", seconds, ending)
@@ -53,6 +73,10 @@ class Recorder:
             *(placement or (None, None, None, None)),
             *(visit.title, visit.text, _dumps([_link_record(link) for link in visit.links])),
             None if visit.listings is None else _dumps(visit.listings),
+            _dumps(list(map(_stored, visit.offers))) if visit.offers else None,
+            json.dumps(visit.fields) if visit.fields else None,
+            *(_stored(entry), visit.nofollow, len(visit.exchange.body) if visit.exchange else 0),
+            visit.original.encode() if visit.original else None,
         )
 
 
@@ -64,17 +88,20 @@ def _link_record(link: Link) -> tuple[Any, ...]:
 
 
 def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:
-    entry, reason, detail, outcome, _ = refusal
-    return entry.key, entry.url, entry.role, outcome, reason, detail, entry.depth, entry.parent
+    entry, reason, detail, outcome = refusal
+    state = (entry.key, entry.url, entry.role, outcome, reason, detail, entry.depth, entry.parent)
+    return *state, _stored(entry)
 
 
-def _linked_hosts(visits: Sequence[Visit | Refusal]) -> Counter[str]:
+def _stored(entry: Entry) -> str:
+    """A spider's own request may hold secrets, and is not needed once it is done."""
+    return (replace(entry, request=None) if entry.request else entry).encode()
+
+
+def linked_hosts(pages: Iterable[tuple[str, set[str]]]) -> list[tuple[str, int]]:
+    """From each page's key and its links' keys, the count of links to each other host."""
     hosts: Counter[str] = Counter()
-    for visit in visits:
-        if not visit.links:
-            continue
-        home = origin_of(visit.entry.key) + "/"
-        hosts.update(
-            map(host_of, {link.key for link in visit.links if not link.key.startswith(home)})
-        )
-    return hosts
+    for key, links in pages:
+        home = origin_of(key) + "/"
+        hosts.update(host_of(link) for link in links if not link.startswith(home))
+    return list(hosts.items())

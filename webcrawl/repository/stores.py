@@ -1,7 +1,9 @@
 """Opening a job's frontier, wherever it is kept."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
@@ -10,45 +12,43 @@ from webcrawl.options import values
 from webcrawl.repository.job import Job, Manifest, check_format
 from webcrawl.repository.secrets import with_secrets, without_password
 
-_TIMEOUT = 5
+if TYPE_CHECKING:
+    from webcrawl.frontier.redis import RedisStore
+
+REBUILDING = "rebuilding"  # a shared fact, while the frontier is only a part of the crawl
 
 
 def open_store(job: Job, given: Mapping[str, Any]) -> Store:
     """The frontier of an existing job. `given` supplies a Redis password."""
     manifest = job.manifest()
+    job.check_whole()
     if not manifest.redis_url:
         return SqliteStore(job.frontier_path)
-    return open_redis(manifest, with_secrets(manifest, given, "REDIS_"))
+    return open_redis(redis_client(with_secrets(manifest, given, "REDIS_")), manifest)
 
 
-def open_redis(
-    manifest: Manifest,
-    settings: Mapping[str, Any],
-    *,
-    create: int | None = None,
-    connect: Callable[..., Any] | None = None,
-) -> Store:
-    """`connect` takes a `url` and redis-py's arguments. `create` is a new crawl's shard count."""
-    # redis-py is slow to import, and most jobs do without it.
-    import redis
-    from redis.backoff import NoBackoff
-    from redis.retry import Retry
+@contextmanager
+def new_sqlite_store(job: Job) -> Iterator[Store]:
+    """An empty frontier, which takes the place of the job's once the block has filled it."""
 
-    from webcrawl.frontier.redis import RedisStore
-    from webcrawl.frontier.shards import Shards
+    def delete(path: Path) -> None:
+        for ending in ("", "-wal", "-shm"):
+            Path(f"{path}{ending}").unlink(missing_ok=True)
+
+    delete(draft := job.frontier_path.with_suffix(".new"))
+    with closing(SqliteStore(draft)) as store:
+        yield store
+    delete(job.frontier_path)
+    draft.rename(job.frontier_path)
+
+
+def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None = None) -> Any:
+    """`connect` takes a `url` and redis-py's arguments."""
+    from webcrawl.frontier.server import client_for  # redis-py is slow to import
 
     url = settings["REDIS_URL"]
     try:
-        params = {
-            "socket_timeout": _TIMEOUT,
-            "socket_connect_timeout": _TIMEOUT,
-            "retry": Retry(NoBackoff(), 1),  # longer outages are waited out further up
-            **values.mapping(settings.get("REDIS_PARAMS") or {}),
-            "decode_responses": True,
-        }
-        client = (connect or redis.from_url)(url=url, **params)
-        store = RedisStore(Shards(client, manifest.crawl_id, create=create), manifest.worker)
-        check_format(int(store.shared().get("format", 0)), f"The crawl {manifest.crawl_id}")
+        return client_for(url, values.mapping(settings.get("REDIS_PARAMS") or {}), connect)
     except (ValueError, TypeError) as error:
         cause = "its port is not a number" if "Port" in str(error) else error
         raise UserError(
@@ -60,4 +60,17 @@ def open_redis(
             f"Redis cannot be reached at {without_password(url)}: {str(error).rstrip('.')}. "
             "Start it, or correct REDIS_URL."
         ) from None
+
+
+def open_redis(client: Any, manifest: Manifest, *, create: int | None = None) -> "RedisStore":
+    """`create` is a new crawl's shard count."""
+    from webcrawl.frontier.redis import RedisStore
+    from webcrawl.frontier.shards import CrawlLostError, Shards
+
+    store = RedisStore(Shards(client, manifest.crawl_id, create=create), manifest.worker)
+    shared = store.shared()
+    check_format(int(shared.get("format", 0)), f"The crawl {manifest.crawl_id}")
+    if shared.get(REBUILDING):
+        raise CrawlLostError(manifest.crawl_id)
+    store.tally()  # raises if a shard is missing
     return store

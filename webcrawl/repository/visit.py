@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webcrawl.documents.model import Link, Listing
+from webcrawl.duplicates.index import Original
 from webcrawl.frontier.entry import Entry
 from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason
@@ -25,9 +26,13 @@ class Visit:
     text: str | None = None
     links: tuple[Link, ...] = ()
     listings: tuple[Listing, ...] | None = None
+    offers: tuple[Entry, ...] = ()  # what else it leads to: a redirect's target, or sitemaps
     supersedes: str | None = None  # the key of the original whose place it takes
     duplicate_of: str | None = None
     similarity: float | None = None
+    nofollow: bool = False  # the page's own directive, if it was obeyed
+    original: Original | None = None  # as it is, or would be, filed in the duplicate index
+    fields: dict[str, Any] | None = None  # what the user's spider extracted
     exchange: Exchange | None = None  # for the archive, if it may be kept
 
 
@@ -38,7 +43,6 @@ class Refusal(NamedTuple):
     reason: Reason
     detail: str | None = None
     outcome: Outcome = Outcome.REFUSED
-    links: tuple[Link, ...] = ()  # of a page that was read only for those
 
 
 def iso_time(time: float) -> str:

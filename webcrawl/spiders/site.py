@@ -1,17 +1,17 @@
 """The `site` spider: seeds in, pages out."""
 
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from scrapy import Request, Spider
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
 from webcrawl.addon import worker_of
 from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.leads import linked, listed
 from webcrawl.items import Page
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.recent import Recent
 from webcrawl.requests import request_for, ticket_of
@@ -26,9 +26,14 @@ class SiteSpider(Spider):
         # A subclass declares arguments of its own as class attributes. scrapyd's start with "_".
         theirs = {n: v for n, v in arguments.items() if n.startswith("_") or hasattr(type(self), n)}
         super().__init__(name, **theirs)
-        self.arguments = {n: v for n, v in arguments.items() if n not in theirs}
+        self.crawl_arguments = {n: v for n, v in arguments.items() if n not in theirs}
         # Most links are repeats. This spares them a request; the frontier is what guarantees once.
         self._offered: Recent[str, tuple[bool, int]] = Recent(200_000)
+
+    @property
+    def follows_links(self) -> bool:
+        """Whether it requests just the links of each page, as this class does."""
+        return type(self).parse is SiteSpider.parse
 
     @cached_property
     def _worker(self) -> Worker:
@@ -43,41 +48,33 @@ class SiteSpider(Spider):
         if ticket is None or not 200 <= response.status < 300:
             return
         if ticket.entry.role is Role.SITEMAP:
-            yield from self._follow_listings(ticket)
+            listings = ticket.reading.document.listings or ()
+            yield from (request_for(listed(ticket.entry, listing)) for listing in listings)
             return
         yield from self._follow(ticket)
         if ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
-            yield Page.of(ticket)
+            yield Page.of(ticket, self._extracted(response))
+
+    def extract(self, response: HtmlResponse) -> dict[str, Any] | None:
+        """For a subclass: the fields to keep with an HTML page."""
+        return None
+
+    def _extracted(self, response: Response) -> dict[str, Any] | None:
+        try:
+            return self.extract(response) if isinstance(response, HtmlResponse) else None
+        except Exception:
+            self.logger.exception(
+                "extract() failed on %s, which is kept without fields", response.url
+            )
+            return None
 
     def _follow(self, ticket: Ticket) -> Iterator[Request]:
-        page, depth = ticket.entry, ticket.entry.depth + 1
-        by_page = Reason.ROBOTS_NOFOLLOW if Directives.NOFOLLOW in ticket.restrictions else None
+        page, says_nofollow = ticket.entry, Directives.NOFOLLOW in ticket.restrictions
         for link in ticket.reading.document.links:
-            nofollow = by_page or (Reason.REL_NOFOLLOW if link.nofollow else None)
             # A link that was refused may yet be admitted by a better way in.
-            way_in = (nofollow is not None, depth)
-            known = self._offered.get(link.url)
-            if known is None or way_in < known or page.root:
-                self._offered[link.url] = way_in
-                yield request_for(
-                    Entry(link.url, link.key, depth, page.url, root=page.root, nofollow=nofollow)
-                )
-
-    def _follow_listings(self, ticket: Ticket) -> Iterator[Request]:
-        sitemap = ticket.entry
-        # A sitemap is no step of its own, unless it is a feed that a page linked to.
-        depth = sitemap.depth + (not sitemap.may_be_sitemap)
-        for listing in ticket.reading.document.listings or ():
-            entry = Entry(
-                listing.url,
-                listing.key,
-                depth,
-                sitemap.url,
-                root=sitemap.root,
-                listings=sitemap.listings,
-            )
-            if listing.is_sitemap:
-                entry = replace(entry, role=Role.SITEMAP, nesting=sitemap.nesting + 1)
-            else:
-                entry = replace(entry, depth=max(depth, 1), listings=sitemap.listings + 1)
-            yield request_for(entry)
+            way_in = (says_nofollow or link.nofollow, page.depth)
+            name = f"{link.url} {page.root}" if page.root else link.url
+            known = self._offered.get(name)
+            if known is None or way_in < known:
+                self._offered[name] = way_in
+                yield request_for(linked(page, link, page_says_nofollow=says_nofollow))

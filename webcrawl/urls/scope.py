@@ -23,6 +23,8 @@ class Scope:
             self._prefixes[self._site(key)].add(_folder(key) if kind == "prefix" else "/")
 
     def covers(self, key: str) -> bool:
+        if self._kind == "web":
+            return True
         prefixes = self._prefixes.get(self._site(key))
         return bool(prefixes and f"{_path(key)}/".startswith(tuple(prefixes)))
 
@@ -30,8 +32,6 @@ class Scope:
         return self._kind == "web" or self._site(key) in self._prefixes
 
     def _site(self, key: str) -> str:
-        if self._kind == "web":
-            return ""
         if self._kind == "domain":
             return registered_domain(host_of(key))
         return f"{without_www(host_of(key))}:{port_of(key)}"

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from webcrawl.duplicates.index import Judge, Original
+from webcrawl.duplicates.index import Judge
 from webcrawl.frontier.contract import Settlement
 from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit
@@ -23,7 +23,7 @@ _PROGRESS_INTERVAL = 2.0
 class Group:
     visits: list[Visit] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
-    originals: list[Original] = field(default_factory=list)
+    items: list[tuple[int, str]] = field(default_factory=list)  # by entry, as a JSON array
     settlements: list[Settlement] = field(default_factory=list)
 
 
@@ -60,9 +60,11 @@ class Committer:
 
     async def _commit(self) -> None:
         group, self.group = self.group, Group()
-        if group.visits or group.refusals:
-            await self._disk_lane.call(self._recorder.write, group.visits, group.refusals)
-        if group.originals:
-            await self._store_lane.call(self._judge.file, group.originals)
+        if group.visits or group.refusals or group.items:
+            await self._disk_lane.call(
+                self._recorder.write, group.visits, group.refusals, group.items
+            )
+        if originals := [v.original for v in group.visits if v.original and not v.duplicate_of]:
+            await self._store_lane.call(self._judge.file, originals)
         for settlement in group.settlements:
             self._dispatcher.settle(settlement)

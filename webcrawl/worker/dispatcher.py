@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
-from webcrawl.frontier.budget import Budget, drained, lease_within
+from webcrawl.frontier.budget import drained, lease_within
 from webcrawl.frontier.contract import (
     Fate,
     Frontier,
@@ -27,9 +27,9 @@ from webcrawl.frontier.contract import (
 from webcrawl.outcomes import Reason
 from webcrawl.worker.host import Host
 from webcrawl.worker.lane import Lane, until_set
+from webcrawl.worker.plan import Plan
 
-LEASE_TTL = 20.0
-_RENEW_INTERVAL = 4.0
+_RENEWALS_PER_LEASE = 5
 _TALLY_INTERVAL = 0.5
 _WAIT_FOR_BUDGET = 0.05
 _UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling the memory
@@ -40,7 +40,6 @@ class _Outbox:
     notes: dict[str, Notes] = field(default_factory=lambda: defaultdict(dict))
     additions: list[Queued] = field(default_factory=list)
     refusals: list[Parked] = field(default_factory=list)
-    renewals: list[Lease] = field(default_factory=list)
     releases: list[tuple[float, Release]] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)
 
@@ -49,7 +48,6 @@ class _Outbox:
 
     def send(self, frontier: Frontier) -> None:
         """A page's links and notes always reach the store before the end of its lease does."""
-        frontier.renew(self.renewals, LEASE_TTL)
         frontier.add(self.additions)
         frontier.park(self.refusals)
         frontier.annotate(self.notes)
@@ -63,16 +61,19 @@ class Dispatcher:
         self,
         frontier: Frontier,
         lane: Lane,
-        budget: Budget,
-        capacity: int,
+        plan: Plan,
         seconds: Callable[[], float],
+        expects_more: Callable[[bool], bool] | None = None,
     ) -> None:
+        """`expects_more` runs in the lane at each step, and is told whether all is done."""
         self.tally = Tally()
         self.spent: Reason | None = None  # the budget that has run out
         self._frontier = frontier
         self._lane = lane
-        self._budget = budget
-        self._capacity = capacity
+        self._budget = plan.options.budget
+        self._capacity = plan.capacity
+        self._ttl = plan.tuning.lease_time
+        self._expects_more = expects_more
         self._seconds = seconds
         self._outbox = _Outbox()
         self._nudge = asyncio.Event()
@@ -111,7 +112,7 @@ class Dispatcher:
         return host
 
     def take(self) -> tuple[Lease, Host] | None:
-        if time.monotonic() - self._renewed_at > LEASE_TTL / 2:
+        if time.monotonic() - self._renewed_at > self._ttl / 2:
             self._return_ready()  # we have stalled, and the hosts may be another worker's by now
         return self._ready.popleft() if self._ready else None
 
@@ -145,14 +146,9 @@ class Dispatcher:
 
     async def run(self, on_change: Callable[[], None]) -> None:
         while not (self._closing and not self._outbox):
-            started, room = time.monotonic(), self._room()
-            outbox, self._outbox = self._outbox, _Outbox()
-            if renewing := started - self._renewed_at > _RENEW_INTERVAL:
-                outbox.renewals = list(self._open.values())
-            idle, unsettled = not self._open, sum(self._sizes.values())
-            grant, over = await self._lane.call(self._step, outbox, room, unsettled, idle)
-            if renewing:
-                self._renewed_at = started
+            outbox, self._outbox, room = self._outbox, _Outbox(), self._room()
+            held, unsettled = list(self._open.values()), sum(self._sizes.values())
+            grant, over = await self._lane.call(self._step, outbox, held, room, unsettled)
             self._over = over and not self._outbox
             self._receive(grant)
             if grant.leases or over or self.spent:
@@ -160,18 +156,26 @@ class Dispatcher:
             if not self._closing:
                 await until_set(self._nudge, self._rest(grant, room))
 
-    def _step(self, outbox: _Outbox, room: int, unsettled: int, idle: bool) -> tuple[Grant, bool]:
+    def _step(
+        self, outbox: _Outbox, held: list[Lease], room: int, unsettled: int
+    ) -> tuple[Grant, bool]:
         """The only method that runs in the lane."""
+        idle, started = not held, time.monotonic()
+        if started - self._renewed_at > self._ttl / _RENEWALS_PER_LEASE:
+            self._frontier.renew(held, self._ttl)
+            self._renewed_at = started
         outbox.send(self._frontier)
         if idle or self._budget.size or time.monotonic() - self._tallied_at > _TALLY_INTERVAL:
             self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
         self.spent = self._budget.spent(
             self.tally.pages, self.tally.size + unsettled, self._seconds()
         )
-        grant = lease_within(
-            self._frontier, 0 if self.spent else room, LEASE_TTL, self._budget.pages
-        )
+        limit = 0 if self.spent else room
+        grant = lease_within(self._frontier, limit, self._ttl, self._budget.pages)
         over = idle and not grant.leases and bool(self.spent or drained(self._frontier, self.tally))
+        if self._expects_more and self._capacity and not self.spent:
+            # Work that another worker took in meanwhile shows in the second look.
+            over = not self._expects_more(over) and over and drained(self._frontier, self.tally)
         return grant, over
 
     def _receive(self, grant: Grant) -> None:

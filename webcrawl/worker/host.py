@@ -6,6 +6,8 @@ from typing import Any
 
 from webcrawl.frontier.contract import Notes
 
+TRUSTED_NOTE = "trusted"  # the user named it in a seed, so its address may be private
+
 
 class Host:
     """A view of the host's shared notes, which every lease refreshes, as JSON values by name."""

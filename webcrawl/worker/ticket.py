@@ -1,11 +1,11 @@
 """One lease on its way through Scrapy, and the ways in which it can end."""
 
 import time
+from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from webcrawl.documents.model import Document
-from webcrawl.duplicates.index import Original
 from webcrawl.frontier.contract import Fate, Lease, Release, Settlement
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import links_can_overtake, priority
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from webcrawl.worker.worker import Worker
 
 _NOTHING_READ = Reading(Document())
+_UNKEPT: dict[str, Any] = {"title": None, "text": None, "exchange": None}
 
 
 class Ticket:
@@ -48,6 +49,7 @@ class Ticket:
         # Before a URL's last try at a failing origin, this turn asks after a page that worked.
         self.probe = self.origin.witness if self.entry.last_try and self.origin.outage else None
 
+        self.request_id = 0  # of the Scrapy request that it is for
         self.sent_at = 0.0  # by the store's clock, from the pacing middleware
         self.exchange: Exchange | None = None  # from the download handler
         self.gained_cookie = False  # from the cookie middleware
@@ -56,6 +58,9 @@ class Ticket:
         self.restrictions = Directives.ALL  # those that are obeyed, from the directives middleware
         self.remark: Reason | None = None  # a rule that was not obeyed, at one of the user's hosts
 
+        self.offers: list[Entry] = []  # the sitemaps that it names, from the robots middleware
+        self.items: list[str] = []  # what its callback yielded, in JSON, from the items extension
+        self.repeats: Counter[str] = Counter()  # of the unfiltered requests that it yielded
         self._worker = worker
         self._release: tuple[Release, float, int] | None = None
         self._release_at_close = links_can_overtake(self.options.order)
@@ -93,14 +98,19 @@ class Ticket:
 
     def refuse(self, reason: Reason, detail: str | None = None) -> None:
         """Keep the URL until the options that `reason` rests on change."""
-        self._park(reason, Refusal(self.entry, reason, detail, links=self.reading.document.links))
+        if self.reading is not _NOTHING_READ:  # for its links, which are on record too
+            links = self.visit()
+            self._worker.note_visit(
+                replace(links, outcome=Outcome.REFUSED, reason=reason, detail=detail, **_UNKEPT)
+            )
+        self._park(reason, Refusal(self.entry, reason, detail))
 
     def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
         """Keep the URL for the next start, because its origin is failing."""
         self._park(Reason.HOST_FAILING, Refusal(self.entry, reason, detail, outcome))
 
-    def record(self, visit: Visit, original: Original | None = None) -> None:
-        self._worker.note_visit(visit, original)
+    def record(self, visit: Visit) -> None:
+        self._worker.note_visit(visit)
         self._duplicate_of = visit.duplicate_of
         # What was listed as a page counts as one, so that max_pages ends a tree of sham sitemaps.
         is_page = visit.entry.role is Role.PAGE or visit.entry.listings > 0
@@ -128,6 +138,7 @@ class Ticket:
             text=document.text or None,
             links=document.links,
             listings=document.listings,
+            nofollow=Directives.NOFOLLOW in self.restrictions,
             exchange=exchange,
         )
         if visit.outcome is Outcome.HTTP_ERROR:
@@ -135,7 +146,7 @@ class Ticket:
             return replace(visit, exchange=None) if secret else visit
         if Directives.NOINDEX in self.restrictions:
             links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
-            bare = replace(visit, title=None, text=None, links=links, exchange=None)
+            bare = replace(visit, links=links, **_UNKEPT)
             return replace(bare, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX)
         if Directives.NOARCHIVE in self.restrictions:
             return replace(visit, reason=Reason.NOARCHIVE, exchange=None)
@@ -153,8 +164,12 @@ class Ticket:
 
     def close(self) -> None:
         """Scrapy is through with the request, and all that it yielded is in the outbox."""
-        if self._settlement is None:
+        if self._worker.error:  # what it yielded may not have been taken
+            self.put_back()
+        elif self._settlement is None:
             self.record(self.visit())
+        if self.items:
+            self._worker.committer.group.items.append((self.entry.id, f"[{','.join(self.items)}]"))
         if gist := self.reading.gist:
             self._worker.learning.learn(self._finding(gist), self.origin)
         self.release()

@@ -8,22 +8,26 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
 
-from webcrawl.duplicates.index import Judge, Original
+from webcrawl.duplicates.index import Judge
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import parked, queued
+from webcrawl.network.guard import Guard
 from webcrawl.network.messages import NotNowError
-from webcrawl.outcomes import Outcome, Reason, Role
-from webcrawl.repository.catalogue import Catalogue
+from webcrawl.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
+from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit
 from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.resolve import host_of
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.dispatcher import Dispatcher
-from webcrawl.worker.host import Host
+from webcrawl.worker.fleet import Fleet
+from webcrawl.worker.host import TRUSTED_NOTE, Host
 from webcrawl.worker.lane import Lane
 from webcrawl.worker.learning import Learning
 from webcrawl.worker.plan import Plan
@@ -31,6 +35,9 @@ from webcrawl.worker.readers import Readers
 from webcrawl.worker.resume import reconsider, retry_seeds
 from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.verdicts import Verdicts
+
+if TYPE_CHECKING:
+    from webcrawl.frontier.redis import RedisStore
 
 logger = logging.getLogger(__name__)
 
@@ -49,14 +56,21 @@ class Worker:
         self.catalogue = Catalogue(job.catalogue_path)
         self._seconds_before = self.catalogue.progress()[0]
         self._started = time.monotonic()
-        self._recorder = Recorder(job, plan.manifest.worker, plan.tuning.warc_size)
+        self._recorder = Recorder(
+            job, plan.manifest.worker, plan.tuning.warc_size, plan.tuning.min_free_space
+        )
         self._lane = Lane("store")
         self._tasks: list[asyncio.Task[None]] = []
 
         judge = Judge(store.index, plan.tuning.duplicate_threshold)
+        self._pages_before = self.catalogue.pages_fetched()
+        self._fleet = None
+        if plan.manifest.redis_url:
+            self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
         self.dispatcher = Dispatcher(
-            store, self._lane, plan.options.budget, plan.capacity, self.seconds
+            store, self._lane, plan, self.seconds, self._fleet.tend if self._fleet else None
         )
+        self.guard = Guard(map(host_of, plan.manifest.seeds), plan.tuning.allow_networks)
         self.committer = Committer(self._recorder, judge, self.dispatcher, self._lane)
         self.learning = Learning(self.dispatcher.host)
         self.verdicts = Verdicts(judge, self._lane)
@@ -68,6 +82,10 @@ class Worker:
         """The time spent on this job, over all its starts."""
         return self._seconds_before + time.monotonic() - self._started
 
+    def _progress(self) -> tuple[int, float]:
+        pages = sum(self.counts[f"outcome/{outcome}"] for outcome in PAGE_OUTCOMES)
+        return self._pages_before + pages, self.seconds()
+
     @property
     def out_of_time(self) -> bool:
         limit = self.plan.options.max_time
@@ -75,13 +93,21 @@ class Worker:
 
     def prepare(self) -> None:
         """Bring the frontier up to date with this start. It blocks, so it precedes the crawl."""
+        self._recorder.check_space()
+        if self.catalogue.progress()[1] == PARTIAL:
+            raise UserError(
+                f"{self.job.path} is a merge that does not know what is queued. Resume the "
+                "workers' own directories, and merge again."
+            )
+        if self._fleet:
+            self._seconds_before = max(self._seconds_before, self._fleet.join())
         self.store.reopen(self.plan.hosts.longest_delay, self.plan.tuning.max_wait)
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
         tally = self.store.tally()
         if self.plan.resumed and not tally.active and self.came_to_nothing(tally.pages):
             retry_seeds(self.store, self.plan, self.catalogue)
-        self.started_at = self.store.lease(0, 0).now
+        self.started_at = self.store.now()
 
     def came_to_nothing(self, pages: int) -> bool:
         """Whether none of the crawl's `pages` had any content, as far as this worker can know."""
@@ -118,6 +144,11 @@ class Worker:
     def offer(self, entry: Entry) -> None:
         self.dispatcher.add(queued(entry, self.plan.options.order))
 
+    def trust(self, host: str) -> None:
+        """The user has named this host, so its address may be private, for every worker."""
+        self.guard.trust(host)
+        self.dispatcher.annotate(host, TRUSTED_NOTE, "true")
+
     async def held_host(self, name: str) -> Host | None:
         """A host with its notes, if nothing is being leased from it."""
 
@@ -147,11 +178,9 @@ class Worker:
         if refusal.entry.role is Role.PAGE:
             self.counts[f"{refusal.outcome}/{refusal.reason}"] += 1
 
-    def note_visit(self, visit: Visit, original: Original | None = None) -> None:
+    def note_visit(self, visit: Visit) -> None:
         self.committer.group.visits.append(visit)
-        if original:
-            self.committer.group.originals.append(original)
-        if visit.entry.role is Role.PAGE:
+        if visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REFUSED:
             self.counts[f"outcome/{visit.outcome}"] += 1
             if visit.reason:
                 self.counts[f"reason/{visit.reason}"] += 1
@@ -176,10 +205,14 @@ class Worker:
             await asyncio.wait([task])
             if isinstance(error := task.exception(), Exception):
                 self.fail(error)
-        if ending == "finished" and not self.error:
-            ending = await self._lane.call(self._how_it_finished)
+        ending = "error" if self.error else ending
+        with contextlib.suppress(StoreUnavailableError, UserError):  # the summary will say so
+            if ending == "finished":
+                ending = await self._lane.call(self._how_it_finished)
+            if self._fleet:
+                await self._lane.call(self._fleet.report, ending)
         with contextlib.suppress(sqlite3.OperationalError):  # on a full disk
-            self._recorder.note_progress(self.seconds(), "error" if self.error else ending)
+            self._recorder.note_progress(self.seconds(), ending)
 
     def _how_it_finished(self) -> str:
         tally = self.store.tally()

@@ -2,6 +2,7 @@
 --
 -- KEYS[1]  the shard's prefix. It holds the hash tag, so every key below is in its slot.
 -- ARGV[1]  the step's input, as JSON. Ids are strings, since a Lua number cannot hold 64 bits.
+-- ARGV[2]  the worker, for the steps that leave a mark.
 --
 --   tally           hash: the shard's counts. It is made with the crawl, and missing if that is lost
 --   seen:DIGITS     set of the ids ever queued (see `seen_bucket`)
@@ -17,6 +18,7 @@
 --   deadlines       sorted set: tokens, by deadline
 --   parked          hash: id -> [host, reason, payload, rank]
 --   refusals        hash: reason -> how many are parked for it
+--   marks           hash: worker -> a count of its additions, by which it can tell a rollback
 --   reply:WORKER    the worker's latest grant, in case it asks for it again
 
 local call, prefix, input = redis.call, KEYS[1], cjson.decode(ARGV[1])
@@ -30,6 +32,10 @@ local now = clock[1] + clock[2] / 1e6
 
 local function count(name, change)
   if change ~= 0 then call('HINCRBY', prefix .. 'tally', name, change) end
+end
+
+local function mark()
+  return call('HINCRBY', prefix .. 'marks', ARGV[2], 1)
 end
 
 -- Hosts are loaded once, changed in place, and written back by `save`.

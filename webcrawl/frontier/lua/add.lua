@@ -1,5 +1,6 @@
 -- Queue what was never queued.
 -- In:  [[id, host, priority, payload], ...]
+-- Out: the worker's mark
 
 for _, entry in ipairs(input) do
   local id, host, priority, payload = unpack(entry)
@@ -11,3 +12,4 @@ for _, entry in ipairs(input) do
   end
 end
 save()
+return mark()

@@ -26,6 +26,7 @@ save()
 local function dequeue(host)
   local levels = prefix .. 'levels:' .. host.name
   local priority = call('ZRANGE', levels, 0, 0)[1]
+  assert(priority, 'LOST a queue')
   local queue = prefix .. 'queue:' .. host.name .. ':' .. priority
   local payload = call('LPOP', queue)
   if call('EXISTS', queue) == 0 then call('ZREM', levels, priority) end

@@ -1,0 +1,48 @@
+"""A Scrapy extension that kills its process straight after one step of a commit.
+
+CRASH_AFTER names the step, and CRASH_AT how many times it may do some work first.
+"""
+
+import os
+import signal
+
+from webcrawl.duplicates.index import Judge
+from webcrawl.frontier.redis import RedisStore
+from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.repository.archive import Archive
+from webcrawl.repository.recorder import Recorder
+
+STEPS = {
+    "verdict": ([Judge], "judge"),
+    "links": ([SqliteStore, RedisStore], "add"),
+    "release": ([SqliteStore, RedisStore], "release"),
+    "archive": ([Archive], "write"),
+    "half a catalogue": ([Archive], "commit"),
+    "catalogue": ([Recorder], "write"),
+    "index": ([Judge], "file"),
+    "settlement": ([SqliteStore, RedisStore], "settle"),
+}
+
+
+def crash_after(step, calls):
+    return {"EXTENSIONS": {f"{__name__}.Crash": 0}, "CRASH_AFTER": step, "CRASH_AT": calls}
+
+
+class Crash:
+    @classmethod
+    def from_crawler(cls, crawler):
+        self, (owners, name) = cls(), STEPS[crawler.settings["CRASH_AFTER"]]
+        self.left = crawler.settings.getint("CRASH_AT")
+        for owner in owners:
+            setattr(owner, name, self.fatal(getattr(owner, name)))
+        return self
+
+    def fatal(self, step):
+        def run(owner, *work):
+            result = step(owner, *work)
+            self.left -= not work or bool(work[0])
+            if self.left <= 0:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return result
+
+        return run

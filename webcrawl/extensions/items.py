@@ -1,0 +1,27 @@
+"""Keeping the items of a user's spider in the job, in the commit of the page that they are from."""
+
+from typing import Any
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from webcrawl.addon import Component
+from webcrawl.items import Page, as_json
+from webcrawl.requests import ticket_of
+from webcrawl.urls.canonical import fingerprint
+
+
+class Items(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawler.signals.connect(self._keep, signals.item_scraped)
+
+    def _keep(self, item: Any, response: Any) -> None:
+        """`response` is a Failure for an errback's item, and None for one from `Spider.start`."""
+        if isinstance(item, Page):
+            return
+        text = as_json(item)
+        if ticket := response is not None and ticket_of(response.request):
+            ticket.items.append(text)
+        else:
+            self.worker.committer.group.items.append((fingerprint(text), f"[{text}]"))

@@ -1,0 +1,91 @@
+"""Starting or joining a crawl in Redis, and what its workers must agree on."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from scrapy.settings import Settings
+
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.options.tuning import FLEET_SETTINGS, Tuning
+from webcrawl.repository.job import FORMAT, Manifest
+from webcrawl.repository.stores import open_redis, redis_client
+from webcrawl.worker.intake import sow
+from webcrawl.worker.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+_SEED = "seed "
+_WORKER = "worker "
+_FIXED = ("permutations", "shingle_size", "threshold")
+
+
+def join_redis(
+    manifest: Manifest, settings: Mapping[str, Any], tuning: Tuning, *, resumed: bool
+) -> Store:
+    # These are slow to import, and most crawls do without.
+    from scrapy_redis.connection import get_redis_from_settings
+
+    from webcrawl.frontier.feed import has_lines
+    from webcrawl.frontier.server import risks
+
+    def connect(url: str, **params: Any) -> Any:
+        return get_redis_from_settings(Settings({"REDIS_URL": url, "REDIS_PARAMS": params}))
+
+    client = redis_client(settings, connect)
+    has_work = manifest.seeds or manifest.own_spider or tuning.wait_for_urls
+    may_create = not resumed and (has_work or has_lines(client, manifest.crawl_id))
+    store = open_redis(client, manifest, create=tuning.redis_shards if may_create else None)
+    for risk in risks(client):
+        logger.warning("%s", risk)
+    return store
+
+
+def agreed(store: Store, manifest: Manifest) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
+    """The seeds, options and settings of the workers that came before."""
+    shared = store.shared()
+    if (spider := shared.get("spider", manifest.spider)) != manifest.spider:
+        raise UserError(
+            f"The crawl {manifest.crawl_id!r} belongs to the spider {spider!r}, not to "
+            f"{manifest.spider!r}. Choose another crawl_id."
+        )
+    seeds = _named(_SEED, shared)
+    return seeds, json.loads(shared.get("options", "{}")), json.loads(shared.get("settings", "{}"))
+
+
+def agree(store: Store, plan: Plan) -> Plan:
+    manifest, shared, likeness = plan.manifest, store.shared(), asdict(plan.tuning.likeness)
+    before = json.loads(shared.get("likeness", "null")) or likeness
+    if any(before[name] != likeness[name] for name in _FIXED):
+        raise UserError(
+            f"This crawl finds duplicates with {before['permutations']} permutations, shingles of "
+            f"{before['shingle_size']} words and a threshold of {before['threshold']}, and its "
+            "index depends on them. Leave those settings out, or start a new job."
+        )
+    store.share(
+        {"format": str(FORMAT), "spider": manifest.spider, "likeness": json.dumps(likeness)}
+    )
+    return _announce(store, plan, shared) if manifest.redis_url else plan
+
+
+def _announce(store: Store, plan: Plan, before: Mapping[str, str]) -> Plan:
+    """Each worker writes and then reads, so of two that start together, one sees the other."""
+    manifest = plan.manifest
+    settings = {name: value for name, value in manifest.settings.items() if name in FLEET_SETTINGS}
+    facts = {"options": json.dumps(manifest.options), "settings": json.dumps(settings)}
+    store.share(
+        facts | {_WORKER + manifest.worker: "1"} | {_SEED + url: "1" for url in manifest.seeds}
+    )
+    after = store.shared()
+    if len(_named(_WORKER, after)) > 1:  # the others do not know the new seeds
+        sow(store, plan, [Entry.of(url) for url in manifest.seeds if _SEED + url not in before])
+    seeds = list(dict.fromkeys([*manifest.seeds, *_named(_SEED, after)]))
+    return replace(plan, manifest=replace(manifest, seeds=seeds))
+
+
+def _named(kind: str, facts: Mapping[str, str]) -> list[str]:
+    return sorted(name.removeprefix(kind) for name in facts if name.startswith(kind))

@@ -1,0 +1,47 @@
+"""Reading the frontier's story back from a catalogue's log of visits."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from webcrawl.documents.model import Link, Listing
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.leads import linked, listed
+from webcrawl.outcomes import Role
+from webcrawl.repository.catalogue import Catalogue
+
+T = TypeVar("T")
+
+_BATCH = 5000
+
+
+class Step(NamedTuple):
+    """A fetch, and the entries that it led to."""
+
+    entry: Entry
+    leads: list[Entry]
+
+
+def steps(catalogue: Catalogue) -> Iterator[Step]:
+    for row in catalogue.select("SELECT entry, links, listings, offers, nofollow FROM visits"):
+        entry, nofollow = Entry.decode(row["entry"]), bool(row["nofollow"])
+        leads = [Entry.decode(offer) for offer in json.loads(row["offers"] or "[]")]
+        if row["listings"] is not None:
+            leads += [listed(entry, Listing(*fields)) for fields in json.loads(row["listings"])]
+        elif entry.role is Role.PAGE:
+            leads += [
+                linked(entry, link, page_says_nofollow=nofollow) for link in links(row["links"])
+            ]
+        yield Step(entry, leads)
+
+
+def links(column: str) -> Iterator[Link]:
+    for url, text, *rest in json.loads(column):
+        yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]))
+
+
+def batches(values: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(values)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch

@@ -1,0 +1,116 @@
+"""Joining workers' directories into one job. A later merge copies only what is new."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from webcrawl.database import Database
+from webcrawl.errors import UserError
+from webcrawl.options.tuning import Tuning
+from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
+from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.recorder import linked_hosts
+from webcrawl.repository.stores import new_sqlite_store
+from webcrawl.upkeep.jobs import common_manifest
+from webcrawl.upkeep.log import batches, links
+from webcrawl.upkeep.races import settle_races
+from webcrawl.upkeep.refill import refill
+
+_PIECE = 1024 * 1024
+
+
+def merge(sources: Sequence[Job], target: Job) -> int:
+    """Returns the number of visits that were new. The sources may be running."""
+    manifest = _manifest_for(sources, target)
+    target.lock()
+    try:
+        with closing(open_catalogue(target.catalogue_path)) as db:
+            target.save(manifest)
+            target.warc_dir.mkdir(exist_ok=True)
+            _note_ending(db, PARTIAL)
+            taken = [_take(source, target, db) for source in sources]
+            with (
+                new_sqlite_store(target) as store,
+                closing(Catalogue(target.catalogue_path)) as read,
+            ):
+                settle_races(db, store.index, Tuning.from_settings(manifest.in_force).likeness)
+                refill(store, [read], manifest)
+            if manifest.follows_links or any(ending == "complete" for _, ending in taken):
+                _note_ending(db, "merged")
+        return sum(count for count, _ in taken)
+    except OSError as error:
+        raise UserError(f"The merge stopped: {error}. Mend the cause, and run it again.") from None
+    finally:
+        target.unlock()
+
+
+def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
+    for source in sources:
+        if source.manifest().merged or source.path.resolve() == target.path.resolve():
+            raise UserError(f"{source.path} is no worker's directory. Name the workers' own.")
+    if target.exists() and not target.manifest().merged:
+        raise UserError(f"{target.path} is a job of its own. Merge into a new directory.")
+    common = common_manifest([*sources, target] if target.exists() else sources)
+    latest = common_manifest(sources)
+    return replace(
+        latest,
+        worker=target.manifest().worker if target.exists() else secrets.token_hex(4),
+        merged=True,
+        seeds=common.seeds,
+        settings={n: v for n, v in latest.settings.items() if not n.startswith("REDIS_")},
+        secrets=[name for name in latest.secrets if not name.startswith("REDIS_")],
+    )
+
+
+def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
+    """One snapshot of a worker's catalogue, in one transaction, after the records that it names."""
+    worker = source.manifest().worker
+    with closing(open_catalogue(source.catalogue_path)) as theirs, db.transaction():
+        theirs.execute("BEGIN")
+        for name, length in theirs.rows("name, length", "warc_files WHERE length"):
+            have = db.value("SELECT length FROM warc_files WHERE name = ?", name) or 0
+            if length > have:
+                _append(source.warc_dir / Path(name).name, target.warc_dir, have, length)
+                db.execute("REPLACE INTO warc_files VALUES (?, ?)", name, length)
+        count = _take_visits(theirs, db, worker)
+        refusals = "key, url, role, outcome, reason, detail, depth, parent, entry"
+        for rows in batches(theirs.execute(f"SELECT {refusals} FROM urls WHERE visit IS NULL")):
+            db.insert("refuse", rows)
+        for rows in batches(theirs.execute("SELECT * FROM yields")):
+            db.insert("yields", rows)
+        seconds, ending = theirs.execute("SELECT * FROM progress").fetchone()
+        db.execute("UPDATE progress SET seconds = max(seconds, ?)", seconds)
+    return count, ending
+
+
+def _take_visits(theirs: Database, db: Database, worker: str) -> int:
+    last, count = db.value("SELECT visits FROM merged WHERE worker = ?", worker) or 0, 0
+    cursor = theirs.execute("SELECT * FROM visits WHERE id > ? ORDER BY id", last)
+    names = [column[0] for column in cursor.description]
+    key, column = names.index("key"), names.index("links")
+    while rows := cursor.fetchmany(100):
+        db.insert(f"visits ({', '.join(names[1:])})", [row[1:] for row in rows])
+        pages = ((row[key], {link.key for link in links(row[column])}) for row in rows)
+        db.insert("count_links", linked_hosts(pages))
+        last, count = rows[-1][0], count + len(rows)
+    db.execute("REPLACE INTO merged VALUES (?, ?)", worker, last)
+    return count
+
+
+def _append(source: Path, directory: Path, start: int, end: int) -> None:
+    with source.open("rb") as reader, (directory / source.name).open("ab") as writer:
+        writer.truncate(start)
+        reader.seek(start)
+        while start < end:
+            if not (piece := reader.read(min(_PIECE, end - start))):
+                raise UserError(f"{source} is shorter than its catalogue says. Restore it.")
+            start += writer.write(piece)
+        writer.flush()
+        os.fsync(writer.fileno())
+
+
+def _note_ending(db: Database, ending: str) -> None:
+    db.execute("UPDATE progress SET ending = ?", ending)

@@ -1,0 +1,89 @@
+"""Filling an empty frontier from catalogues: what they hold is done, and the rest is queued."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from webcrawl.duplicates.index import Original
+from webcrawl.duplicates.signature import Likeness
+from webcrawl.frontier.contract import Done, Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import parked, queued
+from webcrawl.options.admission import Admission
+from webcrawl.options.arguments import Options, parse_options
+from webcrawl.options.tuning import Tuning
+from webcrawl.outcomes import AT_ITS_TURN, PAGE_OUTCOMES, Outcome, Reason, Role
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Manifest
+from webcrawl.upkeep.log import batches, steps
+from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.resolve import host_of, target_of
+from webcrawl.worker.host import TRUSTED_NOTE
+
+
+def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
+    """Each pass runs over all catalogues before the next, since each defers to those before it."""
+    for catalogue in catalogues:
+        for done in batches(_fetched(catalogue)):
+            store.restore(done)
+    for catalogue in catalogues:
+        for refused in batches(_refused_at_their_turn(catalogue)):
+            store.park([parked(entry, reason) for entry, reason in refused])
+            store.restore([Done(entry.id, entry.host) for entry, _ in refused])
+    if manifest.follows_links:
+        _queue_leads(store, catalogues, manifest)
+
+
+def with_bands(record: str, likeness: Likeness) -> Original:
+    page = Original.decode(record)
+    return page._replace(
+        signature=page.signature._replace(bands=likeness.bands(page.signature.sketch))
+    )
+
+
+def _fetched(catalogue: Catalogue) -> Iterator[Done]:
+    sql = "SELECT key, entry, outcome, size FROM visits"
+    for row in catalogue.select(f"{sql} WHERE role != 'robots' AND outcome != 'refused'"):
+        entry = replace(Entry.decode(row["entry"]), key=row["key"])
+        is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
+        yield Done(entry.id, entry.host, int(is_page), row["size"])
+        if entry.id != fingerprint(entry.key):  # it was fetched as an alias, or for a second time
+            yield Done(fingerprint(entry.key), entry.host)
+
+
+def _refused_at_their_turn(catalogue: Catalogue) -> Iterator[tuple[Entry, Reason]]:
+    sql = """
+        SELECT coalesce(urls.entry, visits.entry) AS entry, urls.outcome, urls.reason
+        FROM urls LEFT JOIN visits ON visits.id = visit
+        WHERE visit IS NULL OR urls.outcome = 'refused'
+    """
+    for row in catalogue.select(sql):
+        if row["outcome"] != Outcome.REFUSED:
+            yield Entry.decode(row["entry"]), Reason.HOST_FAILING
+        elif row["reason"] in AT_ITS_TURN:
+            yield Entry.decode(row["entry"]), Reason(row["reason"])
+
+
+def _queue_leads(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
+    options = Options(**parse_options(manifest.options))
+    tuning, max_length = (
+        Tuning.from_settings(manifest.in_force),
+        manifest.in_force["URLLENGTH_LIMIT"],
+    )
+    admission = Admission(manifest.seeds, options, tuning, max_length)
+    for leads in batches(_leads(catalogues, manifest)):
+        judged = [(lead, admission.refusal(lead)) for lead in leads]
+        store.add([queued(lead, options.order) for lead, reason in judged if not reason])
+        store.park([parked(lead, reason) for lead, reason in judged if reason])
+    for catalogue in catalogues:  # seeds that came through the feed are in no manifest
+        seeds = catalogue.select(
+            "SELECT url FROM visits WHERE depth = 0 AND parent IS NULL AND role != 'robots'"
+        )
+        store.annotate({host_of(row["url"]): {TRUSTED_NOTE: "true"} for row in seeds})
+
+
+def _leads(catalogues: Sequence[Catalogue], manifest: Manifest) -> Iterator[Entry]:
+    yield from map(Entry.of, manifest.seeds)
+    for catalogue in catalogues:
+        for step in steps(catalogue):
+            # A link to robots.txt is dropped at its turn, and leaves no trace.
+            yield from (lead for lead in step.leads if target_of(lead.key) != "/robots.txt")

@@ -1,0 +1,59 @@
+"""A worker's part in a fleet: it reports to the others, and takes in what the crawl is fed."""
+
+import math
+import socket
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from webcrawl.errors import UserError
+from webcrawl.frontier import roster
+from webcrawl.repository.job import Job
+from webcrawl.worker.intake import take_in
+from webcrawl.worker.plan import Plan
+
+if TYPE_CHECKING:
+    from webcrawl.frontier.redis import RedisStore
+
+_FEED_INTERVAL = 0.25
+
+
+class Fleet:
+    """Its methods block, so they run in the store's lane."""
+
+    def __init__(
+        self, store: "RedisStore", job: Job, plan: Plan, progress: Callable[[], tuple[int, float]]
+    ) -> None:
+        self._store = store
+        self._plan = plan
+        self._place = f"{socket.gethostname()}:{job.path.resolve()}"
+        self._progress = progress
+        self._reported_at = self._fed_at = -math.inf
+        self._busy_at = time.monotonic()
+
+    def join(self) -> float:
+        """Returns the seconds that the crawl has run for."""
+        members, name = roster.members(self._store), self._plan.manifest.worker
+        for twin in (member for member in members if member.name == name):
+            if twin.place != self._place and twin.state(self._store.now()) == "running":
+                raise UserError(
+                    f"This job directory is a copy of {twin.place}, which is running. Each worker "
+                    "needs a directory of its own: start this one in a new one."
+                )
+        return max((member.seconds for member in members), default=0.0)
+
+    def tend(self, drained: bool) -> bool:
+        """Returns whether more work may come, though the frontier is `drained`."""
+        now, fed = time.monotonic(), False
+        if now - self._reported_at > roster.REPORT_INTERVAL:
+            self.report()
+        if drained or now - self._fed_at > _FEED_INTERVAL:
+            fed, self._fed_at = take_in(self._store.feed, self._store, self._plan), now
+        if fed or not drained:
+            self._busy_at = now
+        return fed or now - self._busy_at < self._plan.tuning.wait_for_urls
+
+    def report(self, ending: str | None = None) -> None:
+        name, now = self._plan.manifest.worker, self._store.now()
+        roster.report(self._store, roster.Member(name, self._place, *self._progress(), ending, now))
+        self._reported_at = time.monotonic()

@@ -1,0 +1,71 @@
+"""Seeds that reach a crawl after its start: through the feed, or with a worker that joins."""
+
+import json
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from webcrawl.frontier.contract import Notes, Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import queued
+from webcrawl.urls.resolve import origin_of
+from webcrawl.urls.scope import without_www
+from webcrawl.urls.seeds import Seeds
+from webcrawl.worker.host import TRUSTED_NOTE
+from webcrawl.worker.origin import OUTAGE_NOTE
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.saving import save
+
+if TYPE_CHECKING:
+    from webcrawl.frontier.feed import Feed
+
+logger = logging.getLogger(__name__)
+
+
+def sow(store: Store, plan: Plan, seeds: Sequence[Entry]) -> None:
+    """Other workers do not know these seeds, so each carries its scope, and its host its trust."""
+    notes: dict[str, Notes] = {}
+    for seed in seeds:
+        bare = without_www(seed.host)
+        notes |= {host: {TRUSTED_NOTE: "true"} for host in (bare, f"www.{bare}")}
+        notes[seed.host][OUTAGE_NOTE + origin_of(seed.key)] = ""
+    store.annotate(notes)
+    store.add([queued(plan.admission.with_own_scope(seed), plan.options.order) for seed in seeds])
+
+
+def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:
+    """Move a batch from the feed to the frontier, and say whether there was any."""
+    lines, seeds = feed.oldest(), []
+    for line in lines:
+        try:
+            seeds.append(parse_line(line))
+        except (ValueError, TypeError, RecursionError) as error:
+            logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, error)
+            feed.reject(line)
+    if lines:
+        sow(store, plan, seeds)
+        feed.remove(lines)
+    return bool(lines)
+
+
+def parse_line(line: str) -> Entry:
+    """A URL, or scrapy-redis's {"url": …, "method": …, "meta": {…}, and a form's fields}."""
+    fields: dict[str, Any] = json.loads(line) if line.lstrip().startswith("{") else {"url": line}
+    found = Seeds()
+    if not found.add(str(fields.pop("url", "")).encode().decode()):
+        raise ValueError("it names no http or https URL")
+    if found.credentials:
+        raise ValueError("a password belongs in WEBCRAWL_CREDENTIALS")
+    url, method = found.urls[0], str(fields.pop("method", "GET")).upper()
+    if not (method.isascii() and method.isalpha()):
+        raise ValueError("its method is none of HTTP's")
+    request: dict[str, Any] = {} if method == "GET" else {"method": method}
+    if meta := dict(fields.pop("meta", None) or {}):
+        request["meta"] = save(meta, "meta")
+    if fields and method == "POST":
+        request["body"] = urlencode(fields, doseq=True)
+        request["headers"] = {"Content-Type": ["application/x-www-form-urlencoded"]}
+    elif fields:
+        url = f"{url.partition('?')[0]}?{urlencode(fields, doseq=True)}"
+    return Entry.of(url, request=request or None)
