@@ -23,17 +23,16 @@ _DEFAULTS = {
     "DOWNLOAD_MAXSIZE": 64 * 1024**2,
     "DOWNLOAD_TIMEOUT": 120,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
-    "DEFAULT_REQUEST_HEADERS": {"Accept-Language": None},
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "LOGSTATS_INTERVAL": 0,
 }
 
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 # Requests pass through downloader middlewares in rising order, and responses in falling order.
 _COMPONENTS: dict[str, dict[str, int | None]] = {
     "DOWNLOADER_MIDDLEWARES": {
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-        "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
         "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
@@ -69,6 +68,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
 _IDLE_FOR_SITE = {
     "DOWNLOADER_MIDDLEWARES": (
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+        "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware",
         "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
         "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
         "scrapy.downloadermiddlewares.stats.DownloaderStats",
@@ -108,8 +108,11 @@ class Addon:
 
         assert self._crawler.spider is not None
         self.worker = start_worker(self._crawler.spider, settings)
-        for name, paths in () if self.worker.plan.manifest.own_spider else _IDLE_FOR_SITE.items():
-            settings[f"{name}_BASE"].update(dict.fromkeys(paths), priority="addon")
+        if not self.worker.plan.manifest.own_spider:
+            # Unlike Scrapy's, these ask for no language.
+            settings.set("DEFAULT_REQUEST_HEADERS", {"Accept": _ACCEPT}, priority="addon")
+            for name, paths in _IDLE_FOR_SITE.items():
+                settings[f"{name}_BASE"].update(dict.fromkeys(paths), priority="addon")
         self._crawler.signals.connect(self.worker.close, signals.engine_stopped)
 
         contact = self.worker.plan.tuning.contact

@@ -102,7 +102,7 @@ def settings_in_force(settings: Settings) -> dict[str, Any]:
 
 def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
     """Scrapy logs the settings that differ from its defaults, so passwords are blanked."""
-    settings.setdict({**chosen, "HTTPAUTH_PASS": "", CREDENTIALS: ""}, priority="cmdline")
+    settings.setdict({**chosen, **dict.fromkeys(_LOGIN_SETTINGS, "")}, priority="cmdline")
 
 
 def logins_of(chosen: Mapping[str, Any], tuning: Tuning, seeds: list[str]) -> Logins:

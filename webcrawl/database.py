@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -63,6 +63,11 @@ class Database:
             marks = ",".join([f"({','.join('?' * len(chunk[0]))})"] * len(chunk))
             values = [value for row in chunk for value in row]
             self._db.execute(f"INSERT INTO {target} VALUES {marks}", values)
+
+    def insert_named(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        """All rows name the same columns, in the same order."""
+        if rows:
+            self.insert(f"{table} ({', '.join(rows[0])})", [list(row.values()) for row in rows])
 
     def close(self) -> None:
         self._db.close()

@@ -1,9 +1,12 @@
 """The item that the `site` spider yields."""
 
+import json
+import math
 from dataclasses import dataclass
+from datetime import date, time
 from typing import TYPE_CHECKING, Any, Self
 
-from scrapy.utils.serialize import ScrapyJSONEncoder
+from itemadapter import ItemAdapter, is_item
 
 from webcrawl.duplicates.index import Verdict
 from webcrawl.repository.visit import iso_time
@@ -53,14 +56,21 @@ class Page:
         return page
 
 
-class _Encoder(ScrapyJSONEncoder):
-    def default(self, o: Any) -> Any:
-        try:
-            return super().default(o)
-        except TypeError:
-            return o.decode(errors="replace") if isinstance(o, bytes) else str(o)
+def _plain(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if is_item(value):
+        fields = value if isinstance(value, dict) else ItemAdapter(value)
+        return {str(_plain(name)): _plain(member) for name, member in fields.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return list(map(_plain, value))
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def as_json(item: Any) -> str:
-    """As Scrapy's feeds write it, and with whatever they refuse as text."""
-    return _Encoder(skipkeys=True).encode(item)
+    """Whatever JSON lacks becomes text."""
+    return json.dumps(_plain(item))

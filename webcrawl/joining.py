@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,17 +12,26 @@ from scrapy.settings import Settings
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.options.tuning import FLEET_SETTINGS, Tuning
-from webcrawl.repository.job import FORMAT, Manifest
+from webcrawl.options.tuning import Tuning
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.facts import SEED, WORKER, fixed_facts, fleet_facts, named
+from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.stores import open_redis, redis_client
 from webcrawl.worker.intake import sow
 from webcrawl.worker.plan import Plan
 
 logger = logging.getLogger(__name__)
 
-_SEED = "seed "
-_WORKER = "worker "
 _FIXED = ("permutations", "shingle_size", "threshold")
+
+
+def renamed_if_copied(job: Job, manifest: Manifest) -> Manifest:
+    """The original may work on, and then the two must not share WARC names, or leases."""
+    if not manifest.redis_url or manifest.inode == job.path.stat().st_ino:
+        return manifest
+    with closing(Catalogue(job.catalogue_path)) as catalogue:
+        formerly = manifest.formerly | {manifest.worker: catalogue.pages_fetched()}
+    return replace(manifest, worker=Manifest().worker, formerly=formerly)
 
 
 def join_redis(
@@ -53,7 +63,7 @@ def agreed(store: Store, manifest: Manifest) -> tuple[list[str], dict[str, Any],
             f"The crawl {manifest.crawl_id!r} belongs to the spider {spider!r}, not to "
             f"{manifest.spider!r}. Choose another crawl_id."
         )
-    seeds = _named(_SEED, shared)
+    seeds = named(SEED, shared)
     return seeds, json.loads(shared.get("options", "{}")), json.loads(shared.get("settings", "{}"))
 
 
@@ -66,26 +76,16 @@ def agree(store: Store, plan: Plan) -> Plan:
             f"{before['shingle_size']} words and a threshold of {before['threshold']}, and its "
             "index depends on them. Leave those settings out, or start a new job."
         )
-    store.share(
-        {"format": str(FORMAT), "spider": manifest.spider, "likeness": json.dumps(likeness)}
-    )
+    store.share(fixed_facts(manifest, plan.tuning.likeness))
     return _announce(store, plan, shared) if manifest.redis_url else plan
 
 
 def _announce(store: Store, plan: Plan, before: Mapping[str, str]) -> Plan:
     """Each worker writes and then reads, so of two that start together, one sees the other."""
     manifest = plan.manifest
-    settings = {name: value for name, value in manifest.settings.items() if name in FLEET_SETTINGS}
-    facts = {"options": json.dumps(manifest.options), "settings": json.dumps(settings)}
-    store.share(
-        facts | {_WORKER + manifest.worker: "1"} | {_SEED + url: "1" for url in manifest.seeds}
-    )
+    store.share(fleet_facts(manifest))
     after = store.shared()
-    if len(_named(_WORKER, after)) > 1:  # the others do not know the new seeds
-        sow(store, plan, [Entry.of(url) for url in manifest.seeds if _SEED + url not in before])
-    seeds = list(dict.fromkeys([*manifest.seeds, *_named(_SEED, after)]))
+    if len(named(WORKER, after)) > 1:  # the others do not know the new seeds
+        sow(store, plan, [Entry.of(url) for url in manifest.seeds if SEED + url not in before])
+    seeds = list(dict.fromkeys([*manifest.seeds, *named(SEED, after)]))
     return replace(plan, manifest=replace(manifest, seeds=seeds))
-
-
-def _named(kind: str, facts: Mapping[str, str]) -> list[str]:
-    return sorted(name.removeprefix(kind) for name in facts if name.startswith(kind))

@@ -12,7 +12,7 @@ from scrapy.utils.request import RequestFingerprinter
 from webcrawl.addon import Component
 from webcrawl.errors import UserError
 from webcrawl.frontier.entry import Entry
-from webcrawl.requests import START, carried_by
+from webcrawl.requests import START, carried_by, ticket_of
 from webcrawl.saved_requests import record_of
 from webcrawl.urls.resolve import try_resolve
 from webcrawl.worker.saving import UnsavableError
@@ -41,6 +41,10 @@ class OwnRequests(Component):
         entry = Entry.of(
             url, depth=int(source != START), boost=request.priority, request=record or None
         )
+        if (ticket := ticket_of(request)) and ticket.is_open:
+            # A middleware wants this very request made again.
+            ticket.defer(replace(ticket.entry, request=entry.request, boost=entry.boost), 0)
+            return True
         if isinstance(source, Ticket):
             entry = _descendant(entry, source)
         elif source == START:

@@ -44,8 +44,8 @@ class Scheduler(Component, BaseScheduler):
         return not self.worker.dispatcher.finished
 
     def enqueue_request(self, request: Request) -> bool:
-        # A middleware that has put back or deferred a lease hands us its request, to end its way.
-        if request in self._tickets:
+        # Our middlewares hand back a request whose lease they have ended, just to end its way.
+        if (ticket := self._tickets.get(request)) and not ticket.is_open:
             return True
         if isinstance(entry := carried_by(request), Entry):
             self.worker.offer(entry)

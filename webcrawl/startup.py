@@ -8,6 +8,7 @@ import logging
 import re
 import secrets
 import sqlite3
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -30,7 +31,7 @@ from webcrawl.config import (
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite import SqliteStore
-from webcrawl.joining import agree, agreed, join_redis
+from webcrawl.joining import agree, agreed, join_redis, renamed_if_copied
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.logins import parse_credentials
 from webcrawl.options.tuning import CREDENTIALS
@@ -48,6 +49,7 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
     arguments: Mapping[str, Any] | None = getattr(spider, "crawl_arguments", None)
     kind = Manifest(
         spider=spider.name,
+        spider_arguments=getattr(spider, "own_arguments", []),
         own_spider=arguments is None,
         follows_links=arguments is not None and getattr(spider, "follows_links", False),
     )
@@ -67,7 +69,8 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
             plan, store = _plan(job, kind, found.urls, options, given, settings, on_error)
             worker = _open(job, plan, store)
         except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
-            raise UserError(f"The job {job.path} could not be opened: {error}.") from None
+            advice = " Run `webcrawl verify` on it." if isinstance(error, sqlite3.Error) else ""
+            raise UserError(f"The job {job.path} could not be opened: {error}.{advice}") from None
         on_error.pop_all()
         return worker
 
@@ -87,6 +90,8 @@ def _plan(
             job.manifest(), follows_links=kind.follows_links and job.manifest().follows_links
         )
         _check_same_crawl(job, stored, kind, options, given)
+        job.check_whole()
+        stored = renamed_if_copied(job, stored)
     else:
         stored = replace(kind, options={"crawl_id": _made_up_id()})
     chosen = with_secrets(stored, given)
@@ -103,7 +108,7 @@ def _plan(
     tuning = tuning_of(settings)
     check_authorities(tuning.ca_file)
     plan = Plan(
-        replace(manifest, in_force=settings_in_force(settings)),
+        replace(manifest, in_force=settings_in_force(settings), started_at=time.time()),
         Options(**parse_options(manifest.options)),
         tuning,
         settings.getint("CONCURRENT_REQUESTS"),
@@ -116,12 +121,11 @@ def _plan(
 
 def _open(job: Job, plan: Plan, store: Store | None) -> Worker:
     job.lock()
-    if plan.resumed:
-        job.check_whole()
     store = store or SqliteStore(job.frontier_path)
     plan = agree(store, plan)
     worker = Worker(job, plan, store)
-    job.save(plan.manifest)  # last, so that a job which has one has its other files too
+    # Last, so that a job which has a manifest has its other files too.
+    job.save(replace(plan.manifest, inode=job.path.stat().st_ino))
     worker.prepare()
     return worker
 
@@ -170,6 +174,8 @@ def _check_same_crawl(
             f"The job {job.path} belongs to the spider {stored.spider!r}, not to {kind.spider!r}. "
             "Choose another directory."
         )
+    for name in set(stored.spider_arguments) - set(kind.spider_arguments):
+        raise UserError(f"The job {job.path} was started with -a {name}=... Give that again.")
     if "REDIS_URL" in given and not stored.redis_url:
         raise UserError(
             f"The job {job.path} keeps its frontier in SQLite, and cannot move to Redis. "

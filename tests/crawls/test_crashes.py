@@ -35,7 +35,7 @@ def test_a_kill_after_each_step_of_a_commit_changes_nothing(serve, any_crawl, ne
 
     for step in STEPS:
         any_crawl(site, host_concurrency=2, status=KILLED, **crash_after(step, 3))
-        assert "Sound" in any_crawl.webcrawl("verify").out, step
+        assert any_crawl.webcrawl("verify").out.startswith("Sound"), step
     any_crawl(host_concurrency=32)
 
     assert outcome(any_crawl.rows()) == outcome(undisturbed.rows())

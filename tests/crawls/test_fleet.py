@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import signal
+import time
 
 import pytest
 import redis
@@ -129,7 +131,9 @@ def test_a_merge_settles_twins_that_two_workers_both_took_for_originals(
 
 
 def test_a_worker_may_bring_seeds_that_the_others_do_not_know(serve, worker, merged):
-    slow, new = serve({"/": Reply(after=4)}), serve(maze(30, after=0.03))
+    new = serve(maze(30, after=0.03))
+    new.pages |= {"/side": Reply(links("/side/a")), "/side/a": "a"}
+    slow = serve({"/": Reply(links(new.url("/side")), after=4)})
     one, two = worker(), worker()
     running = one.start(slow)
     wait_until(lambda: slow.hits("/"))
@@ -137,7 +141,7 @@ def test_a_worker_may_bring_seeds_that_the_others_do_not_know(serve, worker, mer
     two(new)
     running.wait()
 
-    assert list(outcome(merged(one, two).rows())[0].values()).count("kept") == 31
+    assert list(outcome(merged(one, two).rows())[0].values()).count("kept") == 33
 
 
 def test_the_feed_in_both_forms(serve, worker, server):
@@ -161,6 +165,35 @@ def test_the_feed_in_both_forms(serve, worker, server):
     assert (form.hits("/find")[0].method, form.hits("/find")[0].body) == ("POST", b"q=x+y")
     assert client.lrange("fleet:start_urls:rejected", 0, -1) == [b"\xff not a URL"]
     assert client.llen("fleet:start_urls") == 0
+    assert crawl.webcrawl("verify").out.startswith("Sound")
+
+
+def test_a_merge_that_cannot_know_what_is_queued_is_never_called_complete(
+    serve, worker, server, merged
+):
+    site, crawl = serve({"/a": "a", "/b": "b"}), worker()
+    redis.from_url(server.url).lpush("fleet:start_urls", site.url("/a"), site.url("/b"))
+    crawl(REDIS_URL=server.url, crawl_id="fleet", delay=0, max_pages=1)
+
+    assert "This merge is incomplete" in merged(crawl).webcrawl("status").out
+    crawl(max_pages="none")
+    assert "finished and complete" in merged(crawl).webcrawl("status").out
+
+
+def test_an_outage_longer_than_a_lease_costs_no_lease_and_no_wait(serve, worker, server):
+    busy = Reply(links("/b"), headers={"Retry-After": 3}, after=7)
+    site = serve({"/": busy, "/b": "b"})
+    processes = [worker(WEBCRAWL_LEASE_TIME=4).start(site) for _ in range(2)]
+    wait_until(lambda: site.hits("/") and all("To join it" in p.err for p in processes))
+    server.kill()
+    time.sleep(4.5)
+    server.start()
+
+    for process in processes:
+        process.wait()
+
+    assert site.asked == ["/", "/b"]
+    assert site.hits("/b")[0].arrived - site.hits("/")[0].answered >= 3
 
 
 def test_a_lost_crawl_is_reported_and_rebuilt_from_the_catalogues(serve, worker, server, merged):
@@ -174,9 +207,10 @@ def test_a_lost_crawl_is_reported_and_rebuilt_from_the_catalogues(serve, worker,
         assert "run `webcrawl rebuild`" in done.err
         assert "finished" not in done.err
     one.webcrawl("rebuild", two.path)
-    one(max_pages="none")
+    assert one.webcrawl("verify", two.path).out.startswith("Sound")
+    (three := worker())(REDIS_URL=server.url, crawl_id="fleet")
 
-    assert len(outcome(merged(one, two).rows())[1]) == 96
+    assert len(outcome(merged(one, two, three).rows())[1]) == 96
     assert len(site.asked) - len(set(site.asked)) < 15
 
 
@@ -191,3 +225,17 @@ def test_only_a_finished_crawl_is_forgotten(serve, worker, server):
 
     assert client.keys() == [b"webcrawl:{fleet2:0}:tally"]
     assert "finished and complete" in crawl.webcrawl("status").out
+    assert "Redis no longer holds it" in crawl.webcrawl("verify").out
+
+
+def test_a_copy_of_a_workers_directory_becomes_a_worker_of_its_own(serve, worker, merged):
+    site, original, copy = serve(maze(30)), worker(), worker()
+    original(site, max_pages=10)
+    shutil.copytree(original.path, copy.path)
+
+    copy(max_pages=20)
+    original(max_pages="none")
+
+    job = merged(copy, original)
+    assert len(outcome(job.rows())[1]) == 24
+    assert job.query("SELECT count(*) FROM visits") == [(len(site.log),)]

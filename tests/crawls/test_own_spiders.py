@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.crashing import crash_after
 from tests.support.crawling import ROOT
-from tests.support.site import Reply, plain, redirect
+from tests.support.site import Reply, in_turn, plain, redirect
 
 PROJECT = {"SCRAPY_SETTINGS_MODULE": "bookshop.settings"}
 
@@ -170,13 +170,15 @@ def test_what_cannot_be_saved_pauses_the_crawl_until_it_is_mended(serve, crawl, 
 
 
 def test_a_projects_own_middleware_may_replace_answer_or_drop_a_request(serve, crawl):
-    site, project = serve({"/new": "fetched"}), Project(crawl)
+    site, project = serve({"/new": in_turn("captcha", "fetched")}), Project(crawl)
     project.write(f"""
     start_urls = [{site.url("/old")!r}, {site.url("/cached")!r}, {site.url("/dropped")!r}]
     custom_settings = {{"DOWNLOADER_MIDDLEWARES": {{"bookshop.spiders.probe.Meddler": 543}}}}
     def parse(self, response):
         yield {{"text": response.text}}
 class Meddler:
+    def process_response(self, request, response):
+        return request if response.body == b"captcha" else response
     def process_request(self, request):
         if request.url.endswith("/old"):
             return request.replace(url=request.url.replace("/old", "/new"))
@@ -194,3 +196,41 @@ class Meddler:
         "/cached": "stored",
         "/dropped": "refused ignored",
     }
+
+
+def test_a_post_is_not_repeated_for_a_cookie_and_a_failed_repeat_keeps_the_items(serve, crawl):
+    gate = {"/pay": redirect("/done"), "/done": redirect("/thanks", Set_Cookie="a=1")}
+    site, project = serve({**gate, "/thanks": in_turn("thanks", None)}), Project(crawl)
+    project.write(f"""
+    async def start(self):
+        yield scrapy.Request({site.url("/pay")!r}, method="POST", errback=self.failed)
+    def parse(self, response):
+        yield {{"text": response.text}}
+    def failed(self, failure):
+        yield {{"failed": True}}
+""")
+
+    project.run(status=-signal.SIGKILL, **crash_after("items", 1))
+    project.run()
+
+    assert site.asked == ["/pay", "/done", "/thanks", "/thanks"]
+    assert project.items() == [{"text": "thanks"}]
+
+
+def test_a_crawl_whose_start_raised_is_not_complete(serve, crawl):
+    site, project = serve({"/": "home"}), Project(crawl)
+    project.write(f"""
+    async def start(self):
+        yield scrapy.Request({site.url()!r})
+        raise ValueError
+    def parse(self, response):
+        pass
+""")
+
+    with (crawl.directory / "bookshop/settings.py").open("a") as settings:
+        settings.write("COMMANDS_MODULE = 'webcrawl.commands'")
+
+    process = crawl.start(spider="probe", env=PROJECT)
+
+    assert process.popen.wait(60) == 1
+    assert "(start_error), so it may be incomplete" in crawl.webcrawl("status").out

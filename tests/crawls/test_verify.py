@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,7 +11,7 @@ import pytest
 
 from tests.support.crawling import Crawl
 from tests.support.maze import maze, outcome
-from tests.support.site import Site
+from tests.support.site import Site, article, plain
 from webcrawl.repository.job import FORMAT
 
 
@@ -80,6 +81,30 @@ def test_a_lost_frontier_is_not_taken_for_an_empty_one_and_can_be_rebuilt(paused
         copy.query("SELECT key FROM visits WHERE role = 'page' GROUP BY 1 HAVING count(*) > 1")
         == []
     )
+
+
+def test_a_rebuild_keeps_the_pages_that_were_queued_under_an_alias(serve, crawl):
+    def board(hit):
+        path = hit.target.partition("?")[0]
+        children = (
+            [4 * int(path[1:] or 0) + n for n in range(1, 5)]
+            if path[1:].isdigit() or path == "/"
+            else []
+        )
+        targets = (f"/{n}?zq={secrets.token_hex(12)}" for n in [1, 2, 3, 4, *children] if n < 120)
+        return article(path) + "".join(f'<a href="{target}">topic</a>' for target in targets)
+
+    site = serve({"/robots.txt": plain(""), "/sitemap.xml": None}, board)
+    crawl(site, max_pages=80)
+
+    crawl.webcrawl("rebuild")
+    crawl(max_pages=600)
+
+    assert len({target.partition("?")[0] for target in site.asked}) == 120
+
+
+def test_a_copy_of_a_job_is_not_merged_with_it(paused, copy):
+    assert "is a copy of" in copy.webcrawl("merge", paused.path, "--into", "m", status=2).err
 
 
 def test_a_job_of_a_newer_format_is_refused_and_left_alone(copy):

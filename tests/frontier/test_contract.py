@@ -89,10 +89,18 @@ def test_a_lease_that_runs_out_returns_to_the_front_and_its_token_dies(store):
     [stale] = lease(store, ttl=0)
     [again] = lease(store)
     assert again.payload == "1"
-    finish(store, stale, wait=LONG, pages=1)
+    finish(store, stale, pages=1)
     assert (store.tally().leased, store.tally().pages) == (1, 0)
     finish(store, again)
     assert drain(store) == ["2"]
+
+
+def test_a_wait_counts_even_if_its_lease_has_run_out(store):
+    store.add([entry("1")])
+    [stale] = lease(store, ttl=0)
+    lease(store, limit=0)
+    finish(store, stale, wait=LONG)
+    assert (lease(store), store.tally().queued) == ([], 1)
 
 
 def test_leases_run_out_even_when_none_is_asked_for(store):

@@ -145,7 +145,7 @@ class Model(RuleBasedStateMachine):
     @rule(pick=ids)
     def use_a_dead_token(self, pick):
         token, name = self.dead[pick % len(self.dead)]
-        self.store.release([Release(token, name, NEVER, 3, NEVER, "x")])
+        self.store.release([Release(token, name, 0, 3, NEVER, "x")])
         self.store.settle([Settlement(token, name, Fate.RETURN, pages=1)])
 
     @rule()

@@ -31,7 +31,9 @@ def crash_after(step, calls):
 class Crash:
     @classmethod
     def from_crawler(cls, crawler):
-        self, (owners, name) = cls(), STEPS[crawler.settings["CRASH_AFTER"]]
+        self, step = cls(), crawler.settings["CRASH_AFTER"]
+        owners, name = STEPS["catalogue" if step == "items" else step]
+        self.argument = 2 if step == "items" else 0  # which holds the work that counts
         self.left = crawler.settings.getint("CRASH_AT")
         for owner in owners:
             setattr(owner, name, self.fatal(getattr(owner, name)))
@@ -40,7 +42,7 @@ class Crash:
     def fatal(self, step):
         def run(owner, *work):
             result = step(owner, *work)
-            self.left -= not work or bool(work[0])
+            self.left -= not work or bool(work[self.argument])
             if self.left <= 0:
                 os.kill(os.getpid(), signal.SIGKILL)
             return result

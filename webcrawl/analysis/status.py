@@ -7,12 +7,13 @@ from itertools import islice
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Store, Tally
 from webcrawl.outcomes import Outcome, Reason
-from webcrawl.repository.catalogue import PARTIAL, Catalogue
+from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
 
 _HOSTS_SHOWN = 5
 _HOSTS_EXAMINED = 1000
 BUDGETS = (Reason.MAX_PAGES, Reason.MAX_BYTES, Reason.MAX_TIME)
+_ORDERLY = (None, "complete", "finished", "merged", "shutdown", "error", *BUDGETS)
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Status:
     set_aside: int = 0  # outside the queues, because their origin is failing
     longest_wait: float = 0.0  # until a host that is too slow is due
     failed: bool = False
+    fed: int = 0  # lines that wait in the feed
     workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # with their states
 
     @property
@@ -40,11 +42,16 @@ class Status:
         return self.tally.queued + self.tally.leased + self.set_aside if self.tally else 0
 
     @property
+    def cut_short(self) -> bool:
+        """Whether work may be left that no queue shows, as after a spider's CloseSpider."""
+        return self.fed > 0 or (self.ending not in _ORDERLY and len(self.workers) < 2)
+
+    @property
     def complete(self) -> bool:
         if self.tally is None:
             return self.ending == "complete"
         idle = not (self.tally.queued or self.tally.leased or self.waiting)
-        return idle and self.tally.moves > 0 and not self.running and self.ending != PARTIAL
+        return idle and self.tally.moves > 0 and not self.running and not self.cut_short
 
 
 def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running: bool) -> Status:
@@ -65,6 +72,7 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
     if store:
         status.tally = store.tally()
         status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
+        status.fed = len(store.feed) if hasattr(store, "feed") else 0
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})

@@ -161,7 +161,9 @@ def _frontier(job: Job, settings: Settings) -> Store | None:
     try:
         return open_store(job, settings)
     except UserError as error:
-        click.echo(f"warning: showing the job directory alone. {error}", err=True)
+        # The crawl was perhaps forgotten, and nothing of it is queued in any case.
+        if _catalogue(job).progress()[1] != "complete":
+            click.echo(f"warning: showing the job directory alone. {error}", err=True)
         return None
 
 

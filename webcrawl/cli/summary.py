@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from webcrawl.analysis.status import BUDGETS, Status
 from webcrawl.cli.commands import Commands
-from webcrawl.cli.terminal import counted, duration, size, table
+from webcrawl.cli.terminal import counted, duration, printable, size, table
 from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.repository.catalogue import PARTIAL
 
@@ -31,7 +31,9 @@ def _headline(status: Status) -> str:
     if any(state == "running" for _, state in status.workers):
         return "The crawl is running on other workers."
     if status.ending == PARTIAL:
-        return "This merge is incomplete. Merge again when the workers have finished."
+        return "This merge is incomplete. Merge all the workers again when they have finished."
+    if status.cut_short and not status.fed:
+        return printable(f"The spider closed the crawl ({status.ending}), so it may be incomplete.")
     if status.tally is None and status.ending == "error":
         return "The crawl stopped with an error, and is incomplete."
     if status.ending in BUDGETS:
@@ -59,6 +61,7 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
     yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
     if tally:
         yield "queued", f"{status.queued:,}"
+    yield "in the feed", status.fed or None
     for reason, count in status.waiting.items():
         yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
     if status.longest_wait:

@@ -36,12 +36,15 @@ def verify(jobs: list[Job], settings: Settings) -> None:
 @click.option("--into", type=Path, metavar="DIR", required=True, help="The merged job.")
 def merge(jobs: list[Job], into: Path) -> None:
     """Join the directories of a fleet's workers into one job."""
+    from webcrawl.upkeep.merge import left_out
     from webcrawl.upkeep.merge import merge as join
 
     count = join(jobs, target := Job(into))
     click.echo(
         f"Merged {counted(count, 'new visit')} from {counted(len(jobs), 'worker')} into {into}."
     )
+    for member in left_out(jobs):
+        click.echo(f"warning: the worker in {printable(member.place)} was left out.", err=True)
     click.echo(f"Next: {Commands(target, target.manifest()).on_job('status')}")
 
 
@@ -66,7 +69,7 @@ def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
 @settings_option
 def forget(job: Job, force: bool, settings: Settings) -> None:
     """Delete a finished crawl's keys from Redis. The job directories stay."""
-    from webcrawl.upkeep.rebuild import forget as delete
+    from webcrawl.upkeep.forget import forget as delete
 
     count = delete(job, settings, force=force)
     click.echo(f"Deleted {counted(count, 'key')} of the crawl {job.manifest().crawl_id}.")

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 
 from webcrawl.addon import Component
 from webcrawl.items import Page, as_json
+from webcrawl.repository.visit import Yield
 from webcrawl.requests import ticket_of
 from webcrawl.urls.canonical import fingerprint
 
@@ -24,4 +25,4 @@ class Items(Component):
         if ticket := response is not None and ticket_of(response.request):
             ticket.items.append(text)
         else:
-            self.worker.committer.group.items.append((fingerprint(text), f"[{text}]"))
+            self.worker.committer.group.items.append(Yield.of(fingerprint(text), [text], True))

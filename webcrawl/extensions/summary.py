@@ -34,7 +34,7 @@ class Summary(Component):
                 self._check_seeds(status)
         except (StoreUnavailableError, UserError):
             status = read_status(worker.job, worker.catalogue, None, running=False)
-        self._text = summary(status, commands, fetched_now=worker.counts["responses"] > 0)
+        self._text = summary(status, commands, fetched_now=any(worker.counts.values()))
         logger.info(
             "%s", self._text, extra={"for_job_log_only": not self.crawler.settings["LOG_FILE"]}
         )
@@ -56,6 +56,6 @@ class Summary(Component):
     def _show(self) -> None:
         print(f"\n{self._text}", file=sys.stderr)
         # webcrawl's own `scrapy crawl` reports it, but a user's project may run Scrapy's.
-        if self.worker.error and self.crawler.settings["COMMANDS_MODULE"] != "webcrawl.commands":
+        if self.worker.error and "webcrawl.commands.crawl" not in sys.modules:
             unexpected = None if isinstance(self.worker.error, UserError) else self.worker.error
             logger.error("%s", self.worker.error, exc_info=unexpected)

@@ -8,7 +8,7 @@ Invariants:
    Each lease opens a turn, `release` closes it, and `settle` ends the lease.
 3. Within a host, the lowest priority goes first, and then the longest queued.
 4. A lease that is not renewed in time goes back to the front of its queue, and its token is
-   dead: whatever is done with a dead token changes nothing.
+   dead: it can still make its host wait, and change nothing else.
 5. Every step may be run twice. All times are by the store's clock.
 
 A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text.

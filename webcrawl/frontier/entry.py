@@ -48,6 +48,11 @@ class Entry:
         return host_of(self.url)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether its URL alone names it, and asking twice is harmless."""
+        return not self.request or self.request.keys().isdisjoint(("method", "body"))
+
+    @property
     def is_seed(self) -> bool:
         """Whether this is a seed, or where one redirects to."""
         return self.depth == 0 and self.role is not Role.ROBOTS

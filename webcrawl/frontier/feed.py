@@ -31,6 +31,9 @@ class Feed:
         self.rejects_key = f"{self.key}:rejected"
         self._shards = shards
 
+    def __len__(self) -> int:
+        return int(self._shards.ask([("LLEN", self.key)])[0])
+
     def oldest(self) -> list[str]:
         lines: list[str] = self._shards.ask([("LRANGE", self.key, -_BATCH, -1)])[0]
         return lines[::-1]

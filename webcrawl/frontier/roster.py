@@ -17,6 +17,7 @@ class Member(NamedTuple):
     seconds: float  # towards max_time
     ending: str | None  # of its latest start
     heard_at: float
+    fed: bool = False  # whether it has taken URLs from the feed
 
     def state(self, now: float) -> str:
         return {"shutdown": "paused"}.get(self.ending or "", self.ending) or (
@@ -26,6 +27,10 @@ class Member(NamedTuple):
 
 def report(store: Store, member: Member) -> None:
     store.annotate({_HOST: {member.name: json.dumps(member)}})
+
+
+def running(store: Store) -> list[Member]:
+    return [member for member in members(store) if member.state(store.now()) == "running"]
 
 
 def members(store: Store) -> list[Member]:

@@ -136,6 +136,12 @@ WHEN (SELECT in_turn FROM leases WHERE token = NEW.token) BEGIN
     WHERE name = NEW.host;
 END;
 
+-- The lease has run out, but the host has still asked for this wait.
+CREATE TRIGGER late_release INSTEAD OF INSERT ON step_release
+WHEN NEW.wait > 0 AND NOT EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
+    UPDATE hosts SET due = max(due, NEW.now + NEW.wait) WHERE name = NEW.host;
+END;
+
 CREATE VIEW step_settle (now, token, host, fate, pages, size, payload, priority, wait, id, reason)
     AS VALUES (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 CREATE TRIGGER step_settle INSTEAD OF INSERT ON step_settle

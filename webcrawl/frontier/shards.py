@@ -103,10 +103,12 @@ class Shards:
 def delete_crawl(client: Any, crawl_id: str) -> int:
     """Returns the number of keys. The shared one goes first, so that no half passes for whole."""
     with translated_errors():
-        count: int = client.unlink(f"webcrawl:{{{crawl_id}}}:shared")
+        count: int = client.unlink(
+            f"webcrawl:{{{crawl_id}}}:shared", f"{crawl_id}:start_urls:rejected"
+        )
         keys = client.scan_iter(f"webcrawl:{{{crawl_id}:*", count=_ROWS_PER_SCRIPT)
         while batch := list(islice(keys, _ROWS_PER_SCRIPT)):
-            count += client.unlink(*batch)
+            count += int(client.unlink(*batch))
     return count
 
 

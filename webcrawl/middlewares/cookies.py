@@ -39,11 +39,12 @@ class CookieMiddleware(Component):
     @leased
     def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
         host = ticket.origin.host
+        if request.meta.get("dont_merge_cookies"):
+            return response
         if 300 <= response.status < 400:
             sent, due = request.headers.get(b"Cookie") or b"", self._header(host, request)
             ticket.missed_cookie = due.count(";") + bool(due) > sent.count(b";") + bool(sent)
-        set_cookie = ticket.exchange and ticket.exchange.head.all("set-cookie")
-        if set_cookie and not request.meta.get("dont_merge_cookies"):
+        if set_cookie := ticket.exchange and ticket.exchange.head.all("set-cookie"):
             ticket.gained_cookie = self._update(host, request, set_cookie)
         return response
 

@@ -44,7 +44,8 @@ class RedirectMiddleware(Component):
             raise _failed(ticket, Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
         hop = self._hop(ticket, target, response.status, request.dont_filter)
         visit = replace(ticket.visit(), outcome=Outcome.REDIRECT, location=target)
-        ticket.record(replace(visit, offers=(self.worker.plan.admission.rooted(hop),)))
+        offers = (self.worker.plan.admission.rooted(hop),) if hop.is_plain else ()
+        ticket.record(replace(visit, offers=offers))
         if self.worker.admits(hop):
             self.worker.offer(self.worker.plan.admission.rooted(hop))
         self._remember(ticket, hop, temporary=response.status not in (301, 308))
@@ -96,9 +97,11 @@ class RedirectMiddleware(Component):
             for bounced in self._bounced.pop(source.key, ()):
                 if bounced.key != hop.key:
                     self.worker.offer(replace(_afresh(bounced), salt=str(source.id)))
-        elif temporary and not source.salt and ticket.missed_cookie:
+        elif not temporary or source.salt or not source.is_plain:
+            return
+        elif ticket.missed_cookie:
             self.worker.offer(replace(_afresh(source), salt="cookie"))
-        elif temporary and not source.salt:
+        else:
             waiting = self._bounced[hop.key] = self._bounced.get(hop.key, [])
             waiting += [source] if len(waiting) < _MOST_BOUNCED else []
 

@@ -41,7 +41,8 @@ class TrapMiddleware(Component):
             return
         if alias := self.worker.learning.aliases.alias(page, ticket.origin.host):
             if not alias.is_known:
-                self.worker.offer(replace(entry, alias_of=alias.stands_for, demotions=0))
+                ticket.offers.append(replace(entry, alias_of=alias.stands_for, demotions=0))
+                self.worker.offer(ticket.offers[0])
             if alias.is_session or entry.demotions:
                 raise refusal(ticket, Reason.ALIAS, alias.evidence)
             ticket.defer(replace(entry, demotions=1), 0)  # until the spot checks are in

@@ -16,6 +16,8 @@ class DuplicatesPipeline(Component):
         ticket = item.ticket if isinstance(item, Page) else None
         if ticket is None or not ticket.is_open or ticket.reading.signature is None:
             return item
+        if not ticket.entry.is_plain:
+            return item
         if ticket.reading.flaw or (ticket.exchange and ticket.exchange.cut_by):
             return item  # a part of a page says nothing of the rest, and must not stand for it
         entry, reading = ticket.entry, ticket.reading

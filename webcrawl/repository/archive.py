@@ -1,6 +1,7 @@
 """A job's WARC files: appended to, rolled by size, and cut back after a crash."""
 
 import json
+import logging
 import os
 import time
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ from typing import BinaryIO, NamedTuple
 from webcrawl.database import Database
 from webcrawl.network.messages import Exchange
 from webcrawl.repository.warc import Body, RecordMaker, digest
+
+logger = logging.getLogger(__name__)
 
 _BUFFER = 1024 * 1024
 
@@ -46,7 +49,9 @@ class Archive:
             if not length:
                 path.unlink(missing_ok=True)
                 self._db.execute("DELETE FROM warc_files WHERE name = ?", name)
-            elif path.exists() and path.stat().st_size > length:
+            elif not path.exists() or path.stat().st_size < length:
+                logger.warning("%s is missing or cut short. Its pages are not fetched again.", path)
+            elif path.stat().st_size > length:
                 os.truncate(path, length)
 
     def write(self, exchanges: Sequence[Exchange]) -> list[Placement]:

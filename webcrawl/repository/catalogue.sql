@@ -39,8 +39,12 @@ CREATE TABLE visits (
 CREATE INDEX visits_key ON visits (key);
 
 -- What the callbacks of a user's spider yielded, by request. A request that is repeated after a
--- crash replaces its row.
-CREATE TABLE yields (entry INTEGER PRIMARY KEY ON CONFLICT REPLACE, items TEXT NOT NULL);
+-- crash replaces its row, unless it failed where the earlier one had worked.
+CREATE TABLE yields (entry INTEGER PRIMARY KEY ON CONFLICT REPLACE, items TEXT, standing TEXT);
+CREATE TRIGGER outranked BEFORE INSERT ON yields
+WHEN NEW.standing < (SELECT standing FROM yields WHERE entry = NEW.entry) BEGIN
+    SELECT raise(IGNORE);
+END;
 
 -- The present state of each URL: its latest visit, or else why it was refused.
 CREATE TABLE urls (

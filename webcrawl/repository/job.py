@@ -21,15 +21,22 @@ class Manifest:
 
     format: int = FORMAT
     worker: str = field(default_factory=lambda: secrets.token_hex(4))
+    inode: int = 0  # of its directory, by which a copy can tell that it is one
+    formerly: dict[str, int] = field(default_factory=dict)  # earlier names, and the pages by then
     spider: str = "site"
+    spider_arguments: list[str] = field(default_factory=list)  # names, of a subclass's own
     own_spider: bool = False  # not `site` or a subclass of it
     follows_links: bool = True  # and makes no other requests, so the catalogue tells what is queued
+    started_at: float = 0.0  # its latest start
     merged: bool = False  # from workers' directories
     seeds: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     in_force: dict[str, Any] = field(default_factory=dict)  # settings, the project's included
     secrets: list[str] = field(default_factory=list)  # names of settings to be given again
+
+    def holds_work_of(self, worker: str, pages: int) -> bool:
+        return worker == self.worker or pages <= self.formerly.get(worker, -1)
 
     @property
     def crawl_id(self) -> str:
@@ -48,6 +55,7 @@ class Job:
         self.catalogue_path = path / "catalogue.sqlite"
         self.frontier_path = path / "frontier.sqlite"
         self.state_path = path / "state.json"
+        self.roster_path = path / "workers.json"
         self.log_path = path / "crawl.log"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
@@ -71,16 +79,12 @@ class Job:
                 "start a new job."
             ) from None
 
-    def started_at(self) -> float:
-        """The time of its latest start."""
-        return self._manifest_path.stat().st_mtime
-
     def check_whole(self) -> None:
         """SQLite would make a missing file anew, and the job would pass for empty or finished."""
         needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
-        for path in (path for path in needed if not path.exists()):
+        for path in (path for path in needed if not path.exists() or not path.stat().st_size):
             cure = "run `webcrawl rebuild`" if path == self.frontier_path else "start a new job"
-            raise UserError(f"{path} is missing. Restore it from a copy, or {cure}.")
+            raise UserError(f"{path} is missing or empty. Restore it from a copy, or {cure}.")
 
     def save(self, manifest: Manifest) -> None:
         write_whole(self._manifest_path, json.dumps(asdict(manifest), indent=2) + "\n")

@@ -13,15 +13,13 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.repository.archive import Archive, Placement
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job
-from webcrawl.repository.visit import Refusal, Visit, iso_time
+from webcrawl.repository.visit import Refusal, Visit, Yield, iso_time
 from webcrawl.urls.resolve import host_of, origin_of
 
-_VISITS = """visits (
-    key, fetched_at, worker, url, role, outcome, reason, detail, depth, parent, status,
-    content_type, location, canonical, duplicate_of, similarity, supersedes,
-    payload_digest, warc_file, warc_offset, warc_length, title, text, links, listings, offers,
-    fields, entry, nofollow, size, signature
-)"""
+_FROM_ENTRY = ("key", "url", "role", "depth", "parent")
+_FROM_VISIT = """outcome reason detail status content_type location canonical duplicate_of
+    similarity supersedes title text nofollow""".split()
+_FROM_PLACEMENT = ("payload_digest", "warc_file", "warc_offset", "warc_length")
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
@@ -34,7 +32,7 @@ class Recorder:
         self._archive = Archive(job.warc_dir, self._db, worker, warc_size)
 
     def write(
-        self, visits: Sequence[Visit], refusals: Sequence[Refusal], items: Sequence[tuple[int, str]]
+        self, visits: Sequence[Visit], refusals: Sequence[Refusal], items: Sequence[Yield]
     ) -> None:
         """All of it is on the disk when this returns, and none of it counts if this raises."""
         self.check_space()
@@ -44,7 +42,7 @@ class Recorder:
         with self._db.transaction():
             self._archive.commit()
             self._db.insert("refuse", [_refusal_row(refusal) for refusal in refusals])
-            self._db.insert(_VISITS, rows)
+            self._db.insert_named("visits", rows)
             self._db.insert("count_links", linked_hosts(linking))
             self._db.insert("yields", items)
 
@@ -63,21 +61,22 @@ class Recorder:
         self._archive.close()
         self._db.close()
 
-    def _row(self, visit: Visit, placement: Placement | None) -> tuple[Any, ...]:
+    def _row(self, visit: Visit, placement: Placement | None) -> dict[str, Any]:
         entry = visit.entry
-        return (
-            *(entry.key, iso_time(visit.time), self._worker, entry.url, entry.role),
-            *(visit.outcome, visit.reason, visit.detail, entry.depth, entry.parent, visit.status),
-            *(visit.content_type, visit.location, visit.canonical),
-            *(visit.duplicate_of, visit.similarity, visit.supersedes),
-            *(placement or (None, None, None, None)),
-            *(visit.title, visit.text, _dumps([_link_record(link) for link in visit.links])),
-            None if visit.listings is None else _dumps(visit.listings),
-            _dumps(list(map(_stored, visit.offers))) if visit.offers else None,
-            json.dumps(visit.fields) if visit.fields else None,
-            *(_stored(entry), visit.nofollow, len(visit.exchange.body) if visit.exchange else 0),
-            visit.original.encode() if visit.original else None,
-        )
+        return {
+            **{name: getattr(entry, name) for name in _FROM_ENTRY},
+            **{name: getattr(visit, name) for name in _FROM_VISIT},
+            **dict(zip(_FROM_PLACEMENT, placement or [None] * 4, strict=True)),
+            "fetched_at": iso_time(visit.time),
+            "worker": self._worker,
+            "entry": _stored(entry),
+            "size": len(visit.exchange.body) if visit.exchange else 0,
+            "links": _dumps([_link_record(link) for link in visit.links]),
+            "listings": None if visit.listings is None else _dumps(visit.listings),
+            "offers": _dumps(list(map(_stored, visit.offers))) if visit.offers else None,
+            "fields": json.dumps(visit.fields) if visit.fields else None,
+            "signature": visit.original.encode() if visit.original else None,
+        }
 
 
 def _link_record(link: Link) -> tuple[Any, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webcrawl.errors import UserError
+from webcrawl.options import values
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.job import Manifest
 
@@ -50,4 +51,11 @@ def with_secrets(manifest: Manifest, given: Mapping[str, Any], prefix: str = "")
                 f"Give it again with -s {name}=..., or in the environment variable {name}."
             )
         settings[name] = os.environ[name]
+        if name == "REDIS_PARAMS":
+            try:
+                settings[name] = values.mapping(settings[name])
+            except ValueError as error:
+                raise UserError(
+                    f"REDIS_PARAMS in the environment cannot be used. {error}"
+                ) from None
     return settings

@@ -1,8 +1,9 @@
 """What a crawl hands to its repository."""
 
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from webcrawl.documents.model import Link, Listing
 from webcrawl.duplicates.index import Original
@@ -45,5 +46,17 @@ class Refusal(NamedTuple):
     outcome: Outcome = Outcome.REFUSED
 
 
-def iso_time(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+class Yield(NamedTuple):
+    """The items of one request. Of several tries, the highest standing counts."""
+
+    entry: int
+    items: str  # a JSON array
+    standing: str
+
+    @classmethod
+    def of(cls, entry: int, items: list[str], worked: bool) -> Self:
+        return cls(entry, f"[{','.join(items)}]", f"{worked:d} {iso_time(time.time())}")

@@ -26,6 +26,7 @@ class SiteSpider(Spider):
         # A subclass declares arguments of its own as class attributes. scrapyd's start with "_".
         theirs = {n: v for n, v in arguments.items() if n.startswith("_") or hasattr(type(self), n)}
         super().__init__(name, **theirs)
+        self.own_arguments = [name for name in theirs if not name.startswith("_")]
         self.crawl_arguments = {n: v for n, v in arguments.items() if n not in theirs}
         # Most links are repeats. This spares them a request; the frontier is what guarantees once.
         self._offered: Recent[str, tuple[bool, int]] = Recent(200_000)

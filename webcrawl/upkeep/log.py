@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -9,7 +10,7 @@ from webcrawl.documents.model import Link, Listing
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import linked, listed
 from webcrawl.outcomes import Role
-from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.catalogue import Catalogue, Row
 
 T = TypeVar("T")
 
@@ -24,8 +25,8 @@ class Step(NamedTuple):
 
 
 def steps(catalogue: Catalogue) -> Iterator[Step]:
-    for row in catalogue.select("SELECT entry, links, listings, offers, nofollow FROM visits"):
-        entry, nofollow = Entry.decode(row["entry"]), bool(row["nofollow"])
+    for row in catalogue.select("SELECT key, entry, links, listings, offers, nofollow FROM visits"):
+        entry, nofollow = entry_in(row), bool(row["nofollow"])
         leads = [Entry.decode(offer) for offer in json.loads(row["offers"] or "[]")]
         if row["listings"] is not None:
             leads += [listed(entry, Listing(*fields)) for fields in json.loads(row["listings"])]
@@ -34,6 +35,11 @@ def steps(catalogue: Catalogue) -> Iterator[Step]:
                 linked(entry, link, page_says_nofollow=nofollow) for link in links(row["links"])
             ]
         yield Step(entry, leads)
+
+
+def entry_in(row: Row) -> Entry:
+    """It is stored without its request, which the key of a POST depends on."""
+    return replace(Entry.decode(row["entry"]), key=row["key"])
 
 
 def links(column: str) -> Iterator[Link]:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from webcrawl.database import Database
 from webcrawl.errors import UserError
+from webcrawl.frontier.roster import Member
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.recorder import linked_hosts
 from webcrawl.repository.stores import new_sqlite_store
-from webcrawl.upkeep.jobs import common_manifest
+from webcrawl.upkeep.jobs import common_manifest, known_workers, not_among
 from webcrawl.upkeep.log import batches, links
 from webcrawl.upkeep.races import settle_races
 from webcrawl.upkeep.refill import refill
@@ -38,7 +39,7 @@ def merge(sources: Sequence[Job], target: Job) -> int:
             ):
                 settle_races(db, store.index, Tuning.from_settings(manifest.in_force).likeness)
                 refill(store, [read], manifest)
-            if manifest.follows_links or any(ending == "complete" for _, ending in taken):
+            if _knows_what_is_left(sources, manifest, taken[-1][1]):
                 _note_ending(db, "merged")
         return sum(count for count, _ in taken)
     except OSError as error:
@@ -47,10 +48,22 @@ def merge(sources: Sequence[Job], target: Job) -> int:
         target.unlock()
 
 
+def left_out(sources: Sequence[Job]) -> list[Member]:
+    return not_among(sources, known_workers(sources))
+
+
+def _knows_what_is_left(sources: Sequence[Job], manifest: Manifest, ending: str | None) -> bool:
+    """Links tell what is queued, but nothing in a catalogue tells of fed URLs or own requests."""
+    workers = known_workers(sources)
+    if manifest.follows_links and not any(member.fed for member in workers):
+        return True
+    return (workers[-1].ending if workers else ending) == "complete" and not left_out(sources)
+
+
 def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
     for source in sources:
-        if source.manifest().merged or source.path.resolve() == target.path.resolve():
-            raise UserError(f"{source.path} is no worker's directory. Name the workers' own.")
+        if source.manifest().merged:
+            raise UserError(f"{source.path} is a merged job. Name the workers' own directories.")
     if target.exists() and not target.manifest().merged:
         raise UserError(f"{target.path} is a job of its own. Merge into a new directory.")
     common = common_manifest([*sources, target] if target.exists() else sources)
@@ -67,15 +80,18 @@ def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
 
 def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
     """One snapshot of a worker's catalogue, in one transaction, after the records that it names."""
-    worker = source.manifest().worker
+    manifest = source.manifest()
     with closing(open_catalogue(source.catalogue_path)) as theirs, db.transaction():
         theirs.execute("BEGIN")
+        _check_same_history(source, theirs, db, manifest.worker)
         for name, length in theirs.rows("name, length", "warc_files WHERE length"):
             have = db.value("SELECT length FROM warc_files WHERE name = ?", name) or 0
             if length > have:
                 _append(source.warc_dir / Path(name).name, target.warc_dir, have, length)
                 db.execute("REPLACE INTO warc_files VALUES (?, ?)", name, length)
-        count = _take_visits(theirs, db, worker)
+        count = sum(
+            _take_visits(theirs, db, name) for name in [*manifest.formerly, manifest.worker]
+        )
         refusals = "key, url, role, outcome, reason, detail, depth, parent, entry"
         for rows in batches(theirs.execute(f"SELECT {refusals} FROM urls WHERE visit IS NULL")):
             db.insert("refuse", rows)
@@ -86,9 +102,23 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
     return count, ending
 
 
+def _check_same_history(source: Job, theirs: Database, db: Database, worker: str) -> None:
+    if last := db.value("SELECT visits FROM merged WHERE worker = ?", worker):
+        visit = theirs.execute("SELECT key, fetched_at FROM visits WHERE id = ?", last).fetchone()
+        if not (
+            visit and db.value("SELECT 1 FROM visits WHERE (key, fetched_at) = (?, ?)", *visit)
+        ):
+            raise UserError(
+                f"{source.path} is older than what was merged of it, or a copy that has gone its "
+                "own way. Merge into a new directory."
+            )
+
+
 def _take_visits(theirs: Database, db: Database, worker: str) -> int:
     last, count = db.value("SELECT visits FROM merged WHERE worker = ?", worker) or 0, 0
-    cursor = theirs.execute("SELECT * FROM visits WHERE id > ? ORDER BY id", last)
+    cursor = theirs.execute(
+        "SELECT * FROM visits WHERE id > ? AND worker = ? ORDER BY id", last, worker
+    )
     names = [column[0] for column in cursor.description]
     key, column = names.index("key"), names.index("links")
     while rows := cursor.fetchmany(100):

@@ -1,4 +1,4 @@
-"""Making a lost frontier anew, and deleting one that is no longer needed."""
+"""Making a lost frontier anew."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -11,10 +11,11 @@ from webcrawl.frontier.redis import RedisStore
 from webcrawl.frontier.shards import CrawlLostError, Shards, delete_crawl
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.facts import fixed_facts, fleet_facts
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.secrets import with_secrets
 from webcrawl.repository.stores import REBUILDING, new_sqlite_store, open_redis, redis_client
-from webcrawl.upkeep.jobs import common_manifest
+from webcrawl.upkeep.jobs import check_at_rest, common_manifest, known_workers
 from webcrawl.upkeep.log import batches
 from webcrawl.upkeep.refill import refill, with_bands
 
@@ -27,42 +28,35 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
             "Restore that from a copy, or crawl again under a new crawl_id."
         )
     with ExitStack() as stack:
+        redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
         for job in jobs:
             job.lock()
             stack.callback(job.unlock)
-        if manifest.redis_url:
-            store: Store = _emptied_redis(manifest, given, force)
-        else:
-            store = stack.enter_context(new_sqlite_store(jobs[0]))
+        store = redis or stack.enter_context(new_sqlite_store(jobs[0]))
         catalogues = [stack.enter_context(closing(Catalogue(job.catalogue_path))) for job in jobs]
         refill(store, catalogues, manifest)
         for catalogue in catalogues:
             _file_originals(store, catalogue, manifest)
-        store.share({REBUILDING: ""})
+        if redis:
+            store.share(fleet_facts(manifest))
+            named = {job.manifest().worker for job in jobs}
+            for member in (member for member in known_workers(jobs) if member.name in named):
+                roster.report(store, member._replace(ending="paused"))
+        likeness = Tuning.from_settings(manifest.in_force).likeness
+        store.share(fixed_facts(manifest, likeness) | {REBUILDING: ""})
         return store.tally()
 
 
-def forget(job: Job, given: Mapping[str, Any], *, force: bool) -> int:
-    """Returns the number of keys that were deleted."""
-    manifest = job.manifest()
-    if not manifest.redis_url:
-        raise UserError(f"The job {job.path} has nothing in Redis. All of it is in its directory.")
-    client = redis_client(with_secrets(manifest, given, "REDIS_"))
-    with suppress(CrawlLostError):
-        tally = _at_rest(open_redis(client, manifest)).tally()
-        if (left := tally.queued + tally.leased) and not force:
-            raise UserError(
-                f"The crawl {manifest.crawl_id!r} is not finished: {left:,} URLs are queued. "
-                "Resume it, or add --force to give them up."
-            )
-    return delete_crawl(client, manifest.crawl_id)
-
-
-def _emptied_redis(manifest: Manifest, given: Mapping[str, Any], force: bool) -> Store:
+def _emptied_redis(
+    jobs: Sequence[Job], manifest: Manifest, given: Mapping[str, Any], force: bool
+) -> Store:
     settings = with_secrets(manifest, given, "REDIS_")
     client = redis_client(settings)
+    for job in jobs:  # even if Redis is empty, no worker may be writing
+        job.lock()
+        job.unlock()
     with suppress(CrawlLostError):
-        _at_rest(open_redis(client, manifest))
+        check_at_rest(open_redis(client, manifest), jobs)
         if not force:
             raise UserError(
                 f"Redis still holds the crawl {manifest.crawl_id!r}, so it can be resumed. To "
@@ -72,16 +66,6 @@ def _emptied_redis(manifest: Manifest, given: Mapping[str, Any], force: bool) ->
     shards = Shards(client, manifest.crawl_id, create=Tuning.from_settings(settings).redis_shards)
     store = RedisStore(shards, manifest.worker)
     store.share({REBUILDING: "1"})
-    return store
-
-
-def _at_rest(store: Store) -> Store:
-    for member in roster.members(store):
-        if member.state(store.now()) == "running":
-            raise UserError(
-                f"The worker in {member.place} is running, or was until a few seconds ago. "
-                "Stop it first."
-            )
     return store
 
 

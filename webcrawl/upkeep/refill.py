@@ -14,7 +14,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import AT_ITS_TURN, PAGE_OUTCOMES, Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
-from webcrawl.upkeep.log import batches, steps
+from webcrawl.upkeep.log import batches, entry_in, steps
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of, target_of
 from webcrawl.worker.host import TRUSTED_NOTE
@@ -22,15 +22,18 @@ from webcrawl.worker.host import TRUSTED_NOTE
 
 def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
     """Each pass runs over all catalogues before the next, since each defers to those before it."""
+    options = Options(**parse_options(manifest.options))
     for catalogue in catalogues:
         for done in batches(_fetched(catalogue)):
             store.restore(done)
     for catalogue in catalogues:
         for refused in batches(_refused_at_their_turn(catalogue)):
+            store.add([queued(entry, options.order) for entry, _ in refused if entry.alias_of])
+            refused = [(replace(entry, alias_of=None), reason) for entry, reason in refused]
             store.park([parked(entry, reason) for entry, reason in refused])
             store.restore([Done(entry.id, entry.host) for entry, _ in refused])
     if manifest.follows_links:
-        _queue_leads(store, catalogues, manifest)
+        _queue_leads(store, catalogues, manifest, options)
 
 
 def with_bands(record: str, likeness: Likeness) -> Original:
@@ -43,7 +46,7 @@ def with_bands(record: str, likeness: Likeness) -> Original:
 def _fetched(catalogue: Catalogue) -> Iterator[Done]:
     sql = "SELECT key, entry, outcome, size FROM visits"
     for row in catalogue.select(f"{sql} WHERE role != 'robots' AND outcome != 'refused'"):
-        entry = replace(Entry.decode(row["entry"]), key=row["key"])
+        entry = entry_in(row)
         is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
         yield Done(entry.id, entry.host, int(is_page), row["size"])
         if entry.id != fingerprint(entry.key):  # it was fetched as an alias, or for a second time
@@ -52,19 +55,20 @@ def _fetched(catalogue: Catalogue) -> Iterator[Done]:
 
 def _refused_at_their_turn(catalogue: Catalogue) -> Iterator[tuple[Entry, Reason]]:
     sql = """
-        SELECT coalesce(urls.entry, visits.entry) AS entry, urls.outcome, urls.reason
+        SELECT coalesce(urls.entry, visits.entry) AS entry, urls.key, urls.outcome, urls.reason
         FROM urls LEFT JOIN visits ON visits.id = visit
         WHERE visit IS NULL OR urls.outcome = 'refused'
     """
     for row in catalogue.select(sql):
         if row["outcome"] != Outcome.REFUSED:
-            yield Entry.decode(row["entry"]), Reason.HOST_FAILING
+            yield entry_in(row), Reason.HOST_FAILING
         elif row["reason"] in AT_ITS_TURN:
-            yield Entry.decode(row["entry"]), Reason(row["reason"])
+            yield entry_in(row), Reason(row["reason"])
 
 
-def _queue_leads(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
-    options = Options(**parse_options(manifest.options))
+def _queue_leads(
+    store: Store, catalogues: Sequence[Catalogue], manifest: Manifest, options: Options
+) -> None:
     tuning, max_length = (
         Tuning.from_settings(manifest.in_force),
         manifest.in_force["URLLENGTH_LIMIT"],

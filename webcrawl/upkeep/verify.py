@@ -1,6 +1,7 @@
 """Checking jobs' catalogues, archives and frontier against each other."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -12,15 +13,19 @@ from webcrawl.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Done, Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.outcomes import Role
+from webcrawl.frontier.shards import CrawlLostError
+from webcrawl.outcomes import Outcome, Role
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
-from webcrawl.upkeep.jobs import common_manifest
+from webcrawl.upkeep.jobs import at_work, common_manifest, not_among
 from webcrawl.upkeep.log import batches, steps
 from webcrawl.upkeep.records import archive_problems
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import target_of
+
+# After a crash or a race an original can have become a duplicate itself, until a merge.
+_KEPT = (Outcome.STORED, Outcome.DUPLICATE)
 
 
 @dataclass
@@ -45,7 +50,12 @@ def verify(jobs: Sequence[Job], given: Mapping[str, Any]) -> Findings:
     try:
         _check_frontier(jobs, catalogues, open_store(jobs[0], given), found)
     except UserError as error:
-        found.problems.append(f"The frontier cannot be checked. {error}")
+        is_lost = isinstance(error, CrawlLostError)
+        if is_lost and not any(catalogue.progress()[1] == "complete" for catalogue in catalogues):
+            found.problems.append(str(error))
+        else:
+            cause = "The crawl was complete, and Redis no longer holds it" if is_lost else error
+            found.unchecked.append(f"the frontier. {cause}".rstrip("."))
     return found
 
 
@@ -58,30 +68,35 @@ def _file_problems(path: Path) -> list[str]:
             verdict = verdict if db.value("SELECT count(*) FROM sqlite_master") else "it is empty"
     except sqlite3.DatabaseError as error:
         verdict = error
-    return [] if verdict == "ok" else [f"{path} is damaged: {verdict}."]
+    cure = " `webcrawl rebuild` makes it anew." if path.stem == "frontier" else ""
+    return [] if verdict == "ok" else [f"{path} is damaged: {verdict}.{cure}"]
 
 
 def _check_frontier(
     jobs: Sequence[Job], catalogues: Sequence[Catalogue], store: Store, found: Findings
 ) -> None:
     members = roster.members(store)
-    if any(map(Job.is_running, jobs)) or any(m.state(store.now()) == "running" for m in members):
+    if at_work(store, jobs):
         found.unchecked.append("the frontier, since the crawl is running")
         return
-    named = {job.manifest().worker for job in jobs}
-    absent = [member.place for member in members if member.name not in named]
-    pending = {Entry.decode(payload).key for payload in store.pending()}
+    absent = [member.place for member in not_among(jobs, members)]
+    pending, tally = (
+        Counter(Entry.decode(payload).key for payload in store.pending()),
+        store.tally(),
+    )
+    if (short := tally.queued + tally.leased - pending.total()) > 0:
+        found.problems.append(f"The frontier's queues hold {short:,} URLs fewer than it counts.")
     if absent:
         found.unchecked.append(f"the pages that other workers hold, in {', '.join(absent)}")
     else:
-        found.problems += _missing_pages(catalogues, store, pending)
+        found.problems += _missing_pages(catalogues, store)
     if jobs[0].manifest().follows_links:
-        found.problems += _lost_leads(catalogues, store, pending, whole=not absent)
+        found.problems += _lost_leads(catalogues, store, set(pending), whole=not absent)
+    else:
+        found.unchecked.append("which requests the spider made, since only the frontier knows")
 
 
-def _missing_pages(
-    catalogues: Sequence[Catalogue], store: Store, pending: set[str]
-) -> Iterator[str]:
+def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[str]:
     count = "SELECT count(*) AS n FROM visits WHERE role != 'robots' AND outcome != 'redirect'"
     if (short := store.tally().pages - sum(next(c.select(count))["n"] for c in catalogues)) > 0:
         yield f"The frontier counts {short:,} more pages as done than the catalogue holds."
@@ -91,7 +106,9 @@ def _missing_pages(
         ):
             original = canonical_key(row["duplicate_of"])
             states = (other.state(original) for other in catalogues)
-            if original == row["key"] or not any(state and state["visit"] for state in states):
+            if original == row["key"] or not any(
+                state and state["outcome"] in _KEPT for state in states
+            ):
                 yield f"{row['url']} is a duplicate of itself, or of a page that is not stored."
 
 

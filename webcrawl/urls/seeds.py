@@ -176,5 +176,9 @@ def _cell(row: Row, column: int) -> str:
     return row.cells[column].strip() if column < len(row.cells) else ""
 
 
+def without_passwords(text: str) -> str:
+    return _PASSWORD.sub("…@", text[:5000])
+
+
 def _shown(text: str) -> str:
-    return repr(_PASSWORD.sub("…@", text[:5000])[:200])
+    return repr(without_passwords(text)[:200])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from webcrawl.duplicates.index import Judge
 from webcrawl.frontier.contract import Settlement
 from webcrawl.repository.recorder import Recorder
-from webcrawl.repository.visit import Refusal, Visit
+from webcrawl.repository.visit import Refusal, Visit, Yield
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.lane import Lane, until_set
 
@@ -23,7 +23,7 @@ _PROGRESS_INTERVAL = 2.0
 class Group:
     visits: list[Visit] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
-    items: list[tuple[int, str]] = field(default_factory=list)  # by entry, as a JSON array
+    items: list[Yield] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)
 
 

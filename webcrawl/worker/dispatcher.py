@@ -83,7 +83,8 @@ class Dispatcher:
         self._sizes: dict[str, int] = {}  # of open leases' responses
         self._working = 0  # leases from the grant until Scrapy is through with them
         self._clock_offset = time.time() - time.monotonic()
-        self._renewed_at = self._tallied_at = float("-inf")
+        self._renewed_at = self._tallied_at = self._quiet_until = float("-inf")
+        self._stepped_at = float("inf")
         self._over = self._closing = False
 
     def now(self) -> float:
@@ -170,13 +171,29 @@ class Dispatcher:
         self.spent = self._budget.spent(
             self.tally.pages, self.tally.size + unsettled, self._seconds()
         )
-        limit = 0 if self.spent else room
-        grant = lease_within(self._frontier, limit, self._ttl, self._budget.pages)
-        over = idle and not grant.leases and bool(self.spent or drained(self._frontier, self.tally))
-        if self._expects_more and self._capacity and not self.spent:
-            # Work that another worker took in meanwhile shows in the second look.
-            over = not self._expects_more(over) and over and drained(self._frontier, self.tally)
-        return grant, over
+        if self._is_recovering(started):
+            return Grant([], {}, self.now(), None), False
+        grant = lease_within(
+            self._frontier, 0 if self.spent else room, self._ttl, self._budget.pages
+        )
+        return grant, self._is_over(idle and not grant.leases)
+
+    def _is_recovering(self, now: float) -> bool:
+        """After an outage, leasing would end the leases that other workers are about to renew."""
+        if now - self._stepped_at > max(self._ttl / 2, 2 * _TALLY_INTERVAL):
+            self._quiet_until = now + self._ttl / 4
+        self._stepped_at = now
+        return now < self._quiet_until
+
+    def _is_over(self, idle: bool) -> bool:
+        if self.spent:
+            return idle
+        seems_over = idle and drained(self._frontier, self.tally)
+        if self._expects_more is None or not self._capacity:
+            return seems_over
+        more = self._expects_more(seems_over)
+        # Work that another worker took in meanwhile shows in a second look.
+        return seems_over and not more and drained(self._frontier, self.tally)
 
     def _receive(self, grant: Grant) -> None:
         self._clock_offset = grant.now - time.monotonic()

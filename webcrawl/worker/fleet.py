@@ -1,5 +1,7 @@
 """A worker's part in a fleet: it reports to the others, and takes in what the crawl is fed."""
 
+import contextlib
+import json
 import math
 import socket
 import time
@@ -8,14 +10,19 @@ from typing import TYPE_CHECKING
 
 from webcrawl.errors import UserError
 from webcrawl.frontier import roster
-from webcrawl.repository.job import Job
+from webcrawl.repository.job import Job, write_whole
 from webcrawl.worker.intake import take_in
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.resume import admit_what_others_refused
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis import RedisStore
 
 _FEED_INTERVAL = 0.25
+
+
+def place_of(job: Job) -> str:
+    return f"{socket.gethostname()}:{job.path.resolve()}"
 
 
 class Fleet:
@@ -25,8 +32,12 @@ class Fleet:
         self, store: "RedisStore", job: Job, plan: Plan, progress: Callable[[], tuple[int, float]]
     ) -> None:
         self._store = store
+        self._job = job
         self._plan = plan
-        self._place = f"{socket.gethostname()}:{job.path.resolve()}"
+        self._was_fed = False
+        self._moves = -1  # when the frontier was last found drained
+        self._on_record: object = None
+        self._place = place_of(job)
         self._progress = progress
         self._reported_at = self._fed_at = -math.inf
         self._busy_at = time.monotonic()
@@ -40,20 +51,33 @@ class Fleet:
                     f"This job directory is a copy of {twin.place}, which is running. Each worker "
                     "needs a directory of its own: start this one in a new one."
                 )
+            self._was_fed = twin.fed
         return max((member.seconds for member in members), default=0.0)
 
     def tend(self, drained: bool) -> bool:
         """Returns whether more work may come, though the frontier is `drained`."""
-        now, fed = time.monotonic(), False
+        now, found = time.monotonic(), False
         if now - self._reported_at > roster.REPORT_INTERVAL:
             self.report()
         if drained or now - self._fed_at > _FEED_INTERVAL:
-            fed, self._fed_at = take_in(self._store.feed, self._store, self._plan), now
-        if fed or not drained:
+            found, self._fed_at = take_in(self._store.feed, self._store, self._plan), now
+            if found and not self._was_fed:
+                self._was_fed = True
+                self.report()
+        if drained and not found and (moves := self._store.tally().moves) != self._moves:
+            found, self._moves = admit_what_others_refused(self._store, self._plan), moves
+        if found or not drained:
             self._busy_at = now
-        return fed or now - self._busy_at < self._plan.tuning.wait_for_urls
+        return found or now - self._busy_at < self._plan.tuning.wait_for_urls
 
     def report(self, ending: str | None = None) -> None:
         name, now = self._plan.manifest.worker, self._store.now()
-        roster.report(self._store, roster.Member(name, self._place, *self._progress(), ending, now))
+        member = roster.Member(name, self._place, *self._progress(), ending, now, self._was_fed)
+        roster.report(self._store, member)
         self._reported_at = time.monotonic()
+        # A merge has no Redis to ask whether it was given every worker.
+        members = roster.members(self._store)
+        if (news := [(m.name, m.ending, m.fed) for m in members]) != self._on_record:
+            with contextlib.suppress(OSError):  # on a full disk, which the next commit reports
+                write_whole(self._job.roster_path, json.dumps(members))
+                self._on_record = news

@@ -11,7 +11,7 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import queued
 from webcrawl.urls.resolve import origin_of
 from webcrawl.urls.scope import without_www
-from webcrawl.urls.seeds import Seeds
+from webcrawl.urls.seeds import Seeds, without_passwords
 from webcrawl.worker.host import TRUSTED_NOTE
 from webcrawl.worker.origin import OUTAGE_NOTE
 from webcrawl.worker.plan import Plan
@@ -42,7 +42,7 @@ def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:
             seeds.append(parse_line(line))
         except (ValueError, TypeError, RecursionError) as error:
             logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, error)
-            feed.reject(line)
+            feed.reject(without_passwords(line))
     if lines:
         sow(store, plan, seeds)
         feed.remove(lines)
@@ -61,11 +61,14 @@ def parse_line(line: str) -> Entry:
     if not (method.isascii() and method.isalpha()):
         raise ValueError("its method is none of HTTP's")
     request: dict[str, Any] = {} if method == "GET" else {"method": method}
-    if meta := dict(fields.pop("meta", None) or {}):
+    if meta := fields.pop("meta", None):
+        if not isinstance(meta, dict):
+            raise ValueError("its meta is no object")
         request["meta"] = save(meta, "meta")
+    fields = {name: value for name, value in fields.items() if value is not None}
     if fields and method == "POST":
         request["body"] = urlencode(fields, doseq=True)
         request["headers"] = {"Content-Type": ["application/x-www-form-urlencoded"]}
     elif fields:
-        url = f"{url.partition('?')[0]}?{urlencode(fields, doseq=True)}"
+        url = f"{url}{'&' if '?' in url else '?'}{urlencode(fields, doseq=True)}"
     return Entry.of(url, request=request or None)

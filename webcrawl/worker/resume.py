@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from webcrawl.frontier.contract import Queued, Store
+from webcrawl.frontier import roster
+from webcrawl.frontier.contract import Parked, Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import queued
-from webcrawl.outcomes import LEARNT_TRAP_RULES, Outcome, Reason
+from webcrawl.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
 _BATCH = 1000
 _ON_ADMISSION = "admission"
+_RULES = "rules "  # and a worker: the digest of the rules by which it admits URLs
 
 
 def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
@@ -24,14 +26,28 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     grounds, before = _grounds(plan), store.shared()
     changed = {name for name, digest in grounds.items() if before.get(name) != digest}
     changed.add(_name(Reason.HOST_FAILING))  # every start tries a failing host again
+    if _differing(before, grounds):
+        changed.add(_name(_ON_ADMISSION))
     count = _fetch_withheld(store, plan, catalogue) if _name(Reason.ROBOTS_TXT) in changed else 0
     if any(_ground_of(reason, grounds) in changed for reason in store.refusals()):
-        entries = _readmissible(store, plan, catalogue, grounds, changed)
-        while batch := list(islice(entries, _BATCH)):
-            store.readmit(batch)
-            count += len(batch)
-    store.share(grounds)
+        candidates = (p for p in store.parked() if _ground_of(p.reason, grounds) in changed)
+        count += _readmit(store, plan, (p for p in candidates if not _stood_in(p, catalogue)))
+    # A worker that is running goes on refusing by its own rules, so they stay on record.
+    running = {_RULES + member.name for member in roster.running(store)}
+    settled = {*_differing(before, grounds)} - running | {_RULES + plan.manifest.worker}
+    store.share(grounds | dict.fromkeys(settled, grounds[_name(_ON_ADMISSION)]))
     return count
+
+
+def admit_what_others_refused(store: Store, plan: Plan) -> bool:
+    """Workers that started earlier may have a narrower scope. Returns whether any was queued."""
+    grounds = _grounds(plan)
+    if not _differing(store.shared(), grounds):
+        return False
+    on_admission = (
+        p for p in store.parked() if _ground_of(p.reason, grounds) == _name(_ON_ADMISSION)
+    )
+    return _readmit(store, plan, (p for p in on_admission if p.reason not in AT_ITS_TURN)) > 0
 
 
 def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
@@ -55,19 +71,29 @@ def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     return len(entries)
 
 
-def _readmissible(
-    store: Store, plan: Plan, catalogue: Catalogue, grounds: dict[str, str], changed: set[str]
-) -> Iterator[Queued]:
-    for parked in store.parked():
-        if _ground_of(parked.reason, grounds) in changed:
-            entry = Entry.decode(parked.payload)
-            if parked.reason in LEARNT_TRAP_RULES and not plan.admission.is_no_trap(entry.url):
-                continue
-            state = catalogue.state(entry.key) if parked.reason == Reason.ALIAS else None
-            if state and state["visit"]:  # it was the alias that stood for its page
-                continue
-            if plan.admission.refusal(entry) is None:
-                yield queued(plan.admission.rooted(entry), plan.options.order)
+def _readmit(store: Store, plan: Plan, candidates: Iterator[Parked]) -> int:
+    admission, count = plan.admission, 0
+    while batch := list(islice(candidates, _BATCH)):
+        entries = [
+            queued(admission.rooted(entry), plan.options.order)
+            for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
+            if reason not in LEARNT_TRAP_RULES or admission.is_no_trap(entry.url)
+            if admission.refusal(entry) is None
+        ]
+        store.readmit(entries)
+        count += len(entries)
+    return count
+
+
+def _stood_in(parked: Parked, catalogue: Catalogue) -> bool:
+    """Whether it is the alias that was fetched for its page."""
+    state = parked.reason == Reason.ALIAS and catalogue.state(Entry.decode(parked.payload).key)
+    return bool(state and state["visit"])
+
+
+def _differing(facts: dict[str, str], grounds: dict[str, str]) -> list[str]:
+    ours = grounds[_name(_ON_ADMISSION)]
+    return [name for name, digest in facts.items() if name.startswith(_RULES) and digest != ours]
 
 
 def _grounds(plan: Plan) -> dict[str, str]:

@@ -12,7 +12,7 @@ from webcrawl.frontier.ordering import links_can_overtake, priority
 from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
-from webcrawl.repository.visit import Refusal, Visit
+from webcrawl.repository.visit import Refusal, Visit, Yield
 from webcrawl.traps.evidence import Finding
 from webcrawl.traps.gist import Gist
 from webcrawl.traps.mirrors import url_rank
@@ -58,7 +58,7 @@ class Ticket:
         self.restrictions = Directives.ALL  # those that are obeyed, from the directives middleware
         self.remark: Reason | None = None  # a rule that was not obeyed, at one of the user's hosts
 
-        self.offers: list[Entry] = []  # the sitemaps that it names, from the robots middleware
+        self.offers: list[Entry] = []  # a robots.txt's sitemaps, or what stands in for an alias
         self.items: list[str] = []  # what its callback yielded, in JSON, from the items extension
         self.repeats: Counter[str] = Counter()  # of the unfiltered requests that it yielded
         self._worker = worker
@@ -103,7 +103,7 @@ class Ticket:
             self._worker.note_visit(
                 replace(links, outcome=Outcome.REFUSED, reason=reason, detail=detail, **_UNKEPT)
             )
-        self._park(reason, Refusal(self.entry, reason, detail))
+        self._park(reason, Refusal(next(iter(self.offers), self.entry), reason, detail))
 
     def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
         """Keep the URL for the next start, because its origin is failing."""
@@ -169,7 +169,8 @@ class Ticket:
         elif self._settlement is None:
             self.record(self.visit())
         if self.items:
-            self._worker.committer.group.items.append((self.entry.id, f"[{','.join(self.items)}]"))
+            worked = bool(self.exchange and self.exchange.head.status < 400)
+            self._worker.committer.group.items.append(Yield.of(self.entry.id, self.items, worked))
         if gist := self.reading.gist:
             self._worker.learning.learn(self._finding(gist), self.origin)
         self.release()

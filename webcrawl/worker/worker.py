@@ -205,7 +205,10 @@ class Worker:
             await asyncio.wait([task])
             if isinstance(error := task.exception(), Exception):
                 self.fail(error)
-        ending = "error" if self.error else ending
+        if ending == "start_error":
+            self.fail(UserError("The spider's start() raised an exception. Mend it, and resume."))
+        else:
+            ending = "error" if self.error else ending
         with contextlib.suppress(StoreUnavailableError, UserError):  # the summary will say so
             if ending == "finished":
                 ending = await self._lane.call(self._how_it_finished)

@@ -11,6 +11,9 @@ for _, release in ipairs(input) do
     close_turn(host, wait)
     if slots > 0 then host.slots, host.pace = slots, pace end
     if hold ~= '' then host.hold = hold end
+  elseif not lease and wait > 0 then -- the lease has run out, but the host has still asked for this
+    local host = host_named(name)
+    host.due = math.max(host.due, now + wait)
   end
 end
 save()

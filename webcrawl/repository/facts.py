@@ -1,0 +1,34 @@
+"""What a crawl's workers agree on, as facts that its store shares."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from webcrawl.duplicates.signature import Likeness
+from webcrawl.options.tuning import FLEET_SETTINGS
+from webcrawl.repository.job import FORMAT, Manifest
+
+SEED = "seed "
+WORKER = "worker "
+
+
+def fixed_facts(manifest: Manifest, likeness: Likeness) -> dict[str, str]:
+    return {
+        "format": str(FORMAT),
+        "spider": manifest.spider,
+        "likeness": json.dumps(asdict(likeness)),
+    }
+
+
+def fleet_facts(manifest: Manifest) -> dict[str, str]:
+    """What a worker that joins takes over."""
+    settings = {name: value for name, value in manifest.settings.items() if name in FLEET_SETTINGS}
+    names = [WORKER + manifest.worker, *(SEED + url for url in manifest.seeds)]
+    return {
+        "options": json.dumps(manifest.options),
+        "settings": json.dumps(settings),
+    } | dict.fromkeys(names, "1")
+
+
+def named(kind: str, facts: Mapping[str, str]) -> list[str]:
+    return sorted(name.removeprefix(kind) for name in facts if name.startswith(kind))
