@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.servers import MANUALS
 from webcrawl.documents.html import read_html
 from webcrawl.duplicates.index import Judge, Original
-from webcrawl.duplicates.shingles import words
+from webcrawl.duplicates.shingles import spaced
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.duplicates.sketch import sign
 from webcrawl.frontier.sqlite import SqliteStore
@@ -28,7 +28,7 @@ def texts() -> Iterator[str]:
     for root in MANUALS.values():
         for path in sorted(root.rglob("*.html")):
             text = read_html(path.read_text(errors="replace"), "http://manual/", "utf-8").text
-            if len(words(text)) >= 50:
+            if len(spaced(text).split()) >= 50:
                 yield text
 
 
@@ -49,7 +49,7 @@ def edited(text: str, chance: random.Random) -> str:
 
 
 def grams(text: str) -> set[tuple[bytes, ...]]:
-    run = words(text)
+    run = spaced(text).split()
     return {tuple(run[i : i + LIKENESS.shingle_size]) for i in range(len(run) - 3)}
 
 

@@ -1,36 +1,47 @@
 """The four manuals, crawled side by side by webcrawl on both stores and by its peers."""
 
-import argparse
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from warcio import ArchiveIterator
 
+from benchmarks.measure import table, timed
 from benchmarks.servers import manuals, redis_server
 
-Command = Callable[[Path], list[str]]
+Command = Callable[[Path], list[object]]
+
+_ROUNDS = 3
+_CRAWLEE = "crawlee[parsel]==1.11.0"
 
 
-def contenders(seeds: list[str], redis: str) -> dict[str, Command]:
+def contenders(seeds: list[str], redis: str, work: Path) -> dict[str, Command]:
     ours = ["webcrawl", "crawl", *seeds, "--delay=0", "--host-concurrency=8"]
     wget = ["wget", "-q", "-r", "-l", "inf", "--no-proxy"]
-    python = [sys.executable, "-m"]
+    assembled = [sys.executable, "-m", "benchmarks.assembled"]
+    crawlee = [_python_with(_CRAWLEE, work), Path(__file__).with_name("with_crawlee.py")]
     return {
-        "wget": lambda out: [*wget, "-P", str(out), f"--warc-file={out}/wget", *seeds],
-        "assembled": lambda out: [*python, "benchmarks.assembled", f"{out}/a.warc.gz", *seeds],
         "embedded": lambda out: [*ours, f"--job={out}"],
         "redis": lambda out: [*ours, f"--job={out}", "-s", f"REDIS_URL={redis}"],
+        "wget": lambda out: [*wget, "-P", out, f"--warc-file={out}/wget", *seeds],
+        "Crawlee": lambda out: [*crawlee, out / "pages.txt", *seeds],
+        "assembled": lambda out: [*assembled, out / "a.warc.gz", *seeds],
     }
 
 
+def _python_with(requirement: str, work: Path) -> Path:
+    subprocess.run([sys.executable, "-m", "venv", work / "env"], check=True)
+    timed([work / "env/bin/pip", "install", requirement])
+    return work / "env/bin/python"
+
+
 def html_pages(directory: Path) -> set[str]:
-    """The HTML pages in a contender's archive, by another party's reader."""
-    pages = set()
+    """The HTML pages in a contender's archive, by another party's reader, or else in its list."""
+    pages = {url for path in directory.glob("pages.txt") for url in path.read_text().split()}
     for path in directory.rglob("*.warc.gz"):
         with path.open("rb") as file:
             for record in ArchiveIterator(file):
@@ -41,49 +52,37 @@ def html_pages(directory: Path) -> set[str]:
     return pages
 
 
-def timed(command: list[str]) -> float:
-    started = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    if done.returncode not in (0, 8):  # wget ends with 8 if any link was broken
-        sys.exit(f"{command[0]} failed:\n{done.stderr}")
-    return time.perf_counter() - started
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--skip", nargs="*", default=[], help="contenders to leave out")
-    arguments = parser.parse_args()
-    times: dict[str, list[float]] = {}
-    pages: dict[str, list[set[str]]] = {}
+def side_by_side() -> None:
+    times, pages = defaultdict(list), defaultdict(list)
     with (
         tempfile.TemporaryDirectory() as work,
         manuals(Path(work)) as seeds,
         redis_server(Path(work)) as redis,
     ):
-        for _ in range(arguments.rounds):
-            for name, command in contenders(seeds, redis).items():
-                if name not in arguments.skip:
-                    with tempfile.TemporaryDirectory() as out:
-                        times.setdefault(name, []).append(timed(command(Path(out))))
-                        pages.setdefault(name, []).append(html_pages(Path(out)))
-    report(times, pages)
+        for name, command in list(contenders(seeds, redis, Path(work)).items()) * _ROUNDS:
+            with tempfile.TemporaryDirectory() as out:
+                # wget ends with 8 if any link was broken.
+                times[name].append(timed(command(Path(out)), allowed=(0, 8)))
+                pages[name].append(html_pages(Path(out)))
+    _report(times, pages)
 
 
-def report(times: dict[str, list[float]], pages: dict[str, list[set[str]]]) -> None:
-    wanted = pages.get("wget", [set()])[0]
-    ours = statistics.median(times["embedded"])
-    print("| crawler | median | range | times embedded's | HTML pages | of wget's, missing |")
-    print("|---|---|---|---|---|---|")
+def _report(times: dict[str, list[float]], pages: dict[str, list[set[str]]]) -> None:
+    wanted, medians = (
+        pages["wget"][0],
+        {name: statistics.median(runs) for name, runs in times.items()},
+    )
     missing = {name: set().union(*(wanted - run for run in runs)) for name, runs in pages.items()}
-    for name, runs in times.items():
-        median = statistics.median(runs)
-        spread = f"{min(runs):.1f} to {max(runs):.1f} s"
-        cells = (name, f"{median:.1f} s", spread, f"{median / ours:.2f}", len(pages[name][0]))
-        print("|", " | ".join(map(str, (*cells, len(missing[name])))), "|")
-    if lost := missing["embedded"] | missing.get("redis", set()):
+    table(
+        ["crawler", "median", "range", "times embedded's", "HTML pages", "of wget's, missing"],
+        (
+            [
+                *(name, f"{medians[name]:.1f} s", f"{min(runs):.1f} to {max(runs):.1f} s"),
+                *(f"{medians[name] / medians['embedded']:.2f}", len(pages[name][0])),
+                len(missing[name]),
+            ]
+            for name, runs in times.items()
+        ),
+    )
+    if lost := missing["embedded"] | missing["redis"]:
         sys.exit("webcrawl missed:\n" + "\n".join(sorted(lost)))
-
-
-if __name__ == "__main__":
-    main()

@@ -58,6 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--stores", nargs="+", default=["embedded", "redis"])
     arguments = parser.parse_args()
     size = arguments.kills * _PAGES_PER_KILL // _HOSTS
     sites = [Site(maze(size, salt=n, after=0.1)) for n in range(_HOSTS)]
@@ -67,7 +68,8 @@ def main() -> None:
         undisturbed = Crawl(Path(work, "undisturbed"), host_concurrency=32)
         undisturbed.start(*sites).wait(seconds=900)
         expected, failed = outcome(undisturbed.rows()), False
-        for store, url in {"embedded": None, "redis": redis}.items():
+        for store in arguments.stores:
+            url = redis if store == "redis" else None
             crawl = Crawl(
                 Path(work, store), host_concurrency=8, **({"REDIS_URL": url} if url else {})
             )

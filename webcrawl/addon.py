@@ -16,7 +16,7 @@ from webcrawl.worker.worker import Worker
 
 _DEFAULTS = {
     "SCHEDULER": "webcrawl.scheduler.Scheduler",
-    "CONCURRENT_REQUESTS": 256,
+    "CONCURRENT_REQUESTS": 1024,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,  # the frontier decides
     "CONCURRENT_ITEMS": 1,
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 64 * 1024**2,
@@ -80,6 +80,10 @@ _IDLE_FOR_SITE = {
         "scrapy.spidermiddlewares.depth.DepthMiddleware",
     ),
 }
+_SLOW_TO_IMPORT = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
 # These commands look at one page, with callbacks of their own, and are left to Scrapy.
 _NO_CRAWLS = ("bench", "check", "fetch", "parse", "shell", "view")
 _HANDLERS = {
@@ -106,9 +110,13 @@ class Addon:
         for name, components in {**_COMPONENTS, "DOWNLOAD_HANDLERS": _HANDLERS}.items():
             settings[f"{name}_BASE"].update(components, priority="addon")
 
+        for switch, extension in _SLOW_TO_IMPORT.items():
+            if not settings.getbool(switch):
+                settings["EXTENSIONS_BASE"].set(extension, None, priority="addon")
         assert self._crawler.spider is not None
         self.worker = start_worker(self._crawler.spider, settings)
         if not self.worker.plan.manifest.own_spider:
+            settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, priority="addon")
             # Unlike Scrapy's, these ask for no language.
             settings.set("DEFAULT_REQUEST_HEADERS", {"Accept": _ACCEPT}, priority="addon")
             for name, paths in _IDLE_FOR_SITE.items():

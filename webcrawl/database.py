@@ -24,7 +24,8 @@ class Database:
             path, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=512
         )
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        self.execute("PRAGMA cache_size = -32768")
+        self.execute("PRAGMA cache_size = -16384")
+        self.execute("PRAGMA wal_autocheckpoint = 4000")
         self.execute("PRAGMA temp_store = MEMORY")
 
     def create(self, package: str, schema: str) -> None:

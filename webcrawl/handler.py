@@ -25,6 +25,8 @@ from webcrawl.urls.resolve import host_of, try_resolve
 from webcrawl.worker.host import TRUSTED_NOTE
 from webcrawl.worker.ticket import Ticket
 
+_ACCEPT_ENCODING = ACCEPT_ENCODING.encode()
+_IDLE_CONNECTIONS = 256  # at least, since a polite crawl has more hosts than requests under way
 _SECRET_FIELDS = (b"Authorization", b"Cookie")
 
 
@@ -42,6 +44,7 @@ class HttpHandler(Component):
                 authorities=plan.tuning.ca_file,
             ),
             Resolver(),
+            most_idle=max(plan.capacity, _IDLE_CONNECTIONS),
         )
         self._limits = Limits(
             settings.getint("DOWNLOAD_MAXSIZE") or math.inf,
@@ -70,13 +73,14 @@ class HttpHandler(Component):
 
     def _fetch_for(self, request: Request, ticket: Ticket | None) -> Fetch:
         plan, url = self.worker.plan, request.url if ticket else _resolved(request.url)
-        request.headers.setdefault(b"Accept-Encoding", ACCEPT_ENCODING if ticket else "identity")
         timeout = request.meta.get("download_timeout")
         login = plan.logins.fields_for(url)
         replaced = {b"Proxy-Authorization", *(name for name, _ in login)} - {b"Cookie"}
+        codings = [_ACCEPT_ENCODING if ticket else b"identity"]
+        usual = [] if b"Accept-Encoding" in request.headers else [(b"Accept-Encoding", codings)]
         given = [
             (name, value)
-            for name, values in request.headers.items()
+            for name, values in [*dict.items(request.headers), *usual]
             if name not in replaced
             for value in values
         ]

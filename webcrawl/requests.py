@@ -41,6 +41,6 @@ def carried_by(request: Request) -> Entry | Ticket | str | None:
 
 def ticket_of(message: Request | Response) -> Ticket | None:
     """None for a request that has only copied the meta of a leased one."""
-    request = message.request if isinstance(message, Response) else message
+    request = getattr(message, "request", message)
     carried = request.meta.get(META_KEY) if request else None
     return carried if isinstance(carried, Ticket) and carried.request_id == id(request) else None

@@ -2,9 +2,11 @@
 
 import ipaddress
 import time
+from functools import lru_cache
+from typing import Any
 
 from scrapy import Request, exceptions
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from webcrawl.network.messages import Exchange, Head, request_head
@@ -16,27 +18,39 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
     Reason.CONNECT_ERROR: exceptions.DownloadConnectionRefusedError,
     Reason.TIMEOUT: exceptions.DownloadTimeoutError,
 }
+_address = lru_cache(maxsize=1024)(ipaddress.ip_address)
 
 
 def response_for(exchange: Exchange) -> Response:
     head = exchange.head
-    headers = Headers(head.fields, encoding="latin-1")
-    address = ipaddress.ip_address(exchange.address) if exchange.address else None
-    return Response(
-        exchange.url,
-        head.status,
-        headers,
-        exchange.body,
-        ip_address=address,
-        protocol=head.protocol,
+    address = _address(exchange.address) if exchange.address else None
+    response = Response(
+        exchange.url, head.status, body=exchange.body, ip_address=address, protocol=head.protocol
     )
+    # Headers would check and convert each name and value several times over.
+    fields = {
+        name.title().encode(): [v.encode("latin-1") for v in values]
+        for name, values in head.fields.items()
+    }
+    dict.update(response.headers, fields)
+    return response
 
 
 def typed(response: Response, body: bytes) -> Response:
     """With this body, and of the class that Scrapy would choose for it."""
     response.headers.pop(b"Content-Encoding", None)
     kind = responsetypes.from_args(response.headers, response.url, body=body)
-    return response.replace(cls=kind, body=body)
+    return recast(response, kind, body)
+
+
+def recast(response: Response, kind: type[Response], body: bytes, **more: Any) -> Response:
+    """`Response.replace`, but with the headers shared, which spares copying them."""
+    kept = {
+        name: getattr(response, name) for name in ("flags", "ip_address", "protocol", "request")
+    }
+    new = kind(response.url, response.status, body=body, **kept, **more)
+    new.headers = response.headers
+    return new
 
 
 def exchange_for(request: Request, response: Response) -> Exchange:

@@ -1,13 +1,15 @@
 import hashlib
 import random
 
+import numpy as np
 import pytest
+from datasketch import MinHash
 
 from tests.support.site import prose
 from webcrawl.duplicates.index import Judge, Original
-from webcrawl.duplicates.shingles import words
+from webcrawl.duplicates.shingles import spaced, word_hashes
 from webcrawl.duplicates.signature import Likeness
-from webcrawl.duplicates.sketch import sign
+from webcrawl.duplicates.sketch import minhash, sign
 from webcrawl.frontier.sqlite import SqliteStore
 
 
@@ -66,7 +68,7 @@ def test_scripts_without_spaces(judge, letters):
 
 
 def test_words():
-    found = words("Ｃafé—STRASSE, straße! हिन्दी 東京x")
+    found = spaced("Ｃafé—STRASSE, straße! हिन्दी 東京x").split()
     assert [word.decode() for word in found] == [
         "café",
         "strasse",
@@ -81,4 +83,17 @@ def test_words():
 def test_signatures_are_part_of_the_job_format():
     signature = page(1, prose("fixed", 3000)).signature
     assert len(signature.sketch) == 4 * 200
-    assert hashlib.sha256(repr(signature).encode()).hexdigest()[:16] == "57dba1b15aeefe5d"
+    assert hashlib.sha256(repr(signature).encode()).hexdigest()[:16] == "a7594f09ac95da93"
+
+
+def test_a_words_hash_is_the_same_wherever_it_stands():
+    hashes = word_hashes("owl, low " + "filler " * 100_000 + "OWL owls").tolist()
+    assert hashes[0] == hashes[-2] == word_hashes("owl")[0]
+    assert len(set(hashes)) == 4
+
+
+def test_sketches_are_datasketchs():
+    hashes = np.random.default_rng(1).integers(2**32, size=3000, dtype=np.uint32)
+    theirs = MinHash(200, seed=1, hashfunc=int, scheme="affine32")
+    theirs.update_batch(hashes.tolist())
+    assert minhash(hashes, 200) == theirs.hashvalues.astype("<u4").tobytes()

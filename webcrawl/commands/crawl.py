@@ -65,4 +65,5 @@ class Command(crawl.Command):
 def _tune_interpreter() -> None:
     """The process is ours here, so these are ours to set."""
     sys.setswitchinterval(0.001)  # the store's thread needs the GIL often, and briefly
+    gc.freeze()  # what the imports made is never garbage
     gc.set_threshold(50_000, 20, 100)  # a crawl makes many objects, and few cycles

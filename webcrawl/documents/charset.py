@@ -42,6 +42,8 @@ def declared(markup: bytes) -> str | None:
     """The codec that a meta element or an XML declaration names."""
     prescanned = _RAW_TEXT_TAG.sub(b"<x", markup[:_PRESCAN])
     for window in (prescanned, markup[:_SAMPLE]):
+        if b"charset" not in window.lower():
+            continue
         for meta in LexborHTMLParser(window.decode("latin-1")).tags("meta"):
             codec = _codec(meta.attrs.get("charset"))
             if not codec and meta.attrs.sget("http-equiv").lower() == "content-type":

@@ -1,7 +1,8 @@
 """The reader for HTML, on a parser that follows the HTML standard."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -16,30 +17,34 @@ from webcrawl.urls.resolve import try_resolve
 _MAX_ANCHOR_TEXT = 300
 _MAX_TITLE = 1000
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*|)/>")
+_OF_INTEREST = "a, area, base, frame, iframe, link, meta, title"
+_KINDS = {"area": "a", "iframe": "frame"}
 _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 
 def read_html(markup: str, url: str, encoding: str) -> Document:
     markup, flattened = flatten(markup.replace("\0", ""))  # the parser would log each one
     tree = LexborHTMLParser(mark_blocks(markup))
-    base = tree.css_first("base[href]")
+    found = defaultdict(list)  # in one pass over the tree
+    for node in tree.css(_OF_INTEREST):
+        found[_KINDS.get(tag := node.tag or "", tag)].append(node)
+    base = next((node for node in found["base"] if "href" in node.attrs), None)
     base_url = try_resolve(base.attrs.sget("href"), url) if base else None
     links = LinkCollector(url, base_url or url, encoding)
-    for href, text, nofollow in _links(tree):
-        links.add(href, text, nofollow=nofollow)
+    for link in _links(found):
+        links.add(*link)
         if links.is_full:
             break
-
     directives = Directives.ALL
-    for meta in tree.tags("meta"):
+    for meta in found["meta"]:
         name = meta.attrs.get("name") or meta.attrs.sget("http-equiv")
         content = meta.attrs.sget("content")
-        directives |= from_meta(re.sub("(?i)^x-robots-tag$", "robots", name), content)
+        directives |= from_meta("robots" if name.lower() == "x-robots-tag" else name, content)
         if meta.attrs.sget("http-equiv").strip().lower() == "refresh":
             links.add(refresh_target(content))
-
-    canonical = tree.css_first("link[rel~=canonical i][href]")
-    title = tree.css_first("title:not(svg *)")
+    named = (node for node in found["link"] if "href" in node.attrs)
+    canonical = next((node for node in named if "canonical" in _rels(node.attrs.sget("rel"))), None)
+    title = tree.css_first("title:not(svg *)") if found["title"] else None
     flaw = Reason.NESTED_TOO_DEEP if flattened else None
     return Document(
         flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
@@ -58,17 +63,17 @@ def as_html(xhtml: str) -> str:
     return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
 
 
-def _links(tree: LexborHTMLParser) -> Iterator[tuple[str, str, bool]]:
-    for node in tree.css("a[href], area[href]"):
+def _links(found: Mapping[str, list[LexborNode]]) -> Iterator[tuple[str, str, bool]]:
+    for node in found["a"]:
         attributes = node.attributes
-        href = attributes["href"]
+        href = attributes.get("href")
         if href and href[0] != "#":
             rel = attributes.get("rel")
-            nofollow = bool(rel and _NOFOLLOW_RELS & _rels(rel))
-            yield href, _anchor_text(node), nofollow
-    for node in tree.css("frame[src], iframe[src]"):
+            text = one_line(node.text()) or _description(node)
+            yield href, text[:_MAX_ANCHOR_TEXT], bool(rel and _NOFOLLOW_RELS & _rels(rel))
+    for node in found["frame"]:
         yield node.attrs.sget("src"), one_line(node.attrs.sget("title")), False
-    for node in tree.css("link[rel][href]"):
+    for node in found["link"]:
         rels = _rels(node.attrs.sget("rel"))
         if rels & PAGE_RELS and not rels & {"stylesheet", "icon"}:
             title = one_line(node.attrs.sget("title"))
@@ -79,9 +84,6 @@ def _rels(rel: str) -> set[str]:
     return set(rel.lower().replace(",", " ").split())
 
 
-def _anchor_text(node: LexborNode) -> str:
-    text = one_line(node.text())
-    if not text:
-        described = node.css_first("[alt]") or node
-        text = one_line(described.attrs.get("alt") or described.attrs.sget("title"))
-    return text[:_MAX_ANCHOR_TEXT]
+def _description(node: LexborNode) -> str:
+    described = node.css_first("[alt]") or node
+    return one_line(described.attrs.get("alt") or described.attrs.sget("title"))

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from webcrawl.documents.model import Link
+from webcrawl.documents.model import Link, as_links
 from webcrawl.network.messages import Head
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import resolve
@@ -13,7 +13,7 @@ MAX_LINK_BYTES = 16 * 1024 * 1024  # a long base makes every link long
 PAGE_RELS = frozenset({"next", "prev", "previous", "alternate", "canonical"})
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
-_SAME_IN_ANY_FILE = re.compile(r"[\w./]")
+_SAME_IN_ANY_FILE = re.compile(r"(?i:https?://|(?!http))[\w./]")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL = re.compile(r"""rel\s*=\s*("[^"]*"|[\w-]+)""", re.IGNORECASE)
 _MAX_CACHED_HREF = 500
@@ -30,20 +30,20 @@ class LinkCollector:
         self._base = base
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._encoding = encoding
-        self._links: dict[Link, None] = {}
+        self._links: dict[tuple[str, str, str, bool], None] = {}
 
-    def add(self, href: str | None, text: str = "", *, nofollow: bool = False) -> None:
+    def add(self, href: str | None, text: str = "", nofollow: bool = False) -> None:
+        self._bytes += len(self._base)
         if len(self._links) >= MAX_LINKS or self._bytes > MAX_LINK_BYTES:
             self.is_full = True
             return
-        self._bytes += len(self._base)
         try:
             target = self._target(href) if href else None
         except ValueError:
             self.malformed += 1
             return
         if target and target[0] != self._url:
-            self._links[Link(target[0], target[1], text, nofollow)] = None
+            self._links[*target, text, nofollow] = None
 
     def add_from_headers(self, head: Head) -> str | None:
         """The links in Refresh and Link headers. Returns the key of the canonical URL, if any."""
@@ -66,19 +66,18 @@ class LinkCollector:
         return target[1] if target else None
 
     def found(self) -> tuple[Link, ...]:
-        return tuple(self._links)
+        return as_links(self._links)
 
     def _target(self, href: str) -> tuple[str, str] | None:
         # The pages of a folder share most of their links, so they share the work too.
         head, mark, _ = href.partition("#")
         if len(head) + len(self._base) > _MAX_CACHED_HREF:
             return _resolved.__wrapped__(href, self._base, self._encoding)
-        has_path = _SAME_IN_ANY_FILE.match(head) and not head.lower().startswith("http")
-        base = self._folder if has_path else self._base
+        base = self._folder if _SAME_IN_ANY_FILE.match(head) else self._base
         return _resolved(head + mark if head.endswith(" ") else head, base, self._encoding)
 
 
-@lru_cache(maxsize=32768)
+@lru_cache(maxsize=16384)
 def _resolved(href: str, base: str, encoding: str) -> tuple[str, str] | None:
     url = resolve(href, base, encoding)
     return (url, canonical_key(url)) if url else None

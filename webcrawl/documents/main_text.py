@@ -8,13 +8,26 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 # One before each block's tags shows afterwards where the lines are, without a walk in Python.
 _BREAK = "\f"
 _BLOCK_TAG = re.compile(
-    r"<(?=/?(?:p|div|li|t[dhr]|d[dtl]|h[1-6r]|br|[ou]l|pre|table|section|article|main|header"
+    r"<(?=/?+(?!a[ >]|span|code)"  # the commonest tags are ruled out first, which halves the time
+    r"(?i:p|div|li|t[dhr]|d[dtl]|h[1-6r]|br|[ou]l|pre|table|section|article|main|header"
     r"|footer|nav|aside|blockquote|figure|figcaption|caption|address|option|summary|details"
     r"|form|fieldset|center)[\s/>])",
-    re.IGNORECASE | re.ASCII,
+    re.ASCII,
 )
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 
+_CONTROL_BYTES = bytes([*range(9), *range(14, 28), 127])
+_SPACES = bytes.maketrans(b"\t\n\v\r\x1c\x1d\x1e\x1f\f", b"        \n")
+_OTHER_SPACES = [
+    re.compile(pattern)
+    for pattern in (
+        rb"\xc2[\x85\xa0]",
+        rb"\xe2(?:\x80[\x80-\x8a\xa8\xa9\xaf]|\x81\x9f)",
+        rb"\xe3\x80\x80",
+    )
+]
+_OTHER_CONTROLS = re.compile(rb"\xc2[\x80-\x84\x86-\x9f]")
+_RUN_OF_SPACES = re.compile(b"  +")
 _INVISIBLE = "script, style, template, svg, iframe, noembed, noframes, select, [hidden]"
 _MAIN = "main, [role=main]"
 _LANDMARKS = (
@@ -45,7 +58,16 @@ def one_line(text: str) -> str:
 
 
 def lines(text: str, separator: str = "\n") -> str:
-    return "\n".join(filter(None, map(one_line, text.split(separator))))
+    """`one_line` for each part, done on the whole of the text at once and in UTF-8, for speed."""
+    data = (
+        text.replace(separator, _BREAK)
+        .encode("utf-8", "replace")
+        .translate(_SPACES, _CONTROL_BYTES)
+    )
+    data = data if data.isascii() else _OTHER_CONTROLS.sub(b"", data)
+    for spaces in [*([] if data.isascii() else _OTHER_SPACES), _RUN_OF_SPACES]:
+        data = spaces.sub(b" ", data)
+    return b"\n".join(filter(None, map(bytes.strip, data.split(b"\n")))).decode()
 
 
 def main_text(tree: LexborHTMLParser) -> str:
@@ -54,17 +76,18 @@ def main_text(tree: LexborHTMLParser) -> str:
         return ""
     _remove(tree.body.css(_INVISIBLE))
     main = tree.body.css_first(_MAIN)
-    if main is not None and (text := _text(main, _LANDMARKS)):
-        return text
+    if main is not None:
+        _remove([node for node in main.css(_LANDMARKS) if node != main])
+        if text := _text(main):
+            return text
     _remove(tree.body.css(_LANDMARKS))
     _remove([node for node in tree.body.css("header, footer") if not _in_article(node)])
     _remove([node for node in tree.body.css(_CONTAINERS) if _named_as_template(node)])
     _remove_menus(tree.body)
-    return _text(tree.body, "nav")
+    return _text(tree.body)
 
 
-def _text(root: LexborNode, without: str) -> str:
-    _remove([node for node in root.css(without) if node != root])
+def _text(root: LexborNode) -> str:
     for block in reversed(root.css("pre")):
         block.replace_with(block.text().replace("\n", _BREAK))
     return lines(root.text(), _BREAK)

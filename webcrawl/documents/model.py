@@ -1,7 +1,9 @@
 """What reading a response yields."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from webcrawl.outcomes import Reason
 from webcrawl.politeness.directives import Directives
@@ -16,6 +18,11 @@ class Link(NamedTuple):
     nofollow: bool = False
 
 
+def as_links(rows: Iterable[tuple[str, str, str, bool]]) -> tuple[Link, ...]:
+    """Without running any Python for each, since a crawl has dozens for every page."""
+    return tuple(map(partial(tuple.__new__, Link), rows))
+
+
 class Listing(NamedTuple):
     """An entry of a sitemap or a feed."""
 
@@ -27,7 +34,7 @@ class Listing(NamedTuple):
     priority: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     media_type: str | None = None
     encoding: str | None = None
@@ -39,3 +46,10 @@ class Document:
     canonical: str | None = None  # the key that rel=canonical names
     directives: Directives = Directives.ALL
     flaw: Reason | None = None  # why this is less than the response held
+
+    # Plain tuples pass between processes several times as fast as named ones.
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"links": list(map(tuple, self.links))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, links=as_links(state["links"]))

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
+from itertools import accumulate
 
 MAX_DEPTH = 2048
 
 _MAX_OPEN_STYLES = 16
-# A page below both of these parses quickly however it nests.
-_TAGS_WORTH_COUNTING = 20_000
 _UNCLOSED_WORTH_COUNTING = 500
+_STRETCH = 16 * 1024  # too short to hide enough tags to matter
 _TAG = re.compile(
     r"""<(/?)([A-Za-z][^\s/<>]*+)(?:[^<>=]++|=\s*+(?:"[^"]{0,500}+"|'[^']{0,500}+')?)*+>"""
 )
@@ -20,12 +20,14 @@ _NEVER_NESTED = frozenset(
     body dd dt head html li option p tbody td tfoot th thead tr
     iframe noembed noframes script style textarea title xmp""".split()
 )
+_NESTING_TAG = re.compile(
+    rf"<(/?+)(?!(?i:{'|'.join(sorted(_NEVER_NESTED))})[\s/>])[A-Za-z]", re.ASCII
+)
 
 
 def flatten(markup: str) -> tuple[str, bool]:
     """Drop the tags that nest too deeply, keep their text and links, and say whether any did."""
-    tags = markup.count("<")
-    if tags < _TAGS_WORTH_COUNTING and tags - 2 * markup.count("</") < _UNCLOSED_WORTH_COUNTING:
+    if not _may_nest_deeply(markup):
         return markup, False
     opened: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
@@ -50,3 +52,18 @@ def flatten(markup: str) -> tuple[str, bool]:
         return tag[0]
 
     return _TAG.sub(keep_or_drop, markup), bool(dropped)
+
+
+def _may_nest_deeply(markup: str) -> bool:
+    """Whether start tags ever get far ahead of end tags. Counting them costs next to nothing."""
+    unclosed = 0
+    for start in range(0, len(markup), _STRETCH):
+        stretch = markup[start : start + _STRETCH]
+        unclosed = max(unclosed + stretch.count("<") - 2 * stretch.count("</"), 0)
+        if unclosed >= _UNCLOSED_WORTH_COUNTING:  # a closer look, without the tags that never nest
+            names = _NESTING_TAG.findall(markup)
+            return (
+                max(accumulate(-1 if end else 1 for end in names), default=0)
+                >= _UNCLOSED_WORTH_COUNTING
+            )
+    return False

@@ -1,7 +1,7 @@
 """What is remembered of a page in order to recognise its duplicates."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from operator import eq
 from typing import NamedTuple
 
@@ -19,26 +19,21 @@ class Likeness:
     threshold: float = 0.8
     min_words: int = 20
 
-    @cached_property
-    def band_size(self) -> int:
-        """The widest LSH band with which a pair at the threshold still nearly always meets.
-
-        Candidates are verified, so a false one only costs time, while a missed one is an error.
-        """
-        return max(
-            (
-                rows
-                for rows in range(1, self.permutations + 1)
-                if 1 - (1 - self.threshold**rows) ** (self.permutations // rows)
-                >= _RECALL_AT_THRESHOLD
-            ),
-            default=1,
-        )
-
     def bands(self, sketch: bytes) -> tuple[int, ...]:
-        width = 4 * self.band_size
+        width = 4 * band_size(self.permutations, self.threshold)
         starts = range(0, len(sketch) - width + 1, width)
         return tuple(checksum(sketch[start : start + width], seed=start + 2) for start in starts)
+
+
+@cache
+def band_size(permutations: int, threshold: float) -> int:
+    """The widest LSH band with which a pair at the threshold still nearly always meets.
+
+    Candidates are verified, so a false one only costs time, while a missed one is an error.
+    """
+    sizes = range(1, permutations + 1)
+    meets = {rows: 1 - (1 - threshold**rows) ** (permutations // rows) for rows in sizes}
+    return max((rows for rows in sizes if meets[rows] >= _RECALL_AT_THRESHOLD), default=1)
 
 
 def checksum(data: bytes, seed: int = 0) -> int:

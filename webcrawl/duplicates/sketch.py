@@ -7,29 +7,36 @@ from typing import Any
 
 import numpy as np
 
-from webcrawl.duplicates.shingles import shingles, words
+from webcrawl.duplicates.shingles import Hashes, shingles, word_hashes
 from webcrawl.duplicates.signature import Likeness, Signature, checksum
 
 _BATCH = 1024  # shingles at a time, so that the matrix of their permutations stays in the cache
 
 
 def sign(content: bytes, text: str, likeness: Likeness) -> Signature:
-    run = words(text)
-    if len(run) < max(likeness.min_words, likeness.shingle_size):
+    words = word_hashes(text)
+    if len(words) < max(likeness.min_words, likeness.shingle_size):
         return Signature(checksum(content))
-    hashes = shingles(run, likeness.shingle_size)
-    minhash = _blank(likeness.permutations)
-    minhash.clear()
-    for start in range(0, len(hashes), _BATCH):
-        minhash.update_batch(hashes[start : start + _BATCH].tolist())
-    sketch = np.asarray(minhash.hashvalues, "<u4").tobytes()
+    sketch = minhash(shingles(words, likeness.shingle_size), likeness.permutations)
     bands = likeness.bands(sketch)
     return Signature(checksum(content), checksum(text.encode(), seed=1), sketch, bands)
 
 
+def minhash(hashes: Hashes, permutations: int) -> bytes:
+    """What datasketch's `update_batch` gives, which would visit each hash in Python on the way."""
+    for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):  # MurmurHash3's mix
+        hashes = (hashes ^ (hashes >> shift)) * np.uint32(multiplier)
+    (factors, terms), least = _permutations(permutations), []
+    for start in range(0, len(hashes), _BATCH):
+        permuted = factors * hashes[start : start + _BATCH]
+        permuted += terms
+        least.append(permuted.min(axis=1))
+    return np.asarray(np.min(least, axis=0), "<u4").tobytes()
+
+
 @cache
-def _blank(permutations: int) -> Any:
-    return _minhash_module().MinHash(permutations, seed=1, hashfunc=int, scheme="affine32")
+def _permutations(count: int) -> Any:
+    return _minhash_module().MinHash(count, seed=1, scheme="affine32").permutations[:, :, None]
 
 
 def _minhash_module() -> Any:

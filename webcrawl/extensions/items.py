@@ -4,6 +4,7 @@ from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from webcrawl.addon import Component
 from webcrawl.items import Page, as_json
@@ -15,6 +16,8 @@ from webcrawl.urls.canonical import fingerprint
 class Items(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        if self.worker.plan.manifest.follows_links:  # it yields nothing but pages
+            raise NotConfigured
         crawler.signals.connect(self._keep, signals.item_scraped)
 
     def _keep(self, item: Any, response: Any) -> None:

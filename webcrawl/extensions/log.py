@@ -49,6 +49,8 @@ class JobLog(Component):
             if handler.level == logging.WARNING and not chosen:
                 handler.setLevel(logging.INFO)
                 handler.addFilter(_is_worth_showing)
+            if handler.level > logging.DEBUG:  # or else each response makes records for nobody
+                logging.getLogger("scrapy").setLevel(logging.INFO)
         manifest = self.worker.plan.manifest
         verb = "Resuming" if self.worker.plan.resumed else "Starting"
         store = f"Redis at {manifest.redis_url}" if manifest.redis_url else "SQLite"

@@ -15,6 +15,7 @@ A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -71,7 +72,7 @@ class Release(NamedTuple):
     token: str
     host: str
     wait: float = 0.0
-    slots: int = 0  # 0 if no request was made, which leaves the host's slots and pace alone
+    slots: int = 0  # 0 if no request was made: the host keeps its slots, pace and place in line
     pace: float = 0.0  # the wait after a turn that is never released
     hold: str = ""  # a reason to lease nothing more of the host until `reopen`
 
@@ -140,6 +141,9 @@ class Frontier(Protocol):
         """Change hosts' notes. An empty value removes one."""
 
     def tally(self) -> Tally: ...
+
+    def together(self) -> AbstractContextManager[None]:
+        """A hint that several steps follow, which a store may then write in one go."""
 
 
 class Ledger(Protocol):

@@ -1,8 +1,8 @@
 """A URL's record in the frontier, and its stored form."""
 
 import json
-import os
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any, Self
 
 import xxhash
@@ -12,8 +12,10 @@ from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Entry:
+    """Never changed, though not frozen, which would treble the cost of making one."""
+
     url: str
     key: str
     depth: int = 0
@@ -65,10 +67,10 @@ class Entry:
     def encode(self) -> str:
         """[url, depth, characters that the parent shares with url, the rest of it, {the rare}]."""
         parent = self.parent or ""
-        shared = len(os.path.commonprefix([self.url, parent]))  # noqa: RUF071
+        shared = _shared_folder(self.url, parent)
         record: list[Any] = [self.url, self.depth, shared, parent[shared:]]
-        if rare := {n: value for n, usual in _RARE if (value := getattr(self, n)) != usual}:
-            record.append(rare)
+        if (values := _rare_values(self)) != _USUAL:
+            record.append({n: v for (n, usual), v in zip(_RARE, values, strict=True) if v != usual})
         return _dumps(record)
 
     @classmethod
@@ -89,10 +91,20 @@ def key_of(url: str, request: dict[str, Any] | None) -> str:
     return f"{key}{'&' if '?' in key else '?'}~request={request.get('method', 'GET')}-{body}"
 
 
+def _shared_folder(url: str, parent: str) -> int:
+    """The length of the longest start that they share, up to a slash."""
+    end = parent.rfind("/")
+    while end > 0 and not url.startswith(parent[: end + 1]):
+        end = parent.rfind("/", 0, end)
+    return end + 1 if end > 0 else 0
+
+
 def _same(value: Any) -> Any:
     return value
 
 
 _RARE = [(field.name, field.default) for field in fields(Entry)[4:]]
+_USUAL = tuple(usual for _, usual in _RARE)
+_rare_values = attrgetter(*(name for name, _ in _RARE))
 _TYPES = {"role": Role, "chain": tuple, "nofollow": Reason}
 _dumps = json.JSONEncoder(separators=(",", ":")).encode

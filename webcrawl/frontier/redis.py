@@ -6,6 +6,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from webcrawl.frontier.contract import (
@@ -136,6 +137,9 @@ class RedisStore:
         if not all(tallies):
             raise CrawlLostError(self.shards.crawl_id)
         return Tally(**_summed(tallies))
+
+    def together(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def reopen(self, pace: float, max_wait: float) -> None:
         for shard in self.shards:

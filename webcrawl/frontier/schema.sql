@@ -49,7 +49,8 @@ CREATE TABLE shared (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE tally (queued, hosts, pages, size, moves);
 INSERT INTO tally VALUES (0, 0, 0, 0, 0);
 
-CREATE TABLE originals (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE originals (id INTEGER UNIQUE ON CONFLICT REPLACE, record TEXT NOT NULL);
+CREATE TABLE filings (seq INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, tokens TEXT);
 CREATE TABLE buckets (token INTEGER, id INTEGER, PRIMARY KEY (token, id)) WITHOUT ROWID;
 
 -- Counts follow the rows.
@@ -129,7 +130,7 @@ WHEN (SELECT in_turn FROM leases WHERE token = NEW.token) BEGIN
     UPDATE leases SET in_turn = 0 WHERE token = NEW.token;
     UPDATE hosts SET
         turns = turns - 1,
-        due = max(due, NEW.now + NEW.wait),
+        due = iif(NEW.slots OR NEW.wait, max(due, NEW.now + NEW.wait), due),
         slots = iif(NEW.slots, NEW.slots, slots),
         pace = iif(NEW.slots, NEW.pace, pace),
         hold = iif(NEW.hold = '', hold, NEW.hold)
@@ -173,14 +174,4 @@ CREATE VIEW step_annotate (host, name, value) AS VALUES (0, 0, 0);
 CREATE TRIGGER step_annotate INSTEAD OF INSERT ON step_annotate BEGIN
     DELETE FROM notes WHERE host = NEW.host AND name = NEW.name;
     INSERT INTO notes SELECT NEW.host, NEW.name, NEW.value WHERE NEW.value != '';
-END;
-
-CREATE VIEW step_file (id, record, tokens, bucket_size) AS VALUES (0, 0, 0, 0);
-CREATE TRIGGER step_file INSTEAD OF INSERT ON step_file BEGIN
-    INSERT INTO originals VALUES (NEW.id, NEW.record)
-        ON CONFLICT (id) DO UPDATE SET record = excluded.record;
-    INSERT INTO buckets
-        SELECT value, NEW.id FROM json_each(NEW.tokens)
-        WHERE (SELECT count(*) FROM buckets WHERE token = value) < NEW.bucket_size
-        ON CONFLICT DO NOTHING;
 END;

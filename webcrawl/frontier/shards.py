@@ -1,5 +1,6 @@
 """How a crawl's keys are spread over Redis, and how its scripts are run."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -50,7 +51,6 @@ class Shards:
         self.client = client
         self.crawl_id = crawl_id
         self.shared_key = f"webcrawl:{{{crawl_id}}}:shared"
-        self._scripts: dict[str, Any] = {}
         with self.errors():
             if create and not client.hexists(self.shared_key, "shards"):
                 # The shards come first: a crawl that has a count of them is whole.
@@ -71,10 +71,7 @@ class Shards:
         return xxhash.xxh3_64_intdigest(host.encode()) % self.count
 
     def run(self, script: str, shard: int, argument: Any, worker: str = "") -> Any:
-        if script not in self._scripts:
-            self._scripts[script] = self.client.register_script(_source(script))
-        with self.errors():
-            return self._scripts[script]([self.key(shard)], [json.dumps(argument), worker])
+        return self._run_all(script, [(shard, argument)], worker)[0]
 
     def run_each(
         self, script: str, rows: Iterable[tuple[int, Sequence[Any]]], worker: str = ""
@@ -83,15 +80,33 @@ class Shards:
         by_shard = defaultdict(list)
         for shard, row in rows:
             by_shard[shard].append(row)
-        return [
-            (shard, self.run(script, shard, share[start : start + _ROWS_PER_SCRIPT], worker))
+        calls = [
+            (shard, share[start : start + _ROWS_PER_SCRIPT])
             for shard, share in by_shard.items()
             for start in range(0, len(share), _ROWS_PER_SCRIPT)
         ]
+        replies = self._run_all(script, calls, worker) if calls else []
+        return [(shard, reply) for (shard, _), reply in zip(calls, replies, strict=True)]
+
+    def _run_all(self, script: str, calls: Sequence[tuple[int, Any]], worker: str) -> list[Any]:
+        """In one round trip. A server that lacks the script is sent it, and all calls repeat."""
+        source, digest = _source(script)
+        arguments = [(1, self.key(shard), json.dumps(given), worker) for shard, given in calls]
+        with self.errors():
+            try:
+                return self._send([("EVALSHA", digest, *call) for call in arguments])
+            except exceptions.NoScriptError:
+                return [self.client.eval(source, *call) for call in arguments]
 
     def ask(self, commands: Iterable[Sequence[Any]]) -> list[Any]:
         """The replies to plain commands, in one round trip."""
-        with self.errors(), self.client.pipeline(transaction=False) as pipeline:
+        with self.errors():
+            return self._send(list(commands))
+
+    def _send(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        if len(commands) < 2:
+            return [self.client.execute_command(*command) for command in commands]
+        with self.client.pipeline(transaction=False) as pipeline:
             for command in commands:
                 pipeline.execute_command(*command)
             return list(pipeline.execute())
@@ -133,6 +148,7 @@ def translated_errors(crawl_id: str = "") -> Iterator[None]:
 
 
 @cache
-def _source(script: str) -> str:
+def _source(script: str) -> tuple[str, str]:
     lua = files(__package__) / "lua"
-    return (lua / "_shard.lua").read_text() + (lua / f"{script}.lua").read_text()
+    source = (lua / "_shard.lua").read_text() + (lua / f"{script}.lua").read_text()
+    return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()

@@ -4,12 +4,11 @@ import json
 import math
 import secrets
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from webcrawl.database import Database
-from webcrawl.duplicates.index import BUCKET_SIZE, Original
 from webcrawl.frontier.contract import (
     Done,
     Grant,
@@ -22,6 +21,7 @@ from webcrawl.frontier.contract import (
     Settlement,
     Tally,
 )
+from webcrawl.frontier.sqlite_index import SqliteIndex
 
 _PAGE = 10_000
 _HOST_STATE = "name, queued, pages, max(due - ?, 0), hold"
@@ -102,6 +102,9 @@ class SqliteStore:
         columns = f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves"
         return Tally(*self._db.rows(columns, "tally")[0])
 
+    def together(self) -> AbstractContextManager[None]:
+        return self._db.transaction()
+
     def reopen(self, pace: float, max_wait: float) -> None:
         now = time.time()
         with self._db.transaction():
@@ -163,29 +166,3 @@ class SqliteStore:
 
     def close(self) -> None:
         self._db.close()
-
-
-class SqliteIndex:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def file(self, originals: Sequence[Original]) -> None:
-        rows = [(o.id, o.encode(), json.dumps(o.signature.tokens), BUCKET_SIZE) for o in originals]
-        self._db.insert("step_file", rows)
-
-    def holds(self, id_: int) -> bool:
-        return bool(self._db.value("SELECT 1 FROM originals WHERE id = ?", id_))
-
-    def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
-        found = defaultdict(list)
-        for record, hits in self._db.rows(
-            "record, json(hits)",
-            "(SELECT id, json_group_array(token) AS hits FROM buckets"
-            " WHERE token IN (SELECT value FROM json_each(?)) GROUP BY id)"
-            " JOIN originals USING (id)",
-            json.dumps(list(tokens)),
-        ):
-            original = Original.decode(record)
-            for token in hits:
-                found[token].append(original)
-        return found

@@ -14,7 +14,7 @@ from webcrawl.middlewares.base import leased, refusal
 from webcrawl.network.messages import NotNowError
 from webcrawl.options.admission import type_wanted
 from webcrawl.outcomes import Reason, Role
-from webcrawl.responses import typed
+from webcrawl.responses import recast, typed
 from webcrawl.worker.readers import Reading, Task
 from webcrawl.worker.ticket import Ticket
 
@@ -83,15 +83,6 @@ def _as_read(response: Response, reading: Reading) -> Response:
     if document.encoding is None:
         return typed(response, body)
     kind = HtmlResponse if document.media_type in HTML_TYPES else TextResponse
-    text = kind(
-        response.url,
-        response.status,
-        body=body,
-        encoding=document.encoding,
-        flags=response.flags,
-        ip_address=response.ip_address,
-        protocol=response.protocol,
-    )
-    text.headers = response.headers  # shared, which spares copying them
-    text.headers.pop(b"Content-Encoding", None)
-    return text
+    if reading.content is not None:
+        response.headers.pop(b"Content-Encoding", None)
+    return recast(response, kind, body, encoding=document.encoding)

@@ -13,7 +13,6 @@ from webcrawl.network.messages import Exchange, FetchError, Head, NotNowError, r
 from webcrawl.outcomes import Reason
 from webcrawl.urls.resolve import authority_of, host_of, origin_of, target_of
 
-_MAX_IDLE_CONNECTIONS = 256
 _MAX_ADDRESSES_TRIED = 4
 
 Fields = Sequence[tuple[bytes, bytes]]
@@ -34,7 +33,8 @@ class Fetch:
 
 
 class Client:
-    def __init__(self, guard: Guard, dialer: Dialer, resolver: Resolver) -> None:
+    def __init__(self, guard: Guard, dialer: Dialer, resolver: Resolver, most_idle: int) -> None:
+        self._most_idle = most_idle
         self._guard = guard
         self._dialer = dialer
         self._resolver = resolver
@@ -98,7 +98,7 @@ class Client:
             return
         self._idle[route] = [*self._idle.pop(route, []), connection]
         self._idle_count += 1
-        if self._idle_count > _MAX_IDLE_CONNECTIONS:
+        if self._idle_count > self._most_idle:
             self._hang_up(next(iter(self._idle)))
 
     def _hang_up(self, route: _Route) -> None:

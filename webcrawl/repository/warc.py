@@ -114,4 +114,4 @@ def _record(
     }
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value)
     record = b"".join([b"WARC/1.1\r\n", head.encode(), b"\r\n", *block, b"\r\n\r\n"])
-    return isal_zlib.compress(record, 2, wbits=31)
+    return isal_zlib.compress(record, 1, wbits=31)

@@ -29,7 +29,7 @@ class SiteSpider(Spider):
         self.own_arguments = [name for name in theirs if not name.startswith("_")]
         self.crawl_arguments = {n: v for n, v in arguments.items() if n not in theirs}
         # Most links are repeats. This spares them a request; the frontier is what guarantees once.
-        self._offered: Recent[str, tuple[bool, int]] = Recent(200_000)
+        self._offered: Recent[str, tuple[bool, int]] = Recent(60_000)
 
     @property
     def follows_links(self) -> bool:
@@ -50,9 +50,9 @@ class SiteSpider(Spider):
             return
         if ticket.entry.role is Role.SITEMAP:
             listings = ticket.reading.document.listings or ()
-            yield from (request_for(listed(ticket.entry, listing)) for listing in listings)
+            yield from self._requests(listed(ticket.entry, listing) for listing in listings)
             return
-        yield from self._follow(ticket)
+        yield from self._requests(self._new_links(ticket))
         if ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
             yield Page.of(ticket, self._extracted(response))
 
@@ -69,7 +69,20 @@ class SiteSpider(Spider):
             )
             return None
 
-    def _follow(self, ticket: Ticket) -> Iterator[Request]:
+    def _requests(self, entries: Iterator[Entry]) -> Iterator[Request]:
+        """A request costs more than all else that is done for a link, so none is made unseen."""
+        for entry in entries:
+            if self._has_onlookers:
+                yield request_for(entry)
+            elif self._worker.admits(entry):
+                self._worker.offer(entry)
+
+    @cached_property
+    def _has_onlookers(self) -> bool:
+        own = (self.settings.getdict(name) for name in ("SPIDER_MIDDLEWARES", "EXTENSIONS"))
+        return type(self) is not SiteSpider or any(own)
+
+    def _new_links(self, ticket: Ticket) -> Iterator[Entry]:
         page, says_nofollow = ticket.entry, Directives.NOFOLLOW in ticket.restrictions
         for link in ticket.reading.document.links:
             # A link that was refused may yet be admitted by a better way in.
@@ -78,4 +91,4 @@ class SiteSpider(Spider):
             known = self._offered.get(name)
             if known is None or way_in < known:
                 self._offered[name] = way_in
-                yield request_for(linked(page, link, page_says_nofollow=says_nofollow))
+                yield linked(page, link, page_says_nofollow=says_nofollow)

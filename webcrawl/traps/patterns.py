@@ -5,7 +5,9 @@ ends the streak, and also that of the page that led to it: a list is as good as 
 Demotion is what gives those pages their chance to come first.
 """
 
+from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from webcrawl.recent import Recent
@@ -44,7 +46,8 @@ class Verdict(NamedTuple):
     evidence: str
 
 
-def patterns_of(page: Address, parent: Address | None) -> dict[str, int]:
+@lru_cache(maxsize=4096)
+def patterns_of(page: Address, parent: Address | None) -> Mapping[str, int]:
     """The patterns that a URL falls into, each with the streak that stops it."""
     patterns, shape = {}, page.shape
     if page.arguments or shape != str(page):
@@ -81,7 +84,7 @@ def verdict_on(page: Address, parent: Address | None, notes: Notes) -> Verdict |
 
 class Patterns:
     def __init__(self) -> None:
-        self._seen: Recent[int, None] = Recent(100_000)  # digests of pages and their parts
+        self._seen: Recent[int, None] = Recent(50_000)  # digests of pages and their parts
         self._fruitful: Recent[str, int] = Recent(10_000)  # pages so far, by pattern
         self._barren: Recent[str, int] = Recent(10_000)  # pages in a row, by shape
 
@@ -92,7 +95,7 @@ class Patterns:
         if lack is None:
             for pattern in own:
                 self._fruitful[pattern] = self._fruitful.get(pattern, 0) + 1
-            for pattern in own | (patterns_of(parent, None) if parent else {}):
+            for pattern in [*own, *(patterns_of(parent, None) if parent else ())]:
                 notes.write(_NOTE + pattern, None)
             return
         is_sure = lack in (Lack.NOT_FOUND, Lack.REPEAT)

@@ -1,6 +1,7 @@
 """Taking keys apart, and the patterns that they fall into."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from webcrawl.urls.resolve import origin_of, target_of
@@ -47,7 +48,7 @@ class Address(NamedTuple):
     @property
     def path_shape(self) -> str:
         """The path with # for each number, and * for each segment that looks made up."""
-        return "/".join("*" if is_token(s) else _without_numbers(s) for s in self.path.split("/"))
+        return _path_shape(self.path)
 
     @property
     def shape(self) -> str:
@@ -79,6 +80,11 @@ def name_of(argument: str) -> str:
 def is_token(value: str) -> bool:
     """Whether a value looks like a session's or a hash, rather than a word or a serial number."""
     return 8 <= len(value) <= 512 and _TOKEN.fullmatch(value) is not None
+
+
+@lru_cache(maxsize=4096)
+def _path_shape(path: str) -> str:
+    return "/".join("*" if is_token(s) else _without_numbers(s) for s in path.split("/"))
 
 
 def _without_numbers(segment: str) -> str:

@@ -8,7 +8,6 @@ import re
 import string
 
 import xxhash
-from w3lib.url import canonicalize_url
 
 from webcrawl.urls.resolve import host_of, port_of, resolve, target_of
 
@@ -45,6 +44,8 @@ def canonical_key(url: str) -> str:
 
 
 def _canonical_path(path: str) -> str:
+    from w3lib.url import canonicalize_url  # slow to import, and `status` does without
+
     # w3lib sees the path alone: it rebuilds queries, which can change their meaning.
     # Dropping a session can uncover a dot segment, so the path is resolved again.
     url: str = canonicalize_url("http://h" + path)

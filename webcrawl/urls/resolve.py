@@ -59,7 +59,7 @@ def authority_of(url: str) -> str:
 
 def host_of(url: str) -> str:
     """The host's name or address, which is the unit of politeness."""
-    authority = authority_of(url)
+    authority = url.split("/", 3)[2]
     if ":" in authority and not authority.endswith("]"):
         authority = authority.rpartition(":")[0]
     return authority.rstrip(".") or authority

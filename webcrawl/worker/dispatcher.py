@@ -32,6 +32,8 @@ from webcrawl.worker.plan import Plan
 _RENEWALS_PER_LEASE = 5
 _TALLY_INTERVAL = 0.5
 _WAIT_FOR_BUDGET = 0.05
+# A step waits its turn in the reactor, so the busier that is, the fewer requests are begun.
+_LEASES_PER_STEP = 32
 _UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling the memory
 
 
@@ -147,7 +149,11 @@ class Dispatcher:
 
     async def run(self, on_change: Callable[[], None]) -> None:
         while not (self._closing and not self._outbox):
-            outbox, self._outbox, room = self._outbox, _Outbox(), self._room()
+            outbox, self._outbox, room = (
+                self._outbox,
+                _Outbox(),
+                min(self._room(), _LEASES_PER_STEP),
+            )
             held, unsettled = list(self._open.values()), sum(self._sizes.values())
             grant, over = await self._lane.call(self._step, outbox, held, room, unsettled)
             self._over = over and not self._outbox
@@ -160,7 +166,13 @@ class Dispatcher:
     def _step(
         self, outbox: _Outbox, held: list[Lease], room: int, unsettled: int
     ) -> tuple[Grant, bool]:
-        """The only method that runs in the lane."""
+        """This, and what it calls, is all that runs in the lane."""
+        with self._frontier.together():
+            return self._send_and_lease(outbox, held, room, unsettled)
+
+    def _send_and_lease(
+        self, outbox: _Outbox, held: list[Lease], room: int, unsettled: int
+    ) -> tuple[Grant, bool]:
         idle, started = not held, time.monotonic()
         if started - self._renewed_at > self._ttl / _RENEWALS_PER_LEASE:
             self._frontier.renew(held, self._ttl)

@@ -6,6 +6,7 @@ takes too long ends it too, by a signal that needs no help from Python.
 
 import contextlib
 import gc
+import os
 import pickle
 import resource
 import signal
@@ -49,6 +50,8 @@ if __name__ == "__main__":
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
+    with contextlib.suppress(AttributeError, OSError):  # so as not to cut in on the reactor
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.freeze()
     gc.set_threshold(50_000)
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):

@@ -120,9 +120,9 @@ local function lease_of(token)
   return lease and cjson.decode(lease)
 end
 
-local function close_turn(host, wait)
+local function close_turn(host, wait, asked)
   host.turns = host.turns - 1
-  host.due = math.max(host.due, now + wait)
+  if asked or wait > 0 then host.due = math.max(host.due, now + wait) end
 end
 
 local function end_lease(token, lease, least_pace)

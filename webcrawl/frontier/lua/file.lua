@@ -5,11 +5,11 @@
 
 for _, filing in ipairs(input) do
   local token, id, size = unpack(filing)
-  local ids = call('HGET', prefix .. 'buckets', token)
-  if not ids then
-    call('HSET', prefix .. 'buckets', token, id)
-  elseif not string.find(' ' .. ids .. ' ', ' ' .. id .. ' ', 1, true)
-      and select(2, string.gsub(ids, '%S+', '')) < size then
-    call('HSET', prefix .. 'buckets', token, ids .. ' ' .. id)
+  if call('HSETNX', prefix .. 'buckets', token, id) == 0 then
+    local ids = call('HGET', prefix .. 'buckets', token)
+    if not string.find(' ' .. ids .. ' ', ' ' .. id .. ' ', 1, true)
+        and select(2, string.gsub(ids, '%S+', '')) < size then
+      call('HSET', prefix .. 'buckets', token, ids .. ' ' .. id)
+    end
   end
 end

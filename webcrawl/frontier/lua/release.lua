@@ -8,7 +8,7 @@ for _, release in ipairs(input) do
     lease[4] = false
     call('HSET', prefix .. 'leases', token, cjson.encode(lease))
     local host = host_named(name)
-    close_turn(host, wait)
+    close_turn(host, wait, slots > 0)
     if slots > 0 then host.slots, host.pace = slots, pace end
     if hold ~= '' then host.hold = hold end
   elseif not lease and wait > 0 then -- the lease has run out, but the host has still asked for this

@@ -1,0 +1,27 @@
+"""The benchmarks of speed and scale: `./run python -m benchmarks [NAME...]`."""
+
+import argparse
+import compileall
+
+import webcrawl
+from benchmarks import hosts, manuals, scale
+
+BENCHMARKS = {
+    "manuals": manuals.side_by_side,
+    "polite": hosts.polite,
+    "wide": hosts.wide,
+    "frontier": scale.frontier,
+    "memory": scale.memory,
+    "long": scale.long,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(BENCHMARKS)}")
+    names = parser.parse_args().names or BENCHMARKS
+    if unknown := set(names) - BENCHMARKS.keys():
+        parser.error(f"no benchmark is called {unknown.pop()}")
+    compileall.compile_dir(webcrawl.__path__[0], quiet=1)  # as installing it would
+    for name in names:
+        print(f"## {name}\n", flush=True)
+        BENCHMARKS[name]()
