@@ -1,1 +1,1 @@
-"""Measurements. Run each as `./run python -m benchmarks.NAME`; docs/benchmarks.md has results."""
+"""Measurements. docs/benchmarks.md has their commands and results."""

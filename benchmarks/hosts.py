@@ -17,7 +17,7 @@ from benchmarks.web import Hit, Web, serving
 _DELAY = 1.0
 _POLITE_WINDOW = 60.0  # seconds that count, from the first request
 _WIDE_WINDOW = 40.0
-_START_UP = 3.0
+_START_UP = 5.0
 
 
 def crawl(web: Web, crawler: str, window: float, *settings: str) -> tuple[Run, list[Hit]]:
@@ -33,6 +33,8 @@ def crawl(web: Web, crawler: str, window: float, *settings: str) -> tuple[Run, l
         }[crawler]
         with serving(web) as log:
             run = watched(command, stop_after=window + _START_UP)
+    if log[0].arrived - run.started > _START_UP:
+        sys.exit(f"{crawler} took too long to start.")
     return run, [hit for hit in log if hit.arrived < log[0].arrived + window]
 
 
@@ -55,7 +57,7 @@ def polite() -> None:
             _, log = crawl(web, crawler, _POLITE_WINDOW)
             share = f"{len(log) / allowed:.1%}"
             if crawler not in ("embedded", "redis"):
-                yield [crawler, share, too_early(log), ""]
+                yield [crawler, share, "", ""]  # their delay runs from start to start
                 continue
             _, troubled = crawl(replace(web, troubles=troubles), crawler, _POLITE_WINDOW)
             before, after = (sum(h.host not in troubles for h in hits) for hits in (log, troubled))
@@ -77,7 +79,7 @@ def wide() -> None:
         more = ("-s", "CONCURRENT_REQUESTS=4096")
         for crawler, settings in (("embedded", ()), ("embedded", more), ("redis", ())):
             run, log = crawl(web, crawler, _WIDE_WINDOW, *settings)
-            busy = f"{statistics.mean(run.busy[len(run.busy) // 4 :]):.0%}"
+            busy = f"{statistics.mean(run.busy[len(run.busy) // 4 :]):.2f}"
             figures = [
                 f"{len(log) / _WIDE_WINDOW:,.0f}",
                 busy,

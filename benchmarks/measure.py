@@ -1,6 +1,7 @@
 """Running a command under watch, and printing tables. It reads /proc, and so needs Linux."""
 
 import contextlib
+import os
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ class Run:
     seconds: float = 0.0
     memory: list[float] = field(default_factory=list)  # MB resident, helpers included
     files: list[int] = field(default_factory=list)  # open ones, connections included
-    busy: list[float] = field(default_factory=list)  # the share of all cores' time
+    busy: list[float] = field(default_factory=list)  # cores that it and its helpers use
 
 
 def timed(command: Sequence[object], *, allowed: Sequence[int] = (0,)) -> float:
@@ -33,7 +34,7 @@ def timed(command: Sequence[object], *, allowed: Sequence[int] = (0,)) -> float:
 def watched(command: Sequence[object], *, stop_after: float = 3600) -> Run:
     with tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen(list(map(str, command)), stderr=errors)
-        run, ticks = Run(time.monotonic()), _ticks()
+        run, ticks = Run(time.monotonic()), (time.monotonic(), 0.0)
         while time.monotonic() - run.started < stop_after:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 if process.wait(_INTERVAL):
@@ -41,26 +42,25 @@ def watched(command: Sequence[object], *, stop_after: float = 3600) -> Run:
                     sys.exit(f"{command[0]} failed:\n{errors.read()}")
                 break
             with contextlib.suppress(OSError):  # it may end just now
-                run.memory.append(_resident(process.pid))
+                memory, seconds = _usage(process.pid)
+                run.memory.append(memory)
+                before, ticks = ticks, (time.monotonic(), seconds)
+                run.busy.append((ticks[1] - before[1]) / (ticks[0] - before[0]))
                 run.files.append(len(list(Path(f"/proc/{process.pid}/fd").iterdir())))
-            (total, idle), before, ticks = (now := _ticks()), ticks, now
-            run.busy.append(1 - (idle - before[1]) / max(total - before[0], 1))
         run.seconds = time.monotonic() - run.started
         process.send_signal(signal.SIGKILL)
         process.wait()
     return run
 
 
-def _resident(pid: int) -> float:
+def _usage(pid: int) -> tuple[float, float]:
+    """MB resident and seconds of processor time, with those of the process's children."""
     lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for path in lists for child in path.read_text().split()]
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * 4096 / 1e6 + sum(map(_resident, children))
-
-
-def _ticks() -> tuple[int, int]:
-    counts = list(map(int, Path("/proc/stat").read_text().split()[1:9]))
-    return sum(counts), counts[3] + counts[4]
+    usages = [_usage(int(child)) for path in lists for child in path.read_text().split()]
+    stat = Path(f"/proc/{pid}/stat").read_text().split()
+    resident = int(stat[23]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    usages.append((resident, (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")))
+    return sum(memory for memory, _ in usages), sum(seconds for _, seconds in usages)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -138,23 +138,26 @@ def long() -> None:
     def rows() -> Iterator[list[object]]:
         for pages in (30_000, 300_000):
             web = Web(hosts=100, pages=pages // 100, links=10)
-            with tempfile.TemporaryDirectory() as work, serving(web):
+            with tempfile.TemporaryDirectory() as work:
                 job, quick = Job(Path(work)), ["--delay=0", "--host-concurrency=8"]
-                run = watched(["webcrawl", "crawl", *web.seeds, "--job", work, *quick])
+                with serving(web) as log:
+                    run = watched(["webcrawl", "crawl", *web.seeds, "--job", work, *quick])
                 with closing(Catalogue(job.catalogue_path)) as catalogue:
                     stored, archive = catalogue.outcomes()["stored"], catalogue.archive_size()
                 sizes = [
                     archive,
                     *(p.stat().st_size for p in (job.catalogue_path, job.frontier_path)),
                 ]
+                peaks = (max(run.memory[: len(run.memory) // part]) for part in (4, 2, 1))
                 yield [
-                    *(f"{stored:,}", f"{stored / run.seconds:,.0f}", f"{max(run.memory):.0f} MB"),
+                    *(f"{stored:,}", f"{stored / (log[-1].answered - log[0].arrived):,.0f}"),
+                    ", ".join(f"{peak:.0f}" for peak in peaks),
                     " + ".join(f"{size / stored / 1000:.1f}" for size in sizes),
                     *(_status_time(job), _median_time(["webcrawl", "--help"])),
                 ]
 
-    sizes = "kB a page: archive, catalogue, frontier"
-    table(["pages", "a second", "memory", sizes, "`status`", "`--help`"], rows())
+    memory_, sizes = "MB by a quarter, half, the end", "kB a page: archive, catalogue, frontier"
+    table(["pages", "a second", memory_, sizes, "`status`", "`--help`"], rows())
 
 
 def _status_time(job: Job) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from webcrawl.errors import UserError
+from webcrawl.network.descriptors import Allowance, allowance_for
 from webcrawl.options import values
 from webcrawl.options.arguments import parse_options
 from webcrawl.options.logins import Logins, parse_credentials
@@ -120,6 +121,18 @@ def logins_of(chosen: Mapping[str, Any], tuning: Tuning, seeds: list[str]) -> Lo
         }
         credentials[host] = {**credentials.get(host, {}), **login}
     return Logins(credentials, tuning.cookies_file, seeds)
+
+
+def connections_of(settings: Settings) -> Allowance:
+    allowance = allowance_for(wanted := settings.getint("CONCURRENT_REQUESTS"))
+    if allowance.active < wanted:
+        logger.warning(
+            "The limit on open files allows %d requests at once, and not %d. For more, raise it "
+            "(`ulimit -Hn`).",
+            allowance.active,
+            wanted,
+        )
+    return allowance
 
 
 def check_authorities(path: str | None) -> None:

@@ -26,7 +26,6 @@ from webcrawl.worker.host import TRUSTED_NOTE
 from webcrawl.worker.ticket import Ticket
 
 _ACCEPT_ENCODING = ACCEPT_ENCODING.encode()
-_IDLE_CONNECTIONS = 256  # at least, since a polite crawl has more hosts than requests under way
 _SECRET_FIELDS = (b"Authorization", b"Cookie")
 
 
@@ -44,7 +43,7 @@ class HttpHandler(Component):
                 authorities=plan.tuning.ca_file,
             ),
             Resolver(),
-            most_idle=max(plan.capacity, _IDLE_CONNECTIONS),
+            most_idle=plan.most_idle,
         )
         self._limits = Limits(
             settings.getint("DOWNLOAD_MAXSIZE") or math.inf,

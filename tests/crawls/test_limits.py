@@ -75,3 +75,14 @@ def test_a_page_that_takes_too_long_to_read_is_archived_and_the_rest_goes_on(ser
     crawl(site, WEBCRAWL_READ_TIMEOUT=0.3)
     assert crawl.fates(site) == {"/": "stored", "/heavy": "stored unreadable", "/a": "stored"}
     assert len(crawl.response(site.url("/heavy")).body) == 16_000_000
+
+
+def test_a_crawl_fits_itself_to_the_limit_on_open_files(serve, crawl):
+    pages = {f"/{n}": Reply(str(n), after=0.5) for n in range(200)}
+    site = serve({"/": links(*pages), **pages})
+
+    done = crawl(site, host_concurrency=200, under=["prlimit", "--nofile=160"])
+
+    assert "allows 32 requests at once" in done.err
+    assert set(crawl.fates().values()) == {"stored"}
+    assert site.most_at_once <= 32

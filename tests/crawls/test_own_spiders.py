@@ -234,3 +234,28 @@ def test_a_crawl_whose_start_raised_is_not_complete(serve, crawl):
 
     assert process.popen.wait(60) == 1
     assert "(start_error), so it may be incomplete" in crawl.webcrawl("status").out
+
+
+@pytest.mark.parametrize("place", ["SPIDER_MIDDLEWARES", "ITEM_PIPELINES"])
+def test_a_projects_components_see_the_site_spiders_requests(serve, crawl, place):
+    site = serve({"/": "<a href=/a>a</a> <a href=/vetoed>b</a>", "/a": "a"})
+    (crawl.directory / "veto.py").write_text(f"""
+import scrapy
+class Veto:
+    @classmethod
+    def from_crawler(cls, crawler):
+        if {place == "ITEM_PIPELINES"}:
+            crawler.signals.connect(scheduled, scrapy.signals.request_scheduled)
+        return cls()
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            if "vetoed" not in output.url:
+                yield output
+def scheduled(request):
+    if "vetoed" in request.url:
+        raise scrapy.exceptions.IgnoreRequest
+""")
+
+    crawl(site, env={"PYTHONPATH": "."}, **{place: {"veto.Veto": 500}})
+
+    assert site.asked == ["/", "/a"]

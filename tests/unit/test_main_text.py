@@ -42,3 +42,10 @@ def test_a_page_that_is_all_links_keeps_them():
 def test_control_characters_are_not_text():
     document = read_html("<title>a\x1b[2Jb</title><p>c\x07\x9bd", "http://a.test/", "utf-8")
     assert (document.title, document.text) == ("a[2Jb", "cd")
+
+
+@pytest.mark.parametrize(
+    "markup", ["<div></p>" * 15_000, "</div>" * 9000 + "<div>" * 9000], ids=["among", "before"]
+)
+def test_stray_end_tags_do_not_hide_deep_nesting(markup):
+    assert read_html(markup, "http://a.test/", "utf-8").flaw == "nested_too_deep"

@@ -10,13 +10,15 @@ from webcrawl.addon import Component
 from webcrawl.items import Page, as_json
 from webcrawl.repository.visit import Yield
 from webcrawl.requests import ticket_of
+from webcrawl.spiders.site import SiteSpider
 from webcrawl.urls.canonical import fingerprint
 
 
 class Items(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        if self.worker.plan.manifest.follows_links:  # it yields nothing but pages
+        if crawler.spidercls is SiteSpider and not crawler.settings.getdict("SPIDER_MIDDLEWARES"):
+            # It yields nothing but pages.
             raise NotConfigured
         crawler.signals.connect(self._keep, signals.item_scraped)
 

@@ -14,9 +14,11 @@ from webcrawl.duplicates.index import BUCKET_SIZE, Original
 
 _FIRST, _LAST = -(2**63), 2**63 - 1
 _FRESH = "CREATE TEMP TABLE fresh (token INT, id INT, PRIMARY KEY (token, id)) WITHOUT ROWID"
-_BOUND = """
-    CREATE TEMP TRIGGER {0}_full BEFORE INSERT ON {0}
-    WHEN (SELECT count(*) FROM {0} WHERE token = NEW.token) >= {1} BEGIN SELECT raise(IGNORE); END
+_BOUND = f"""
+    CREATE TEMP TRIGGER bucket_is_full BEFORE INSERT ON fresh
+    WHEN (SELECT count(*) FROM fresh WHERE token = NEW.token)
+        + (SELECT count(*) FROM buckets WHERE token = NEW.token) >= {BUCKET_SIZE}
+    BEGIN SELECT raise(IGNORE); END
 """
 _INTO_FRESH = """
     INSERT OR IGNORE INTO fresh SELECT value, filings.id FROM filings, json_each(tokens)
@@ -66,8 +68,7 @@ class SqliteIndex:
     def _load(self) -> None:
         if self._loaded is None:
             self._db.execute(_FRESH)
-            for table in ("fresh", "buckets"):
-                self._db.execute(_BOUND.format(table, BUCKET_SIZE))
+            self._db.execute(_BOUND)
         self._fresh += self._db.execute(_INTO_FRESH, self._loaded or 0).rowcount
         self._loaded = self._db.value("SELECT coalesce(max(seq), 0) FROM filings")
 

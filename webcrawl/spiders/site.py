@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Iterator
 from functools import cached_property
 from typing import Any
 
-from scrapy import Request, Spider
+from pydispatch.dispatcher import getAllReceivers
+from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, Response
 
 from webcrawl.addon import worker_of
@@ -79,8 +80,9 @@ class SiteSpider(Spider):
 
     @cached_property
     def _has_onlookers(self) -> bool:
-        own = (self.settings.getdict(name) for name in ("SPIDER_MIDDLEWARES", "EXTENSIONS"))
-        return type(self) is not SiteSpider or any(own)
+        listeners = getAllReceivers(self.crawler, signals.request_scheduled)
+        middlewares = self.settings.getdict("SPIDER_MIDDLEWARES")
+        return type(self) is not SiteSpider or bool(middlewares) or any(True for _ in listeners)
 
     def _new_links(self, ticket: Ticket) -> Iterator[Entry]:
         page, says_nofollow = ticket.entry, Directives.NOFOLLOW in ticket.restrictions

@@ -18,6 +18,7 @@ class Plan:
     options: Options
     tuning: Tuning
     capacity: int  # requests under way at once
+    most_idle: int  # connections
     max_url_length: int
     logins: Logins
     resumed: bool

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import resource
 import sqlite3
 import time
 from collections import Counter
@@ -42,7 +41,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_SPARE_FILES = 512
 _MAX_DEFAULT_READERS = 4  # one reactor cannot feed more
 
 
@@ -125,7 +123,6 @@ class Worker:
                 self.fail(error)
                 on_change()
 
-        _allow_open_files(_SPARE_FILES + 2 * self.plan.capacity)  # as many may be idle
         self.readers.start()
         runs = (self.committer.run(self.seconds), self.dispatcher.run(on_change))
         self._tasks = [asyncio.create_task(run) for run in runs]
@@ -237,15 +234,6 @@ class Worker:
         self.catalogue.close()
         self.store.close()
         self.job.unlock()
-
-
-def _allow_open_files(count: int) -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < count:
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard)
-            )
 
 
 def _explained(error: Exception, job: Job) -> Exception:
