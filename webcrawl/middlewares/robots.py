@@ -74,7 +74,7 @@ class RobotsMiddleware(Component):
             if asking.since >= self.worker.started_at:
                 detail = asking.failure or "robots.txt redirects to a host that does not answer"
                 origin.fail(Outage.of(now, now, Reason.HOST_FAILING, detail))
-        else:
+        elif now - asking.since > _POLL:  # until then, the host keeps its place in line for it
             ticket.release(_POLL)
         ticket.put_back()
 
