@@ -1,5 +1,6 @@
 """The four manuals, crawled side by side by webcrawl on both stores and by its peers."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -61,6 +62,7 @@ def side_by_side() -> None:
     ):
         for name, command in list(contenders(seeds, redis, Path(work)).items()) * _ROUNDS:
             with tempfile.TemporaryDirectory() as out:
+                os.sync()  # or the last contender's files are written out in this one's time
                 # wget ends with 8 if any link was broken.
                 times[name].append(timed(command(Path(out)), allowed=(0, 8)))
                 pages[name].append(html_pages(Path(out)))

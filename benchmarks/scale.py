@@ -55,9 +55,9 @@ def fill_quickly(path: Path, urls: int, port: int) -> None:
         db.executemany("INSERT INTO step_add VALUES (?, ?, ?, ?)", links)
 
 
-def work_off(store: Store, limit: int) -> int:
+def work_off(store: Store, limit: int, slots: int = 1) -> int:
     leases = store.lease(limit, 60).leases
-    store.release([Release(lease.token, lease.host, slots=limit // 50) for lease in leases])
+    store.release([Release(lease.token, lease.host, slots=slots) for lease in leases])
     store.settle([Settlement(lease.token, lease.host, pages=1) for lease in leases])
     return len(leases)
 
@@ -117,7 +117,7 @@ def memory() -> None:
         used = [client.info("memory")["used_memory"]]
         fill(store, urls, 1000, 80)
         used.append(client.info("memory")["used_memory"])
-        while work_off(store, 1000):
+        while work_off(store, 1000, slots=20):
             pass
         used.append(client.info("memory")["used_memory"])
         site = Web(hosts=1, pages=pages, links=0)

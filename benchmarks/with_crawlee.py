@@ -25,7 +25,7 @@ async def main(*seeds: str) -> list[str]:
     @crawler.router.default_handler
     async def follow(context: ParselCrawlingContext) -> None:
         if "text/html" in context.http_response.headers.get("content-type", ""):
-            pages.append(context.request.url)
+            pages.append(context.request.url.partition("#")[0])
             await context.enqueue_links(strategy="same-hostname")
 
     await crawler.run(list(seeds))
