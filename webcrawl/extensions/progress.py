@@ -7,12 +7,11 @@ import time
 from collections import deque
 from contextlib import ExitStack
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.log import get_scrapy_root_handler
 
-from webcrawl.addon import Component
 from webcrawl.cli.progress import Snapshot, live_display
+from webcrawl.extensions.base import Background
 from webcrawl.outcomes import Outcome
 
 logger = logging.getLogger("webcrawl")
@@ -21,21 +20,14 @@ _TICK = 0.5
 _RATE_WINDOW = 40  # ticks
 
 
-class Progress(Component):
+class Progress(Background):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._samples: deque[tuple[float, int]] = deque(maxlen=_RATE_WINDOW)
         self._display = ExitStack()
-        self._task: asyncio.Task[None] | None = None
-        crawler.signals.connect(self._open, signals.spider_opened)
-        crawler.signals.connect(self._close, signals.spider_closed)
-
-    def _open(self) -> None:
-        self._task = asyncio.create_task(self._run())
 
     def _close(self) -> None:
-        if self._task:
-            self._task.cancel()
+        super()._close()
         self._display.close()
 
     async def _run(self) -> None:

@@ -14,7 +14,7 @@ from webcrawl.urls.resolve import host_of
 
 @dataclass(slots=True)
 class Entry:
-    """Never changed, though not frozen, which would treble the cost of making one."""
+    """Never changed, though not frozen, which would slow the making of each."""
 
     url: str
     key: str
@@ -52,7 +52,7 @@ class Entry:
     @property
     def is_plain(self) -> bool:
         """Whether its URL alone names it, and asking twice is harmless."""
-        return not self.request or self.request.keys().isdisjoint(("method", "body"))
+        return _is_plain(self.request)
 
     @property
     def is_seed(self) -> bool:
@@ -85,10 +85,14 @@ class Entry:
 def key_of(url: str, request: dict[str, Any] | None) -> str:
     """The method and the body are a part of the key, as one more argument."""
     key = canonical_key(url)
-    if not request or request.keys().isdisjoint(("method", "body")):
+    if request is None or _is_plain(request):
         return key
     body = xxhash.xxh3_64_hexdigest(request.get("body", "").encode())
     return f"{key}{'&' if '?' in key else '?'}~request={request.get('method', 'GET')}-{body}"
+
+
+def _is_plain(request: dict[str, Any] | None) -> bool:
+    return not request or request.keys().isdisjoint(("method", "body"))
 
 
 def _shared_folder(url: str, parent: str) -> int:
