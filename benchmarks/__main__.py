@@ -1,10 +1,10 @@
-"""The benchmarks of speed and scale: `./run python -m benchmarks [NAME...]`."""
+"""The benchmarks: `./run python -m benchmarks [NAME...]`."""
 
 import argparse
 import compileall
 
 import webcrawl
-from benchmarks import hosts, manuals, scale
+from benchmarks import focus, hosts, manuals, orders, ranking, scale
 
 BENCHMARKS = {
     "manuals": manuals.side_by_side,
@@ -13,6 +13,11 @@ BENCHMARKS = {
     "frontier": scale.frontier,
     "memory": scale.memory,
     "long": scale.long,
+    "orders": orders.pagerank_collected,
+    "stalls": ranking.stalls,
+    "focus": focus.harvest,
+    "rank": ranking.million,
+    "spam": focus.false_alarms,
 }
 
 if __name__ == "__main__":

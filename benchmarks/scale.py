@@ -21,13 +21,14 @@ from webcrawl.duplicates.signature import Likeness
 from webcrawl.duplicates.sketch import sign
 from webcrawl.frontier.contract import Queued, Release, Settlement, Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import queued
+from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.redis import RedisStore
 from webcrawl.frontier.shards import Shards
 from webcrawl.frontier.sqlite import SqliteStore
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 
+_BFS = Ordering()
 _LINKS = 20  # new ones from each page
 _BATCH = 200  # leases in a step
 _STEPS = 250
@@ -38,7 +39,7 @@ def links_of(page: int, hosts: int, port: int) -> list[Queued]:
     site = f"http://h{page % hosts:06}.localhost:{port:05}"
     parent = f"{site}/section/{page:08}/index.html"
     urls = (f"{site}/article/{page:08}/{n:02}-".ljust(65, "x") + ".html" for n in range(_LINKS))
-    return [queued(Entry(url, url, 2 + page // hosts // 2, parent), "bfs") for url in urls]
+    return [_BFS.queued(Entry(url, url, 2 + page // hosts // 2, parent)) for url in urls]
 
 
 def fill(store: Store, urls: int, hosts: int, port: int) -> None:
@@ -52,7 +53,7 @@ def fill_quickly(path: Path, urls: int, port: int) -> None:
     links = (link for page in range(urls // _LINKS) for link in links_of(page, urls // 100, port))
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript("PRAGMA cache_size = -3000000; PRAGMA temp_store = MEMORY")
-        db.executemany("INSERT INTO step_add VALUES (?, ?, ?, ?)", links)
+        db.executemany("INSERT INTO step_add VALUES (?, ?, ?, ?, ?)", links)
 
 
 def work_off(store: Store, limit: int, slots: int = 1) -> int:

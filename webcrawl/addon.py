@@ -10,7 +10,6 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import Settings
 
-from webcrawl import __version__
 from webcrawl.startup import start_worker
 from webcrawl.worker.worker import Worker
 
@@ -41,6 +40,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.reading.ReadingMiddleware": 591,
         "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
         "webcrawl.middlewares.failures.FailureMiddleware": 610,
+        "webcrawl.middlewares.topic.TopicMiddleware": 615,
         "webcrawl.middlewares.pacing.PacingMiddleware": 620,
         "webcrawl.middlewares.robots.RobotsMiddleware": 630,
         "webcrawl.middlewares.traps.TrapMiddleware": 640,
@@ -123,9 +123,7 @@ class Addon:
                 settings[f"{name}_BASE"].update(dict.fromkeys(paths), priority="addon")
         self._crawler.signals.connect(self.worker.close, signals.engine_stopped)
 
-        contact = self.worker.plan.tuning.contact
-        agent = f"webcrawl/{__version__}" + (f" (+{contact})" if contact else "")
-        settings.set("USER_AGENT", agent, priority="addon")
+        settings.set("USER_AGENT", self.worker.plan.tuning.user_agent, priority="addon")
         # scrapy-redis's item pipeline works, but in a style that Scrapy complains of.
         warnings.filterwarnings("ignore", message=r".*\bRedisPipeline\.process_item")
 

@@ -29,6 +29,7 @@ class Page:
     duplicate_of: str | None = None
     reason: str | None = None
     fields: dict[str, Any] | None = None  # what `SiteSpider.extract` returned
+    relevance: float | None = None
 
     if not TYPE_CHECKING:  # attributes for the pipelines, which are no fields and so not exported
         ticket = verdict = None
@@ -51,6 +52,7 @@ class Page:
             text=visit.text,
             reason=visit.reason and visit.reason.value,
             fields=fields,
+            relevance=visit.relevance,
         )
         page.ticket = ticket
         return page

@@ -14,7 +14,7 @@ from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.facts import SEED, WORKER, fixed_facts, fleet_facts, named
+from webcrawl.repository.facts import FOUND, SEED, WORKER, fixed_facts, fleet_facts, named
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.stores import open_redis, redis_client
 from webcrawl.worker.intake import sow
@@ -47,7 +47,8 @@ def join_redis(
         return get_redis_from_settings(Settings({"REDIS_URL": url, "REDIS_PARAMS": params}))
 
     client = redis_client(settings, connect)
-    has_work = manifest.seeds or manifest.own_spider or tuning.wait_for_urls
+    can_search = tuning.searxng_url and manifest.options.get("topic")
+    has_work = manifest.named_urls or manifest.own_spider or tuning.wait_for_urls or can_search
     may_create = not resumed and (has_work or has_lines(client, manifest.crawl_id))
     store = open_redis(client, manifest, create=tuning.redis_shards if may_create else None)
     for risk in risks(client):
@@ -86,6 +87,7 @@ def _announce(store: Store, plan: Plan, before: Mapping[str, str]) -> Plan:
     store.share(fleet_facts(manifest))
     after = store.shared()
     if len(named(WORKER, after)) > 1:  # the others do not know the new seeds
-        sow(store, plan, [Entry.of(url) for url in manifest.seeds if SEED + url not in before])
+        new = [Entry.of(url) for url in manifest.seeds if SEED + url not in before]
+        sow(store, plan, new, untrusted=set(manifest.found))
     seeds = list(dict.fromkeys([*manifest.seeds, *named(SEED, after)]))
-    return replace(plan, manifest=replace(manifest, seeds=seeds))
+    return replace(plan, manifest=replace(manifest, seeds=seeds, found=named(FOUND, after)))

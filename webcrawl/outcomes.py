@@ -44,6 +44,7 @@ class Reason(StrEnum):
     ROBOTS_NOFOLLOW = "robots_nofollow", "the page that links to it says nofollow"
     SITEMAPS_OFF = "sitemaps_off", "it is a sitemap, which WEBCRAWL_SITEMAPS or max_depth rules out"
     SITEMAPS_TOO_DEEP = "sitemaps_too_deep", "it is a sitemap behind too many indexes"
+    OFF_TOPIC = "off_topic", "more pages off the topic lead to it than WEBCRAWL_TUNNEL_DEPTH allows"
     URL_TOO_LONG = "url_too_long", "it is longer than URLLENGTH_LIMIT"
     PATH_TOO_DEEP = "path_too_deep", "its path has too many segments"
     REPEATING_SEGMENTS = "repeating_segments", "a segment of its path keeps repeating"
@@ -57,6 +58,7 @@ class Reason(StrEnum):
     ALIAS = "alias", "it differs from another URL only in a parameter that changes nothing"
     TRAP = "trap", "URLs of its pattern keep giving nothing new"
     MIRROR = "mirror", "it is on a mirror, and the same page was fetched from the site itself"
+    BARREN_HOST = "barren_host", "its host keeps giving nothing on the topic"
     ROBOTS_TXT = "robots_txt", "robots.txt forbids it"
     MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
 
@@ -107,5 +109,5 @@ PAGE_OUTCOMES = (
 # The refusals that are decided when a URL's turn comes, and not when it is found.
 AT_ITS_TURN = (
     *(Reason.PRIVATE_ADDRESS, Reason.ROBOTS_TXT, Reason.MEDIA_TYPE, Reason.IGNORED),
-    *LEARNT_TRAP_RULES,
+    *(Reason.BARREN_HOST, *LEARNT_TRAP_RULES),
 )

@@ -30,6 +30,7 @@ from webcrawl.config import (
     tuning_of,
 )
 from webcrawl.errors import UserError
+from webcrawl.focusing import check_steering, with_found_seeds
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite import SqliteStore
 from webcrawl.joining import agree, agreed, join_redis, renamed_if_copied
@@ -38,6 +39,7 @@ from webcrawl.options.logins import parse_credentials
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.job import Job, Manifest, unused_path
 from webcrawl.repository.secrets import split_secrets, with_secrets
+from webcrawl.steering.examples import check_topic
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds, read_seeds
 from webcrawl.worker.plan import Plan
@@ -63,6 +65,7 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
     found = _seeds(arguments.get("seeds"))
     if found.credentials:
         given[CREDENTIALS] = found.credentials | parse_credentials(given.get(CREDENTIALS) or {})
+    check_topic(options.get("topic", ""), options.get("examples", ()))
     job = _job(settings, found.urls, options, kind)
     with ExitStack() as on_error:
         on_error.callback(job.unlock)
@@ -96,6 +99,8 @@ def _plan(
     else:
         stored = replace(kind, options={"crawl_id": _made_up_id()})
     chosen = with_secrets(stored, given)
+    # A seed that the user names is theirs, though a search engine found it first.
+    stored = replace(stored, found=[url for url in stored.found if url not in seeds])
     manifest, store = _merged(stored, seeds, options, chosen), None
     if manifest.redis_url:
         store = join_redis(manifest, chosen, tuning_of(settings), resumed=resumed)
@@ -103,8 +108,6 @@ def _plan(
         fleet_seeds, fleet_options, fleet_settings = agreed(store, manifest)
         chosen = chosen | fleet_settings | given
         manifest = _merged(manifest, fleet_seeds, fleet_options | options, chosen)
-    elif not (manifest.seeds or manifest.own_spider or resumed):
-        raise UserError(_no_seeds(job, named=bool(settings["JOBDIR"])))
     apply_settings(settings, chosen | {"JOBDIR": str(job.path)})
     tuning = tuning_of(settings)
     check_authorities(tuning.ca_file)
@@ -117,6 +120,10 @@ def _plan(
         logins_of(chosen, tuning, manifest.seeds),
         resumed,
     )
+    check_steering(job, plan)
+    plan = with_found_seeds(plan, settings)
+    if not (plan.manifest.seeds or manifest.own_spider or resumed or store):
+        raise UserError(_no_seeds(job, plan, named=bool(settings["JOBDIR"])))
     return plan, store
 
 
@@ -189,7 +196,12 @@ def _check_same_crawl(
         )
 
 
-def _no_seeds(job: Job, *, named: bool) -> str:
+def _no_seeds(job: Job, plan: Plan, *, named: bool) -> str:
+    if plan.options.is_focused:
+        return (
+            "A crawl with a topic needs somewhere to start. Give seeds, or a topic in words and a "
+            "SearXNG instance to find seeds for it: -s WEBCRAWL_SEARXNG_URL=http://localhost:8888"
+        )
     nothing_to_resume = f"There is no job to resume at {job.path}, and no seeds were given. "
     return (nothing_to_resume if named else "No seeds were given. ") + (
         "Name a URL or a file of URLs, as in `scrapy crawl site -a seeds=https://example.org` "

@@ -7,14 +7,24 @@ import pytest
 from webcrawl.duplicates.index import BUCKET_SIZE, Original
 from webcrawl.duplicates.signature import Signature
 from webcrawl.frontier.budget import drained, lease_within
-from webcrawl.frontier.contract import Done, Fate, Parked, Queued, Release, Settlement, Tally
+from webcrawl.frontier.contract import (
+    Done,
+    Fate,
+    How,
+    Move,
+    Parked,
+    Queued,
+    Release,
+    Settlement,
+    Tally,
+)
 from webcrawl.urls.canonical import fingerprint
 
 LONG = 1000.0
 
 
-def entry(name, host="a", priority=0):
-    return Queued(fingerprint(name), host, priority, name)
+def entry(name, host="a", priority=0, movable=False):
+    return Queued(fingerprint(name), host, priority, name, movable)
 
 
 def lease(store, limit=100, ttl=LONG):
@@ -56,6 +66,40 @@ def test_the_seen_set_holds_beyond_its_first_buckets(store):
 def test_lowest_priority_first_and_then_the_oldest(store):
     store.add([entry("c", priority=2**44), entry("b1"), entry("b2"), entry("a", priority=-(2**44))])
     assert drain(store) == ["a", "b1", "b2", "c"]
+
+
+def test_a_host_that_comes_due_goes_by_its_priority_and_equals_take_turns(store):
+    store.add([entry(f"{host}{n}", host, 1) for host in "bcd" for n in range(2)])
+    store.add([entry("a0", "a"), entry("a1", "a")])
+    finish(store, *lease(store, 1), wait=0.05)
+    time.sleep(0.06)
+    order = []
+    while leases := lease(store, 1):
+        order += names(leases)
+        finish(store, *leases)
+    assert order[0] == "a1"
+    assert [name[1] for name in order[1:]] == list("000111")
+
+
+def test_a_payload_is_replaced_only_by_a_move_that_counts(store):
+    store.add([entry("x", priority=-2, movable=True), entry("y", movable=True)])
+    store.move([Move(fingerprint(name), "a", How.UP_TO, -1, "new") for name in "xy"], "1")
+    assert drain(store) == ["x", "new"]
+
+
+def test_a_long_batch_of_moves_counts_once(store):
+    store.add([entry("x", movable=True)])
+    for _ in range(2):
+        store.move([Move(fingerprint("x"), "a", How.BY, -1)] * 2500, "1")
+    assert lease(store)[0].priority == -2500
+
+
+def test_fixed_entries_can_be_queued_anew(store):
+    store.add([entry(str(n), priority=n % 2) for n in range(1200)])
+    store.requeue(lambda name: entry(name, priority=-int(name), movable=int(name) % 3 == 1))
+    assert sum(map(len, store.movable())) == 400
+    finish(store, *lease(store), slots=2000)
+    assert names(lease(store, 2000)) == [str(n) for n in reversed(range(1199))]
 
 
 def test_a_new_host_has_one_turn_at_a_time(store):

@@ -14,10 +14,11 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from webcrawl.frontier.contract import Fate, Parked, Queued, Release, Settlement
+from webcrawl.frontier.contract import Fate, How, Move, Parked, Queued, Release, Settlement
 
 NEVER = 10_000.0  # waits are either nothing or this, so the model needs no clock
 ids = st.integers(0, 23)
+priorities = st.sampled_from([-2, -0.5, 0, 0.25, 1])
 waits = st.sampled_from([0.0, 0.0, 0.0, NEVER])
 
 
@@ -29,8 +30,12 @@ def priority_of(id_):
     return id_ % 3 - 1
 
 
+def is_movable(id_):
+    return id_ % 5 < 3
+
+
 def queued(id_):
-    return Queued(id_, host_of(id_), priority_of(id_), str(id_))
+    return Queued(id_, host_of(id_), priority_of(id_), str(id_), is_movable(id_))
 
 
 @dataclass
@@ -50,6 +55,7 @@ class Model(RuleBasedStateMachine):
         self.hosts = defaultdict(Host)
         self.seen, self.parked, self.deferred, self.returned = set(), {}, [], set()
         self.leases, self.turns, self.dead = {}, set(), []
+        self.priorities, self.weight, self.operations = {}, 0, map(str, itertools.count())
 
     def twice(self, step, *arguments):
         step(*arguments)
@@ -57,6 +63,7 @@ class Model(RuleBasedStateMachine):
 
     def enqueue(self, id_):
         self.seen.add(id_)
+        self.priorities[id_] = priority_of(id_)
         self.parked.pop(id_, None)
         self.hosts[host_of(id_)].queue.append(id_)
 
@@ -90,6 +97,25 @@ class Model(RuleBasedStateMachine):
         if id_ in self.parked:
             self.enqueue(id_)
 
+    @rule(moves=st.lists(st.tuples(ids, st.sampled_from(How), priorities), max_size=8))
+    def move(self, moves):
+        batch = [Move(id_, host_of(id_), how, priority) for id_, how, priority in moves]
+        self.twice(self.store.move, batch, next(self.operations))
+        for id_, how, priority in moves:
+            if is_movable(id_) and id_ in self.hosts[host_of(id_)].queue:
+                was = self.priorities[id_]
+                outcomes = {How.BY: was + priority, How.TO: priority, How.UP_TO: min(was, priority)}
+                self.priorities[id_] = outcomes[how]
+
+    @rule(weight=st.sampled_from([0, 0, 16]))
+    def weigh(self, weight):
+        self.twice(self.store.weigh, weight)
+        self.weight = weight
+
+    def rank(self, name):
+        queue = self.hosts[name].queue
+        return min(map(self.priorities.get, queue)) - self.weight * len(queue)
+
     @rule(limit=st.integers(1, 6))
     def lease(self, limit):
         open_turns = Counter(host_of(self.leases[token]) for token in self.turns)
@@ -98,16 +124,22 @@ class Model(RuleBasedStateMachine):
             for name, host in self.hosts.items()
             if host.due and not host.held
         }
+        ranks = {name: self.rank(name) for name, slots in free.items() if slots}
         leases = self.store.lease(limit, NEVER).leases
         assert len(leases) == min(limit, sum(free.values()))
+        chosen = sorted(ranks[name] for name in {lease.host for lease in leases})
+        best = sorted(ranks.values())[: len(chosen) if max(free.values(), default=0) == 1 else 1]
+        assert chosen[: len(best)] == best
         for lease in leases:
             id_, host = int(lease.payload), self.hosts[lease.host]
             free[lease.host] -= 1
             assert free[lease.host] >= 0
-            first = min(host.queue, key=priority_of)
+            alike = [other for other in host.queue if is_movable(other) == is_movable(id_)]
+            first = min(alike, key=self.priorities.get)
             # The contract leaves open the order among entries that were put back.
-            assert id_ == first or {id_, first} <= self.returned
-            assert priority_of(id_) == priority_of(first)
+            assert id_ == first or {id_, first} & self.returned
+            assert self.priorities[id_] == min(map(self.priorities.get, host.queue))
+            assert lease.priority == (self.priorities[id_] if is_movable(id_) else None)
             assert lease.host_pages == host.pages
             host.queue.remove(id_)
             self.leases[lease.token] = id_
@@ -165,6 +197,9 @@ class Model(RuleBasedStateMachine):
         assert tally.held == sum(len(host.queue) for host in hosts if host.held)
         assert tally.pages == sum(host.pages for host in hosts)
         assert {parked.id: parked.reason for parked in self.store.parked()} == self.parked
+        assert {e.id: e.priority for batch in self.store.movable() for e in batch} == {
+            id_: self.priorities[id_] for host in hosts for id_ in host.queue if is_movable(id_)
+        }
         assert self.store.refusals() == Counter(self.parked.values())
 
     def teardown(self):

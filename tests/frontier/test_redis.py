@@ -19,7 +19,8 @@ def shards(redis_url):
 def test_a_lease_script_that_runs_twice_grants_once(shards):
     store = RedisStore(shards, "w")
     store.add([entry("1"), entry("2")])
-    asked = {"worker": "w", "operation": "same", "limit": 5, "ttl": LONG}
+    asked = {"worker": "w", "operation": "same", "ttl": LONG}
+    asked |= {"limit": 5, "hosts": 5, "offers": 0}
     replies = [shards.run("lease", shards.of_host("a"), asked) for _ in range(2)]
     assert replies[0] == replies[1]
     assert store.tally().leased == 1

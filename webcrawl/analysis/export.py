@@ -12,7 +12,7 @@ from webcrawl.repository.catalogue import Catalogue, Row
 
 FIELDS = (
     *("url", "outcome", "status", "content_type", "depth", "parent", "fetched_at"),
-    *("title", "text", "duplicate_of", "reason", "fields"),
+    *("title", "text", "duplicate_of", "reason", "fields", "relevance"),
 )
 
 

@@ -11,18 +11,17 @@ from webcrawl import __version__
 from webcrawl.analysis.explain import explain as read_story
 from webcrawl.analysis.export import every_url, pages
 from webcrawl.analysis.status import read_status
-from webcrawl.cli import upkeep
+from webcrawl.cli import reports, upkeep
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.launch import launch
 from webcrawl.cli.output import write_json_lines
-from webcrawl.cli.parameters import Settings, job_argument, settings_option
+from webcrawl.cli.parameters import Settings, catalogue_of, job_argument, settings_option
 from webcrawl.cli.story import tell
 from webcrawl.cli.summary import summary
 from webcrawl.cli.terminal import counted, report_error
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
-from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.repository.stores import open_store
 from webcrawl.urls.resolve import try_resolve
@@ -95,7 +94,7 @@ def demo(job: Path | None, settings: Settings) -> None:
 @settings_option
 def status(job: Job, settings: Settings) -> None:
     """Show a job's progress."""
-    catalogue, store = _catalogue(job), _frontier(job, settings)
+    catalogue, store = catalogue_of(job), _frontier(job, settings)
     state = read_status(job, catalogue, store, running=job.is_running())
     click.echo(summary(state, Commands(job, state.manifest)))
 
@@ -109,7 +108,7 @@ def explain(job: Job, url: str, settings: Settings) -> None:
     address = try_resolve(url)
     if address is None:
         raise UserError(f"{url!r} is not a URL. Give the whole of it, with http:// or https://.")
-    story = read_story(address, _catalogue(job), _frontier(job, settings))
+    story = read_story(address, catalogue_of(job), _frontier(job, settings))
     click.echo(tell(address, story, Commands(job, job.manifest())))
     if story.state is None:
         _note_other_workers(job)
@@ -127,7 +126,7 @@ def export(
     job: Job, everything: bool, items: bool, form: str, output: Path | None, settings: Settings
 ) -> None:
     """Write a job's pages as JSON Lines."""
-    catalogue = _catalogue(job)
+    catalogue = catalogue_of(job)
     store = _frontier(job, settings) if everything else None
     rows = every_url(catalogue, store) if everything else pages(catalogue)
     count = write_json_lines(catalogue.items() if items else rows, output)
@@ -138,14 +137,11 @@ def export(
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
 
 
-for command in (upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget):
+for command in (
+    *(reports.rank, reports.report),
+    *(upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget),
+):
     cli.add_command(command)
-
-
-def _catalogue(job: Job) -> Catalogue:
-    if not job.catalogue_path.exists():
-        job.check_whole()
-    return Catalogue(job.catalogue_path)
 
 
 def _note_other_workers(job: Job) -> None:
@@ -162,7 +158,7 @@ def _frontier(job: Job, settings: Settings) -> Store | None:
         return open_store(job, settings)
     except UserError as error:
         # The crawl was perhaps forgotten, and nothing of it is queued in any case.
-        if _catalogue(job).progress()[1] != "complete":
+        if catalogue_of(job).progress()[1] != "complete":
             click.echo(f"warning: showing the job directory alone. {error}", err=True)
         return None
 

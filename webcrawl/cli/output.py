@@ -21,7 +21,7 @@ def as_json(value: Any) -> str:
 
 def write_json_lines(rows: Iterable[Any], path: Path | None) -> int:
     count = 0
-    with _opened(path) as file:
+    with opened(path) as file:
         for row in rows:
             file.write(as_json(row).encode() + b"\n")
             count += 1
@@ -29,7 +29,7 @@ def write_json_lines(rows: Iterable[Any], path: Path | None) -> int:
 
 
 @contextmanager
-def _opened(path: Path | None) -> Iterator[BinaryIO]:
+def opened(path: Path | None) -> Iterator[BinaryIO]:
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

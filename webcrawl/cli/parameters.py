@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 
 Settings = dict[str, str]
@@ -26,6 +27,12 @@ def _existing_jobs(
 ) -> list[Job]:
     distinct = {path.resolve(): path for path in paths}.values()
     return [_existing_job(context, argument, path) for path in distinct]
+
+
+def catalogue_of(job: Job) -> Catalogue:
+    if not job.catalogue_path.exists():
+        job.check_whole()
+    return Catalogue(job.catalogue_path)
 
 
 job_argument = click.argument("job", type=Path, callback=_existing_job)

@@ -16,6 +16,7 @@ class Snapshot(NamedTuple):
     hosts: int
     errors: int
     seconds_left: float | None  # for what is queued now
+    harvest_rate: float | None = None
 
     def __str__(self) -> str:
         parts = [
@@ -25,6 +26,8 @@ class Snapshot(NamedTuple):
             counted(self.hosts, "host"),
             counted(self.errors, "error"),
         ]
+        if self.harvest_rate is not None:
+            parts.append(f"{self.harvest_rate:.0%} on topic")
         if self.seconds_left is not None:
             parts.append(f"{duration(self.seconds_left)} left")
         return ", ".join(parts)

@@ -51,6 +51,9 @@ def _facts(story: Story) -> Iterator[tuple[str, object]]:
     yield "role", visit["role"] if visit["role"] != "page" else None
     yield "type", visit["content_type"]
     yield "title", visit["title"]
+    if visit["relevance"] is not None:
+        yield "relevance", f"{visit['relevance']:.2f}, {'on' if visit['on_topic'] else 'off'} topic"
+    yield "suspected of", visit["suspect"]
     yield "redirects to", visit["location"]
     if state["duplicate_of"]:
         yield "duplicate of", f"{state['duplicate_of']} (similarity {visit['similarity'] or 1:.2f})"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from webcrawl.analysis.status import BUDGETS, Status
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, duration, printable, size, table
+from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.repository.catalogue import PARTIAL
 
@@ -27,6 +28,8 @@ def _headline(status: Status) -> str:
         return "The crawl got nothing."
     if status.complete:
         within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
+        if not status.refusals.keys().isdisjoint((Reason.OFF_TOPIC, Reason.BARREN_HOST)):
+            within = ", as far as its topic leads"
         return f"The crawl is finished and complete{within}."
     if any(state == "running" for _, state in status.workers):
         return "The crawl is running on other workers."
@@ -58,6 +61,12 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
         yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
     yield "fetched", ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing"
+    judged, on_topic = status.harvest
+    if judged:
+        yield (
+            "harvest rate",
+            f"{on_topic / judged:.1%}: {on_topic:,} of {judged:,} are on the topic",
+        )
     yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
     if tally:
         yield "queued", f"{status.queued:,}"
@@ -96,6 +105,11 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "go deeper", commands.resume(max_depth="none")
     if not status.refusals.keys().isdisjoint([*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES]):
         yield "overrule trap rules", f"{commands.resume()} -s WEBCRAWL_NOT_TRAPS=REGEX"
+    if Reason.OFF_TOPIC in status.refusals and not status.running:
+        depth = status.manifest.in_force.get("WEBCRAWL_TUNNEL_DEPTH", Tuning().tunnel_depth)
+        yield "tunnel further", f"{commands.resume()} -s WEBCRAWL_TUNNEL_DEPTH={depth + 2}"
+    if Reason.BARREN_HOST in status.refusals and not status.running:
+        yield "give up on no host", f"{commands.resume()} -s WEBCRAWL_BARREN_AFTER=0"
     if Reason.SEED_MOVED in status.refusals:
         yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
     if len(status.workers) > 1:

@@ -23,14 +23,11 @@ _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 
 def read_html(markup: str, url: str, encoding: str) -> Document:
-    markup, flattened = flatten(markup.replace("\0", ""))  # the parser would log each one
-    tree = LexborHTMLParser(mark_blocks(markup))
+    tree, flattened = parse(markup)
     found = defaultdict(list)  # in one pass over the tree
     for node in tree.css(_OF_INTEREST):
         found[_KINDS.get(tag := node.tag or "", tag)].append(node)
-    base = next((node for node in found["base"] if "href" in node.attrs), None)
-    base_url = try_resolve(base.attrs.sget("href"), url) if base else None
-    links = LinkCollector(url, base_url or url, encoding)
+    links = LinkCollector(url, base_of(url, found["base"]), encoding)
     for link in _links(found):
         links.add(*link)
         if links.is_full:
@@ -49,6 +46,7 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
     return Document(
         flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
         encoding=encoding,
+        language=tree.root.attrs.get("lang") if tree.root else None,
         links=links.found(),
         malformed_links=links.malformed,
         canonical=links.key_of(canonical.attrs.sget("href")) if canonical else None,
@@ -56,6 +54,17 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
         title=one_line(title.text())[:_MAX_TITLE] if title else "",
         text=main_text(tree),
     )
+
+
+def parse(markup: str) -> tuple[LexborHTMLParser, bool]:
+    """The tree with its blocks marked, and whether it had to be flattened."""
+    markup, flattened = flatten(markup.replace("\0", ""))  # the parser would log each one
+    return LexborHTMLParser(mark_blocks(markup)), flattened
+
+
+def base_of(url: str, elements: list[LexborNode]) -> str:
+    base = next((node for node in elements if "href" in node.attrs), None)
+    return (base and try_resolve(base.attrs.sget("href"), url)) or url
 
 
 def as_html(xhtml: str) -> str:

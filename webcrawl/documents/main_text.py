@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 # A form feed is white space to the parser, so it can stand anywhere without changing the tree.
 # One before each block's tags shows afterwards where the lines are, without a walk in Python.
-_BREAK = "\f"
+BREAK = "\f"
 _BLOCK_TAG = re.compile(
     r"<(?=/?+(?!a[ >]|span|code)"  # the commonest tags are ruled out first, which halves the time
     r"(?i:p|div|li|t[dhr]|d[dtl]|h[1-6r]|br|[ou]l|pre|table|section|article|main|header"
@@ -28,7 +28,7 @@ _OTHER_SPACES = [
 ]
 _OTHER_CONTROLS = re.compile(rb"\xc2[\x80-\x84\x86-\x9f]")
 _RUN_OF_SPACES = re.compile(b"  +")
-_INVISIBLE = "script, style, template, svg, iframe, noembed, noframes, select, [hidden]"
+INVISIBLE = "script, style, template, svg, iframe, noembed, noframes, select, [hidden]"
 _MAIN = "main, [role=main]"
 _LANDMARKS = (
     "nav, aside, noscript, dialog, [role=navigation], [role=banner], [role=contentinfo], "
@@ -49,7 +49,7 @@ _MENU_SHARE = 0.8
 
 def mark_blocks(markup: str) -> str:
     """Prepare markup for `main_text`."""
-    return _BLOCK_TAG.sub(_BREAK + "<", markup.replace(_BREAK, " "))
+    return _BLOCK_TAG.sub(BREAK + "<", markup.replace(BREAK, " "))
 
 
 def one_line(text: str) -> str:
@@ -60,9 +60,7 @@ def one_line(text: str) -> str:
 def lines(text: str, separator: str = "\n") -> str:
     """`one_line` for each part, done on the whole of the text at once and in UTF-8, for speed."""
     data = (
-        text.replace(separator, _BREAK)
-        .encode("utf-8", "replace")
-        .translate(_SPACES, _CONTROL_BYTES)
+        text.replace(separator, BREAK).encode("utf-8", "replace").translate(_SPACES, _CONTROL_BYTES)
     )
     data = data if data.isascii() else _OTHER_CONTROLS.sub(b"", data)
     for spaces in [*([] if data.isascii() else _OTHER_SPACES), _RUN_OF_SPACES]:
@@ -72,28 +70,31 @@ def lines(text: str, separator: str = "\n") -> str:
 
 def main_text(tree: LexborHTMLParser) -> str:
     """Takes the tree apart, so it comes last."""
-    if tree.body is None:
-        return ""
-    _remove(tree.body.css(_INVISIBLE))
-    main = tree.body.css_first(_MAIN)
+    return main_part(tree.body)[1] if tree.body else ""
+
+
+def main_part(body: LexborNode) -> tuple[LexborNode, str]:
+    """The element that holds the main text, cleared of the template, and that text."""
+    remove(body.css(INVISIBLE))
+    main = body.css_first(_MAIN)
     if main is not None:
-        _remove([node for node in main.css(_LANDMARKS) if node != main])
+        remove([node for node in main.css(_LANDMARKS) if node != main])
         if text := _text(main):
-            return text
-    _remove(tree.body.css(_LANDMARKS))
-    _remove([node for node in tree.body.css("header, footer") if not _in_article(node)])
-    _remove([node for node in tree.body.css(_CONTAINERS) if _named_as_template(node)])
-    _remove_menus(tree.body)
-    return _text(tree.body)
+            return main, text
+    remove(body.css(_LANDMARKS))
+    remove([node for node in body.css("header, footer") if not _in_article(node)])
+    remove([node for node in body.css(_CONTAINERS) if _named_as_template(node)])
+    _remove_menus(body)
+    return body, _text(body)
 
 
 def _text(root: LexborNode) -> str:
     for block in reversed(root.css("pre")):
-        block.replace_with(block.text().replace("\n", _BREAK))
-    return lines(root.text(), _BREAK)
+        block.replace_with(block.text().replace("\n", BREAK))
+    return lines(root.text(), BREAK)
 
 
-def _remove(nodes: list[LexborNode]) -> None:
+def remove(nodes: list[LexborNode]) -> None:
     for node in reversed(nodes):
         node.decompose(recursive=False)
 
@@ -120,7 +121,7 @@ def _remove_menus(body: LexborNode) -> None:
                 is_menu = sum(map(_letters, links)) >= _MENU_SHARE * _letters(block)
                 (menus if is_menu else level).append(block)
     if menus and _letters(body) - sum(map(_letters, menus)) >= 100:
-        _remove(menus)
+        remove(menus)
 
 
 def _letters(node: LexborNode) -> int:

@@ -38,6 +38,7 @@ class Listing(NamedTuple):
 class Document:
     media_type: str | None = None
     encoding: str | None = None
+    language: str | None = None  # as it is declared
     title: str = ""
     text: str = ""  # the main text, a line to a block
     links: tuple[Link, ...] = ()

@@ -3,8 +3,10 @@
 import re
 from dataclasses import replace
 
+from selectolax.lexbor import LexborHTMLParser
+
 from webcrawl.documents.charset import decode
-from webcrawl.documents.html import as_html, read_html
+from webcrawl.documents.html import as_html, base_of, parse, read_html
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import lines
 from webcrawl.documents.model import HTML_TYPES, Document
@@ -33,7 +35,15 @@ def read(url: str, head: Head, content: bytes, *, expects_sitemap: bool = False)
         canonical = links.add_from_headers(head)
         found = tuple(dict.fromkeys([*document.links, *links.found()]))
         document = replace(document, links=found, canonical=document.canonical or canonical)
-    return replace(document, media_type=media_type)
+    language = document.language or head.get("content-language")
+    return replace(document, media_type=media_type, language=language)
+
+
+def reparse(url: str, head: Head, content: bytes) -> tuple[LexborHTMLParser, LinkCollector]:
+    """An HTML page's whole tree, for a closer look, and what resolves its links."""
+    text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=True)
+    tree, _ = parse(as_html(text) if head.media_type == "application/xhtml+xml" else text)
+    return tree, LinkCollector(url, base_of(url, tree.css("base")), encoding)
 
 
 def _read_text(url: str, head: Head, content: bytes, media_type: str | None) -> Document:

@@ -58,6 +58,7 @@ class Progress(Background):
         if budget.seconds is not None:
             limits.append(max(budget.seconds - worker.seconds(), 0))
         errors = sum(worker.counts[f"outcome/{o}"] for o in (Outcome.HTTP_ERROR, Outcome.FAILED))
-        return Snapshot(
-            tally.pages, rate, tally.active, tally.hosts, errors, min(limits, default=None)
-        )
+        judged = worker.counts["topic/on"] + worker.counts["topic/off"]
+        harvest_rate = worker.counts["topic/on"] / judged if judged else None
+        left = min(limits, default=None)
+        return Snapshot(tally.pages, rate, tally.active, tally.hosts, errors, left, harvest_rate)

@@ -6,7 +6,9 @@ Invariants:
    parked or done.
 2. A host is leased only while it is due, not held, and has fewer turns open than it has slots.
    Each lease opens a turn, `release` closes it, and `settle` ends the lease.
-3. Within a host, the lowest priority goes first, and then the longest queued.
+3. Within a host, the lowest priority goes first, and then the longest queued. Among the hosts that
+   may be leased, the one whose next entry has the lowest goes first, and then the longest due.
+   A tie between a movable entry and a fixed one may go either way.
 4. A lease that is not renewed in time goes back to the front of its queue, and its token is
    dead: it can still make its host wait, and change nothing else.
 5. Every step may be run twice. All times are by the store's clock.
@@ -14,7 +16,7 @@ Invariants:
 A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -32,8 +34,31 @@ class StoreUnavailableError(Exception):
 class Queued(NamedTuple):
     id: int
     host: str
-    priority: int  # within ±2**45
+    priority: float
     payload: str
+    movable: bool = False  # whether it can be found by its id, which costs memory
+
+
+class How(StrEnum):
+    BY = "by"
+    TO = "to"
+    UP_TO = "up_to"  # if that is lower than the priority that it has
+
+
+class Move(NamedTuple):
+    """A change of priority."""
+
+    id: int
+    host: str
+    how: How
+    priority: float
+    payload: str = ""  # if given, it replaces that of an entry which moves
+
+    def applied_to(self, priority: float | None) -> float:
+        """As a store would, to an entry that may not be queued yet."""
+        if priority is None or self.how is How.TO:
+            return self.priority
+        return priority + self.priority if self.how is How.BY else min(priority, self.priority)
 
 
 class Parked(NamedTuple):
@@ -59,6 +84,7 @@ class Lease(NamedTuple):
     payload: str
     host_pages: int  # settled as pages
     host_leases: int  # open before this one
+    priority: float | None = None  # if it is movable
 
 
 class Grant(NamedTuple):
@@ -91,7 +117,7 @@ class Settlement(NamedTuple):
     pages: int = 0  # towards the budgets
     size: int = 0
     payload: str = ""  # to defer or park
-    priority: int = 0  # to defer
+    priority: float = 0  # to defer. It comes back fixed
     wait: float = 0.0  # to defer
     id: int = 0  # to park
     reason: str = ""  # to park
@@ -129,6 +155,9 @@ class Frontier(Protocol):
     def park(self, entries: Sequence[Parked]) -> None:
         """Keep those that were never queued."""
 
+    def move(self, moves: Sequence[Move], operation: str) -> None:
+        """Move those that are movable and in a queue, unless this repeats the last operation."""
+
     def lease(self, limit: int, ttl: float) -> Grant: ...
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None: ...
@@ -157,6 +186,15 @@ class Ledger(Protocol):
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         """Queue those that are parked."""
+
+    def requeue(self, place: Callable[[str], Queued]) -> None:
+        """Queue each fixed entry anew, as `place` says for its payload."""
+
+    def movable(self) -> Iterator[list[Queued]]:
+        """The movable entries that are queued, in batches. Steps may be taken between those."""
+
+    def weigh(self, weight: float) -> None:
+        """From now on, each entry that a host has queued lowers its priority by this much."""
 
     def restore(self, entries: Sequence[Done]) -> None:
         """Count those that were never queued as queued and settled. What is parked stays so."""

@@ -1,6 +1,7 @@
 """A URL's record in the frontier, and its stored form."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from operator import attrgetter
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import xxhash
 
 from webcrawl.outcomes import Reason, Role
+from webcrawl.topics.clues import Clues
 from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
 
@@ -32,6 +34,10 @@ class Entry:
     listings: int = 0  # how many sitemaps in a row listed it, or one before it, as a page
     demotions: int = 0  # how often a trap rule has sent it to the back of its queue
     alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
+    score: float | None = None  # by the crawl's order, if its URL and depth do not tell it
+    clues: Clues | None = None  # in a crawl with a topic
+    detours: int = 0  # how many pages off the topic in a row led to it
+    example: str | None = None  # the URL of the topic's example that it is fetched for
     boost: int = 0  # Scrapy's request priority
     request: dict[str, Any] | None = None  # what sets its Scrapy request apart from a plain GET
 
@@ -110,5 +116,10 @@ def _same(value: Any) -> Any:
 _RARE = [(field.name, field.default) for field in fields(Entry)[4:]]
 _USUAL = tuple(usual for _, usual in _RARE)
 _rare_values = attrgetter(*(name for name, _ in _RARE))
-_TYPES = {"role": Role, "chain": tuple, "nofollow": Reason}
+_TYPES: dict[str, Callable[[Any], Any]] = {
+    "role": Role,
+    "chain": tuple,
+    "nofollow": Reason,
+    "clues": Clues._make,
+}
 _dumps = json.JSONEncoder(separators=(",", ":")).encode

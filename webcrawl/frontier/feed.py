@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from webcrawl.frontier.shards import Shards, translated_errors
+from webcrawl.frontier.shards import Shards, feed_key, rejects_key, translated_errors
 
 _BATCH = 500
 # Two workers may have read the same lines, so each is removed only if it is still the last.
@@ -12,10 +12,6 @@ for _, line in ipairs(ARGV) do
   if redis.call('LINDEX', KEYS[1], -1) == line then redis.call('RPOP', KEYS[1]) end
 end
 """
-
-
-def feed_key(crawl_id: str) -> str:
-    return f"{crawl_id}:start_urls"
 
 
 def has_lines(client: Any, crawl_id: str) -> bool:
@@ -28,7 +24,7 @@ class Feed:
 
     def __init__(self, shards: Shards) -> None:
         self.key = feed_key(shards.crawl_id)
-        self.rejects_key = f"{self.key}:rejected"
+        self.rejects_key = rejects_key(shards.crawl_id)
         self._shards = shards
 
     def __len__(self) -> int:

@@ -1,10 +1,40 @@
 """The entries that a fetched page leads to."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from webcrawl.documents.model import Link, Listing
 from webcrawl.frontier.entry import Entry
 from webcrawl.outcomes import Reason, Role
+
+
+class Found(NamedTuple):
+    entry: Entry
+    text: str = ""
+    sitemap_priority: float | None = None  # None for a link
+    promise: float = 0.0
+
+
+def found_in_links(page: Entry, links: Iterable[Link], *, page_says_nofollow: bool) -> list[Found]:
+    """One for each other page: its first link that may be followed and has a text, if any does."""
+    best: dict[str, Link] = {}
+    for link in links:
+        known = best.setdefault(link.key, link)
+        if (link.nofollow, not link.text) < (known.nofollow, not known.text):
+            best[link.key] = link
+    return [
+        Found(linked(page, link, page_says_nofollow=page_says_nofollow), link.text)
+        for key, link in best.items()
+        if key != page.key
+    ]
+
+
+def found_in_listings(sitemap: Entry, listings: Iterable[Listing]) -> list[Found]:
+    return [
+        Found(listed(sitemap, one), "", 0.5 if one.priority is None else one.priority)
+        for one in listings
+    ]
 
 
 def linked(page: Entry, link: Link, *, page_says_nofollow: bool) -> Entry:

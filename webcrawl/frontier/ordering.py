@@ -1,46 +1,126 @@
-"""The order in which a host's URLs are fetched."""
+"""From an order's scores to the frontier's priorities, of which the lowest goes first."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
-from webcrawl.frontier.contract import Parked, Queued
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import How, Move, Parked, Queued
 from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.leads import Found
+from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
 from webcrawl.outcomes import Reason, Role
 
-ORDERS: dict[str, Callable[[Entry], int]] = {
-    "bfs": lambda entry: entry.depth,
-    "dfs": lambda entry: -entry.depth,
-}
+LAST = 2**50  # the priority of the lowest score
+SEED_SCORE = 1.0
 
-_ROBOTS = -(2**44)
-_REDIRECT = -(2**43)
-_DEMOTION = 2**41
+_ROBOTS = -(2**53)
+_REDIRECT = -(2**52)
+_SEED = -(2**51)
+_DEMOTION = 2**52
 _BOOST_STEP = 2**20
 
 
-def priority(entry: Entry, order: str) -> int:
-    """The lowest goes first. A redirect is followed at once, as a browser would follow it."""
-    if entry.role is Role.ROBOTS:
-        return _ROBOTS
-    if entry.demotions:  # the deepest first: if a suspect tree has leaves, that finds them soonest
-        return _DEMOTION - entry.depth
-    if entry.chain:
-        return _REDIRECT
-    boost = max(-_BOOST_STEP, min(entry.boost, _BOOST_STEP))
-    return ORDERS[order](entry) - boost * _BOOST_STEP
+class Ordering:
+    def __init__(
+        self, order: Order | None = None, *, demotes: bool = False, few_seeds: bool = False
+    ) -> None:
+        """With `few_seeds`, their links can afford to be movable, for a sitemap's priorities."""
+        self.order = order or BreadthFirst()
+        self.demotes = demotes
+        self.moves = self.order._moves or demotes
+        self.host_weight = self.order._host_weight
+        # If so, a host's next URL is not chosen until the links of its last page are in.
+        self.links_overtake = self.order._links_overtake or demotes
+        self._starts_lead = self.order._moves or bool(self.host_weight)
+        self._few_seeds = few_seeds
+
+    def queued(self, entry: Entry) -> Queued:
+        band = self._band(entry)
+        is_seeds_link = self._few_seeds and entry.depth == 1 and not entry.listings
+        movable = band is None and (self.moves or (is_seeds_link and not entry.request))
+        return Queued(entry.id, entry.host, self.priority(entry), entry.encode(), movable)
+
+    def priority(self, entry: Entry) -> float:
+        if (band := self._band(entry)) is not None:
+            return band
+        if entry.score is not None:
+            return _boosted(entry) - entry.score
+        if self.order.adds_up:
+            return _boosted(entry)
+        named_by_robots = 1.0 if entry.nesting == 1 else None
+        lead = Lead(entry.url, entry.depth, page=entry.parent, sitemap_priority=named_by_robots)
+        return _boosted(entry) - self.score(lead)
+
+    def _band(self, entry: Entry) -> float | None:
+        """What no order decides. A redirect is followed at once, as a browser would follow it."""
+        if entry.role is Role.ROBOTS:
+            return _ROBOTS
+        if entry.demotions:  # the deepest first: if a suspect tree has leaves, that finds them soon
+            return _DEMOTION - entry.depth
+        if entry.chain:
+            return _REDIRECT
+        if entry.example or (self._starts_lead and is_start(entry)):
+            return _SEED + entry.depth + _boosted(entry) - bool(entry.example)
+        return None
+
+    def leased(self, entry: Entry, priority: float | None) -> Entry:
+        """The entry with the score that it has come to."""
+        if self.order.adds_up and entry.score is None and is_start(entry):
+            return replace(entry, score=SEED_SCORE)
+        if priority is None or not self.moves:
+            return entry
+        return replace(entry, score=_boosted(entry) - priority)
+
+    def weigh(
+        self, page: Entry, leads: Sequence[Found], *, suspect: bool = False
+    ) -> tuple[list[Found], list[Move]]:
+        """A page's leads as they are to be queued if they are new, and the moves in any case."""
+        total = sum(weight_of(found.sitemap_priority) for found in leads)
+        scored, moves = [], []
+        for found in leads:
+            entry, text, listed_at, promise = found
+            share = weight_of(listed_at) / total
+            lead = Lead(
+                entry.url, entry.depth, text, page.url, page.score or 0, share, listed_at, promise
+            )
+            if self.order.adds_up:
+                moves += [] if suspect else [Move(entry.id, entry.host, How.BY, -self.score(lead))]
+            elif self.moves or listed_at not in (None, 0.5):
+                entry = replace(entry, score=-LAST if suspect else self.score(lead))
+                found, how = found._replace(entry=entry), How.UP_TO if self.moves else How.TO
+                payload = entry.encode() if entry.clues else ""
+                moves.append(Move(entry.id, entry.host, how, self.priority(entry), payload))
+            scored.append(found)
+        return scored, moves
+
+    def handed_on(self, source: Entry, target: Entry) -> Move:
+        """For a redirect to a URL that is queued already."""
+        how = How.BY if self.order.adds_up else How.UP_TO
+        return Move(target.id, target.host, how, -(source.score or 0))
+
+    def score(self, lead: Lead) -> float:
+        try:
+            score = float(self.order.score(lead))
+            if math.isnan(score):
+                raise ValueError("its score is not a number")
+        except Exception as error:
+            raise UserError(
+                f"The order {type(self.order).__name__} failed on {lead.url}: {error!r}. "
+                "Nothing is lost: mend it, and resume."
+            ) from error
+        return max(min(score, LAST), -LAST)
 
 
-def links_can_overtake(order: str) -> bool:
-    """Whether a page's links may belong ahead of what its host has queued.
-
-    If so, the host's next URL is not chosen until those links are in.
-    """
-    return order != "bfs"
+def is_start(entry: Entry) -> bool:
+    """A seed, or a sitemap that robots.txt names."""
+    return entry.depth == 0 or (entry.nesting == 1 and entry.role is Role.SITEMAP)
 
 
-def queued(entry: Entry, order: str) -> Queued:
-    return Queued(entry.id, entry.host, priority(entry, order), entry.encode())
+def _boosted(entry: Entry) -> int:
+    return entry.boost and -max(-_BOOST_STEP, min(entry.boost, _BOOST_STEP)) * _BOOST_STEP
 
 
 def parked(entry: Entry, reason: Reason) -> Parked:
-    rank = entry.depth + (2**30 if entry.nofollow else 0)
+    rank = entry.depth + entry.detours * 2**20 + (2**30 if entry.nofollow else 0)
     return Parked(entry.id, entry.host, reason, entry.encode(), rank)

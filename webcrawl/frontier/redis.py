@@ -5,7 +5,7 @@ import math
 import secrets
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -15,6 +15,7 @@ from webcrawl.frontier.contract import (
     Grant,
     HostState,
     Lease,
+    Move,
     Notes,
     Parked,
     Queued,
@@ -24,6 +25,7 @@ from webcrawl.frontier.contract import (
 )
 from webcrawl.frontier.feed import Feed
 from webcrawl.frontier.redis_index import RedisIndex
+from webcrawl.frontier.redis_queues import Queues, as_row, exact
 from webcrawl.frontier.shards import CrawlLostError, RolledBackError, Shards
 
 _PAGE = 1000
@@ -38,6 +40,7 @@ class RedisStore:
         self._client = shards.client
         self._worker = worker
         self.index = RedisIndex(shards)
+        self._queues = Queues(shards)
         # A shard is asked for leases when it said that it would have some, when we have changed
         # it, and every `poll` seconds for what other workers have done.
         self._poll = poll
@@ -48,7 +51,7 @@ class RedisStore:
         self._clock_offset: float = seconds + microseconds / 1e6 - time.monotonic()
 
     def add(self, entries: Sequence[Queued]) -> None:
-        self._note(self._step("add", [_queued_row(entry) for entry in entries]))
+        self._note(self._step("add", list(map(as_row, entries))))
 
     def park(self, entries: Sequence[Parked]) -> None:
         rows = [(self.shards.of_host(e.host), (str(e.id), *e[1:])) for e in entries]
@@ -68,30 +71,52 @@ class RedisStore:
             self.tally()  # raises if the whole crawl is gone
             raise RolledBackError(self.shards.crawl_id)
 
+    def move(self, moves: Sequence[Move], operation: str) -> None:
+        rows = [
+            (n, m.host, str(m.id), m.how, exact(m.priority), m.payload) for n, m in enumerate(moves)
+        ]
+        self._step("move", rows, operation)
+
     def lease(self, limit: int, ttl: float) -> Grant:
         leases: list[Lease] = []
         notes: dict[str, Notes] = {}
-        started = time.monotonic()
-        for shard in sorted(self._ask_at, key=self._ask_at.__getitem__):
-            # With a limit of 0 the shards are still asked, since that is what ends stale leases.
-            if self._ask_at[shard] > started or len(leases) >= max(limit, 1):
+        for shard, hosts in self._shares(limit).items():
+            if len(leases) >= max(limit, 1):
                 break
-            reply = self._lease_from(shard, limit - len(leases), ttl)
-            leases += map(Lease._make, reply["leases"])
+            [reply] = self._lease_from([shard], limit=limit - len(leases), hosts=hosts, ttl=ttl)
+            leases += (Lease(*row[:5], *map(float, row[5:])) for row in reply["leases"])
             for host, flat in dict(reply["notes"]).items():
-                notes[host] = dict(zip(flat[::2], flat[1::2], strict=True)) if flat else {}
+                notes[host] = dict(_pairs(flat))
         now = time.monotonic()
         next_in = max(min(self._ask_at.values()) - now, 0.0)
         return Grant(leases, notes, now + self._clock_offset, next_in)
 
-    def _lease_from(self, shard: int, limit: int, ttl: float) -> Any:
-        operation = secrets.token_hex(6)
-        asked = {"worker": self._worker, "operation": operation, "limit": limit, "ttl": ttl}
-        reply = json.loads(self.shards.run("lease", shard, asked))
+    def _shares(self, limit: int) -> dict[int, int]:
+        """How many of the best hosts each shard has, the shard with the very best first.
+
+        With a limit of 0 the shards are still asked, since that is what ends stale leases.
+        """
         now = time.monotonic()
-        self._clock_offset = reply["now"] - now
-        self._ask_at[shard] = now + min(reply.get("next_in", math.inf), self._poll)
-        return reply
+        due = [shard for shard, at in self._ask_at.items() if at <= now]
+        if len(due) < 2:
+            return dict.fromkeys(due, limit)
+        offers = [
+            (float(priority), place, shard)
+            for shard, reply in zip(due, self._lease_from(due, offers=limit), strict=True)
+            for place, priority in _pairs(reply["offers"])
+        ]
+        return Counter(shard for _, _, shard in sorted(offers)[:limit])
+
+    def _lease_from(self, shards: list[int], **wanted: float) -> list[Any]:
+        asked = {"worker": self._worker, "operation": secrets.token_hex(6)}
+        calls = [
+            (shard, {"limit": 0, "hosts": 0, "offers": 0, **asked, **wanted}) for shard in shards
+        ]
+        replies, now = list(map(json.loads, self.shards.run_all("lease", calls))), time.monotonic()
+        for shard, reply in zip(shards, replies, strict=True):
+            self._clock_offset = reply["now"] - now
+            self._ask_at[shard] = now + min(reply.get("next_in", math.inf), self._poll)
+        return replies
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
         rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
@@ -109,7 +134,7 @@ class RedisStore:
                 s.pages,
                 s.size,
                 s.payload,
-                str(s.priority),
+                exact(s.priority),
                 s.wait,
                 str(s.id),
                 s.reason,
@@ -124,10 +149,12 @@ class RedisStore:
         rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
         self.shards.run_each("annotate", [(self.shards.of_host(row[0]), row) for row in rows])
 
-    def _step(self, script: str, rows: Sequence[Sequence[Any]]) -> list[tuple[int, Any]]:
+    def _step(
+        self, script: str, rows: Sequence[Sequence[Any]], *more: str
+    ) -> list[tuple[int, Any]]:
         """Run a step that can make hosts ready. Each row names its host second."""
         sharded = [(self.shards.of_host(row[1]), row) for row in rows]
-        replies = self.shards.run_each(script, sharded, self._worker)
+        replies = self.shards.run_each(script, sharded, self._worker, *more)
         for shard, _ in replies:
             self._ask_at[shard] = min(self._ask_at[shard], time.monotonic())
         return replies
@@ -148,7 +175,16 @@ class RedisStore:
             self._ask_at[shard] = -math.inf
 
     def readmit(self, entries: Sequence[Queued]) -> None:
-        self._step("readmit", [_queued_row(entry) for entry in entries])
+        self._step("readmit", list(map(as_row, entries)))
+
+    def requeue(self, place: Callable[[str], Queued]) -> None:
+        self._queues.requeue(place)
+
+    def movable(self) -> Iterator[list[Queued]]:
+        return self._queues.movable()
+
+    def weigh(self, weight: float) -> None:
+        self.shards.run_all("weigh", [(shard, weight) for shard in self.shards])
 
     def restore(self, entries: Sequence[Done]) -> None:
         self._step("restore", [(str(entry.id), *entry[1:]) for entry in entries])
@@ -171,23 +207,7 @@ class RedisStore:
         return dict(+_summed(self._each_shard("HGETALL", "refusals")))
 
     def pending(self, host: str | None = None) -> Iterator[str]:
-        with self.shards.errors():
-            for shard in [self.shards.of_host(host)] if host else self.shards:
-                prefix = self.shards.key(shard)
-                leased = [json.loads(lease)[:3] for lease in self._client.hvals(prefix + "leases")]
-                later = self._client.zrange(prefix + "deferred", 0, -1)
-                for name, _, payload in leased + [json.loads(member)[1:] for member in later]:
-                    if host in (None, name):
-                        yield payload
-                for name in [host] if host else self._client.smembers(prefix + "hosts"):
-                    yield from self._queued(prefix, name)
-
-    def _queued(self, prefix: str, host: str) -> Iterator[str]:
-        for priority in self._client.zrange(f"{prefix}levels:{host}", 0, -1):
-            key, start = f"{prefix}queue:{host}:{priority}", 0
-            while page := self._client.lrange(key, start, start + _PAGE - 1):
-                yield from page
-                start += _PAGE
+        return self._queues.pending(host)
 
     def host(self, name: str) -> HostState | None:
         return next(self._hosts([name]), None)
@@ -223,8 +243,10 @@ class RedisStore:
         return self.shards.ask((command, self.shards.key(shard, name)) for shard in self.shards)
 
 
-def _queued_row(entry: Queued) -> tuple[str, ...]:
-    return str(entry.id), entry.host, str(entry.priority), entry.payload
+def _pairs(flat: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Lua gives an empty list as an empty object."""
+    members = iter(flat)
+    return zip(members, members, strict=True)
 
 
 def _summed(hashes: Iterable[Mapping[str, str]]) -> Counter[str]:

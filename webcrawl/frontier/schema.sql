@@ -12,21 +12,29 @@ CREATE TABLE hosts (
     queued INTEGER NOT NULL DEFAULT 0,
     leased INTEGER NOT NULL DEFAULT 0,
     pages INTEGER NOT NULL DEFAULT 0,
-    hold TEXT NOT NULL DEFAULT ''
+    hold TEXT NOT NULL DEFAULT '',
+    ripe INTEGER NOT NULL DEFAULT 1,  -- whether it has been found due
+    head NUMERIC NOT NULL DEFAULT 0,  -- the priority of its next entry
+    weight NUMERIC NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
-CREATE INDEX hosts_ready ON hosts (due) WHERE queued > 0 AND turns < slots AND hold = '';
+CREATE INDEX hosts_waiting ON hosts (due)
+    WHERE queued > 0 AND turns < slots AND hold = '' AND ripe = 0;
+CREATE INDEX hosts_ripe ON hosts (head - weight * queued, due)
+    WHERE queued > 0 AND turns < slots AND hold = '' AND ripe = 1;
 CREATE INDEX hosts_held ON hosts (name) WHERE hold != '';
 CREATE VIEW ready AS SELECT * FROM hosts WHERE queued > 0 AND turns < slots AND hold = '';
 
 CREATE TABLE queue (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     host TEXT NOT NULL,
-    priority INTEGER NOT NULL,
-    payload TEXT NOT NULL
+    priority NUMERIC NOT NULL,
+    payload TEXT NOT NULL,
+    id INTEGER  -- if it is movable
 );
 CREATE INDEX queue_order ON queue (host, priority);
+CREATE INDEX queue_movable ON queue (id) WHERE id IS NOT NULL;
 
-CREATE TABLE deferred (due REAL NOT NULL, host TEXT NOT NULL, priority INTEGER, payload TEXT);
+CREATE TABLE deferred (due REAL NOT NULL, host TEXT NOT NULL, priority NUMERIC, payload TEXT);
 CREATE INDEX deferred_due ON deferred (due);
 
 CREATE TABLE leases (
@@ -36,8 +44,9 @@ CREATE TABLE leases (
     in_turn INTEGER NOT NULL DEFAULT 1,
     seq INTEGER NOT NULL,
     host TEXT NOT NULL,
-    priority INTEGER NOT NULL,
-    payload TEXT NOT NULL
+    priority NUMERIC NOT NULL,
+    payload TEXT NOT NULL,
+    id INTEGER
 ) WITHOUT ROWID;
 CREATE INDEX leases_operation ON leases (operation);
 
@@ -46,8 +55,8 @@ CREATE TABLE refusals (reason TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT R
 CREATE TABLE notes (host TEXT, name TEXT, value TEXT, PRIMARY KEY (host, name)) WITHOUT ROWID;
 CREATE TABLE shared (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
-CREATE TABLE tally (queued, hosts, pages, size, moves);
-INSERT INTO tally VALUES (0, 0, 0, 0, 0);
+CREATE TABLE tally (queued, hosts, pages, size, moves, weight);
+INSERT INTO tally VALUES (0, 0, 0, 0, 0, 0);
 
 CREATE TABLE originals (id INTEGER UNIQUE ON CONFLICT REPLACE, record TEXT NOT NULL);
 CREATE TABLE filings (seq INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, tokens TEXT);
@@ -57,15 +66,22 @@ CREATE TABLE buckets (token INTEGER, id INTEGER, PRIMARY KEY (token, id)) WITHOU
 
 CREATE TRIGGER host_added AFTER INSERT ON hosts BEGIN
     UPDATE tally SET hosts = hosts + 1;
+    UPDATE hosts SET weight = (SELECT weight FROM tally) WHERE name = NEW.name;
 END;
 CREATE TRIGGER enqueued AFTER INSERT ON queue BEGIN
-    INSERT INTO hosts (name, queued) VALUES (NEW.host, 1)
-        ON CONFLICT (name) DO UPDATE SET queued = queued + 1;
+    INSERT INTO hosts (name, queued, head) VALUES (NEW.host, 1, NEW.priority)
+        ON CONFLICT (name) DO UPDATE
+        SET queued = queued + 1, head = iif(queued, min(head, NEW.priority), NEW.priority);
     UPDATE tally SET queued = queued + 1, moves = moves + 1;
+END;
+CREATE TRIGGER moved AFTER UPDATE OF priority ON queue BEGIN
+    UPDATE hosts SET head = (SELECT min(priority) FROM queue WHERE host = NEW.host)
+        WHERE name = NEW.host AND (NEW.priority < head OR OLD.priority = head);
 END;
 CREATE TRIGGER leased AFTER INSERT ON leases BEGIN
     DELETE FROM queue WHERE seq = NEW.seq;
-    UPDATE hosts SET queued = queued - 1, turns = turns + 1, leased = leased + 1
+    UPDATE hosts SET queued = queued - 1, turns = turns + 1, leased = leased + 1,
+        head = coalesce((SELECT min(priority) FROM queue WHERE host = NEW.host), 0)
         WHERE name = NEW.host;
     UPDATE tally SET queued = queued - 1;
 END;
@@ -85,19 +101,35 @@ END;
 
 -- The steps.
 
-CREATE VIEW step_add (id, host, priority, payload) AS VALUES (0, 0, 0, 0);
+CREATE VIEW step_add (id, host, priority, payload, movable) AS VALUES (0, 0, 0, 0, 0);
 CREATE TRIGGER step_add INSTEAD OF INSERT ON step_add
 WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id) BEGIN
     INSERT INTO seen VALUES (NEW.id);
     DELETE FROM parked WHERE id = NEW.id;
-    INSERT INTO queue (host, priority, payload) VALUES (NEW.host, NEW.priority, NEW.payload);
+    INSERT INTO queue
+        VALUES (NULL, NEW.host, NEW.priority, NEW.payload, iif(NEW.movable, NEW.id, NULL));
 END;
 
-CREATE VIEW step_readmit (id, host, priority, payload) AS VALUES (0, 0, 0, 0);
+CREATE VIEW step_move (id, host, how, priority, payload) AS VALUES (0, 0, 0, 0, 0);
+CREATE TRIGGER step_move INSTEAD OF INSERT ON step_move BEGIN
+    UPDATE queue SET
+        priority = NEW.priority + iif(NEW.how = 'by', priority, 0),
+        payload = iif(NEW.payload = '', payload, NEW.payload)
+    WHERE id = NEW.id AND (NEW.how != 'up_to' OR NEW.priority < priority);
+END;
+
+CREATE VIEW step_requeue (seq, id, host, priority, payload, movable) AS VALUES (0, 0, 0, 0, 0, 0);
+CREATE TRIGGER step_requeue INSTEAD OF INSERT ON step_requeue BEGIN
+    UPDATE queue
+        SET priority = NEW.priority, payload = NEW.payload, id = iif(NEW.movable, NEW.id, NULL)
+        WHERE seq = NEW.seq;
+END;
+
+CREATE VIEW step_readmit (id, host, priority, payload, movable) AS VALUES (0, 0, 0, 0, 0);
 CREATE TRIGGER step_readmit INSTEAD OF INSERT ON step_readmit
 WHEN EXISTS (SELECT 1 FROM parked WHERE id = NEW.id) BEGIN
     DELETE FROM seen WHERE id = NEW.id;
-    INSERT INTO step_add VALUES (NEW.id, NEW.host, NEW.priority, NEW.payload);
+    INSERT INTO step_add VALUES (NEW.id, NEW.host, NEW.priority, NEW.payload, NEW.movable);
 END;
 
 CREATE VIEW step_restore (id, host, pages, size) AS VALUES (0, 0, 0, 0);
@@ -119,7 +151,7 @@ END;
 
 CREATE VIEW step_lease (host, count, operation, deadline) AS VALUES (0, 0, 0, 0);
 CREATE TRIGGER step_lease INSTEAD OF INSERT ON step_lease BEGIN
-    INSERT INTO leases (token, operation, deadline, seq, host, priority, payload)
+    INSERT INTO leases (token, operation, deadline, seq, host, priority, payload, id)
         SELECT NEW.operation || '.' || seq, NEW.operation, NEW.deadline, *
         FROM queue WHERE host = NEW.host ORDER BY priority, seq LIMIT NEW.count;
 END;
@@ -131,6 +163,7 @@ WHEN (SELECT in_turn FROM leases WHERE token = NEW.token) BEGIN
     UPDATE hosts SET
         turns = turns - 1,
         due = iif(NEW.slots OR NEW.wait, max(due, NEW.now + NEW.wait), due),
+        ripe = max(due, NEW.now + NEW.wait) <= NEW.now,
         slots = iif(NEW.slots, NEW.slots, slots),
         pace = iif(NEW.slots, NEW.pace, pace),
         hold = iif(NEW.hold = '', hold, NEW.hold)
@@ -140,7 +173,7 @@ END;
 -- The lease has run out, but the host has still asked for this wait.
 CREATE TRIGGER late_release INSTEAD OF INSERT ON step_release
 WHEN NEW.wait > 0 AND NOT EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
-    UPDATE hosts SET due = max(due, NEW.now + NEW.wait) WHERE name = NEW.host;
+    UPDATE hosts SET due = max(due, NEW.now + NEW.wait), ripe = 0 WHERE name = NEW.host;
 END;
 
 CREATE VIEW step_settle (now, token, host, fate, pages, size, payload, priority, wait, id, reason)
@@ -150,7 +183,7 @@ WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
     INSERT INTO step_release
         SELECT NEW.now, NEW.token, name, pace, 0, 0, '' FROM hosts WHERE name = NEW.host;
     INSERT INTO queue
-        SELECT seq, host, priority, payload FROM leases
+        SELECT seq, host, priority, payload, id FROM leases
         WHERE token = NEW.token AND NEW.fate = 'return';
     INSERT INTO deferred
         SELECT NEW.now + NEW.wait, NEW.host, NEW.priority, NEW.payload WHERE NEW.fate = 'defer';
@@ -162,12 +195,14 @@ WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
     UPDATE tally SET pages = pages + NEW.pages, size = size + NEW.size, moves = moves + 1;
 END;
 
--- Returns the leases that ran out before `deadline`, and queues what was deferred until `now`.
+-- Returns the leases that ran out before `deadline`, and wakes the entries and hosts that are due.
 CREATE VIEW step_upkeep (now, deadline) AS VALUES (0, 0);
 CREATE TRIGGER step_upkeep INSTEAD OF INSERT ON step_upkeep BEGIN
     INSERT INTO step_settle (now, token, host, fate, pages, size)
         SELECT NEW.now, token, host, 'return', 0, 0 FROM leases WHERE deadline <= NEW.deadline;
     DELETE FROM deferred WHERE due <= NEW.now;
+    UPDATE hosts SET ripe = 1
+        WHERE queued > 0 AND turns < slots AND hold = '' AND ripe = 0 AND due <= NEW.now;
 END;
 
 CREATE VIEW step_annotate (host, name, value) AS VALUES (0, 0, 0);

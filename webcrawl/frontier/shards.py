@@ -70,11 +70,11 @@ class Shards:
     def of_host(self, host: str) -> int:
         return xxhash.xxh3_64_intdigest(host.encode()) % self.count
 
-    def run(self, script: str, shard: int, argument: Any, worker: str = "") -> Any:
-        return self._run_all(script, [(shard, argument)], worker)[0]
+    def run(self, script: str, shard: int, argument: Any) -> Any:
+        return self.run_all(script, [(shard, argument)])[0]
 
     def run_each(
-        self, script: str, rows: Iterable[tuple[int, Sequence[Any]]], worker: str = ""
+        self, script: str, rows: Iterable[tuple[int, Sequence[Any]]], *more: str
     ) -> list[tuple[int, Any]]:
         """Run a script on each shard with that shard's rows. Each reply comes with its shard."""
         by_shard = defaultdict(list)
@@ -85,13 +85,13 @@ class Shards:
             for shard, share in by_shard.items()
             for start in range(0, len(share), _ROWS_PER_SCRIPT)
         ]
-        replies = self._run_all(script, calls, worker) if calls else []
+        replies = self.run_all(script, calls, *more)
         return [(shard, reply) for (shard, _), reply in zip(calls, replies, strict=True)]
 
-    def _run_all(self, script: str, calls: Sequence[tuple[int, Any]], worker: str) -> list[Any]:
+    def run_all(self, script: str, calls: Sequence[tuple[int, Any]], *more: str) -> list[Any]:
         """In one round trip. A server that lacks the script is sent it, and all calls repeat."""
         source, digest = _source(script)
-        arguments = [(1, self.key(shard), json.dumps(given), worker) for shard, given in calls]
+        arguments = [(1, self.key(shard), json.dumps(given), *more) for shard, given in calls]
         with self.errors():
             try:
                 return self._send([("EVALSHA", digest, *call) for call in arguments])
@@ -115,12 +115,18 @@ class Shards:
         return translated_errors(self.crawl_id)
 
 
+def feed_key(crawl_id: str) -> str:
+    return f"{crawl_id}:start_urls"
+
+
+def rejects_key(crawl_id: str) -> str:
+    return f"{feed_key(crawl_id)}:rejected"
+
+
 def delete_crawl(client: Any, crawl_id: str) -> int:
     """Returns the number of keys. The shared one goes first, so that no half passes for whole."""
     with translated_errors():
-        count: int = client.unlink(
-            f"webcrawl:{{{crawl_id}}}:shared", f"{crawl_id}:start_urls:rejected"
-        )
+        count: int = client.unlink(f"webcrawl:{{{crawl_id}}}:shared", rejects_key(crawl_id))
         keys = client.scan_iter(f"webcrawl:{{{crawl_id}:*", count=_ROWS_PER_SCRIPT)
         while batch := list(islice(keys, _ROWS_PER_SCRIPT)):
             count += int(client.unlink(*batch))

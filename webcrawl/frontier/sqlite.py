@@ -4,7 +4,7 @@ import json
 import math
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from webcrawl.frontier.contract import (
     Grant,
     HostState,
     Lease,
+    Move,
     Notes,
     Parked,
     Queued,
@@ -24,6 +25,7 @@ from webcrawl.frontier.contract import (
 from webcrawl.frontier.sqlite_index import SqliteIndex
 
 _PAGE = 10_000
+_BATCH = 500
 _HOST_STATE = "name, queued, pages, max(due - ?, 0), hold"
 
 
@@ -32,6 +34,7 @@ class SqliteStore:
         self._db = Database(path)
         self._db.create(__package__, "schema.sql")
         self.index = SqliteIndex(self._db)
+        self._last_move = ""
 
     def add(self, entries: Sequence[Queued]) -> None:
         self._db.insert("step_add", entries)
@@ -39,13 +42,18 @@ class SqliteStore:
     def park(self, entries: Sequence[Parked]) -> None:
         self._db.insert("step_park", entries)
 
+    def move(self, moves: Sequence[Move], operation: str) -> None:
+        if moves and operation != self._last_move:
+            with self._db.transaction():
+                self._db.insert("step_move", moves)
+            self._last_move = operation
+
     def lease(self, limit: int, ttl: float) -> Grant:
         now, operation = time.time(), secrets.token_hex(6)
         self._db.insert("step_upkeep", [(now, now)])
         due = self._db.rows(
             "name, min(queued, slots - turns), pages, leased",
-            "(SELECT * FROM ready WHERE due <= ? ORDER BY due LIMIT ?)",
-            now,
+            "(SELECT * FROM ready WHERE ripe = 1 ORDER BY head - weight * queued, due LIMIT ?)",
             limit,
         )
         shares, pages, open_leases = [], {}, {}
@@ -56,15 +64,15 @@ class SqliteStore:
                 limit -= share
         self._db.insert("step_lease", shares)
         leases, notes = [], {}
-        for token, host, payload, known in self._leased_by(operation) if shares else ():
-            leases.append(Lease(token, host, payload, pages[host], open_leases[host]))
+        for token, host, payload, priority, known in self._leased_by(operation) if shares else ():
+            leases.append(Lease(token, host, payload, pages[host], open_leases[host], priority))
             open_leases[host] += 1
             notes[host] = known
         return Grant(leases, notes, now, self._next_in(now))
 
-    def _leased_by(self, operation: str) -> list[tuple[str, str, str, Notes]]:
+    def _leased_by(self, operation: str) -> list[tuple[str, str, str, float | None, Notes]]:
         rows = self._db.rows(
-            "priority, seq, token, host, payload,"
+            "priority, seq, token, host, payload, iif(id IS NULL, NULL, priority),"
             " json((SELECT json_group_object(name, value) FROM notes WHERE host = leases.host))",
             "leases WHERE operation = ?",
             operation,
@@ -74,7 +82,9 @@ class SqliteStore:
     def _next_in(self, now: float) -> float | None:
         due = self._db.value(
             "SELECT min(due) FROM"
-            " (SELECT min(due) AS due FROM ready UNION ALL SELECT min(due) FROM deferred)"
+            " (SELECT min(due) AS due FROM ready WHERE ripe = 0"
+            " UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM ready WHERE ripe = 1)"
+            " UNION ALL SELECT min(due) FROM deferred)"
         )
         return None if due is None else max(due - now, 0.0)
 
@@ -116,6 +126,24 @@ class SqliteStore:
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         self._db.insert("step_readmit", entries)
+
+    def requeue(self, place: Callable[[str], Queued]) -> None:
+        after, source = 0, "(SELECT * FROM queue WHERE seq > ? AND id IS NULL ORDER BY seq LIMIT ?)"
+        while page := self._db.rows("seq, payload", source, after, _PAGE):
+            with self._db.transaction():
+                self._db.insert("step_requeue", [(seq, *place(payload)) for seq, payload in page])
+            after = page[-1][0]
+
+    def movable(self) -> Iterator[list[Queued]]:
+        after, source = -math.inf, "(SELECT * FROM queue WHERE id > ? ORDER BY id LIMIT ?)"
+        while page := self._db.rows("id, host, priority, payload, 1", source, after, _BATCH):
+            yield list(map(Queued._make, page))
+            after = page[-1][0]
+
+    def weigh(self, weight: float) -> None:
+        with self._db.transaction():
+            for table in ("tally", "hosts"):
+                self._db.execute(f"UPDATE {table} SET weight = ?1 WHERE weight != ?1", weight)
 
     def restore(self, entries: Sequence[Done]) -> None:
         self._db.insert("step_restore", entries)

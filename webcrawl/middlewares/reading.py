@@ -39,11 +39,11 @@ class ReadingMiddleware(Component):
             return typed(response, unpack(response.body, codings, _LARGEST_ERROR_PAGE)[0])
         if exchange.cut_by is Reason.MEDIA_TYPE:
             raise refusal(ticket, Reason.MEDIA_TYPE, exchange.head.media_type)
-        time_limit = self.worker.plan.tuning.read_timeout
-        entry = ticket.entry
+        entry, tuning, focus = ticket.entry, self.worker.plan.tuning, self.worker.helm.focus
         task = Task(
             *(request.url, exchange.head, exchange.body, entry.key, entry.may_be_sitemap),
-            *(self._likeness, self._size_limit, time_limit),
+            *(self._likeness, self._size_limit, tuning.read_timeout),
+            *(focus.examples.topic if focus else None, bool(entry.example), tuning.demote_spam),
         )
         try:
             ticket.reading = await self.worker.readers.read(task)

@@ -48,6 +48,7 @@ class RedirectMiddleware(Component):
         ticket.record(replace(visit, offers=offers))
         if self.worker.admits(hop):
             self.worker.offer(self.worker.plan.admission.rooted(hop))
+            self.worker.helm.redirect(ticket.entry, hop)
         self._remember(ticket, hop, temporary=response.status not in (301, 308))
         return request
 
@@ -67,7 +68,7 @@ class RedirectMiddleware(Component):
         chain = (*source.chain, source.key)
         # A URL is fetched again if the chain returns to it, or if it redirected before and a new
         # cookie may change that.
-        again = unfiltered or key in chain or self._leads_into(key, chain)
+        again = unfiltered or bool(source.example) or key in chain or self._leads_into(key, chain)
         again = again or (ticket.gained_cookie and key in self._targets)
         is_sitemap = source.role is Role.SITEMAP and _LIKE_A_SITEMAP.search(target_of(key))
         return replace(

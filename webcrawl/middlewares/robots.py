@@ -118,8 +118,9 @@ class RobotsMiddleware(Component):
         origin.learn(robots, self.worker.dispatcher.now())
         if self.worker.plan.manifest.own_spider:
             return
-        if ticket.entry.nesting and not self.worker.plan.admission.reaches(origin.name):
-            return  # a host that only keeps another's sitemaps is not crawled
+        is_guest = ticket.entry.nesting or not ticket.entry.root
+        if is_guest and not self.worker.plan.admission.reaches(origin.name):
+            return  # a host that only keeps an example, or another's sitemaps, is not crawled
         urls = [try_resolve(href, origin.robots_url) for href in robots.sitemaps]
         if robots.rules.allow(guess := f"{origin.name}/sitemap.xml"):
             urls.append(guess)

@@ -1,5 +1,6 @@
 """Whether a URL that was found belongs in the crawl. The first rule that objects decides."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import FIXED_TRAP_RULES, Reason, Role
 from webcrawl.traps.fixed import fixed_rule
+from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import Scope, without_www
 
@@ -26,10 +28,11 @@ class Admission:
         self._scope = Scope(options.scope, seeds)
         self._hosts = HostOptions(options, tuning.hosts)
         self._tuning = tuning
+        self._most_detours = tuning.tunnel_depth if options.is_focused else math.inf
         self._max_url_length = max_url_length
 
     def refusal(self, entry: Entry) -> Reason | None:
-        if entry.role is Role.ROBOTS or (entry.is_seed and entry.parent is None):
+        if entry.role is Role.ROBOTS or entry.example or (entry.is_seed and entry.parent is None):
             return None
         if entry.listings > MAX_SITEMAP_NESTING:
             return Reason.SITEMAPS_TOO_DEEP
@@ -40,6 +43,7 @@ class Admission:
             or self._by_options(entry)
             or self._by_nofollow(entry)
             or self._by_look(entry)
+            or (Reason.OFF_TOPIC if entry.detours > self._most_detours else None)
         )
 
     def reaches(self, origin: str) -> bool:
@@ -98,6 +102,8 @@ class Admission:
         """A seed that is followed out of the scope takes a scope of the same kind with it."""
         redirected = entry.chain or entry.salt  # now, or at an earlier start
         moved = entry.is_seed and redirected and not self._scope.covers(entry.key)
+        if moved and entry.example:  # it is fetched wherever it is, but need not be a seed
+            moved = self._scope.covers(canonical_key(entry.example)) and not self._by_scope(entry)
         return replace(entry, root=entry.url) if moved else entry
 
     def with_own_scope(self, seed: Entry) -> Entry:

@@ -6,9 +6,9 @@ from typing import Any
 
 from webcrawl.errors import UserError, suggestion
 from webcrawl.frontier.budget import Budget
-from webcrawl.frontier.ordering import ORDERS
 from webcrawl.options import values
 from webcrawl.options.values import Parser
+from webcrawl.orders import ORDERS
 from webcrawl.urls.scope import SCOPES
 
 
@@ -40,9 +40,17 @@ class Options:
         1, _count, "Requests in flight per host, where no delay applies."
     )
     order: str = _option("bfs", values.one_of(ORDERS), f"One of {', '.join(ORDERS)}.")
+    topic: str = _option("", values.words, "Words to focus the crawl on.")
+    examples: tuple[str, ...] = _option(
+        (), values.urls_or_files, "Pages on the topic to focus on: URLs, or files."
+    )
     crawl_id: str | None = _option(
         None, values.name, "Workers with one id and Redis share a crawl."
     )
+
+    @property
+    def is_focused(self) -> bool:
+        return bool(self.topic or self.examples)
 
     @property
     def budget(self) -> Budget:
@@ -60,7 +68,7 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
             hint = suggestion(name, ["seeds", *OPTIONS])
             raise UserError(f"There is no argument called {name!r}. {hint}")
         option = OPTIONS[name]
-        is_text = name in ("allow", "deny", "crawl_id")
+        is_text = name in ("allow", "deny", "crawl_id", "topic")
         unset = value in (None, "") or (not is_text and str(value).lower() in ("none", "all"))
         try:
             parsed[name] = option.default if unset else option.metadata["parse"](value)

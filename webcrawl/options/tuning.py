@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from webcrawl import __version__
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.values import Parser
+from webcrawl.urls.seeds import without_passwords
 
 PREFIX = "WEBCRAWL_"
 OPTIONS = "WEBCRAWL_OPTIONS"  # the arguments, for a spider that has its own use for -a
@@ -32,6 +34,19 @@ class Tuning:
 
     sitemaps: bool | None = _setting(None, values.flag)
     not_traps: str | None = _setting(None, values.pattern)
+
+    order: str | None = _setting(None, values.class_path, local=True)  # Redis names no import
+    random_seed: int = _setting(0, values.whole_number(0))
+    rescore_growth: float = _setting(0.1, values.share)
+    demote_spam: bool = _setting(False, values.flag)
+
+    relevance_threshold: float = _setting(0.3, values.share)
+    tunnel_depth: int = _setting(3, values.whole_number(0))
+    barren_after: int = _setting(40, values.whole_number(0))
+    learn_links: bool = _setting(True, values.flag)
+    classifier: str | None = _setting(None, values.file_path, local=True)
+    searxng_url: str | None = _setting(None, values.url, local=True)
+    searxng_results: int = _setting(30, _count, local=True)
 
     allow_networks: tuple[str, ...] = _setting((), values.list_of(values.network))
     ip_concurrency: int = _setting(8, _count)
@@ -70,6 +85,10 @@ class Tuning:
         return cls(**parsed)
 
     @property
+    def user_agent(self) -> str:
+        return f"webcrawl/{__version__}" + (f" (+{self.contact})" if self.contact else "")
+
+    @property
     def likeness(self) -> Likeness:
         return Likeness(
             self.minhash_permutations,
@@ -87,4 +106,5 @@ def checked(name: str, value: Any, parse: Parser) -> Any:
     try:
         return parse(value)
     except ValueError as error:
-        raise UserError(f"The setting {name}={value!r} cannot be used. {error}") from None
+        shown = without_passwords(value) if isinstance(value, str) and "://" in value else value
+        raise UserError(f"The setting {name}={shown!r} cannot be used. {error}") from None

@@ -4,6 +4,7 @@ import ipaddress
 import json
 import math
 import mimetypes
+import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,6 +16,7 @@ from webcrawl.urls.resolve import host_of, try_resolve
 Parser = Callable[[Any], Any]
 
 _QUANTITY = re.compile(r"\s*([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)\s*([a-z]*)\s*")
+_BETWEEN_PLACES = re.compile(r",?\s+|,(?=https?://)|(?<=\.html),|(?<=\.txt),")
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _BYTES = {
     "": 1,
@@ -107,6 +109,32 @@ def header_text(value: Any) -> str:
     return str(value).strip()
 
 
+def words(value: Any) -> str:
+    return " ".join(str(value).encode(errors="replace").decode().split())
+
+
+def url(value: Any) -> str:
+    if not (found := try_resolve(str(value).strip())):
+        raise ValueError("Give a whole URL, with http:// or https://.")
+    if "@" in str(value).partition("//")[2].partition("/")[0]:
+        raise ValueError("A password belongs in WEBCRAWL_CREDENTIALS.")
+    return found
+
+
+def urls_or_files(value: Any) -> tuple[str, ...]:
+    """Separated by spaces or commas, which a file's name may hold if it stands alone."""
+    if isinstance(value, str):
+        value = [value] if os.path.isfile(value) else _BETWEEN_PLACES.split(value.strip())  # noqa: PTH113
+    return tuple(dict.fromkeys(url(v) if "://" in v else file_path(v) for v in value if v))
+
+
+def class_path(value: Any) -> str:
+    path = f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else str(value)
+    if not re.fullmatch(r"\w+(\.\w+)*[.:]\w+", path):
+        raise ValueError("Name a class with its module, as in myproject.orders.Shortest.")
+    return path
+
+
 def name(value: Any) -> str:
     if not re.fullmatch(r"[\w.-]{1,100}", str(value), re.ASCII):
         raise ValueError("Use letters, digits, dots, hyphens and underscores only.")
@@ -123,10 +151,10 @@ def list_of(parse: Parser) -> Callable[[Any], tuple[Any, ...]]:
 
 def host(value: Any) -> str:
     text = str(value).strip()
-    url = try_resolve(text if "://" in text else f"http://{text}")
-    if url is None or "*" in host_of(url):
+    found = try_resolve(text if "://" in text else f"http://{text}")
+    if found is None or "*" in host_of(found):
         raise ValueError(f"{text!r} is not a host's name, such as example.org.")
-    return host_of(url)
+    return host_of(found)
 
 
 def network(value: Any) -> str:

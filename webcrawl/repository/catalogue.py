@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell 
 
 _MAX_HOPS = 30
 _STATE = """
-    SELECT urls.*, fetched_at, status, content_type, location, title, text, fields
+    SELECT urls.*, fetched_at, status, content_type, location, title, text, fields, relevance
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 
@@ -74,6 +75,11 @@ class Catalogue:
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
 
+    def harvest(self) -> tuple[int, int]:
+        """How many pages were judged by a topic, and how many of those were on it."""
+        judged, on_topic = self._db.execute("SELECT * FROM harvest").fetchone()
+        return judged, on_topic
+
     def pages_fetched(self) -> int:
         outcomes = self.outcomes()
         return sum(outcomes.get(outcome, 0) for outcome in PAGE_OUTCOMES)
@@ -84,6 +90,18 @@ class Catalogue:
 
     def select(self, sql: str, *arguments: Any) -> Iterator[Row]:
         return _rows(self._db.execute(sql, *arguments))
+
+    def tuples(self, sql: str, *arguments: Any) -> Iterator[Any]:
+        return self._db.execute(sql, *arguments)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several queries see the same state, whatever a crawl writes meanwhile."""
+        self._db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._db.execute("ROLLBACK")
 
     def has_content(self) -> bool:
         """Whether any page was fetched with success."""

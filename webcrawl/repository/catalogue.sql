@@ -20,21 +20,24 @@ CREATE TABLE visits (
     canonical TEXT,
     duplicate_of TEXT,
     similarity REAL,
+    relevance REAL,
+    on_topic INTEGER,
+    suspect TEXT,
     supersedes TEXT,
     payload_digest TEXT,
     warc_file TEXT,
     warc_offset INTEGER,
     warc_length INTEGER,
     title TEXT,
-    text TEXT,
+    nofollow INTEGER NOT NULL,
     links TEXT,
     listings TEXT,
     offers TEXT,
     fields TEXT,
     entry TEXT NOT NULL,
-    nofollow INTEGER NOT NULL,
     size INTEGER NOT NULL,
-    signature TEXT
+    signature TEXT,
+    text TEXT  -- last, since SQLite reads a row's columns in order
 );
 CREATE INDEX visits_key ON visits (key);
 
@@ -87,6 +90,14 @@ CREATE TABLE linked_hosts (host TEXT PRIMARY KEY, links INTEGER NOT NULL) WITHOU
 CREATE TABLE outcomes (outcome TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
 -- For a merged job: how much of each worker's log it holds.
 CREATE TABLE merged (worker TEXT PRIMARY KEY, visits INTEGER NOT NULL);
+
+CREATE TABLE harvest (judged INTEGER NOT NULL, on_topic INTEGER NOT NULL);
+INSERT INTO harvest VALUES (0, 0);
+CREATE TRIGGER judged AFTER INSERT ON visits WHEN NEW.on_topic IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM visits WHERE key = NEW.key AND id != NEW.id AND on_topic IS NOT NULL
+) BEGIN
+    UPDATE harvest SET judged = judged + 1, on_topic = on_topic + NEW.on_topic;
+END;
 
 CREATE TABLE progress (seconds REAL NOT NULL, ending TEXT);
 INSERT INTO progress VALUES (0, NULL);

@@ -9,6 +9,7 @@ from webcrawl.options.tuning import FLEET_SETTINGS
 from webcrawl.repository.job import FORMAT, Manifest
 
 SEED = "seed "
+FOUND = "found "
 WORKER = "worker "
 
 
@@ -24,6 +25,7 @@ def fleet_facts(manifest: Manifest) -> dict[str, str]:
     """What a worker that joins takes over."""
     settings = {name: value for name, value in manifest.settings.items() if name in FLEET_SETTINGS}
     names = [WORKER + manifest.worker, *(SEED + url for url in manifest.seeds)]
+    names += [FOUND + url for url in manifest.found]
     return {
         "options": json.dumps(manifest.options),
         "settings": json.dumps(settings),

@@ -30,6 +30,7 @@ class Manifest:
     started_at: float = 0.0  # its latest start
     merged: bool = False  # from workers' directories
     seeds: list[str] = field(default_factory=list)
+    found: list[str] = field(default_factory=list)  # the seeds that a search engine gave
     options: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     in_force: dict[str, Any] = field(default_factory=dict)  # settings, the project's included
@@ -37,6 +38,12 @@ class Manifest:
 
     def holds_work_of(self, worker: str, pages: int) -> bool:
         return worker == self.worker or pages <= self.formerly.get(worker, -1)
+
+    @property
+    def named_urls(self) -> list[str]:
+        """What the user has asked for by name, and may therefore be at a private address."""
+        examples = [place for place in self.options.get("examples", ()) if "://" in place]
+        return [*set(self.seeds).difference(self.found), *examples]
 
     @property
     def crawl_id(self) -> str:
@@ -56,6 +63,9 @@ class Job:
         self.frontier_path = path / "frontier.sqlite"
         self.state_path = path / "state.json"
         self.roster_path = path / "workers.json"
+        self.classifier_path = path / "classifier.json"
+        self.cloaking_path = path / "cloaking.json"
+        self.reports_dir = path / "reports"
         self.log_path = path / "crawl.log"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
@@ -121,6 +131,9 @@ class Job:
             self._lock = None
 
     def is_running(self) -> bool:
+        """In another process."""
+        if self._lock:
+            return False
         try:
             with (self.path / "lock").open() as file:
                 return not _try_lock(file, fcntl.LOCK_SH)

@@ -18,7 +18,7 @@ from webcrawl.urls.resolve import host_of, origin_of
 
 _FROM_ENTRY = ("key", "url", "role", "depth", "parent")
 _FROM_VISIT = """outcome reason detail status content_type location canonical duplicate_of
-    similarity supersedes title text nofollow""".split()
+    similarity relevance on_topic suspect supersedes title text nofollow""".split()
 _FROM_PLACEMENT = ("payload_digest", "warc_file", "warc_offset", "warc_length")
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
@@ -94,7 +94,9 @@ def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:
 
 def _stored(entry: Entry) -> str:
     """A spider's own request may hold secrets, and is not needed once it is done."""
-    return (replace(entry, request=None) if entry.request else entry).encode()
+    if entry.request or entry.clues:
+        entry = replace(entry, request=None, clues=entry.clues and entry.clues._replace(words=""))
+    return entry.encode()
 
 
 def linked_hosts(pages: Iterable[tuple[str, set[str]]]) -> list[tuple[str, int]]:

@@ -31,6 +31,9 @@ class Visit:
     supersedes: str | None = None  # the key of the original whose place it takes
     duplicate_of: str | None = None
     similarity: float | None = None
+    relevance: float | None = None
+    on_topic: bool | None = None
+    suspect: str | None = None  # the kinds of spam that it shows, if the crawl looks for them
     nofollow: bool = False  # the page's own directive, if it was obeyed
     original: Original | None = None  # as it is, or would be, filed in the duplicate index
     fields: dict[str, Any] | None = None  # what the user's spider extracted

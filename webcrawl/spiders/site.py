@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from functools import cached_property
+from operator import le
 from typing import Any
 
 from pydispatch.dispatcher import getAllReceivers
@@ -10,7 +11,7 @@ from scrapy.http import HtmlResponse, Response
 
 from webcrawl.addon import worker_of
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.leads import linked, listed
+from webcrawl.frontier.leads import linked
 from webcrawl.items import Page
 from webcrawl.outcomes import Role
 from webcrawl.politeness.directives import Directives
@@ -30,7 +31,7 @@ class SiteSpider(Spider):
         self.own_arguments = [name for name in theirs if not name.startswith("_")]
         self.crawl_arguments = {n: v for n, v in arguments.items() if n not in theirs}
         # Most links are repeats. This spares them a request; the frontier is what guarantees once.
-        self._offered: Recent[str, tuple[bool, int]] = Recent(60_000)
+        self._offered: Recent[str, tuple[int, ...]] = Recent(60_000)
 
     @property
     def follows_links(self) -> bool:
@@ -49,12 +50,15 @@ class SiteSpider(Spider):
         ticket = ticket_of(response)
         if ticket is None or not 200 <= response.status < 300:
             return
-        if ticket.entry.role is Role.SITEMAP:
-            listings = ticket.reading.document.listings or ()
-            yield from self._requests(listed(ticket.entry, listing) for listing in listings)
-            return
-        yield from self._requests(self._new_links(ticket))
-        if ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
+        is_page, helm = ticket.entry.role is Role.PAGE, self._worker.helm
+        if is_page and not helm.weighs_links:
+            yield from self._requests(self._new_links(ticket))
+        elif is_page or ticket.reading.document.listings:
+            weighing = helm.weigh(ticket)
+            entries = [*(found.entry for found in weighing.followed), *weighing.refused]
+            yield from self._requests(filter(self._is_new, entries) if is_page else iter(entries))
+            helm.pass_on(ticket, weighing)
+        if is_page and ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
             yield Page.of(ticket, self._extracted(response))
 
     def extract(self, response: HtmlResponse) -> dict[str, Any] | None:
@@ -87,10 +91,18 @@ class SiteSpider(Spider):
     def _new_links(self, ticket: Ticket) -> Iterator[Entry]:
         page, says_nofollow = ticket.entry, Directives.NOFOLLOW in ticket.restrictions
         for link in ticket.reading.document.links:
-            # A link that was refused may yet be admitted by a better way in.
-            way_in = (says_nofollow or link.nofollow, page.depth)
-            name = f"{link.url} {page.root}" if page.root else link.url
-            known = self._offered.get(name)
-            if known is None or way_in < known:
-                self._offered[name] = way_in
+            if self._is_better(link.url, page.root, (says_nofollow or link.nofollow, page.depth)):
                 yield linked(page, link, page_says_nofollow=says_nofollow)
+
+    def _is_new(self, entry: Entry) -> bool:
+        way_in = (bool(entry.nofollow), entry.detours, entry.depth)
+        return self._is_better(entry.url, entry.root, way_in)
+
+    def _is_better(self, url: str, root: str | None, way_in: tuple[int, ...]) -> bool:
+        """A link that was refused may yet be admitted by a way in that is better in any respect."""
+        name = f"{url} {root}" if root else url
+        known = self._offered.get(name)
+        if known is not None and (known == way_in or all(map(le, known, way_in))):
+            return False
+        self._offered[name] = way_in
+        return True

@@ -28,7 +28,8 @@ def common_manifest(jobs: Sequence[Job]) -> Manifest:
             raise UserError(f"{job.catalogue_path} is missing. Restore it, or leave that job out.")
     seeds = [seed for manifest in manifests.values() for seed in manifest.seeds]
     latest = max(manifests.values(), key=lambda manifest: manifest.started_at)
-    return replace(latest, seeds=list(dict.fromkeys(seeds)))
+    found = {url for manifest in manifests.values() for url in manifest.found}
+    return replace(latest, seeds=list(dict.fromkeys(seeds)), found=sorted(found))
 
 
 def known_workers(jobs: Sequence[Job]) -> list[Member]:

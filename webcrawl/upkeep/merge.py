@@ -12,11 +12,11 @@ from webcrawl.errors import UserError
 from webcrawl.frontier.roster import Member
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
-from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.job import Job, Manifest, write_whole
+from webcrawl.repository.log import batches, links
 from webcrawl.repository.recorder import linked_hosts
 from webcrawl.repository.stores import new_sqlite_store
 from webcrawl.upkeep.jobs import common_manifest, known_workers, not_among
-from webcrawl.upkeep.log import batches, links
 from webcrawl.upkeep.races import settle_races
 from webcrawl.upkeep.refill import refill
 
@@ -33,6 +33,7 @@ def merge(sources: Sequence[Job], target: Job) -> int:
             target.warc_dir.mkdir(exist_ok=True)
             _note_ending(db, PARTIAL)
             taken = [_take(source, target, db) for source in sources]
+            _take_classifier(sources, target)
             with (
                 new_sqlite_store(target) as store,
                 closing(Catalogue(target.catalogue_path)) as read,
@@ -73,6 +74,7 @@ def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
         worker=target.manifest().worker if target.exists() else secrets.token_hex(4),
         merged=True,
         seeds=common.seeds,
+        found=common.found,
         settings={n: v for n, v in latest.settings.items() if not n.startswith("REDIS_")},
         secrets=[name for name in latest.secrets if not name.startswith("REDIS_")],
     )
@@ -100,6 +102,13 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
         seconds, ending = theirs.execute("SELECT * FROM progress").fetchone()
         db.execute("UPDATE progress SET seconds = max(seconds, ?)", seconds)
     return count, ending
+
+
+def _take_classifier(sources: Sequence[Job], target: Job) -> None:
+    """Workers pool what they learn, so the latest holds the most."""
+    if paths := [job.classifier_path for job in sources if job.classifier_path.exists()]:
+        latest = max(paths, key=lambda path: path.stat().st_mtime)
+        write_whole(target.classifier_path, latest.read_text())
 
 
 def _check_same_history(source: Job, theirs: Database, db: Database, worker: str) -> None:

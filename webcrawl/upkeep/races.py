@@ -4,7 +4,7 @@ from webcrawl.database import Database
 from webcrawl.duplicates.index import Index, Judge, Match, Original
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.outcomes import Outcome, Reason
-from webcrawl.upkeep.log import batches
+from webcrawl.repository.log import batches
 from webcrawl.upkeep.refill import with_bands
 from webcrawl.urls.canonical import canonical_key
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
+from webcrawl.duplicates.signature import Likeness
 from webcrawl.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Store, Tally
@@ -13,10 +14,10 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.facts import fixed_facts, fleet_facts
 from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.log import batches
 from webcrawl.repository.secrets import with_secrets
 from webcrawl.repository.stores import REBUILDING, new_sqlite_store, open_redis, redis_client
 from webcrawl.upkeep.jobs import check_at_rest, common_manifest, known_workers
-from webcrawl.upkeep.log import batches
 from webcrawl.upkeep.refill import refill, with_bands
 
 
@@ -28,21 +29,21 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
             "Restore that from a copy, or crawl again under a new crawl_id."
         )
     with ExitStack() as stack:
-        redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
         for job in jobs:
             job.lock()
             stack.callback(job.unlock)
+        redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
         store = redis or stack.enter_context(new_sqlite_store(jobs[0]))
         catalogues = [stack.enter_context(closing(Catalogue(job.catalogue_path))) for job in jobs]
         refill(store, catalogues, manifest)
+        likeness = Tuning.from_settings(manifest.in_force).likeness
         for catalogue in catalogues:
-            _file_originals(store, catalogue, manifest)
+            _file_originals(store, catalogue, likeness)
         if redis:
             store.share(fleet_facts(manifest))
             named = {job.manifest().worker for job in jobs}
             for member in (member for member in known_workers(jobs) if member.name in named):
                 roster.report(store, member._replace(ending="paused"))
-        likeness = Tuning.from_settings(manifest.in_force).likeness
         store.share(fixed_facts(manifest, likeness) | {REBUILDING: ""})
         return store.tally()
 
@@ -52,9 +53,6 @@ def _emptied_redis(
 ) -> Store:
     settings = with_secrets(manifest, given, "REDIS_")
     client = redis_client(settings)
-    for job in jobs:  # even if Redis is empty, no worker may be writing
-        job.lock()
-        job.unlock()
     with suppress(CrawlLostError):
         check_at_rest(open_redis(client, manifest), jobs)
         if not force:
@@ -69,8 +67,7 @@ def _emptied_redis(
     return store
 
 
-def _file_originals(store: Store, catalogue: Catalogue, manifest: Manifest) -> None:
-    likeness = Tuning.from_settings(manifest.in_force).likeness
+def _file_originals(store: Store, catalogue: Catalogue, likeness: Likeness) -> None:
     rows = catalogue.select(
         "SELECT signature FROM urls JOIN visits ON visits.id = visit"
         " WHERE urls.outcome = 'stored' AND signature IS NOT NULL"

@@ -1,16 +1,15 @@
 """Checking a job's WARC files against their own digests, and against the catalogue."""
 
-import re
 import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
+from webcrawl.repository.bodies import split_record, split_response
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.warc import digest
 
 _PIECE = 16 * 1024
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 
 class Record(NamedTuple):
@@ -66,9 +65,7 @@ def _next_record(file: BinaryIO) -> Record:
             raise EOFError
         pieces.append(stream.decompress(packed))
     end = file.seek(-len(stream.unused_data), 1)
-    head, _, rest = b"".join(pieces).partition(b"\r\n\r\n")
-    fields = dict(line.split(": ", 1) for line in head.decode().split("\r\n")[1:])
-    return Record(offset, end - offset, fields, rest[:-4])
+    return Record(offset, end - offset, *split_record(b"".join(pieces)))
 
 
 def _matches_its_digests(record: Record) -> bool:
@@ -76,5 +73,4 @@ def _matches_its_digests(record: Record) -> bool:
         return False
     if record.fields.get("WARC-Type") != "response":
         return True
-    body = _END_OF_HEAD.split(record.block, 1)[-1]
-    return digest(body) == record.fields.get("WARC-Payload-Digest")
+    return digest(split_response(record.block)[1]) == record.fields.get("WARC-Payload-Digest")

@@ -7,28 +7,33 @@ from webcrawl.duplicates.index import Original
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.frontier.contract import Done, Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import parked, queued
+from webcrawl.frontier.ordering import Ordering, parked
 from webcrawl.options.admission import Admission
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import AT_ITS_TURN, PAGE_OUTCOMES, Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
-from webcrawl.upkeep.log import batches, entry_in, steps
+from webcrawl.repository.log import batches, entry_in, steps
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of, target_of
 from webcrawl.worker.host import TRUSTED_NOTE
 
+_ORDERING = Ordering()
+
 
 def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
-    """Each pass runs over all catalogues before the next, since each defers to those before it."""
+    """Each pass runs over all catalogues before the next, since each defers to those before it.
+
+    The queue is left in `bfs` order. The next start finds no order on record, and applies its own.
+    """
     options = Options(**parse_options(manifest.options))
     for catalogue in catalogues:
         for done in batches(_fetched(catalogue)):
             store.restore(done)
     for catalogue in catalogues:
         for refused in batches(_refused_at_their_turn(catalogue)):
-            store.add([queued(entry, options.order) for entry, _ in refused if entry.alias_of])
+            store.add([_ORDERING.queued(entry) for entry, _ in refused if entry.alias_of])
             refused = [(replace(entry, alias_of=None), reason) for entry, reason in refused]
             store.park([parked(entry, reason) for entry, reason in refused])
             store.restore([Done(entry.id, entry.host) for entry, _ in refused])
@@ -74,15 +79,20 @@ def _queue_leads(
         manifest.in_force["URLLENGTH_LIMIT"],
     )
     admission = Admission(manifest.seeds, options, tuning, max_length)
-    for leads in batches(_leads(catalogues, manifest)):
+    # A lead alone does not tell how many pages off the topic came before it.
+    sql = "SELECT key, entry FROM urls WHERE reason = 'off_topic' AND visit IS NULL"
+    off_topic = {row["key"]: entry_in(row).detours for c in catalogues for row in c.select(sql)}
+    for batch in batches(_leads(catalogues, manifest)):
+        leads = [replace(e, detours=off_topic[e.key]) if e.key in off_topic else e for e in batch]
         judged = [(lead, admission.refusal(lead)) for lead in leads]
-        store.add([queued(lead, options.order) for lead, reason in judged if not reason])
+        store.add([_ORDERING.queued(lead) for lead, reason in judged if not reason])
         store.park([parked(lead, reason) for lead, reason in judged if reason])
     for catalogue in catalogues:  # seeds that came through the feed are in no manifest
         seeds = catalogue.select(
             "SELECT url FROM visits WHERE depth = 0 AND parent IS NULL AND role != 'robots'"
         )
-        store.annotate({host_of(row["url"]): {TRUSTED_NOTE: "true"} for row in seeds})
+        fed = {row["url"] for row in seeds}.difference(manifest.found)
+        store.annotate({host_of(url): {TRUSTED_NOTE: "true"} for url in fed})
 
 
 def _leads(catalogues: Sequence[Catalogue], manifest: Manifest) -> Iterator[Entry]:

@@ -17,9 +17,9 @@ from webcrawl.frontier.shards import CrawlLostError
 from webcrawl.outcomes import Outcome, Role
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.repository.log import batches, steps
 from webcrawl.repository.stores import open_store
 from webcrawl.upkeep.jobs import at_work, common_manifest, not_among
-from webcrawl.upkeep.log import batches, steps
 from webcrawl.upkeep.records import archive_problems
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import target_of

@@ -5,6 +5,7 @@ back, so the busier the crawl, the more each step carries.
 """
 
 import asyncio
+import secrets
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from webcrawl.frontier.contract import (
     Frontier,
     Grant,
     Lease,
+    Move,
     Notes,
     Parked,
     Queued,
@@ -41,6 +43,7 @@ _UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling 
 class _Outbox:
     notes: dict[str, Notes] = field(default_factory=lambda: defaultdict(dict))
     additions: list[Queued] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
     refusals: list[Parked] = field(default_factory=list)
     releases: list[tuple[float, Release]] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)
@@ -48,9 +51,10 @@ class _Outbox:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def send(self, frontier: Frontier) -> None:
+    def send(self, frontier: Frontier, operation: str) -> None:
         """A page's links and notes always reach the store before the end of its lease does."""
         frontier.add(self.additions)
+        frontier.move(self.moves, operation)
         frontier.park(self.refusals)
         frontier.annotate(self.notes)
         now = time.monotonic()
@@ -101,6 +105,9 @@ class Dispatcher:
         self._outbox.additions.append(entry)
         self._over = False
         self._nudge.set()
+
+    def move(self, moves: list[Move]) -> None:
+        self._outbox.moves += moves
 
     def park(self, entry: Parked) -> None:
         self._outbox.refusals.append(entry)
@@ -155,7 +162,10 @@ class Dispatcher:
                 min(self._room(), _LEASES_PER_STEP),
             )
             held, unsettled = list(self._open.values()), sum(self._sizes.values())
-            grant, over = await self._lane.call(self._step, outbox, held, room, unsettled)
+            operation = secrets.token_hex(6)  # the same for a step that has to be repeated
+            grant, over = await self._lane.call(
+                self._step, outbox, operation, held, room, unsettled
+            )
             self._over = over and not self._outbox
             self._receive(grant)
             if grant.leases or over or self.spent:
@@ -164,20 +174,20 @@ class Dispatcher:
                 await until_set(self._nudge, self._rest(grant, room))
 
     def _step(
-        self, outbox: _Outbox, held: list[Lease], room: int, unsettled: int
+        self, outbox: _Outbox, operation: str, held: list[Lease], room: int, unsettled: int
     ) -> tuple[Grant, bool]:
         """This, and what it calls, is all that runs in the lane."""
+        started = time.monotonic()
         with self._frontier.together():
-            return self._send_and_lease(outbox, held, room, unsettled)
+            if started - self._renewed_at > self._ttl / _RENEWALS_PER_LEASE:
+                self._frontier.renew(held, self._ttl)
+                self._renewed_at = started
+            outbox.send(self._frontier, operation)
+            return self._lease(started, room, unsettled, idle=not held)
 
-    def _send_and_lease(
-        self, outbox: _Outbox, held: list[Lease], room: int, unsettled: int
+    def _lease(
+        self, started: float, room: int, unsettled: int, *, idle: bool
     ) -> tuple[Grant, bool]:
-        idle, started = not held, time.monotonic()
-        if started - self._renewed_at > self._ttl / _RENEWALS_PER_LEASE:
-            self._frontier.renew(held, self._ttl)
-            self._renewed_at = started
-        outbox.send(self._frontier)
         if idle or self._budget.size or time.monotonic() - self._tallied_at > _TALLY_INTERVAL:
             self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
         self.spent = self._budget.spent(

@@ -2,13 +2,12 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from webcrawl.frontier.contract import Notes, Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import queued
 from webcrawl.urls.resolve import origin_of
 from webcrawl.urls.scope import without_www
 from webcrawl.urls.seeds import Seeds, without_passwords
@@ -23,15 +22,15 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def sow(store: Store, plan: Plan, seeds: Sequence[Entry]) -> None:
+def sow(store: Store, plan: Plan, seeds: Sequence[Entry], untrusted: Container[str] = ()) -> None:
     """Other workers do not know these seeds, so each carries its scope, and its host its trust."""
     notes: dict[str, Notes] = {}
-    for seed in seeds:
+    for seed in (seed for seed in seeds if seed.url not in untrusted):
         bare = without_www(seed.host)
         notes |= {host: {TRUSTED_NOTE: "true"} for host in (bare, f"www.{bare}")}
         notes[seed.host][OUTAGE_NOTE + origin_of(seed.key)] = ""
     store.annotate(notes)
-    store.add([queued(plan.admission.with_own_scope(seed), plan.options.order) for seed in seeds])
+    store.add([plan.ordering.queued(plan.admission.with_own_scope(seed)) for seed in seeds])
 
 
 def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:

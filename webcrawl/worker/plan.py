@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from webcrawl.frontier.ordering import Ordering
 from webcrawl.options.admission import Admission
 from webcrawl.options.arguments import Options
+from webcrawl.options.choice import order_name, order_named
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.logins import Logins
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Manifest
 from webcrawl.urls.resolve import origin_of
+
+_FEW_SEEDS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,18 @@ class Plan:
     @cached_property
     def seed_origins(self) -> frozenset[str]:
         return frozenset(map(origin_of, self.manifest.seeds))
+
+    @cached_property
+    def order_name(self) -> str:
+        return order_name(self.options, self.tuning)
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        return Ordering(
+            order_named(self.order_name, self.tuning),
+            demotes=self.tuning.demote_spam,
+            few_seeds=len(self.manifest.seeds) <= _FEW_SEEDS,
+        )
 
     @cached_property
     def admission(self) -> Admission:

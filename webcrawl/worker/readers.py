@@ -21,6 +21,8 @@ from webcrawl.duplicates.signature import Likeness, Signature
 from webcrawl.errors import UserError
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
+from webcrawl.topics.clues import Appraisal
+from webcrawl.topics.topic import Topic
 from webcrawl.traps.gist import Gist
 
 logger = logging.getLogger(__name__)
@@ -38,6 +40,9 @@ class Task(NamedTuple):
     likeness: Likeness
     size_limit: int
     time_limit: float
+    topic: Topic | None = None
+    is_example: bool = False
+    looks_for_spam: bool = False
 
 
 class Reading(NamedTuple):
@@ -46,6 +51,8 @@ class Reading(NamedTuple):
     content: bytes | None = None  # if it differs from the body
     flaw: Reason | None = None  # in unpacking it
     gist: Gist | None = None  # of HTML
+    appraisal: Appraisal | None = None
+    suspect: str | None = None  # the kinds of spam that it shows
 
 
 def frame(message: Any) -> bytes:

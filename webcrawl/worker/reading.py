@@ -15,9 +15,12 @@ import sys
 import traceback
 
 from webcrawl.documents.coding import unpack
+from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES
-from webcrawl.documents.read import read
+from webcrawl.documents.read import read, reparse
 from webcrawl.duplicates.sketch import sign
+from webcrawl.spam.page import inspect
+from webcrawl.topics.appraisal import appraise
 from webcrawl.traps.gist import gist_of
 from webcrawl.worker.readers import Reading, Task, frame
 
@@ -28,8 +31,17 @@ def perform(task: Task) -> Reading:
     content, flaw = unpack(task.body, task.head.tokens("content-encoding"), task.size_limit)
     document = read(task.url, task.head, content, expects_sitemap=task.expects_sitemap)
     signature = sign(content, document.text, task.likeness) if content else None
-    gist = gist_of(task.key, document, content) if document.media_type in HTML_TYPES else None
-    return Reading(document, signature, None if content == task.body else content, flaw, gist)
+    is_html = document.media_type in HTML_TYPES
+    gist = gist_of(task.key, document, content) if is_html else None
+    reading = Reading(document, signature, None if content == task.body else content, flaw, gist)
+    if task.topic is not None:
+        contexts = link_contexts(*reparse(task.url, task.head, content)) if is_html else {}
+        appraisal = appraise(task.topic, document, contexts, is_example=task.is_example)
+        reading = reading._replace(appraisal=appraisal)
+    if task.looks_for_spam and is_html:
+        signs = inspect(task.url, *reparse(task.url, task.head, content)).signs
+        reading = reading._replace(suspect=" ".join(sorted({sign.kind for sign in signs})) or None)
+    return reading
 
 
 def serve(channel: socket.socket) -> None:

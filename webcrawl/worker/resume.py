@@ -5,18 +5,16 @@ import json
 import secrets
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Parked, Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import queued
 from webcrawl.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.log import batches
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
-_BATCH = 1000
 _ON_ADMISSION = "admission"
 _RULES = "rules "  # and a worker: the digest of the rules by which it admits URLs
 
@@ -57,7 +55,7 @@ def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
         state = catalogue.end_of_redirects(seed.key)
         if state and state["outcome"] in (Outcome.HTTP_ERROR, Outcome.FAILED):
             hop = replace(seed, url=state["url"], key=state["key"], parent=state["parent"])
-            store.add([queued(plan.admission.rooted(hop), plan.options.order)])
+            store.add([plan.ordering.queued(plan.admission.rooted(hop))])
 
 
 def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
@@ -67,15 +65,15 @@ def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
         for row in catalogue.withheld()
         if plan.hosts.is_own(host_of(row["url"]))
     ]
-    store.add([queued(entry, plan.options.order) for entry in entries])
+    store.add([plan.ordering.queued(entry) for entry in entries])
     return len(entries)
 
 
 def _readmit(store: Store, plan: Plan, candidates: Iterator[Parked]) -> int:
     admission, count = plan.admission, 0
-    while batch := list(islice(candidates, _BATCH)):
+    for batch in batches(candidates):
         entries = [
-            queued(admission.rooted(entry), plan.options.order)
+            plan.ordering.queued(admission.rooted(entry))
             for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
             if reason not in LEARNT_TRAP_RULES or admission.is_no_trap(entry.url)
             if admission.refusal(entry) is None
@@ -103,6 +101,7 @@ def _grounds(plan: Plan) -> dict[str, str]:
         Reason.ROBOTS_TXT: sorted(options.own),
         Reason.MEDIA_TYPE: sorted(options.types),
         Reason.HOST_FAILING: None,
+        Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
         Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),
         _ON_ADMISSION: [
@@ -110,6 +109,7 @@ def _grounds(plan: Plan) -> dict[str, str]:
             *(options.max_depth, sorted(options.own), tuning.hosts),
             *(tuning.follow_nofollow, tuning.follow_moved_seeds),
             *(tuning.sitemaps, tuning.not_traps, plan.max_url_length),
+            options.is_focused and tuning.tunnel_depth,
         ],
     }
     return {

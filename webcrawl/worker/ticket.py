@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from webcrawl.documents.model import Document
 from webcrawl.frontier.contract import Fate, Lease, Release, Settlement
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import links_can_overtake, priority
 from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from webcrawl.worker.worker import Worker
 
 _NOTHING_READ = Reading(Document())
-_UNKEPT: dict[str, Any] = {"title": None, "text": None, "exchange": None}
+_UNKEPT: dict[str, Any] = dict.fromkeys(("title", "text", "exchange", "relevance", "on_topic"))
 
 
 class Ticket:
@@ -39,7 +38,7 @@ class Ticket:
 
     def __init__(self, worker: "Worker", lease: Lease, host: Host) -> None:
         self.lease = lease
-        self.entry = Entry.decode(lease.payload)
+        self.entry = worker.plan.ordering.leased(Entry.decode(lease.payload), lease.priority)
         self.origin = Origin(
             host, origin_of(canonical_key(self.entry.url) if self.entry.subject else self.entry.key)
         )
@@ -61,10 +60,11 @@ class Ticket:
         self.offers: list[Entry] = []  # a robots.txt's sitemaps, or what stands in for an alias
         self.items: list[str] = []  # what its callback yielded, in JSON, from the items extension
         self.repeats: Counter[str] = Counter()  # of the unfiltered requests that it yielded
+        self.is_weighed = False  # whether the frontier has been told what its links are worth
+        self.recorded: Visit | None = None
         self._worker = worker
         self._release: tuple[Release, float, int] | None = None
-        self._release_at_close = links_can_overtake(self.options.order)
-        self._duplicate_of: str | None = None
+        self._release_at_close = worker.plan.ordering.links_overtake
         self._settlement: Settlement | None = None
 
     @property
@@ -93,7 +93,7 @@ class Ticket:
         self._end(Fate.DONE)
 
     def defer(self, entry: Entry, wait: float) -> None:
-        place = priority(entry, self.options.order)
+        place = self._worker.plan.ordering.priority(entry)
         self._end(Fate.DEFER, payload=entry.encode(), priority=place, wait=wait)
 
     def refuse(self, reason: Reason, detail: str | None = None) -> None:
@@ -111,7 +111,7 @@ class Ticket:
 
     def record(self, visit: Visit) -> None:
         self._worker.note_visit(visit)
-        self._duplicate_of = visit.duplicate_of
+        self.recorded = visit
         # What was listed as a page counts as one, so that max_pages ends a tree of sham sitemaps.
         is_page = visit.entry.role is Role.PAGE or visit.entry.listings > 0
         is_page = is_page and visit.outcome is not Outcome.REDIRECT
@@ -138,6 +138,9 @@ class Ticket:
             text=document.text or None,
             links=document.links,
             listings=document.listings,
+            relevance=self._relevance,
+            on_topic=self.on_topic,
+            suspect=self.reading.suspect,
             nofollow=Directives.NOFOLLOW in self.restrictions,
             exchange=exchange,
         )
@@ -153,6 +156,16 @@ class Ticket:
         return visit
 
     @property
+    def _relevance(self) -> float | None:
+        return self.reading.appraisal.relevance if self.reading.appraisal else None
+
+    @property
+    def on_topic(self) -> bool | None:
+        """None if it has not been judged."""
+        threshold = self._worker.plan.tuning.relevance_threshold
+        return None if self._relevance is None else self._relevance >= threshold
+
+    @property
     def rank(self) -> int:
         """How much the site prefers this URL to others for the same page."""
         return url_rank(
@@ -164,10 +177,12 @@ class Ticket:
 
     def close(self) -> None:
         """Scrapy is through with the request, and all that it yielded is in the outbox."""
+        if self._settlement is None and not self._worker.error:
+            self.record(self.visit())
+        if self._settlement and not self._worker.error:
+            self._worker.helm.learn(self, self._settlement.fate, self._settlement.pages)
         if self._worker.error:  # what it yielded may not have been taken
             self.put_back()
-        elif self._settlement is None:
-            self.record(self.visit())
         if self.items:
             worked = bool(self.exchange and self.exchange.head.status < 400)
             self._worker.committer.group.items.append(Yield.of(self.entry.id, self.items, worked))
@@ -185,7 +200,7 @@ class Ticket:
             self._worker.committer.group.settlements.append(self._settlement)
 
     def _finding(self, gist: Gist) -> Finding:
-        entry, original = self.entry, self._duplicate_of
+        entry, original = self.entry, self.recorded.duplicate_of if self.recorded else None
         parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
         return Finding(
             Address.of(entry.key), parent, gist, original and canonical_key(original), self.rank

@@ -14,7 +14,7 @@ from webcrawl.duplicates.index import Judge
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.ordering import parked, queued
+from webcrawl.frontier.ordering import parked
 from webcrawl.network.guard import Guard
 from webcrawl.network.messages import NotNowError
 from webcrawl.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
@@ -27,6 +27,7 @@ from webcrawl.urls.resolve import host_of
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.fleet import Fleet
+from webcrawl.worker.helm import Helm
 from webcrawl.worker.host import TRUSTED_NOTE, Host
 from webcrawl.worker.lane import Lane
 from webcrawl.worker.learning import Learning
@@ -70,7 +71,9 @@ class Worker:
         self.dispatcher = Dispatcher(
             store, self._lane, plan, self.seconds, self._fleet.tend if self._fleet else None
         )
-        self.guard = Guard(map(host_of, plan.manifest.seeds), plan.tuning.allow_networks)
+        self.helm = Helm(self, self._lane)
+        named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
+        self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
         self.committer = Committer(self._recorder, judge, self.dispatcher, self._lane)
         self.learning = Learning(self.dispatcher.host)
         self.verdicts = Verdicts(judge, self._lane)
@@ -102,6 +105,7 @@ class Worker:
         if self._fleet:
             self._seconds_before = max(self._seconds_before, self._fleet.join())
         self.store.reopen(self.plan.hosts.longest_delay, self.plan.tuning.max_wait)
+        self.helm.prepare()
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
         tally = self.store.tally()
@@ -124,7 +128,7 @@ class Worker:
                 on_change()
 
         self.readers.start()
-        runs = (self.committer.run(self.seconds), self.dispatcher.run(on_change))
+        runs = (self.committer.run(self.seconds), self.dispatcher.run(on_change), self.helm.run())
         self._tasks = [asyncio.create_task(run) for run in runs]
         for task in self._tasks:
             task.add_done_callback(watch)
@@ -142,7 +146,10 @@ class Worker:
         return reason is None
 
     def offer(self, entry: Entry) -> None:
-        self.dispatcher.add(queued(entry, self.plan.options.order))
+        try:
+            self.dispatcher.add(self.plan.ordering.queued(entry))
+        except UserError as error:  # from a user's own order
+            self.fail(error)
 
     def trust(self, host: str) -> None:
         """The user has named this host, so its address may be private, for every worker."""
@@ -182,6 +189,8 @@ class Worker:
         self.committer.group.visits.append(visit)
         if visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REFUSED:
             self.counts[f"outcome/{visit.outcome}"] += 1
+            if visit.on_topic is not None:
+                self.counts["topic/on" if visit.on_topic else "topic/off"] += 1
             if visit.reason:
                 self.counts[f"reason/{visit.reason}"] += 1
 
@@ -199,6 +208,8 @@ class Worker:
     async def finish(self, ending: str) -> None:
         """Commit what is left, and note how this start ended."""
         self.stop_waiting()
+        for steering in self._tasks[2:]:
+            steering.cancel()
         closers = (self.committer.close, self.dispatcher.close)
         for close, task in zip(closers, self._tasks, strict=False):
             close()
@@ -214,8 +225,10 @@ class Worker:
                 ending = await self._lane.call(self._how_it_finished)
             if self._fleet:
                 await self._lane.call(self._fleet.report, ending)
-        with contextlib.suppress(sqlite3.OperationalError):  # on a full disk
+        with contextlib.suppress(sqlite3.OperationalError, OSError, StoreUnavailableError):
             self._recorder.note_progress(self.seconds(), ending)
+            if self.helm.focus:
+                await self._lane.call(self.helm.focus.save)
 
     def _how_it_finished(self) -> str:
         tally = self.store.tally()

@@ -1,7 +1,7 @@
 -- The start of every script: one shard's keys, and the moves that the steps are made of.
 --
 -- KEYS[1]  the shard's prefix. It holds the hash tag, so every key below is in its slot.
--- ARGV[1]  the step's input, as JSON. Ids are strings, since a Lua number cannot hold 64 bits.
+-- ARGV[1]  the step's input, as JSON. Ids and priorities are strings, so that no digit is lost.
 -- ARGV[2]  the worker, for the steps that leave a mark.
 --
 --   tally           hash: the shard's counts. It is made with the crawl, and missing if that is lost
@@ -10,16 +10,22 @@
 --   host:H          hash: due, pace, slots, turns, queued, leased, pages, hold
 --   notes:H         hash
 --   levels:H        sorted set of the priorities at which H has a queue
---   queue:H:P       list of payloads
+--   queue:H:P       list of fixed entries' payloads
+--   ranked:H        sorted set of movable entries, by priority: a serial number, and then the id
+--   movable         hash: id -> that serial number, and then the payload
+--   serial          the last of those numbers
 --   ready           sorted set: the hosts that may be leased once due, by due time
+--   ripe            sorted set: those that are due, by priority. Each name follows its due time
+--   weight          what each queued entry takes off its host's priority
 --   held            set of hosts
 --   deferred        sorted set: [token, host, priority, payload], by due time
---   leases          hash: token -> [host, priority, payload, whether its turn is open]
+--   leases          hash: token -> [host, priority, payload, whether its turn is open, id]
 --   deadlines       sorted set: tokens, by deadline
 --   parked          hash: id -> [host, reason, payload, rank]
 --   refusals        hash: reason -> how many are parked for it
 --   marks           hash: worker -> a count of its additions, by which it can tell a rollback
 --   reply:WORKER    the worker's latest grant, in case it asks for it again
+--   moved:WORKER    how far the worker's latest batch of moves has come
 
 local call, prefix, input = redis.call, KEYS[1], cjson.decode(ARGV[1])
 
@@ -55,9 +61,39 @@ local function host_named(name)
     host.slots = 1
     count('hosts', call('SADD', prefix .. 'hosts', name))
   end
-  host.was = {queued = host.queued, leased = host.leased, held = held_count(host), hold = host.hold}
+  host.was = {queued = host.queued, leased = host.leased, held = held_count(host), hold = host.hold,
+    due = host.due}
   loaded[name] = host
   return host
+end
+
+-- The priority of a host's next entry, and its member of `ranked` if it is movable.
+local function head_of(name)
+  local level = call('ZRANGE', prefix .. 'levels:' .. name, 0, 0)[1]
+  local member, priority = unpack(call('ZRANGE', prefix .. 'ranked:' .. name, 0, 0, 'WITHSCORES'))
+  if member and not (level and tonumber(level) < tonumber(priority)) then return priority, member end
+  assert(level, 'LOST a queue')
+  return level
+end
+
+local DUE_WIDTH, SERIAL_WIDTH = 18, 10
+local weight = tonumber(call('GET', prefix .. 'weight')) or 0
+
+local function in_line(due, name)
+  return string.format('%018.6f', due) .. name
+end
+
+local function line_up(host)
+  local is_ready = host.queued > 0 and host.turns < host.slots and host.hold == ''
+  call('ZREM', prefix .. 'ripe', in_line(host.was.due, host.name))
+  if is_ready and host.due > now then
+    return call('ZADD', prefix .. 'ready', host.due, host.name)
+  end
+  call('ZREM', prefix .. 'ready', host.name)
+  if is_ready then
+    local priority = head_of(host.name) - weight * host.queued
+    call('ZADD', prefix .. 'ripe', priority, in_line(host.due, host.name))
+  end
 end
 
 local function save()
@@ -65,11 +101,7 @@ local function save()
     call('HSET', prefix .. 'host:' .. name, 'hold', host.hold, 'due', host.due, 'pace', host.pace,
       'slots', host.slots, 'turns', host.turns, 'queued', host.queued, 'leased', host.leased,
       'pages', host.pages)
-    if host.queued > 0 and host.turns < host.slots and host.hold == '' then
-      call('ZADD', prefix .. 'ready', host.due, name)
-    else
-      call('ZREM', prefix .. 'ready', name)
-    end
+    line_up(host)
     if host.hold ~= host.was.hold then
       call(host.hold == '' and 'SREM' or 'SADD', prefix .. 'held', name)
     end
@@ -91,9 +123,18 @@ local function seen_bucket(id)
   end
 end
 
-local function enqueue(name, priority, payload, push)
+local function queue_of(name, priority)
+  return prefix .. 'queue:' .. name .. ':' .. priority
+end
+
+-- With an id, the entry is movable.
+local function enqueue(name, priority, payload, id, in_front)
   local host = host_named(name)
-  if call(push or 'RPUSH', prefix .. 'queue:' .. name .. ':' .. priority, payload) == 1 then
+  if id then
+    local serial = string.format('%010x', in_front and 0 or call('INCR', prefix .. 'serial'))
+    call('HSET', prefix .. 'movable', id, serial .. payload)
+    call('ZADD', prefix .. 'ranked:' .. name, priority, serial .. id)
+  elseif call(in_front and 'LPUSH' or 'RPUSH', queue_of(name, priority), payload) == 1 then
     call('ZADD', prefix .. 'levels:' .. name, priority, priority)
   end
   host.queued = host.queued + 1
@@ -136,6 +177,6 @@ local function end_lease(token, lease, least_pace)
 end
 
 local function return_lease(token, lease, least_pace)
-  enqueue(lease[1], lease[2], lease[3], 'LPUSH')
+  enqueue(lease[1], lease[2], lease[3], lease[5], true)
   return end_lease(token, lease, least_pace)
 end

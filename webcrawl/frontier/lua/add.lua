@@ -1,14 +1,14 @@
 -- Queue what was never queued.
--- In:  [[id, host, priority, payload], ...]
+-- In:  [[id, host, priority, payload, whether it is movable], ...]
 -- Out: the worker's mark
 
 for _, entry in ipairs(input) do
-  local id, host, priority, payload = unpack(entry)
+  local id, host, priority, payload, movable = unpack(entry)
   local bucket = seen_bucket(id)
   if bucket then
     call('SADD', bucket, id)
     unpark(id)
-    enqueue(host, priority, payload)
+    enqueue(host, priority, payload, movable and id)
   end
 end
 save()

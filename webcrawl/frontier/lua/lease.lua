@@ -1,7 +1,7 @@
--- Return the leases that ran out, queue what was deferred until now, and lease from due hosts.
--- In:  {worker, operation, limit, ttl}
--- Out: JSON {leases: [[token, host, payload, host's pages, host's open leases], ...],
---            notes: {host: [name, value, ...]}, now, next_in}
+-- Return the leases that ran out, wake the entries and hosts that are due, and lease from the best.
+-- In:  {worker, operation, limit, ttl, hosts: the most to lease from, offers: how many more to name}
+-- Out: JSON {leases: [[token, host, payload, host's pages, host's open leases, priority], ...],
+--            notes: {host: [name, value, ...]}, offers: [host, priority, ...], now, next_in}
 
 local UPKEEP = 1000
 
@@ -21,41 +21,53 @@ for _, member in ipairs(due('deferred', UPKEEP)) do
   count('queued', -1)
   enqueue(select(2, unpack(cjson.decode(member))))
 end
+for _, name in ipairs(due('ready', UPKEEP)) do host_named(name) end
 save()
 
+local function ripe(count, ...)
+  return count > 0 and call('ZRANGE', prefix .. 'ripe', 0, count - 1, ...) or {}
+end
+
 local function dequeue(host)
-  local levels = prefix .. 'levels:' .. host.name
-  local priority = call('ZRANGE', levels, 0, 0)[1]
-  assert(priority, 'LOST a queue')
-  local queue = prefix .. 'queue:' .. host.name .. ':' .. priority
-  local payload = call('LPOP', queue)
-  if call('EXISTS', queue) == 0 then call('ZREM', levels, priority) end
+  local priority, member = head_of(host.name)
   host.queued = host.queued - 1
+  if member then
+    local id = string.sub(member, SERIAL_WIDTH + 1)
+    local record = assert(call('HGET', prefix .. 'movable', id), 'LOST an entry')
+    call('HDEL', prefix .. 'movable', id)
+    call('ZREM', prefix .. 'ranked:' .. host.name, member)
+    return priority, string.sub(record, SERIAL_WIDTH + 1), id
+  end
+  local queue = queue_of(host.name, priority)
+  local payload = call('LPOP', queue)
+  if call('EXISTS', queue) == 0 then call('ZREM', prefix .. 'levels:' .. host.name, priority) end
   return priority, payload
 end
 
 local leases, notes = {}, {}
-for _, name in ipairs(due('ready', input.limit)) do
+for _, member in ipairs(ripe(input.hosts)) do
+  local name = string.sub(member, DUE_WIDTH + 1)
   local host = host_named(name)
   while #leases < input.limit and host.queued > 0 and host.turns < host.slots do
     local token = input.worker .. '.' .. input.operation .. '.' .. #leases
-    local priority, payload = dequeue(host)
-    call('HSET', prefix .. 'leases', token, cjson.encode({name, priority, payload, true}))
+    local priority, payload, id = dequeue(host)
+    call('HSET', prefix .. 'leases', token, cjson.encode({name, priority, payload, true, id}))
     call('ZADD', prefix .. 'deadlines', now + input.ttl, token)
-    table.insert(leases, {token, name, payload, host.pages, host.leased})
+    table.insert(leases, {token, name, payload, host.pages, host.leased, id and priority})
     notes[name] = notes[name] or call('HGETALL', prefix .. 'notes:' .. name)
     host.turns, host.leased = host.turns + 1, host.leased + 1
   end
 end
 save()
 
-local next_in
+local next_in = ripe(1)[1] and 0
 for _, key in ipairs({'ready', 'deferred'}) do
   local first = call('ZRANGE', prefix .. key, 0, 0, 'WITHSCORES')[2]
   if first then next_in = math.min(next_in or math.huge, math.max(first - now, 0)) end
 end
 
-local reply = cjson.encode({leases = leases, notes = notes, now = now, next_in = next_in})
+local reply = cjson.encode({leases = leases, notes = notes, offers = ripe(input.offers, 'WITHSCORES'),
+  now = now, next_in = next_in})
 if #leases > 0 then
   call('HSET', reply_key, 'operation', input.operation, 'reply', reply)
   call('EXPIRE', reply_key, 120)

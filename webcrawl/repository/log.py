@@ -6,15 +6,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from webcrawl.documents.model import Link, Listing
+from webcrawl.documents.model import Document, Link, Listing
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import linked, listed
 from webcrawl.outcomes import Role
 from webcrawl.repository.catalogue import Catalogue, Row
 
 T = TypeVar("T")
-
-_BATCH = 5000
 
 
 class Step(NamedTuple):
@@ -42,12 +40,20 @@ def entry_in(row: Row) -> Entry:
     return replace(Entry.decode(row["entry"]), key=row["key"])
 
 
+def document_in(row: Row) -> Document:
+    listings = row["listings"] and tuple(Listing(*one) for one in json.loads(row["listings"]))
+    found = tuple(links(row["links"]))
+    return Document(
+        title=row["title"] or "", text=row["text"] or "", links=found, listings=listings
+    )
+
+
 def links(column: str) -> Iterator[Link]:
     for url, text, *rest in json.loads(column):
         yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]))
 
 
-def batches(values: Iterable[T]) -> Iterator[list[T]]:
+def batches(values: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
     remaining = iter(values)
-    while batch := list(islice(remaining, _BATCH)):
+    while batch := list(islice(remaining, size)):
         yield batch

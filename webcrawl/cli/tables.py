@@ -1,0 +1,98 @@
+"""Rows as a table for people, or as JSON or CSV for programs."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from webcrawl.cli.output import as_json, opened
+from webcrawl.cli.terminal import printable
+from webcrawl.repository.catalogue import Row
+
+FORMATS = ("table", "json", "csv")
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_WIDEST_PADDING = 70
+
+
+class Section(NamedTuple):
+    columns: Sequence[str]
+    rows: Iterable[Row]
+    name: str = ""  # in a report of several, which programs get as one list
+    title: str = ""
+
+
+def write(
+    sections: Sequence[Section], form: str, path: Path | None, top: int | None = None
+) -> None:
+    cut = [section._replace(rows=islice(section.rows, top)) for section in sections]
+    lines = {"table": _table, "json": _json, "csv": _csv}[form](cut)
+    with opened(path) as file:
+        file.writelines(line.encode(errors="replace") for line in lines)
+
+
+def _rows(sections: Sequence[Section]) -> Iterator[Row]:
+    for section in sections:
+        yield from (
+            ({"section": section.name} | row if section.name else row) for row in section.rows
+        )
+
+
+def _json(sections: Sequence[Section]) -> Iterator[str]:
+    yield "["
+    for number, row in enumerate(_rows(sections)):
+        yield (",\n" if number else "\n") + as_json(row)
+    yield "\n]\n"
+
+
+def _csv(sections: Sequence[Section]) -> Iterator[str]:
+    columns = dict.fromkeys(["section"] * bool(sections[0].name))
+    columns |= dict.fromkeys(column for section in sections for column in section.columns)
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    yield ",".join(columns) + "\r\n"
+    for row in _rows(sections):
+        writer.writerow(_inert(row.get(column)) for column in columns)
+        yield buffer.getvalue()
+        buffer.seek(0)
+        buffer.truncate()
+
+
+def _inert(value: Any) -> Any:
+    """Text that neither a spreadsheet nor a terminal will act on."""
+    if not isinstance(value, str | tuple):
+        return value
+    text = _shown(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _table(sections: Sequence[Section]) -> Iterator[str]:
+    for number, (columns, found, _, title) in enumerate(sections):
+        yield ("\n" if number else "") + (f"{title}\n" if title else "")
+        rows = [[row[column] for column in columns] for row in found]
+        is_number = [
+            any(isinstance(v, int | float) for v in one) for one in zip(*rows, strict=True)
+        ]
+        cells = [list(columns), *([_shown(value) for value in row] for row in rows)] if rows else []
+        widths = [min(max(map(len, one)), _WIDEST_PADDING) for one in zip(*cells, strict=True)]
+        for row in cells:
+            parts = zip(row, widths, is_number, strict=True)
+            line = "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in parts)
+            yield line.rstrip() + "\n"
+
+
+def _shown(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:#.3g}" if abs(value) > 1e-9 else "0"
+        case tuple():
+            return printable(" ".join(value))
+    return printable(str(value))

@@ -1,0 +1,94 @@
+"""A page's forms, and which of them are entrances to a database."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.words import words
+
+_BUTTONS = ("submit", "button", "image", "reset")
+_NO_QUERY = ("hidden", "checkbox", "radio", *_BUTTONS)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SEARCH = re.compile(
+    r"search|\b(find|query|look ?up|filter|browse|such(e|en)|recherche\w*|chercher|busca\w*"
+    r"|cerca|ricerca|zoek\w*|pesquisa\w*|szukaj|sök|søk|поиск|найти|検 +索|搜 +索|검색)\b"
+)
+_QUERY_FIELD = re.compile(r"search|\b(q|s|query|keywords?|terms?)\b")
+_LOGIN = re.compile(r"\b((log|sign) ?(in|on)|anmelden|connexion|iniciar)\b")
+_SIGN_UP = re.compile(
+    r"\b(sign ?up|regist\w+|join|subscri\w+|newsletter|create (\w+ )?account|inscri\w+)\b"
+)
+_PERSONAL = re.compile(r"\b(e ?mail|phone|tel|card|cvv|message|comment|quantity|qty)\b")
+_ACTS = re.compile(
+    r"\b(cart|basket|checkout|buy|pay|donate|vote|save|delete|send|log ?out|lang|language|locale"
+    r"|currency|theme|version)\b"
+)
+
+
+class Purpose(StrEnum):
+    SEARCH = "search"
+    LOGIN = "login"
+    SIGN_UP = "sign_up"
+    OTHER = "other"
+
+
+class Form(NamedTuple):
+    purpose: Purpose
+    method: str
+    action: str  # its key
+    fields: tuple[str, ...]  # the names of those that a person fills in
+
+
+def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Form]:
+    for form in tree.css("form"):
+        # In a table, the parser leaves a form empty and its fields after it.
+        root = form if form.first_child or form.parent is None else form.parent
+        controls = [(_type_of(node), node) for node in root.css("input, select, textarea, button")]
+        fields = [(kind, node) for kind, node in controls if kind not in ("hidden", *_BUTTONS)]
+        method = "POST" if form.attrs.sget("method").strip().lower() == "post" else "GET"
+        names = dict.fromkeys(node.attrs.sget("name") for _, node in fields)
+        if fields:
+            action = resolver.key_of(href) if (href := form.attrs.sget("action").strip()) else key
+            purpose = _purpose(form, method, fields, [n for k, n in controls if k in _BUTTONS])
+            yield Form(purpose, method, action or key, tuple(filter(None, names)))
+
+
+def _purpose(
+    form: LexborNode, method: str, fields: list[tuple[str, LexborNode]], buttons: list[LexborNode]
+) -> Purpose:
+    kinds = [kind for kind, _ in fields]
+    button = _said(buttons, "value", "alt", "title", "aria-label", with_text=True)
+    about = f"{button} {_said([form], 'action', 'id', 'name', 'class', 'role', 'aria-label')}"
+    labels = _said([node for _, node in fields], "name", "id", "type", "placeholder", "aria-label")
+    if "password" in kinds:
+        is_new = _SIGN_UP.search(about) and not _LOGIN.search(button)
+        return Purpose.SIGN_UP if is_new or kinds.count("password") > 1 else Purpose.LOGIN
+    if "file" in kinds or set(kinds).issubset(_NO_QUERY):
+        return Purpose.OTHER
+    if _SEARCH.search(button):
+        return Purpose.SEARCH
+    for pattern, purpose in ((_LOGIN, Purpose.LOGIN), (_SIGN_UP, Purpose.SIGN_UP)):
+        if pattern.search(about) and "search" not in labels:
+            return purpose
+    if "textarea" in kinds or _PERSONAL.search(labels) or _ACTS.search(button):
+        return Purpose.OTHER
+    if _SEARCH.search(about) or _QUERY_FIELD.search(labels):
+        return Purpose.SEARCH
+    is_query = method == "GET" or kinds.count("select") > 1
+    return Purpose.SEARCH if is_query and not _ACTS.search(f"{about} {labels}") else Purpose.OTHER
+
+
+def _type_of(node: LexborNode) -> str:
+    if node.tag != "input":
+        return node.tag or ""
+    return node.attrs.sget("type").strip().lower() or "text"
+
+
+def _said(nodes: list[LexborNode], *attributes: str, with_text: bool = False) -> str:
+    texts = [node.attrs.sget(name) for node in nodes for name in attributes]
+    texts += [node.text() for node in nodes if with_text]
+    return " ".join(words(_CAMEL_HUMP.sub(" ", " ".join(texts))))

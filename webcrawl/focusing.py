@@ -1,0 +1,39 @@
+"""What an order or a topic needs before a crawl can start."""
+
+import logging
+from dataclasses import replace
+
+from scrapy.settings import Settings
+
+from webcrawl.errors import UserError
+from webcrawl.repository.job import Job
+from webcrawl.steering.classifiers import first_classifier
+from webcrawl.steering.search_engine import SearchEngine
+from webcrawl.worker.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+
+def check_steering(job: Job, plan: Plan) -> None:
+    """Raises UserError now for what would otherwise fail once the job has been written."""
+    if plan.options.is_focused and plan.manifest.own_spider:
+        raise UserError("A topic needs the `site` spider, or a subclass of it.")
+    if plan.tuning.classifier and not plan.resumed:
+        if not plan.options.is_focused:
+            raise UserError("WEBCRAWL_CLASSIFIER needs a topic, or examples, to judge pages by.")
+        first_classifier(job, "", plan.tuning.classifier)
+    logger.debug("The order is %s.", type(plan.ordering.order).__name__)
+
+
+def with_found_seeds(plan: Plan, settings: Settings) -> Plan:
+    """A crawl that has no seeds searches for its topic, or else starts from its examples."""
+    url, topic, tuning = plan.tuning.searxng_url, plan.options.topic, plan.tuning
+    if plan.manifest.seeds:
+        return plan
+    if not (url and topic):
+        return replace(plan, manifest=replace(plan.manifest, seeds=plan.manifest.named_urls))
+    agent = settings["USER_AGENT"] if settings.getpriority("USER_AGENT") else tuning.user_agent
+    login = {name.decode(): value.decode() for name, value in plan.logins.fields_for(url)}
+    engine = SearchEngine(url, {"User-Agent": agent, **login}, tuning.ca_file)
+    found = engine.results(topic, tuning.searxng_results, plan.options.delay)
+    return replace(plan, manifest=replace(plan.manifest, seeds=found, found=found))

@@ -1,0 +1,34 @@
+"""A crawl with a topic: its examples go before all else, and a barren host is given up."""
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from webcrawl.addon import Component
+from webcrawl.frontier.ordering import is_start
+from webcrawl.middlewares.base import leased, refusal
+from webcrawl.outcomes import Reason, Role
+from webcrawl.worker.ticket import Ticket
+
+_POLL = 0.1
+
+
+class TopicMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if self.worker.helm.focus is None:
+            raise NotConfigured
+        self._focus = self.worker.helm.focus
+
+    @leased
+    def process_request(self, ticket: Ticket, request: Request) -> Request | None:
+        entry = ticket.entry
+        if entry.role is Role.ROBOTS or entry.example:
+            return None
+        if not self._focus.is_ready:
+            ticket.release(_POLL)
+            ticket.put_back()
+            return request
+        if not is_start(entry) and (evidence := self._focus.barren(entry, ticket.origin.host)):
+            raise refusal(ticket, Reason.BARREN_HOST, evidence)
+        return None

@@ -1,0 +1,56 @@
+"""The kinds of spam, and what is kept of a page in order to find them."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.main_text import one_line
+from webcrawl.documents.model import Link
+from webcrawl.urls.resolve import host_of
+from webcrawl.urls.scope import registered_domain
+
+
+class Kind(StrEnum):
+    KEYWORD_STUFFING = "keyword_stuffing"
+    HIDDEN_TEXT = "hidden_text"
+    DOORWAY = "doorway"
+    SCRAPED = "scraped"
+    LINK_EXCHANGE = "link_exchange"
+    LINK_FARM = "link_farm"
+    COMMENT_SPAM = "comment_spam"
+    CLOAKING = "cloaking"
+
+
+class Sign(NamedTuple):
+    kind: Kind
+    evidence: str
+
+
+class Inspection(NamedTuple):
+    signs: list[Sign]  # those that the page shows alone
+    words: int = 0  # of its main text, outside links
+    links: tuple[str, ...] = ()  # the keys that its main text links to
+    comment_links: tuple[Link, ...] = ()  # to other sites
+
+
+def site_of(url: str) -> str:
+    """Hosts under one registered domain have one owner, and so cannot spam for each other."""
+    return registered_domain(host_of(url))
+
+
+def links_in(
+    root: LexborNode, resolver: LinkCollector, selector: str = "a[href]"
+) -> list[tuple[LexborNode, Link]]:
+    found = ((node, resolver.key_of(node.attrs.sget("href"))) for node in root.css(selector))
+    return [(node, Link(key, key, one_line(node.text()))) for node, key in found if key]
+
+
+def names_of(node: LexborNode) -> str:
+    return " ".join(node.attrs.sget(name) for name in ("id", "class", "role", "itemtype")).lower()
+
+
+def quoted(text: str, length: int = 70) -> str:
+    line = one_line(text[: 10 * length])
+    return f'"{line[:length]}{"…" if len(line) > length else ""}"'

@@ -1,0 +1,1 @@
+"""Applying a crawl's order: weighing each page's leads, and rescoring what is queued."""

@@ -1,0 +1,64 @@
+"""Text to terms: its words without the stop words, stemmed by Snowball in its language."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import Stemmer
+import stop_words
+
+from webcrawl.documents.words import words
+
+ENGLISH = "en"
+
+_CODES = {"cz": "cs", "nb": "no", "nn": "no"}  # to Snowball's, which are ISO 639-1's
+_SAMPLE = 3000  # characters
+_EVIDENCE = 4  # different stop words
+
+
+def terms(text: str, language: str) -> list[str]:
+    stops = _stop_words().get(language, frozenset())
+    return _stemmer(language)([word for word in words(text) if word not in stops])
+
+
+def is_stop_word(word: str) -> bool:
+    """In any language."""
+    return word in _languages()
+
+
+def language_of(text: str, declared: str | None) -> str:
+    """The declared one, unless the stop words clearly say otherwise, as under a stock template."""
+    code = (declared or ENGLISH).strip().lower().replace("_", "-").partition("-")[0]
+    code = _CODES.get(code, code)
+    sample = set(words(text[:_SAMPLE]))
+    votes = Counter(language for word in sample for language in _languages().get(word, ()))
+    best = max(sorted(votes), key=votes.__getitem__, default=code)
+    return best if votes[best] >= max(_EVIDENCE, (2 if declared else 1) * votes[code] + 1) else code
+
+
+@cache
+def _stop_words() -> dict[str, frozenset[str]]:
+    def of(code: str) -> frozenset[str]:
+        single = (word for word in stop_words.get_stop_words(code) if " " not in word)
+        return frozenset(words(" ".join(single)))
+
+    return {_CODES.get(code, code): of(code) for code in stop_words.LANGUAGE_MAPPING}
+
+
+@cache
+def _languages() -> dict[str, list[str]]:
+    """By stop word. A letter alone is as likely to be a variable."""
+    languages: dict[str, list[str]] = defaultdict(list)
+    for language, stops in _stop_words().items():
+        for word in stops:
+            languages[word] += [language] if len(word) > 1 else []
+    return dict(languages)
+
+
+@lru_cache(maxsize=64)
+def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
+    try:
+        stem: Callable[[list[str]], list[str]] = Stemmer.Stemmer(language).stemWords
+    except (KeyError, UnicodeError):
+        return list
+    return stem

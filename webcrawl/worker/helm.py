@@ -1,0 +1,157 @@
+"""Steering a worker's crawl by its order: the frontier is told what each page has shown."""
+
+import asyncio
+import json
+import logging
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Fate
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.leads import Found
+from webcrawl.orders import ORDERS, PageRank, Topic
+from webcrawl.steering import classifiers, examples, reordering
+from webcrawl.steering.link_graph import note_on
+from webcrawl.steering.weighing import Fetched, Scales, Weighing
+from webcrawl.topics.classifier import Classifier
+from webcrawl.worker.focus import Focus
+from webcrawl.worker.lane import Lane
+from webcrawl.worker.rescoring import Rescoring
+
+if TYPE_CHECKING:
+    from webcrawl.worker.ticket import Ticket
+    from webcrawl.worker.worker import Worker
+
+logger = logging.getLogger(__name__)
+
+_POLL = 0.1
+
+
+class Helm:
+    def __init__(self, worker: "Worker", lane: Lane) -> None:
+        plan = self._plan = worker.plan
+        self.focus = Focus(worker.job, plan, worker.dispatcher) if plan.options.is_focused else None
+        self.weighs_links = plan.ordering.moves or bool(self.focus)
+        self._worker = worker
+        self._lane = lane
+        self._keeps_links = isinstance(plan.ordering.order, PageRank)
+        self._rescoring = Rescoring(worker.store, lane, plan)
+        self._pages = self._due_at = 0
+        self._grown = asyncio.Event()
+
+    @cached_property
+    def _signature(self) -> str:
+        """All that the scores in the queue rest on."""
+        plan = self._plan
+        more = [plan.tuning.random_seed, plan.tuning.demote_spam, self.focus and self.focus.name]
+        return json.dumps([plan.order_name, *filter(None, more)])
+
+    @property
+    def _scales(self) -> Scales:
+        plan, classifier = self._plan, self.focus.classifier if self.focus else Classifier()
+        return Scales(plan.ordering, plan.admission, classifier, plan.tuning.relevance_threshold)
+
+    def prepare(self) -> None:
+        """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
+        worker, plan, store = self._worker, self._plan, self._worker.store
+        before = store.notes(reordering.NOTES).get(reordering.ORDER, reordering.USUAL)
+        if (name := json.loads(before)[0]) not in (*ORDERS, plan.order_name) and not plan.resumed:
+            raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={name}")
+        store.weigh(plan.ordering.host_weight)
+        if before != self._signature:
+            if plan.resumed:
+                logger.info("Putting the queue in the order %s.", plan.order_name)
+            reordering.clear_scores(store, plan.ordering)
+            news = {reordering.ORDER: self._signature, reordering.RESCORED: ""}
+            store.annotate({reordering.NOTES: news})
+        if self.focus:
+            self.focus.examples.prepare(
+                store, worker.catalogue, plan.ordering, resumed=plan.resumed
+            )
+        if not (self.focus and self.focus.examples.missing):
+            self._replay()
+
+    def _replay(self) -> None:
+        """Once for each order, this worker's earlier pages have their say."""
+        store, name, focus = self._worker.store, self._plan.manifest.worker, self.focus
+        if store.notes(reordering.NOTES).get(name) != self._signature:
+            if self.weighs_links:
+                appraise = focus.appraise if focus else lambda document: None
+                reordering.replay(store, self._worker.catalogue, self._scales, appraise)
+            store.annotate({reordering.NOTES: {name: self._signature}})
+        if focus:
+            focus.is_ready = True
+
+    def weigh(self, ticket: "Ticket") -> Weighing:
+        reading = ticket.reading
+        page = (ticket.entry, reading.document, ticket.restrictions, reading.appraisal)
+        try:
+            return self._scales.weigh(Fetched(*page, is_suspect=bool(reading.suspect)))
+        except UserError as error:
+            self._worker.fail(error)
+            return Weighing([], [], [])
+
+    def pass_on(self, ticket: "Ticket", weighing: Weighing) -> None:
+        """This follows the offers of the page's leads, so that the new ones move too."""
+        ticket.is_weighed = True
+        self._worker.dispatcher.move(weighing.moves)
+        if self._keeps_links and not ticket.reading.suspect:
+            self._worker.dispatcher.annotate(*note_on(ticket.entry, weighing.followed))
+
+    def redirect(self, source: Entry, target: Entry) -> None:
+        if self._plan.ordering.moves and source.score is not None:
+            self._worker.dispatcher.move([self._plan.ordering.handed_on(source, target)])
+        if self._keeps_links:
+            self._worker.dispatcher.annotate(*note_on(source, [Found(target)]))
+
+    def learn(self, ticket: "Ticket", fate: Fate, pages: int) -> None:
+        """From a lease that has ended."""
+        if self.weighs_links and pages and not ticket.is_weighed:  # as under a user's own spider
+            self.pass_on(ticket, self.weigh(ticket))
+        if self.focus:
+            try:
+                self.focus.learn(ticket, fate)
+            except UserError as error:
+                self._worker.fail(error)
+        self._pages = max(self._pages + pages, self._worker.dispatcher.tally.pages)
+        if self._pages >= self._due_at:
+            self._grown.set()
+
+    async def run(self) -> None:
+        if self.focus and not self.focus.is_ready:
+            await self._await_examples(self.focus)
+        while self.focus or self._keeps_links:
+            await self._grown.wait()
+            pages, self._due_at = self._pages, self._rescoring.next_after(self._pages)
+            self._grown.clear()
+            if self.focus and self._plan.tuning.learn_links:
+                await self._pool_and_save(self.focus)
+            if self._keeps_links and await self._rescoring.claim(pages):
+                await self._rescoring.by_pagerank()
+            elif self._has_learnt and self.focus and await self._rescoring.claim(pages):
+                await self._rescoring.by_classifier(self.focus.classifier)
+
+    @property
+    def _has_learnt(self) -> bool:
+        return isinstance(self._plan.ordering.order, Topic) and self._plan.tuning.learn_links
+
+    async def _await_examples(self, focus: Focus) -> None:
+        while focus.awaits_examples:
+            await asyncio.sleep(_POLL)
+            focus.examples.take(await self._lane.call(self._worker.store.notes, examples.NOTES))
+        if late := ", ".join(sorted(focus.examples.missing)):
+            if not focus.examples.topic:
+                raise UserError(
+                    f"No example could be fetched in time: {late}. Resume to try again."
+                )
+            logger.warning("Going on without the examples that are still to come: %s.", late)
+        await self._lane.call(self._replay)
+
+    async def _pool_and_save(self, focus: Focus) -> None:
+        if self._plan.manifest.redis_url:
+            ours = Classifier(focus.classifier.weights, focus.classifier.lessons)
+            store, name = self._worker.store, self._plan.manifest.worker
+            mean = await self._lane.call(classifiers.pooled, ours, store, name, focus.name)
+            focus.classifier.shift(ours, mean)
+        await self._lane.call(focus.save)

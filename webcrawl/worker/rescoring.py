@@ -1,0 +1,76 @@
+"""Rescoring the queue while the crawl goes on, each time that it has grown by a share.
+
+The store's lane gets a batch at a time, between the crawl's own steps.
+"""
+
+import asyncio
+import math
+import secrets
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from webcrawl.frontier.contract import How, Move, Queued, Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import LAST
+from webcrawl.steering.link_graph import PARTS, LinkGraph
+from webcrawl.steering.reordering import NOTES, RESCORED
+from webcrawl.topics.classifier import Classifier
+from webcrawl.worker.lane import Lane
+from webcrawl.worker.plan import Plan
+
+_FEWEST_NEW_PAGES = 5
+_NEGLIGIBLE = 0.01  # a change, as a share of the priority
+
+Scores = Callable[[list[Entry]], list[float | None]]
+
+
+class Rescoring:
+    def __init__(self, store: Store, lane: Lane, plan: Plan) -> None:
+        self._store = store
+        self._lane = lane
+        self._plan = plan
+
+    def next_after(self, pages: int) -> int:
+        return pages + max(math.ceil(pages * self._plan.tuning.rescore_growth), _FEWEST_NEW_PAGES)
+
+    async def claim(self, pages: int) -> bool:
+        """Whether it is due, and so ours to do. If two workers both find so, no harm is done."""
+
+        def claim() -> bool:
+            is_due = pages >= self.next_after(int(self._store.notes(NOTES).get(RESCORED, 0)))
+            self._store.annotate({NOTES: {RESCORED: str(pages)}} if is_due else {})
+            return is_due
+
+        return await self._lane.call(claim)
+
+    async def by_pagerank(self) -> None:
+        graph = LinkGraph()
+        for start in range(0, len(PARTS), 8):
+            await self._lane.call(self._read, graph, PARTS[start : start + 8])
+        if graph:
+            ranks = await asyncio.to_thread(graph.ranks)
+            await self._sweep(lambda entries: ranks(entry.key for entry in entries))
+
+    def _read(self, graph: LinkGraph, parts: list[str]) -> None:
+        for notes in [self._store.notes(part) for part in parts]:  # whole, in case it is repeated
+            graph.add(notes)
+
+    async def by_classifier(self, classifier: Classifier) -> None:
+        await self._sweep(lambda batch: [e.clues and classifier.promise(e.clues) for e in batch])
+
+    async def _sweep(self, scores: Scores) -> None:
+        batches = self._store.movable()
+        while await self._lane.call(self._rescore_next, batches, scores):
+            pass
+
+    def _rescore_next(self, batches: Iterator[list[Queued]], scores: Scores) -> bool:
+        if (batch := next(batches, None)) is None:
+            return False
+        entries, moves = [Entry.decode(queued.payload) for queued in batch], []
+        for queued, entry, score in zip(batch, entries, scores(entries), strict=True):
+            if score is not None and queued.priority < LAST:  # a suspect's links stay last
+                priority = self._plan.ordering.priority(replace(entry, score=score))
+                if not math.isclose(priority, queued.priority, rel_tol=_NEGLIGIBLE):
+                    moves.append(Move(queued.id, queued.host, How.TO, priority))
+        self._store.move(moves, secrets.token_hex(6))
+        return True
