@@ -1,17 +1,15 @@
 """What an order or a topic needs before a crawl can start."""
 
-import logging
 from dataclasses import replace
 
 from scrapy.settings import Settings
 
 from webcrawl.errors import UserError
+from webcrawl.options.choice import order_named
 from webcrawl.repository.job import Job
 from webcrawl.steering.classifiers import first_classifier
 from webcrawl.steering.search_engine import SearchEngine
 from webcrawl.worker.plan import Plan
-
-logger = logging.getLogger(__name__)
 
 
 def check_steering(job: Job, plan: Plan) -> None:
@@ -22,7 +20,7 @@ def check_steering(job: Job, plan: Plan) -> None:
         if not plan.options.is_focused:
             raise UserError("WEBCRAWL_CLASSIFIER needs a topic, or examples, to judge pages by.")
         first_classifier(job, "", plan.tuning.classifier)
-    logger.debug("The order is %s.", type(plan.ordering.order).__name__)
+    order_named(plan.order_name, plan.tuning)
 
 
 def with_found_seeds(plan: Plan, settings: Settings) -> Plan:

@@ -167,3 +167,13 @@ def test_a_mirror_yields_to_the_sites_preferred_form(serve, any_crawl, mirror, p
     assert set(copies) == {"duplicate exact_copy", "refused mirror"}
     assert copies.count("refused mirror") > 30
     assert fates[site.url("/only-here")] == "stored"
+
+
+def test_copies_of_another_hosts_pages_are_no_trap(serve, crawl):
+    def chain(own):
+        return serve({f"/{n or ''}": article(n, f"/{n + 1}") for n in range(50)} | {"/50": own})
+
+    first, second = chain(article("one")), chain(article("other"))
+    crawl(first)
+    crawl(second)
+    assert crawl.fates(second)["/50"] == "stored"

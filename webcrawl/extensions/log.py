@@ -57,6 +57,8 @@ class JobLog(Component):
         logger.info(
             "%s crawl %s in %s. Frontier: %s.", verb, manifest.crawl_id, self.worker.job.path, store
         )
+        if (order := self.worker.plan.order_name) != "bfs":
+            logger.info("Order: %s.", order)
         if manifest.found and not self.worker.plan.resumed:
             logger.info("A search gave %d seeds, which job.json lists.", len(manifest.found))
         if manifest.redis_url:

@@ -11,7 +11,7 @@ from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
 from webcrawl.spam.signs import Inspection, Kind, Sign, links_in, names_of, quoted, site_of
 
-_MAY_LEAD_AWAY = 'a[href*="//"]'
+_MAY_LEAD_AWAY = 'a[href*="//"]:not(pre a, code a)'
 _ANCESTORS = 5
 _LONGEST = 3000  # characters. More is a whole thread, or a page that allows comments
 _MANY_LINKS, _WORDS_PER_LINK = 3, 8
@@ -64,7 +64,7 @@ def _comment_around(anchor: LexborNode, link: Link) -> LexborNode | None:
     """A regular's name links to their own site every time, which is what it is there for."""
     node = anchor.parent
     for _ in range(_ANCESTORS):
-        if node is None or node.tag in ("body", "main", "pre", "code", "form"):
+        if node is None or node.tag in ("body", "main", "form"):
             break
         if _BYLINE.search(names := names_of(node)) and not _sells(link) and node.tag != "li":
             return None

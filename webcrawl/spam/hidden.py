@@ -61,7 +61,7 @@ def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bo
         if _pixels(style.get(name), 0) <= _FAR:
             return f"{name}: {style[name]}"
     # A size of 0 also closes the gaps between columns, which then set their own.
-    if _pixels(style.get("font-size"), 16) <= 2 and not node.css_first("* [class], * [style]"):
+    if _pixels(style.get("font-size"), 16) <= 2 and set(node.css("[class], [style]")) <= {node}:
         return f"font-size: {style['font-size']}"
     if style.get("overflow") == "hidden" and _pixels(style.get("height"), 16) <= 1:
         return "no height"

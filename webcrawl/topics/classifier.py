@@ -1,6 +1,7 @@
 """The link classifier: logistic regression, trained a page at a time on whether its link paid off.
 
-What it learns is added to the plain score, so untrained it ranks links as that does.
+What it learns is added to the plain score, so untrained it ranks links as that does. How much it
+may add grows with what it has found: from misses alone it would learn to shun the way to the topic.
 """
 
 import json
@@ -21,21 +22,22 @@ _SURE = 30.0  # log odds
 
 
 class Classifier:
-    def __init__(self, weights: Mapping[str, float] | None = None, lessons: int = 0) -> None:
+    def __init__(self, weights: Mapping[str, float] | None = None, finds: float = 0) -> None:
         self.weights = dict(weights or {})
-        self.lessons = lessons
+        self.finds = finds  # the sum of the payoffs
 
     def promise(self, clues: Clues) -> float:
         """From 0 to 1. It leaves out the bias, which would favour links by when they were found."""
-        return _probability(self._log_odds(clues))
+        reach = (1 + math.sqrt(self.finds)) / 2
+        return _probability(_prior(clues) + reach * math.tanh(self._learnt(clues) / reach))
 
     def learn(self, clues: Clues, payoff: float) -> None:
         weights = self.weights
-        error = payoff - _probability(self._log_odds(clues) + weights.get(_BIAS, 0.0))
+        error = payoff - _probability(_prior(clues) + self._learnt(clues) + weights.get(_BIAS, 0.0))
         for name, value in [*_features(clues), (_BIAS, 1.0)]:
             rate = _OTHER_RATE if name.startswith("(") else _WORD_RATE
             weights[name] = weights.get(name, 0.0) + rate * error * value
-        self.lessons += 1
+        self.finds += payoff
         if len(weights) > 2 * _MOST_WEIGHTS:
             self.weights = _weightiest(weights)
 
@@ -43,15 +45,14 @@ class Classifier:
         """Change by as much as those two differ, which keeps what was learnt since `start`."""
         for name, weight in end.weights.items():
             self.weights[name] = self.weights.get(name, 0.0) + weight - start.weights.get(name, 0.0)
+        self.finds += end.finds - start.finds
 
-    def _log_odds(self, clues: Clues) -> float:
-        # Anyone can list a URL in a sitemap, so it starts behind a link that is otherwise alike.
-        prior = 6 * clues.plain_score - 3 - (0 if clues.listed is None else 2 - clues.listed)
-        return prior + sum(self.weights.get(name, 0.0) * value for name, value in _features(clues))
+    def _learnt(self, clues: Clues) -> float:
+        return sum(self.weights.get(name, 0.0) * value for name, value in _features(clues))
 
     def encode(self, topic: str) -> str:
         weights = {name: round(w, 4) for name, w in _weightiest(dict(self.weights)).items()}
-        record = {"format": _FORMAT, "topic": topic, "lessons": self.lessons, "weights": weights}
+        record = {"format": _FORMAT, "topic": topic, "finds": self.finds, "weights": weights}
         return json.dumps(record, indent=0)
 
     @classmethod
@@ -60,21 +61,27 @@ class Classifier:
         try:
             record = json.loads(text)
             weights = {name: float(weight) for name, weight in record["weights"].items()}
-            if record["format"] == _FORMAT and all(map(math.isfinite, weights.values())):
-                return cls(weights, int(record["lessons"])), str(record["topic"])
+            finds = abs(float(record["finds"]))
+            if record["format"] == _FORMAT and all(map(math.isfinite, [finds, *weights.values()])):
+                return cls(weights, finds), str(record["topic"])
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
             pass
         raise ValueError("it is no link classifier that this webcrawl can read")
 
     @classmethod
     def mean(cls, classifiers: Sequence["Classifier"]) -> Self:
-        """Each counts by how much it has been taught."""
+        """Each counts by how much it has found."""
         weights: dict[str, float] = defaultdict(float)
-        total = sum(classifier.lessons + 1 for classifier in classifiers)
+        total = sum(classifier.finds + 1 for classifier in classifiers)
         for classifier in classifiers:
             for name, weight in classifier.weights.items():
-                weights[name] += weight * (classifier.lessons + 1) / total
-        return cls(weights, max(classifier.lessons for classifier in classifiers))
+                weights[name] += weight * (classifier.finds + 1) / total
+        return cls(weights, max(classifier.finds for classifier in classifiers))
+
+
+def _prior(clues: Clues) -> float:
+    """Log odds. A sitemap lists everything, so its entry starts behind a link that is alike."""
+    return 6 * clues.plain_score - 3 - (0 if clues.listed is None else 2.5 - clues.listed)
 
 
 def _features(clues: Clues) -> Iterator[tuple[str, float]]:

@@ -112,15 +112,23 @@ class Patterns:
         repeated = not self._is_new(finding, gist.digest)
         title_repeated = not self._is_new(finding, gist.title)
         says_nothing_new = self._says_nothing_new(finding)
+        is_copy = self._is_copy(finding)
         if gist.not_found is not None and not self._is_new(finding, gist.not_found):
             return Lack.NOT_FOUND
-        if not gist.is_short and (repeated or (finding.original and title_repeated)):
+        if not gist.is_short and (repeated or (is_copy and title_repeated)):
             return Lack.REPEAT
-        if repeated or finding.original:
+        if repeated or is_copy:
             return Lack.SHORT_OR_ALIKE
         if gist.lists_nothing:
             return Lack.EMPTY_LIST
         return Lack.NO_NEWS if says_nothing_new else None
+
+    def _is_copy(self, finding: Finding) -> bool:
+        """The first copy of another origin's page is new here, and may lead to pages that are."""
+        if finding.original is None:
+            return False
+        is_local = finding.original.startswith(finding.page.origin + "/")
+        return is_local or not self._is_new(finding, hash(finding.original))
 
     def _says_nothing_new(self, finding: Finding) -> bool:
         clauses, references = finding.gist.clauses, finding.gist.references

@@ -60,8 +60,6 @@ class Helm:
             raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={name}")
         store.weigh(plan.ordering.host_weight)
         if before != self._signature:
-            if plan.resumed:
-                logger.info("Putting the queue in the order %s.", plan.order_name)
             reordering.clear_scores(store, plan.ordering)
             news = {reordering.ORDER: self._signature, reordering.RESCORED: ""}
             store.annotate({reordering.NOTES: news})
@@ -150,7 +148,7 @@ class Helm:
 
     async def _pool_and_save(self, focus: Focus) -> None:
         if self._plan.manifest.redis_url:
-            ours = Classifier(focus.classifier.weights, focus.classifier.lessons)
+            ours = Classifier(focus.classifier.weights, focus.classifier.finds)
             store, name = self._worker.store, self._plan.manifest.worker
             mean = await self._lane.call(classifiers.pooled, ours, store, name, focus.name)
             focus.classifier.shift(ours, mean)

@@ -64,7 +64,9 @@ class Ticket:
         self.recorded: Visit | None = None
         self._worker = worker
         self._release: tuple[Release, float, int] | None = None
-        self._release_at_close = worker.plan.ordering.links_overtake
+        self._release_at_close = (
+            worker.plan.ordering.links_overtake or self.entry.role is Role.SITEMAP
+        )
         self._settlement: Settlement | None = None
 
     @property
