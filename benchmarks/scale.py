@@ -25,6 +25,7 @@ from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.redis import RedisStore
 from webcrawl.frontier.shards import Shards
 from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.orders import Opic
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 
@@ -34,18 +35,18 @@ _BATCH = 200  # leases in a step
 _STEPS = 250
 
 
-def links_of(page: int, hosts: int, port: int) -> list[Queued]:
+def links_of(page: int, hosts: int, port: int, ordering: Ordering = _BFS) -> list[Queued]:
     """URLs of 70 characters on the page's own host, each with the page as its parent."""
     site = f"http://h{page % hosts:06}.localhost:{port:05}"
     parent = f"{site}/section/{page:08}/index.html"
     urls = (f"{site}/article/{page:08}/{n:02}-".ljust(65, "x") + ".html" for n in range(_LINKS))
-    return [_BFS.queued(Entry(url, url, 2 + page // hosts // 2, parent)) for url in urls]
+    return [ordering.queued(Entry(url, url, 2 + page // hosts // 2, parent)) for url in urls]
 
 
-def fill(store: Store, urls: int, hosts: int, port: int) -> None:
+def fill(store: Store, urls: int, hosts: int, port: int, ordering: Ordering = _BFS) -> None:
     for first in range(0, urls // _LINKS, _BATCH):
         pages = range(first, first + _BATCH)
-        store.add([link for page in pages for link in links_of(page, hosts, port)])
+        store.add([link for page in pages for link in links_of(page, hosts, port, ordering)])
 
 
 def fill_quickly(path: Path, urls: int, port: int) -> None:
@@ -127,10 +128,14 @@ def memory() -> None:
             address = f"http://h.localhost/{number}".ljust(70, "x")
             store.index.file([Original(number, address, sign(text.encode(), text, Likeness()))])
         used.append(client.info("memory")["used_memory"])
-    empty, queued_, done, indexed = used
-    figures = [(done - empty) / urls, (queued_ - done) / urls, (indexed - done) / pages]
-    headings = ["bytes for a seen URL", "more while it is queued", "for a page's sketch and bands"]
-    table(headings, [[f"{figure:,.1f}" for figure in figures]])
+        movable = RedisStore(Shards(client, "movable", create=16), "w")
+        fill(movable, urls, 1000, 80, Ordering(Opic()))
+        used.append(client.info("memory")["used_memory"])
+    empty, queued_, done, indexed, ranked = used
+    figures = [(done - empty) / urls, (queued_ - done) / urls]
+    figures += [(ranked - indexed) / urls - figures[0], (indexed - done) / pages]
+    headings = ["bytes for a seen URL", "more while it is queued", "the same in `opic`"]
+    table([*headings, "for a page's sketch and bands"], [[f"{figure:,.1f}" for figure in figures]])
 
 
 def long() -> None:

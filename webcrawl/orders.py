@@ -24,9 +24,10 @@ class Lead(NamedTuple):
 class Order:
     adds_up = False  # whether a URL's score is the sum over its leads, or else that of the best
 
-    _moves = True  # whether later leads count. Without that, a queued URL takes less memory
-    _links_overtake = True  # whether a page's links may belong ahead of all that is queued
-    _host_weight = 0.0  # what each queued URL adds to its host's score
+    # These three are for the orders in this file, and are not public.
+    moves = True  # whether later leads count. Without that, a queued URL takes less memory
+    links_overtake = True  # whether a page's links may belong ahead of all that is queued
+    host_weight = 0.0  # what each queued URL adds to its host's score
 
     def score(self, lead: Lead) -> float:
         raise NotImplementedError("it needs a method score(self, lead)")
@@ -37,14 +38,14 @@ def _within_a_level(lead: Lead) -> float:
 
 
 class BreadthFirst(Order):
-    _moves = _links_overtake = False
+    moves = links_overtake = False
 
     def score(self, lead: Lead) -> float:
         return _within_a_level(lead) - lead.depth
 
 
 class DepthFirst(Order):
-    _moves = False
+    moves = False
 
     def score(self, lead: Lead) -> float:
         return _within_a_level(lead) + lead.depth
@@ -53,8 +54,8 @@ class DepthFirst(Order):
 class LargerSites(BreadthFirst):
     """The host with the most URLs queued (Castillo, Marin, Rodríguez and Baeza-Yates, 2004)."""
 
-    _links_overtake = True
-    _host_weight = 1024.0
+    links_overtake = True
+    host_weight = 1024.0
 
 
 class Random(Order):

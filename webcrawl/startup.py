@@ -62,6 +62,8 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
     options |= options_in(settings)
     options |= parse_options({name: value for name, value in arguments.items() if name != "seeds"})
     given = given_settings(settings)
+    if "order" in options and not settings["WEBCRAWL_ORDER"]:  # it replaces the one that is kept
+        given["WEBCRAWL_ORDER"] = None
     found = _seeds(arguments.get("seeds"))
     if found.credentials:
         given[CREDENTIALS] = found.credentials | parse_credentials(given.get(CREDENTIALS) or {})

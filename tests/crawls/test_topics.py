@@ -55,6 +55,13 @@ def test_it_tunnels_through_three_pages_and_further_on_request(serve, any_crawl)
     assert len(site.asked) == len(set(site.asked))
 
 
+def test_a_better_link_leaves_a_url_its_depth(serve, any_crawl):
+    pages = {"/": links("/a", "/x"), "/a": '<a href="/x">Orchids</a>', "/x": links("/y")}
+    site = serve(pages, anything(article))
+    any_crawl(site, topic=TOPIC, max_depth=2)
+    assert site.asked == ["/", "/a", "/x", "/y"]
+
+
 def test_a_barren_host_is_given_up_until_that_is_overruled(serve, any_crawl):
     home = links(*(f"/{n}" for n in range(30)))
     barren, rich = serve({"/": home}, anything(article)), serve({"/": home}, anything(on_topic))

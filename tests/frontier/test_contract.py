@@ -81,10 +81,11 @@ def test_a_host_that_comes_due_goes_by_its_priority_and_equals_take_turns(store)
     assert [name[1] for name in order[1:]] == list("000111")
 
 
-def test_a_payload_is_replaced_only_by_a_move_that_counts(store):
+def test_a_remark_is_replaced_only_by_a_move_that_counts(store):
     store.add([entry("x", priority=-2, movable=True), entry("y", movable=True)])
-    store.move([Move(fingerprint(name), "a", How.UP_TO, -1, "new") for name in "xy"], "1")
-    assert drain(store) == ["x", "new"]
+    for to, remark in ((-0.5, "old"), (-1, "new")):
+        store.move([Move(fingerprint(name), "a", How.UP_TO, to, remark) for name in "xy"], remark)
+    assert drain(store) == ["x", "y\tnew"]
 
 
 def test_a_long_batch_of_moves_counts_once(store):

@@ -108,8 +108,8 @@ class Model(RuleBasedStateMachine):
                 self.priorities[id_] = outcomes[how]
 
     @rule(weight=st.sampled_from([0, 0, 16]))
-    def weigh(self, weight):
-        self.twice(self.store.weigh, weight)
+    def favour_size(self, weight):
+        self.twice(self.store.favour_size, weight)
         self.weight = weight
 
     def rank(self, name):

@@ -20,6 +20,7 @@ GERMAN = "Die Häuser der Stadt sind alt, und wir wohnen in einem von ihnen mit 
     ("text", "language", "expected"),
     [
         ("The computers are running", "en", "comput run"),
+        ("C++, C# and C", "en", "cplusplus csharp c"),
         ("Die Häuser und das Haus", "de", "haus haus"),
         ("les chevaux et le cheval", "fr", "cheval cheval"),
         ("Книги и книга", "ru", "книг книг"),

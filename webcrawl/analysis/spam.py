@@ -17,7 +17,7 @@ from webcrawl.spam.farms import OFFER, link_schemes
 from webcrawl.spam.page import inspect
 from webcrawl.spam.scraping import fingerprints, scraped
 from webcrawl.spam.signs import Inspection, Kind, site_of
-from webcrawl.spam.sites import Page, others_among, sites_of
+from webcrawl.spam.sites import Page, advertises, names_institution, others_among, sites_of
 
 
 def suspects(job: Job, catalogue: Catalogue, progress: Progress) -> tuple[list[Row], int]:
@@ -29,7 +29,7 @@ def suspects(job: Job, catalogue: Catalogue, progress: Progress) -> tuple[list[R
         alone += [(url, sign) for sign in inspection.signs]
         commented += [(url, inspection)] if inspection.comment_links else []
         templates.add(url, visit["title"] or "", text, inspection.links)
-        pages.append(_page(visit, inspection))
+        pages.append(_page(visit, content, inspection))
         prints.append(fingerprints(text))
     sites = sites_of(pages)
     together = (posted_widely(commented), templates.doorways(), scraped(pages, prints, sites))
@@ -56,19 +56,23 @@ def earlier_checks(job: Job) -> dict[str, str]:
         raise UserError(f"{job.cloaking_path} cannot be read: {error}. Delete it.") from None
 
 
-def _page(visit: Row, inspection: Inspection) -> Page:
+def _page(visit: Row, content: bytes, inspection: Inspection) -> Page:
     site = site_of(visit["url"])
     found = () if visit["nofollow"] else links(visit["links"])
-    followed = list({link.key for link in found if not link.nofollow})
+    followed = {link.key: link for link in found if not link.nofollow}
+    away = [link for key, link in followed.items() if site_of(key) != site]
+    title = visit["title"] or ""
     cited = [*inspection.links, *filter(None, [visit["canonical"]])]
     return Page(
         visit["url"],
         site,
-        visit["title"] or "",
+        title,
         inspection.words,
         len(followed),
-        others_among(followed, site),
+        others_among([link.key for link in away], site),
         frozenset(others_among(cited, site)),
         OFFER.search(f"{visit['title']} {visit['text']}") is not None,
+        advertises(title, away),
+        names_institution(title, content),
         any(sign.kind is not Kind.COMMENT_SPAM for sign in inspection.signs),
     )

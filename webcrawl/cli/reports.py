@@ -1,5 +1,6 @@
 """`webcrawl rank` and `webcrawl report`. Each imports its work late, for the others' sake."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -52,19 +53,26 @@ class Inquiry:
 def _inquiry(command: Callable[..., None]) -> Callable[..., None]:
     """The options that all have. The job is a report's parent's argument."""
 
-    @click.option("--format", "form", type=click.Choice(tables.FORMATS), default="table")
+    @click.option(
+        "--format",
+        "form",
+        type=click.Choice(tables.FORMATS),
+        help="[default: table, or as PATH ends]",
+    )
     @click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
     @settings_option
     @wraps(command)
-    def run(form: str, output: Path | None, settings: Settings, **options: Any) -> None:
+    def run(form: str | None, output: Path | None, settings: Settings, **options: Any) -> None:
         job = options.pop("job", None) or click.get_current_context().obj
         Tuning.from_settings(settings)
+        ending = output.suffix.lower()[1:] if output else ""
+        form = form or (ending if ending in tables.FORMATS else "table")
         inquiry = Inquiry(job, catalogue_of(job), settings, form, output, Meter())
         try:
             command(inquiry, **options)
         finally:
             inquiry.meter.clear()
-        if job.manifest().redis_url:
+        if job.roster_path.exists() and len(json.loads(job.roster_path.read_bytes())) > 1:
             inquiry.say("note: other workers' pages are in their own directories: `merge` them.")
 
     return run
@@ -99,7 +107,15 @@ def rank(inquiry: Inquiry, hosts: bool, by: str, top: int | None) -> None:
     inquiry.say(sizes + (f" These are the first {top}: see --top." if top and top < size else ""))
 
 
-@click.group(subcommand_metavar="NAME [OPTIONS]")
+class _Reports(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`report NAME JOB` is as good as `report JOB NAME`."""
+        if len(args) > 1 and args[0] in self.commands and args[1] not in self.commands:
+            args = args if args[1].startswith("-") else [args[1], args[0], *args[2:]]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_Reports, subcommand_metavar="NAME [OPTIONS]")
 @job_argument
 @click.pass_context
 def report(context: click.Context, job: Job) -> None:
@@ -154,7 +170,9 @@ def orders(inquiry: Inquiry, plot: Path | None) -> None:
     rows = list(compared(collected))
     inquiry.write(Section(list(rows[0]), rows))
     plot_by_pages(plot, "share of PageRank collected", {"": collected})
-    inquiry.say(f"The share of PageRank collected, of {len(found.names):,} pages. Plot: {plot}")
+    inquiry.say(
+        f"The share of PageRank collected, of {counted(len(found.names), 'page')}. Plot: {plot}"
+    )
     if catalogue.progress()[1] not in ("complete", "merged"):
         inquiry.say(
             "warning: the crawl is incomplete, which favours the order that it was made in."

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.words import words
 
+_CONTROLS = "input, select, textarea, button"
 _BUTTONS = ("submit", "button", "image", "reset")
 _NO_QUERY = ("hidden", "checkbox", "radio", *_BUTTONS)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -22,6 +23,8 @@ _LOGIN = re.compile(r"\b((log|sign) ?(in|on)|anmelden|connexion|iniciar)\b")
 _SIGN_UP = re.compile(
     r"\b(sign ?up|regist\w+|join|subscri\w+|newsletter|create (\w+ )?account|inscri\w+)\b"
 )
+_ACCOUNT = re.compile(r"\b(recover\w*|forgot\w*|password|your account)\b")
+_USER = re.compile(r"\b(user ?name|login)\b")
 _PERSONAL = re.compile(r"\b(e ?mail|phone|tel|card|cvv|message|comment|quantity|qty)\b")
 _ACTS = re.compile(
     r"\b(cart|basket|checkout|buy|pay|donate|vote|save|delete|send|log ?out|lang|language|locale"
@@ -44,10 +47,7 @@ class Form(NamedTuple):
 
 
 def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Form]:
-    for form in tree.css("form"):
-        # In a table, the parser leaves a form empty and its fields after it.
-        root = form if form.first_child or form.parent is None else form.parent
-        controls = [(_type_of(node), node) for node in root.css("input, select, textarea, button")]
+    for form, controls in _with_controls(tree):
         fields = [(kind, node) for kind, node in controls if kind not in ("hidden", *_BUTTONS)]
         method = "POST" if form.attrs.sget("method").strip().lower() == "post" else "GET"
         names = dict.fromkeys(node.attrs.sget("name") for _, node in fields)
@@ -55,6 +55,18 @@ def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Itera
             action = resolver.key_of(href) if (href := form.attrs.sget("action").strip()) else key
             purpose = _purpose(form, method, fields, [n for k, n in controls if k in _BUTTONS])
             yield Form(purpose, method, action or key, tuple(filter(None, names)))
+
+
+def _with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[tuple[str, LexborNode]]]]:
+    """In a table, the parser leaves a form empty, and its controls come after it."""
+    forms: list[tuple[LexborNode, list[tuple[str, LexborNode]]]] = []
+    inside = set(tree.css(f"form :is({_CONTROLS})"))
+    for node in tree.css(f"form, {_CONTROLS}"):
+        if node.tag == "form":
+            forms.append((node, []))
+        elif forms and (node in inside or forms[-1][0].first_child is None):
+            forms[-1][1].append((_type_of(node), node))
+    return forms
 
 
 def _purpose(
@@ -69,16 +81,20 @@ def _purpose(
         return Purpose.SIGN_UP if is_new or kinds.count("password") > 1 else Purpose.LOGIN
     if "file" in kinds or set(kinds).issubset(_NO_QUERY):
         return Purpose.OTHER
+    if _ACCOUNT.search(about):
+        return Purpose.LOGIN
     if _SEARCH.search(button):
         return Purpose.SEARCH
     for pattern, purpose in ((_LOGIN, Purpose.LOGIN), (_SIGN_UP, Purpose.SIGN_UP)):
         if pattern.search(about) and "search" not in labels:
             return purpose
+    if len(fields) == 1 and _USER.search(labels) and not _SEARCH.search(about):
+        return Purpose.LOGIN
     if "textarea" in kinds or _PERSONAL.search(labels) or _ACTS.search(button):
         return Purpose.OTHER
     if _SEARCH.search(about) or _QUERY_FIELD.search(labels):
         return Purpose.SEARCH
-    is_query = method == "GET" or kinds.count("select") > 1
+    is_query = method == "GET" or kinds.count("select") > 1 or "date" in kinds
     return Purpose.SEARCH if is_query and not _ACTS.search(f"{about} {labels}") else Purpose.OTHER
 
 

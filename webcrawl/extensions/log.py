@@ -57,7 +57,7 @@ class JobLog(Component):
         logger.info(
             "%s crawl %s in %s. Frontier: %s.", verb, manifest.crawl_id, self.worker.job.path, store
         )
-        if (order := self.worker.plan.order_name) != "bfs":
+        if (order := self.worker.plan.order_name) != "bfs" or self.worker.helm.focus:
             logger.info("Order: %s.", order)
         if manifest.found and not self.worker.plan.resumed:
             logger.info("A search gave %d seeds, which job.json lists.", len(manifest.found))

@@ -13,7 +13,8 @@ Invariants:
    dead: it can still make its host wait, and change nothing else.
 5. Every step may be run twice. All times are by the store's clock.
 
-A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text.
+A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text, except that a
+payload may end in a tab and a *remark*, which a move can replace.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -52,7 +53,7 @@ class Move(NamedTuple):
     host: str
     how: How
     priority: float
-    payload: str = ""  # if given, it replaces that of an entry which moves
+    remark: str = ""  # if given, an entry that moves takes it
 
     def applied_to(self, priority: float | None) -> float:
         """As a store would, to an entry that may not be queued yet."""
@@ -191,9 +192,9 @@ class Ledger(Protocol):
         """Queue each fixed entry anew, as `place` says for its payload."""
 
     def movable(self) -> Iterator[list[Queued]]:
-        """The movable entries that are queued, in batches. Steps may be taken between those."""
+        """The movable entries that are queued, in batches, each soon found and some empty."""
 
-    def weigh(self, weight: float) -> None:
+    def favour_size(self, weight: float) -> None:
         """From now on, each entry that a host has queued lowers its priority by this much."""
 
     def restore(self, entries: Sequence[Done]) -> None:

@@ -71,18 +71,29 @@ class Entry:
         return self.nesting > 0 or self.is_seed
 
     def encode(self) -> str:
-        """[url, depth, characters that the parent shares with url, the rest of it, {the rare}]."""
+        """[url, depth, characters that the parent shares with url, the rest of it, {the rare}].
+
+        What a better link to it may change follows as a remark.
+        """
         parent = self.parent or ""
         shared = _shared_folder(self.url, parent)
         record: list[Any] = [self.url, self.depth, shared, parent[shared:]]
         if (values := _rare_values(self)) != _USUAL:
             record.append({n: v for (n, usual), v in zip(_RARE, values, strict=True) if v != usual})
-        return _dumps(record)
+        return f"{_dumps(record)}\t{self.remark}" if self.clues or self.detours else _dumps(record)
+
+    @property
+    def remark(self) -> str:
+        return _dumps([self.detours, self.clues])
 
     @classmethod
     def decode(cls, payload: str) -> Self:
-        url, depth, shared, rest, *tail = json.loads(payload)
+        record, _, remark = payload.partition("\t")
+        url, depth, shared, rest, *tail = json.loads(record)
         rare = {n: _TYPES.get(n, _same)(value) for n, value in tail[0].items()} if tail else {}
+        if remark:
+            rare["detours"], clues = json.loads(remark)
+            rare["clues"] = clues and Clues(*clues)
         subject = rare.get("subject")
         key = f"{subject}/robots.txt" if subject else key_of(url, rare.get("request"))
         return cls(url, key, depth, url[:shared] + rest or None, **rare)
@@ -113,13 +124,13 @@ def _same(value: Any) -> Any:
     return value
 
 
-_RARE = [(field.name, field.default) for field in fields(Entry)[4:]]
+_REMARKED = ("detours", "clues")
+_RARE = [(field.name, field.default) for field in fields(Entry)[4:] if field.name not in _REMARKED]
 _USUAL = tuple(usual for _, usual in _RARE)
 _rare_values = attrgetter(*(name for name, _ in _RARE))
 _TYPES: dict[str, Callable[[Any], Any]] = {
     "role": Role,
     "chain": tuple,
     "nofollow": Reason,
-    "clues": Clues._make,
 }
 _dumps = json.JSONEncoder(separators=(",", ":")).encode

@@ -1,6 +1,7 @@
 """From an order's scores to the frontier's priorities, of which the lowest goes first."""
 
 import math
+import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import Found
 from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
 from webcrawl.outcomes import Reason, Role
+from webcrawl.topics.classifier import Classifier
 
 LAST = 2**50  # the priority of the lowest score
 SEED_SCORE = 1.0
@@ -28,11 +30,11 @@ class Ordering:
         """With `few_seeds`, their links can afford to be movable, for a sitemap's priorities."""
         self.order = order or BreadthFirst()
         self.demotes = demotes
-        self.moves = self.order._moves or demotes
-        self.host_weight = self.order._host_weight
+        self.moves = self.order.moves or demotes
+        self.host_weight = self.order.host_weight
         # If so, a host's next URL is not chosen until the links of its last page are in.
-        self.links_overtake = self.order._links_overtake or demotes
-        self._starts_lead = self.order._moves or bool(self.host_weight)
+        self.links_overtake = self.order.links_overtake or demotes
+        self._starts_lead = self.order.moves or bool(self.host_weight)
         self._few_seeds = few_seeds
 
     def queued(self, entry: Entry) -> Queued:
@@ -50,6 +52,8 @@ class Ordering:
             return _boosted(entry)
         named_by_robots = 1.0 if entry.nesting == 1 else None
         lead = Lead(entry.url, entry.depth, page=entry.parent, sitemap_priority=named_by_robots)
+        if entry.clues:
+            lead = lead._replace(promise=Classifier().promise(entry.clues))
         return _boosted(entry) - self.score(lead)
 
     def _band(self, entry: Entry) -> float | None:
@@ -68,31 +72,42 @@ class Ordering:
         """The entry with the score that it has come to."""
         if self.order.adds_up and entry.score is None and is_start(entry):
             return replace(entry, score=SEED_SCORE)
-        if priority is None or not self.moves:
+        if priority is None or (entry.score is None and not self.moves):
             return entry
         return replace(entry, score=_boosted(entry) - priority)
 
     def weigh(
-        self, page: Entry, leads: Sequence[Found], *, suspect: bool = False
+        self, page: Entry, links: Sequence[Found], *, suspect: bool = False
     ) -> tuple[list[Found], list[Move]]:
-        """A page's leads as they are to be queued if they are new, and the moves in any case."""
-        total = sum(weight_of(found.sitemap_priority) for found in leads)
-        scored, moves = [], []
-        for found in leads:
-            entry, text, listed_at, promise = found
-            share = weight_of(listed_at) / total
-            lead = Lead(
-                entry.url, entry.depth, text, page.url, page.score or 0, share, listed_at, promise
-            )
-            if self.order.adds_up:
-                moves += [] if suspect else [Move(entry.id, entry.host, How.BY, -self.score(lead))]
-            elif self.moves or listed_at not in (None, 0.5):
-                entry = replace(entry, score=-LAST if suspect else self.score(lead))
-                found, how = found._replace(entry=entry), How.UP_TO if self.moves else How.TO
-                payload = entry.encode() if entry.clues else ""
-                moves.append(Move(entry.id, entry.host, how, self.priority(entry), payload))
+        """A page's links as they are to be queued if they are new, and the moves in any case."""
+        if self.order.adds_up:  # each is queued with nothing, so that its move counts once
+            gains = () if suspect else zip(links, self._scores(page, links), strict=True)
+            return list(links), [_move(found.entry, How.BY, gain) for found, gain in gains]
+        scores = [-LAST] * len(links) if suspect else self._scores(page, links)
+        scored, moves, how = [], [], How.UP_TO if self.moves else How.TO
+        for found, score in zip(links, scores, strict=True):
+            if self.moves or found.sitemap_priority not in (None, 0.5):
+                moves.append(_move(found.entry, how, score))
+                found = found._replace(entry=replace(found.entry, score=score))
             scored.append(found)
         return scored, moves
+
+    def _scores(self, page: Entry, links: Sequence[Found]) -> Sequence[float]:
+        total = sum(weight_of(found.sitemap_priority) for found in links)
+        leads = (
+            Lead(
+                url=found.entry.url,
+                depth=found.entry.depth,
+                text=found.text,
+                page=page.url,
+                page_score=page.score or 0.0,
+                share=weight_of(found.sitemap_priority) / total,
+                sitemap_priority=found.sitemap_priority,
+                promise=found.promise,
+            )
+            for found in links
+        )
+        return list(map(self.score, leads))
 
     def handed_on(self, source: Entry, target: Entry) -> Move:
         """For a redirect to a URL that is queued already."""
@@ -105,9 +120,10 @@ class Ordering:
             if math.isnan(score):
                 raise ValueError("its score is not a number")
         except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
             raise UserError(
-                f"The order {type(self.order).__name__} failed on {lead.url}: {error!r}. "
-                "Nothing is lost: mend it, and resume."
+                f"The order {type(self.order).__name__} failed on {lead.url}: {error!r}, in "
+                f"{place.filename}, line {place.lineno}. Nothing is lost: mend it, and try again."
             ) from error
         return max(min(score, LAST), -LAST)
 
@@ -115,6 +131,10 @@ class Ordering:
 def is_start(entry: Entry) -> bool:
     """A seed, or a sitemap that robots.txt names."""
     return entry.depth == 0 or (entry.nesting == 1 and entry.role is Role.SITEMAP)
+
+
+def _move(entry: Entry, how: How, score: float) -> Move:
+    return Move(entry.id, entry.host, how, -score, entry.remark if entry.clues else "")
 
 
 def _boosted(entry: Entry) -> int:

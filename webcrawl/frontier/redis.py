@@ -73,7 +73,7 @@ class RedisStore:
 
     def move(self, moves: Sequence[Move], operation: str) -> None:
         rows = [
-            (n, m.host, str(m.id), m.how, exact(m.priority), m.payload) for n, m in enumerate(moves)
+            (n, m.host, str(m.id), m.how, exact(m.priority), m.remark) for n, m in enumerate(moves)
         ]
         self._step("move", rows, operation)
 
@@ -183,8 +183,8 @@ class RedisStore:
     def movable(self) -> Iterator[list[Queued]]:
         return self._queues.movable()
 
-    def weigh(self, weight: float) -> None:
-        self.shards.run_all("weigh", [(shard, weight) for shard in self.shards])
+    def favour_size(self, weight: float) -> None:
+        self.shards.run_all("favour_size", [(shard, weight) for shard in self.shards])
 
     def restore(self, entries: Sequence[Done]) -> None:
         self._step("restore", [(str(entry.id), *entry[1:]) for entry in entries])

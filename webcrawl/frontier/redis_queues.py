@@ -9,6 +9,7 @@ from webcrawl.frontier.contract import Queued
 from webcrawl.frontier.shards import Shards
 
 _PAGE = 500
+_HOSTS_PER_BATCH = 20
 _SERIAL_WIDTH = 10  # as in lua/_shard.lua
 
 
@@ -41,8 +42,10 @@ class Queues:
 
     def movable(self) -> Iterator[list[Queued]]:
         with self._shards.errors():
-            for prefix, host in self._hosts():
+            for number, (prefix, host) in enumerate(self._hosts(), 1):
                 yield from self._ranked(prefix, host)
+                if number % _HOSTS_PER_BATCH == 0:
+                    yield []
 
     def requeue(self, place: Callable[[str], Queued]) -> None:
         with self._shards.errors():
@@ -50,8 +53,11 @@ class Queues:
                 for level in self._client.zrange(f"{prefix}levels:{host}", 0, -1):
                     key, staying = f"{prefix}queue:{host}:{level}", 0
                     while page := self._client.lrange(key, staying, staying + _PAGE - 1):
-                        rows = [(*as_row(place(payload)), level, payload) for payload in page]
-                        leaving = [row for row in rows if row[2:5] != (level, row[-1], False)]
+                        leaving = [
+                            (*as_row(new), level, old)
+                            for old, new in zip(page, map(place, page), strict=True)
+                            if new.movable or (exact(new.priority), new.payload) != (level, old)
+                        ]
                         self._shards.run("requeue", self._shards.of_host(host), leaving)
                         staying += len(page) - len(leaving)
 

@@ -110,11 +110,12 @@ WHEN NOT EXISTS (SELECT 1 FROM seen WHERE id = NEW.id) BEGIN
         VALUES (NULL, NEW.host, NEW.priority, NEW.payload, iif(NEW.movable, NEW.id, NULL));
 END;
 
-CREATE VIEW step_move (id, host, how, priority, payload) AS VALUES (0, 0, 0, 0, 0);
+CREATE VIEW step_move (id, host, how, priority, remark) AS VALUES (0, 0, 0, 0, 0);
 CREATE TRIGGER step_move INSTEAD OF INSERT ON step_move BEGIN
     UPDATE queue SET
         priority = NEW.priority + iif(NEW.how = 'by', priority, 0),
-        payload = iif(NEW.payload = '', payload, NEW.payload)
+        payload = iif(NEW.remark = '', payload,
+            substr(payload || char(9), 1, instr(payload || char(9), char(9))) || NEW.remark)
     WHERE id = NEW.id AND (NEW.how != 'up_to' OR NEW.priority < priority);
 END;
 

@@ -140,7 +140,7 @@ class SqliteStore:
             yield list(map(Queued._make, page))
             after = page[-1][0]
 
-    def weigh(self, weight: float) -> None:
+    def favour_size(self, weight: float) -> None:
         with self._db.transaction():
             for table in ("tally", "hosts"):
                 self._db.execute(f"UPDATE {table} SET weight = ?1 WHERE weight != ?1", weight)

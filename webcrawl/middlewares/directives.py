@@ -5,6 +5,7 @@ from scrapy.http import Response
 
 from webcrawl.addon import Component
 from webcrawl.middlewares.base import leased
+from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Reason, Role
 from webcrawl.politeness.directives import Directives, from_headers
 from webcrawl.worker.ticket import Ticket
@@ -18,17 +19,20 @@ _REMARKS = {
 
 class DirectivesMiddleware(Component):
     @leased
-    def process_response(
+    async def process_response(
         self, ticket: Ticket, request: Request, response: Response
     ) -> Request | Response:
         if ticket.entry.role is Role.ROBOTS:  # this is the last of ours, and no spider wants it
             return request
-        if ticket.entry.role is not Role.PAGE or not ticket.exchange or not ticket.is_open:
-            return response
-        in_headers = from_headers(ticket.exchange.head.all("x-robots-tag"))
+        if ticket.entry.role is Role.PAGE and ticket.exchange and ticket.is_open:
+            self._apply(ticket, ticket.exchange)
+        await self.worker.helm.weigh_ahead(ticket)  # now that its nofollow is known
+        return response
+
+    def _apply(self, ticket: Ticket, exchange: Exchange) -> None:
+        in_headers = from_headers(exchange.head.all("x-robots-tag"))
         directives = ticket.reading.document.directives | in_headers
         if directives and ticket.is_own:
             ticket.remark = ticket.remark or next(r for d, r in _REMARKS.items() if d in directives)
         else:
             ticket.restrictions = directives
-        return response

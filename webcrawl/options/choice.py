@@ -11,11 +11,11 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.orders import ORDERS, Order, Random
 
 
-def order_name(options: Options, tuning: Tuning) -> str:
-    """A topic implies its order, unless one was asked for that is not the default."""
+def order_name(options: Options, tuning: Tuning, *, was_chosen: bool) -> str:
+    """A topic implies its order, unless another `was_chosen`."""
     if options.order == "topic" and not options.is_focused:
         raise UserError('order=topic needs a topic="some words", or examples=URLS.')
-    usual = "topic" if options.is_focused and options.order == "bfs" else options.order
+    usual = "topic" if options.is_focused and not was_chosen else options.order
     return tuning.order or usual
 
 

@@ -7,57 +7,51 @@ from collections.abc import Iterable, Iterator
 from selectolax.lexbor import LexborNode
 
 from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.main_text import one_line
 from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
-from webcrawl.spam.signs import Inspection, Kind, Sign, links_in, names_of, quoted, site_of
+from webcrawl.spam.signs import WARES, Inspection, Kind, Sign, links_in, names_of, quoted, site_of
 
 _MAY_LEAD_AWAY = 'a[href*="//"]:not(pre a, code a)'
 _ANCESTORS = 5
 _LONGEST = 3000  # characters. More is a whole thread, or a page that allows comments
-_MANY_LINKS, _WORDS_PER_LINK = 3, 8
+_MANY_LINKS, _WORDS_PER_LINK = 5, 8
 _PAGES_POSTED_TO = 3
 _COMMENT = re.compile(r"comment(?!ary)|guestbook|\breply\b|kommentar")
 _BYLINE = re.compile(r"author|meta|byline|user")
-_WARES = re.compile(
-    r"\b(viagra|cialis|levitra|pharmacy|pills|casinos?|poker|slots|betting|payday|loans?|porn|xxx"
-    r"|escorts?|replicas?|forex|cheap|discount|backlinks|seo services?|essay writing|weight loss"
-    r"|(make|earn) money|buy now|work from home)\b"
-)
 
 
 def comments_in(url: str, body: LexborNode, resolver: LinkCollector) -> Inspection:
     by_comment: dict[LexborNode, list[Link]] = defaultdict(list)
+    posted = []  # each with its paragraph
     for node, link in links_in(body, resolver, _MAY_LEAD_AWAY):
         if site_of(link.key) != site_of(url) and (comment := _comment_around(node, link)):
             by_comment[comment].append(link)
-    signs, posted = [], []
+            if len(by_comment[comment]) <= _MANY_LINKS and node.parent:
+                posted.append(link._replace(text=one_line(node.parent.text()[:_LONGEST])))
+    signs = []
     for comment, links in by_comment.items():
         if len(text := comment.text(separator=" ")) > _LONGEST:
             continue
-        posted += links
         found = words(text)
         is_list = len(links) >= _MANY_LINKS and len(found) < _WORDS_PER_LINK * len(links)
-        wares = set(_WARES.findall(" ".join(found)))
-        if is_list or len(wares) > 1 or any(map(_sells, links)):
+        wares = set(WARES.findall(" ".join(found)))
+        if is_list or len(wares) > 1 or any(WARES.search(link.text) for link in links):
             sites = ", ".join(sorted({site_of(link.key) for link in links})[:3])
             signs.append(Sign(Kind.COMMENT_SPAM, f"a comment advertises {sites}: {quoted(text)}"))
     return Inspection(signs[:1], comment_links=tuple(posted))
 
 
 def posted_widely(pages: Iterable[tuple[str, Inspection]]) -> Iterator[tuple[str, Sign]]:
-    """The same link under the same words, in the comments of several pages."""
+    """The same link in the same paragraph, in the comments of several pages."""
     places: dict[Link, set[str]] = defaultdict(set)
     for url, inspection in pages:
         for link in inspection.comment_links:
             places[link].add(url)
     for link, urls in places.items():
         if len(urls) >= _PAGES_POSTED_TO and link.text:
-            evidence = f"comments on {len(urls)} pages link to {link.url} as {quoted(link.text)}"
+            evidence = f"comments on {len(urls)} pages link to {link.url} with {quoted(link.text)}"
             yield from ((url, Sign(Kind.COMMENT_SPAM, evidence)) for url in urls)
-
-
-def _sells(link: Link) -> bool:
-    return _WARES.search(" ".join(words(link.text))) is not None
 
 
 def _comment_around(anchor: LexborNode, link: Link) -> LexborNode | None:
@@ -66,7 +60,11 @@ def _comment_around(anchor: LexborNode, link: Link) -> LexborNode | None:
     for _ in range(_ANCESTORS):
         if node is None or node.tag in ("body", "main", "form"):
             break
-        if _BYLINE.search(names := names_of(node)) and not _sells(link) and node.tag != "li":
+        if (
+            _BYLINE.search(names := names_of(node))
+            and not WARES.search(link.text)
+            and node.tag != "li"
+        ):
             return None
         if _COMMENT.search(names):
             return node

@@ -17,13 +17,17 @@ from webcrawl.urls.resolve import target_of
 
 _FEWEST_WORDS = 15
 _FEWEST_PAGES = 5
-_MENTIONS = 3  # of its own keyword, unless it leads to another site
+_LONGEST_NOTICE = 100
+_MENTIONS = 2  # of its own keyword, unless it leads to another site
 _AT_ONCE = re.compile(r"\s*[01](\.[0-9]*)?\s*[;,]")
 _GOES_TO = re.compile(
     r"""\s*(?:(?:window|document|top|self)\.)?location(?:\.href\s*=|\s*=|\.(?:replace|assign)\()"""
     r"""\s*["']([^"']+)"""
 )
-_OWNS_UP = re.compile(r"\b(moved|redirect\w*|renamed|forwarded|relocated)\b", re.IGNORECASE)
+_FOR_SALE = re.compile(r"to (cart|basket|bag)\b|in stock", re.IGNORECASE)  # in several colours
+_OWNS_UP = re.compile(
+    r"\b(moved|redirect\w*|renamed|forwarded|relocated|taken to)\b", re.IGNORECASE
+)
 
 
 def sent_to(tree: LexborHTMLParser, resolver: LinkCollector) -> str | None:
@@ -35,7 +39,8 @@ def sent_to(tree: LexborHTMLParser, resolver: LinkCollector) -> str | None:
 
 
 def unread_text(text: str, target: str | None) -> Iterator[Sign]:
-    if target and (count := len(words(text))) >= 2 * _FEWEST_WORDS and not _OWNS_UP.search(text):
+    count = len(words(text)) if target else 0
+    if count >= _FEWEST_WORDS and not (count < _LONGEST_NOTICE and _OWNS_UP.search(text)):
         evidence = f"its {count} words are for crawlers: a browser goes straight on to {target}"
         yield Sign(Kind.DOORWAY, evidence)
 
@@ -58,7 +63,7 @@ class Templates:
         own = in_title.union(words(unquote(target_of(url))))
         masked = ("" if word in own or word.isdigit() else word for word in found)
         frame = [word for word, _ in groupby(masked)]
-        if links and len(frame) >= _FEWEST_WORDS:
+        if links and len(frame) >= _FEWEST_WORDS and not _FOR_SALE.search(text):
             mentions = Counter(word for word in found if word in in_title and not word.isdigit())
             page = _Page(url, title, mentions, frozenset(links))
             self._pages[fingerprint(" ".join(frame))].append(page)

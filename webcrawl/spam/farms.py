@@ -14,7 +14,8 @@ OFFER = re.compile(
 
 _PARTNERS = 3  # the fewest for each site of a farm, or on a page of an exchange
 _PARTNERS_UNANNOUNCED = 5
-_WORDS_PER_LINK = 30
+_WORDS_PER_LINK = 20
+_INSTITUTIONS = 1 / 3  # of its partners, from which a site is taken for a part of one
 _THIN = 60  # words
 _FEWEST_FEEDERS = 10
 _MOST = 0.7
@@ -25,10 +26,9 @@ Sites = dict[str, Site]
 
 def link_schemes(sites: Sites) -> Iterator[tuple[str, Sign]]:
     partners = {name: _partners_of(site, sites) for name, site in sites.items()}
+    hollow = {name: found for name, found in partners.items() if _lives_on(sites[name], found)}
     farmed = set()
-    for ring in _rings(
-        {name: found for name, found in partners.items() if _lives_on(sites[name], found)}
-    ):
+    for ring in _rings(hollow):
         if sum(bool(sites[name].linked_from - ring) for name in ring) < len(ring) / 2:
             farmed |= ring
             yield from _farm(ring, sites)
@@ -41,14 +41,16 @@ def link_schemes(sites: Sites) -> Iterator[tuple[str, Sign]]:
 def _partners_of(site: Site, sites: Sites) -> set[str]:
     """The sites that return its links. An institution's parts do that as a matter of course."""
     mutual = site.linked_from.intersection(site.away)
-    return {n for n in mutual if not sites[n].is_institution} if site.is_institution else mutual
+    institutions = sum(sites[name].is_institution for name in [site.name, *mutual])
+    is_part = site.is_institution or not site.advertises
+    return set() if is_part and institutions > len(mutual) * _INSTITUTIONS else mutual
 
 
 def _lives_on(site: Site, partners: set[str]) -> bool:
     """Whether it has little to show besides its links to these."""
     traded = sum(site.away[name] for name in partners)
     links, words = sum(p.links for p in site.pages), sum(p.words for p in site.pages)
-    return 2 * traded >= links or words < _WORDS_PER_LINK * traded
+    return words < _WORDS_PER_LINK * traded or (site.advertises and 2 * traded >= links)
 
 
 def _rings(partners: dict[str, set[str]]) -> Iterator[set[str]]:

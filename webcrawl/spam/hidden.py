@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.words import words
-from webcrawl.spam.signs import Kind, Sign, links_in, names_of, quoted, site_of
+from webcrawl.spam.signs import WARES, Kind, Sign, links_in, names_of, quoted, site_of
 from webcrawl.spam.stuffing import repetition
 
 Style = dict[str, str]
@@ -22,6 +23,13 @@ _MOST_ANCESTORS = 30
 _FAR = -500  # pixels
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BRACE = re.compile(r"([^{}]*+)([{}])")
+_SIMPLE_SELECTOR = re.compile(r"[\w.#-]{1,100}+((\s*+>\s*+|\s++)[\w.#-]{1,100}+)?")
+_PROPERTIES = """display visibility opacity text-indent left top margin-left font-size overflow
+    height color background background-color background-image""".split()
+# What may be shown later must also look like spam.
+_OFTEN_UNDONE = ("opacity", "the attribute")
+_UNDONE_BY_SCRIPTS = ("display", "visibility", "no height")
+_SHADES = 8  # of 256, within which two colours look the same
 _LENGTH = re.compile(r"(-?[0-9]*\.?[0-9]+)(r?em|%)?")
 _PIXELS = {"em": 16, "rem": 16, "%": 0.16}
 _COLOURS = {"white": "#ffffff", "black": "#000000", "rgb(255,255,255)": "#ffffff"}
@@ -39,14 +47,18 @@ def hidden_text(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> It
     hiding = [(n, how) for n in styles if (how := _how_hidden(n, styles, has_sheet))]
     can_reveal = bool(tree.css_first("script, [onclick], [onmouseover]"))
     for node, how in hiding[:_MOST_EXAMINED]:
-        if _is_widget(node) or node.css_first("script, style, input"):
+        if node.css_first("script, style, input"):
             continue
         found = words(text := node.text(separator=" "))
         links = [link for _, link in links_in(node, resolver) if site_of(link.key) != site_of(url)]
-        # A script may show it later, so then it must look like spam as well.
-        is_plain = can_reveal and how.startswith(("display", "visibility", "opacity", "no height"))
         is_dense = len(links) >= _FEWEST_LINKS and len(found) < _FEWEST_WORDS * len(links)
-        if is_dense or (repetition(found, 4) if is_plain else len(found) >= _FEWEST_WORDS):
+        if _is_widget(node):
+            is_spam = any(WARES.search(link.text) for link in links)
+        elif how.startswith(_OFTEN_UNDONE) or (can_reveal and how.startswith(_UNDONE_BY_SCRIPTS)):
+            is_spam = is_dense or bool(repetition(found, 4))
+        else:
+            is_spam = is_dense or len(found) >= _FEWEST_WORDS
+        if is_spam:
             what = f"{len(found)} words" + (f", with {len(links)} links to other sites," * is_dense)
             yield Sign(Kind.HIDDEN_TEXT, f"{what} are hidden by {how}: {quoted(text)}")
             return
@@ -57,6 +69,8 @@ def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bo
     for name, value in (("display", "none"), ("visibility", "hidden"), ("opacity", "0")):
         if style.get(name) == value:
             return f"{name}: {value}"
+    if "hidden" in style:
+        return "the attribute hidden"
     for name in ("text-indent", "left", "top", "margin-left"):
         if _pixels(style.get(name), 0) <= _FAR:
             return f"{name}: {style[name]}"
@@ -67,7 +81,8 @@ def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bo
         return "no height"
     if colour := _colour(style.get("color")):
         backgrounds = (_background(styles.get(one, {})) for one in _lineage(node))
-        if colour in ("transparent", next(filter(None, backgrounds), has_sheet or "#ffffff")):
+        background = next(filter(None, backgrounds), "" if has_sheet else "#ffffff")
+        if colour in ("transparent", background) or _look_alike(colour, background):
             return f"the colour of their background, {colour}"
     return None
 
@@ -78,29 +93,35 @@ def _styles(tree: LexborHTMLParser) -> dict[LexborNode, Style]:
     for name, meaning in _ATTRIBUTES.items():
         for node in tree.css(f"[{name}]"):
             styles[node][meaning] = node.attrs.sget(name).strip().lower()
+    for node in tree.css("[hidden]"):
+        styles[node]["hidden"] = "hidden"
     sheet = " ".join(node.text() for node in tree.css("style:not([media])"))
-    for _, (selector, declarations) in zip(range(_MOST_RULES), _rules(sheet), strict=False):
+    for selector, style in islice(_rules(sheet), _MOST_RULES):
         with suppress(SelectolaxError):
-            for node in tree.css(selector) if ":" not in selector else ():
-                styles[node] |= _declared(declarations)
+            for node in tree.css(selector):
+                styles[node] |= style
     for node in tree.css("[style]"):
         styles[node] |= _declared(node.attrs.sget("style"))
     return {node: style for node, style in styles.items() if node.tag not in ("img", "svg")}
 
 
-def _rules(sheet: str) -> Iterator[tuple[str, str]]:
-    """Those at the top level: what lies under @media holds for some screens only."""
+def _rules(sheet: str) -> Iterator[tuple[str, Style]]:
+    """Those with simple selectors, since others can take for ever to match."""
     opened: list[str] = []
     for found in _BRACE.finditer(_COMMENT.sub("", sheet).rpartition("}")[0] + "}"):
         if found[2] == "{":
-            opened.append(found[1].rpartition(";")[2].strip())
-        elif opened and (selector := opened.pop()) and not opened and selector[0] != "@":
-            yield selector, found[1]
+            opened.append(found[1].rpartition(";")[2])
+        elif opened and (selectors := opened.pop()) and (style := _declared(found[1])):
+            # Under @media it holds for some screens only, so it can show a thing but not hide it.
+            style = dict.fromkeys(style, "") if opened else style
+            simple = filter(_SIMPLE_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
+            yield from ((selector, style) for selector in simple)
 
 
 def _declared(declarations: str) -> Style:
     pairs = (one.partition(":") for one in declarations.lower().split(";"))
-    return {name.strip(): value.replace("!important", "").strip() for name, _, value in pairs}
+    style = {name.strip(): value.replace("!important", "").strip() for name, _, value in pairs}
+    return {name: style[name] for name in _PROPERTIES if name in style}
 
 
 def _pixels(value: str | None, otherwise: float) -> float:
@@ -119,6 +140,13 @@ def _colour(value: str | None) -> str | None:
     if len(value) == 4 and value[0] == "#":
         return "#" + "".join(2 * digit for digit in value[1:])
     return None if value in ("", "inherit", "initial", "none") else _COLOURS.get(value, value)
+
+
+def _look_alike(*colours: str) -> bool:
+    if not all(re.fullmatch("#[0-9a-f]{6}", colour) for colour in colours):
+        return False
+    ours, theirs = (bytes.fromhex(colour[1:]) for colour in colours)
+    return all(abs(a - b) <= _SHADES for a, b in zip(ours, theirs, strict=True))
 
 
 def _is_widget(node: LexborNode) -> bool:

@@ -1,5 +1,6 @@
 """The kinds of spam, and what is kept of a page in order to find them."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -10,6 +11,13 @@ from webcrawl.documents.main_text import one_line
 from webcrawl.documents.model import Link
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.scope import registered_domain
+
+WARES = re.compile(
+    r"\b(viagra|cialis|levitra|pharmacy|pills|casinos?|poker|slots|betting|payday|loans?|porn|xxx"
+    r"|escorts?|replicas?|forex|cheap|discount|backlinks|seo services?|essay writing|weight loss"
+    r"|(make|earn) money|buy now|work from home|bitcoin|whatsapp|recovery expert)\b",
+    re.IGNORECASE,
+)
 
 
 class Kind(StrEnum):

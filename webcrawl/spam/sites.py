@@ -3,14 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from webcrawl.spam.signs import site_of
+from webcrawl.documents.model import Link
+from webcrawl.spam.signs import WARES, site_of
 
 _INSTITUTIONAL = re.compile(r"\.(edu|gov|mil|int|(ac|edu|gov|gouv|go)\.[a-z]{2})$")
 _INSTITUTION = re.compile(
     r"\b(uni[vw]ers|facult|fakult|college|institut|department|school|ministry)", re.IGNORECASE
 )
+_UNIVERSITY = re.compile(rb"Univers(it|idad)")  # as in a footer
+_SITES_PER_PHRASE = 3
 
 
 class Page(NamedTuple):
@@ -22,6 +26,8 @@ class Page(NamedTuple):
     away: Counter[str]  # those that lead to other sites, by site
     cited: frozenset[str]  # the other sites that its main text links to, or its rel=canonical
     offers_exchange: bool
+    advertises: bool
+    names_institution: bool
     is_suspect: bool  # by itself
 
 
@@ -32,10 +38,25 @@ class Site:
     away: Counter[str] = field(default_factory=Counter)
     linked_from: set[str] = field(default_factory=set)
 
-    @property
+    @cached_property
+    def advertises(self) -> bool:
+        return any(page.advertises for page in self.pages)
+
+    @cached_property
     def is_institution(self) -> bool:
-        named = sum(bool(_INSTITUTION.search(page.title)) for page in self.pages)
-        return bool(_INSTITUTIONAL.search(self.name)) or 2 * named >= len(self.pages) > 0
+        says_so = 2 * sum(page.names_institution for page in self.pages) >= len(self.pages)
+        return bool(_INSTITUTIONAL.search(self.name)) or (says_so and not self.advertises)
+
+
+def names_institution(title: str, content: bytes) -> bool:
+    return bool(_INSTITUTION.search(title) or _UNIVERSITY.search(content))
+
+
+def advertises(title: str, away: list[Link]) -> bool:
+    """Whether its links to other sites name the usual wares, or one phrase leads to several."""
+    sites = Counter(text for text, _ in {(link.text, site_of(link.key)) for link in away})
+    repeated = any(count >= _SITES_PER_PHRASE and " " in text for text, count in sites.items())
+    return repeated or bool(away and WARES.search(" ".join([title, *sites])))
 
 
 def sites_of(pages: list[Page]) -> dict[str, Site]:

@@ -19,7 +19,7 @@ _LABELS = {  # where a few repeats are enough: the attribute that holds the text
 }
 _LABEL_SHARE = 0.2
 _SHORTEST_PROSE = 8  # words in a block. Shorter ones are cells, headings and the items of lists
-_BLOCK_REPEATS, _BLOCK_SHARE = 10, 0.5  # of its three commonest words
+_BLOCK_REPEATS, _BLOCK_SHARE = 8, 0.5  # of its three commonest words, and half that for a phrase
 _PAGE_REPEATS, _WORD_SHARE, _PHRASE_SHARE = 15, 0.15, 0.2
 
 
@@ -46,7 +46,7 @@ def in_prose(blocks: Iterable[str]) -> Iterator[Sign]:
             yield Sign(Kind.KEYWORD_STUFFING, f"{evidence} in one passage: {quoted(block)}")
             return
     keywords = _keywords(prose)
-    phrases = Counter(f"{a} {b}" for a, b in pairwise(prose) if a in keywords and b in keywords)
+    phrases = _phrases(prose, keywords)
     for counts, share in ((keywords, _WORD_SHARE), (phrases, _PHRASE_SHARE / 2)):
         for text, count in counts.most_common(1):
             if count >= max(_PAGE_REPEATS, share * len(prose)):
@@ -56,12 +56,21 @@ def in_prose(blocks: Iterable[str]) -> Iterator[Sign]:
 
 
 def repetition(found: list[str], repeats: int = _BLOCK_REPEATS) -> str | None:
-    may_repeat = len(found) - len(set(found)) >= max(repeats, _BLOCK_SHARE * len(found)) - 3
-    commonest = _keywords(found).most_common(3) if may_repeat else []
-    total = sum(count for _, count in commonest)
-    if not commonest or commonest[0][1] < repeats or total < _BLOCK_SHARE * len(found):
+    if len(found) - len(set(found)) < repeats - 1:
         return None
-    return f"{', '.join(quoted(word) for word, _ in commonest)} make {total} of {len(found)} words"
+    keywords = _keywords(found)
+    commonest = keywords.most_common(3)
+    total = sum(count for _, count in commonest)
+    if commonest and commonest[0][1] >= repeats and total >= _BLOCK_SHARE * len(found):
+        return f"{', '.join(quoted(w) for w, _ in commonest)} make {total} of {len(found)} words"
+    for phrase, count in _phrases(found, keywords).most_common(1):
+        if count >= max(repeats, _BLOCK_SHARE / 4 * len(found)):
+            return f'"{phrase}" comes {count} times in {len(found)} words'
+    return None
+
+
+def _phrases(found: list[str], keywords: Counter[str]) -> Counter[str]:
+    return Counter(f"{a} {b}" for a, b in pairwise(found) if a in keywords and b in keywords)
 
 
 def _keywords(found: list[str]) -> Counter[str]:

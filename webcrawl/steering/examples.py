@@ -56,8 +56,10 @@ class Examples:
     ) -> None:
         """Read those that are at hand, and queue the rest. Every resume tries the failed again."""
         known, news = store.notes(NOTES), {}
+        if resumed:
+            news = {name: "" for name, text in known.items() if text == UNREADABLE}
         for place in self._places:
-            if known.get(name := note_name(place)) not in (None, UNREADABLE if resumed else None):
+            if (known | news).get(name := note_name(place)):
                 continue
             if "://" not in place:
                 news[name] = _profile_of_file(place)
@@ -66,7 +68,6 @@ class Examples:
             else:
                 salt = secrets.token_hex(4) if resumed else ""
                 store.add([ordering.queued(Entry.of(place, example=place, salt=salt))])
-                news |= {name: ""} if resumed else {}
         store.annotate({NOTES: news})
         self.take({name: text for name, text in (known | news).items() if text})
 

@@ -4,9 +4,10 @@ import json
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from webcrawl.documents.model import Document
-from webcrawl.frontier.contract import How, Move, Queued, Store
+from webcrawl.frontier.contract import How, Move, Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import Found
 from webcrawl.frontier.ordering import Ordering
@@ -18,47 +19,67 @@ from webcrawl.steering.link_graph import note_on
 from webcrawl.steering.weighing import Fetched, Scales, Weighing
 from webcrawl.topics.clues import Appraisal
 
-NOTES = "(order)"
-ORDER = "order"  # the note that names it. Each worker's name has the one that it has replayed for
-RESCORED = "rescored"  # how many pages there were then
-USUAL = json.dumps(["bfs"])
+NOTES = "(order)"  # besides those below, each worker has one on how far its replay has come
+RESCORED = "rescored"  # how many pages there were at the last rescoring
 
+_ORDER = "order"
+_EPOCH = "epoch"  # changes whenever the scores are cleared
+_USUAL = json.dumps(["bfs"])
 _PAGES_PER_STEP = 100
 
+Appraiser = Callable[[Document], Appraisal | None]
 
-def clear_scores(store: Store, ordering: Ordering) -> None:
-    def place(payload: str) -> Queued:
-        return ordering.queued(replace(Entry.decode(payload), score=None, clues=None))
 
+def order_on_record(store: Store) -> str:
+    return str(json.loads(store.notes(NOTES).get(_ORDER, _USUAL))[0])
+
+
+def take_up(store: Store, ordering: Ordering, signature: list[object]) -> None:
+    """`signature` is the order's name, and all else that scores rest on. A new one clears them."""
+
+    def cleared(payload: str) -> Entry:
+        return replace(Entry.decode(payload), score=None, clues=None)
+
+    store.favour_size(ordering.host_weight)
+    if store.notes(NOTES).get(_ORDER, _USUAL) == json.dumps(signature):
+        return
+    store.annotate({NOTES: {_ORDER: json.dumps([signature[0], "in part"])}})
     for batch in store.movable():
-        anew = (place(entry.payload) for entry in batch)
-        moves = [Move(e.id, e.host, How.TO, e.priority, e.payload) for e in anew]
+        entries = (cleared(queued.payload) for queued in batch)
+        moves = [Move(e.id, e.host, How.TO, ordering.priority(e), e.remark) for e in entries]
         store.move(moves, secrets.token_hex(6))
-    store.requeue(place)
+    store.requeue(lambda payload: ordering.queued(cleared(payload)))
+    news = {_ORDER: json.dumps(signature), _EPOCH: secrets.token_hex(4), RESCORED: ""}
+    store.annotate({NOTES: news})
 
 
 def replay(
-    store: Store,
-    catalogue: Catalogue,
-    scales: Scales,
-    appraise: Callable[[Document], Appraisal | None],
+    store: Store, worker: str, catalogue: Catalogue, scales: Scales, appraise: Appraiser
 ) -> None:
-    """Weigh the leads of this worker's pages again, in the order in which they were fetched."""
-    off_topic = {
-        key for (key,) in catalogue.tuples("SELECT key FROM urls WHERE reason = 'off_topic'")
-    }
-    for batch in batches(_weighings(catalogue, scales, appraise), _PAGES_PER_STEP):
-        leads = (found.entry for *_, weighing in batch for found in weighing.followed)
+    """Once in each epoch, weigh the links of a worker's pages again, as they were fetched."""
+    notes = store.notes(NOTES)
+    epoch = notes.get(_EPOCH, "")
+    replayed = json.loads(notes.get(worker, "{}")).get(epoch, 0)
+    if replayed is None:  # all of it
+        return
+    sql = "SELECT key FROM urls WHERE reason = 'off_topic'"
+    off_topic = {key for (key,) in catalogue.tuples(sql)}
+    weighings = islice(_weighings(catalogue, scales, appraise), replayed, None)
+    for batch in batches(weighings, _PAGES_PER_STEP):
+        links = (found.entry for *_, weighing in batch for found in weighing.followed)
         with store.together():
-            store.add([scales.ordering.queued(entry) for entry in leads if entry.key in off_topic])
+            store.add([scales.ordering.queued(entry) for entry in links if entry.key in off_topic])
             store.move([m for *_, weighing in batch for m in weighing.moves], secrets.token_hex(6))
-            for page, links, _ in batch if isinstance(scales.ordering.order, PageRank) else ():
-                host, name, text = note_on(page, links)
-                store.annotate({host: {name: text}})
+            if isinstance(scales.ordering.order, PageRank):
+                for host, name, text in (note_on(page, found) for page, found, _ in batch):
+                    store.annotate({host: {name: text}})
+            replayed += len(batch)
+            store.annotate({NOTES: {worker: json.dumps({epoch: replayed})}})
+    store.annotate({NOTES: {worker: json.dumps({epoch: None})}})
 
 
 def _weighings(
-    catalogue: Catalogue, scales: Scales, appraise: Callable[[Document], Appraisal | None]
+    catalogue: Catalogue, scales: Scales, appraise: Appraiser
 ) -> Iterator[tuple[Entry, list[Found], Weighing]]:
     ordering, source = scales.ordering, "FROM visits WHERE role != 'robots'"
     priorities: dict[int, float | None] = dict.fromkeys(

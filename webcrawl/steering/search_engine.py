@@ -63,7 +63,8 @@ class SearchEngine:
                 break
             time.sleep(delay)
         if not urls:
-            silent = answer.get("unresponsive_engines")
+            failures = answer.get("unresponsive_engines")
+            silent = failures and json.dumps(failures).translate(str.maketrans("", "", '[]"'))
             raise UserError(
                 f"SearXNG at {self._url} found nothing for {query!r}. "
                 + (f"These of its engines failed: {silent}." if silent else "Try other words.")

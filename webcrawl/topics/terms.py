@@ -1,5 +1,6 @@
 """Text to terms: its words without the stop words, stemmed by Snowball in its language."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -12,13 +13,16 @@ from webcrawl.documents.words import words
 ENGLISH = "en"
 
 _CODES = {"cz": "cs", "nb": "no", "nn": "no"}  # to Snowball's, which are ISO 639-1's
+_SPELT = {"++": "plusplus", "#": "sharp"}  # so that C++ is not C
+_SIGNS = re.compile(r"\+(?<=[A-Za-z]\+)\+(?!\w)|#(?<=[A-Za-z]#)(?!\w)")
 _SAMPLE = 3000  # characters
 _EVIDENCE = 4  # different stop words
 
 
 def terms(text: str, language: str) -> list[str]:
     stops = _stop_words().get(language, frozenset())
-    return _stemmer(language)([word for word in words(text) if word not in stops])
+    found = words(_SIGNS.sub(lambda sign: _SPELT[sign[0]], text))
+    return _stemmer(language)([word for word in found if word not in stops])
 
 
 def is_stop_word(word: str) -> bool:

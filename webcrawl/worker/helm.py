@@ -1,9 +1,8 @@
 """Steering a worker's crawl by its order: the frontier is told what each page has shown."""
 
 import asyncio
-import json
+import contextlib
 import logging
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from webcrawl.errors import UserError
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _POLL = 0.1
+_MANY_LINKS = 2000
 
 
 class Helm:
@@ -40,13 +40,6 @@ class Helm:
         self._pages = self._due_at = 0
         self._grown = asyncio.Event()
 
-    @cached_property
-    def _signature(self) -> str:
-        """All that the scores in the queue rest on."""
-        plan = self._plan
-        more = [plan.tuning.random_seed, plan.tuning.demote_spam, self.focus and self.focus.name]
-        return json.dumps([plan.order_name, *filter(None, more)])
-
     @property
     def _scales(self) -> Scales:
         plan, classifier = self._plan, self.focus.classifier if self.focus else Classifier()
@@ -54,41 +47,38 @@ class Helm:
 
     def prepare(self) -> None:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
-        worker, plan, store = self._worker, self._plan, self._worker.store
-        before = store.notes(reordering.NOTES).get(reordering.ORDER, reordering.USUAL)
-        if (name := json.loads(before)[0]) not in (*ORDERS, plan.order_name) and not plan.resumed:
-            raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={name}")
-        store.weigh(plan.ordering.host_weight)
-        if before != self._signature:
-            reordering.clear_scores(store, plan.ordering)
-            news = {reordering.ORDER: self._signature, reordering.RESCORED: ""}
-            store.annotate({reordering.NOTES: news})
-        if self.focus:
-            self.focus.examples.prepare(
-                store, worker.catalogue, plan.ordering, resumed=plan.resumed
-            )
-        if not (self.focus and self.focus.examples.missing):
+        plan, store, focus = self._plan, self._worker.store, self.focus
+        before = reordering.order_on_record(store)
+        if before not in (*ORDERS, plan.order_name) and not plan.resumed:
+            raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={before}")
+        more = [plan.tuning.random_seed, plan.tuning.demote_spam, focus and focus.name]
+        reordering.take_up(store, plan.ordering, [plan.order_name, *filter(None, more)])
+        if focus:
+            catalogue = self._worker.catalogue
+            focus.examples.prepare(store, catalogue, plan.ordering, resumed=plan.resumed)
+        if self.weighs_links and not (focus and focus.examples.missing):
             self._replay()
 
     def _replay(self) -> None:
-        """Once for each order, this worker's earlier pages have their say."""
-        store, name, focus = self._worker.store, self._plan.manifest.worker, self.focus
-        if store.notes(reordering.NOTES).get(name) != self._signature:
-            if self.weighs_links:
-                appraise = focus.appraise if focus else lambda document: None
-                reordering.replay(store, self._worker.catalogue, self._scales, appraise)
-            store.annotate({reordering.NOTES: {name: self._signature}})
+        worker, name, focus = self._worker, self._plan.manifest.worker, self.focus
+        appraise = focus.appraise if focus else lambda document: None
+        reordering.replay(worker.store, name, worker.catalogue, self._scales, appraise)
         if focus:
             focus.is_ready = True
 
     def weigh(self, ticket: "Ticket") -> Weighing:
-        reading = ticket.reading
-        page = (ticket.entry, reading.document, ticket.restrictions, reading.appraisal)
         try:
-            return self._scales.weigh(Fetched(*page, is_suspect=bool(reading.suspect)))
+            return ticket.weighing or self._scales.weigh(_fetched(ticket))
         except UserError as error:
             self._worker.fail(error)
             return Weighing([], [], [])
+
+    async def weigh_ahead(self, ticket: "Ticket") -> None:
+        """A large sitemap takes seconds, for which the reactor must not stand still."""
+        document = ticket.reading.document
+        if len(document.listings or (document.links if self.weighs_links else ())) > _MANY_LINKS:
+            with contextlib.suppress(UserError):  # which `weigh` then meets
+                ticket.weighing = await asyncio.to_thread(self._scales.weigh, _fetched(ticket))
 
     def pass_on(self, ticket: "Ticket", weighing: Weighing) -> None:
         """This follows the offers of the page's leads, so that the new ones move too."""
@@ -127,11 +117,11 @@ class Helm:
                 await self._pool_and_save(self.focus)
             if self._keeps_links and await self._rescoring.claim(pages):
                 await self._rescoring.by_pagerank()
-            elif self._has_learnt and self.focus and await self._rescoring.claim(pages):
+            elif self._goes_by_classifier and self.focus and await self._rescoring.claim(pages):
                 await self._rescoring.by_classifier(self.focus.classifier)
 
     @property
-    def _has_learnt(self) -> bool:
+    def _goes_by_classifier(self) -> bool:
         return isinstance(self._plan.ordering.order, Topic) and self._plan.tuning.learn_links
 
     async def _await_examples(self, focus: Focus) -> None:
@@ -153,3 +143,9 @@ class Helm:
             mean = await self._lane.call(classifiers.pooled, ours, store, name, focus.name)
             focus.classifier.shift(ours, mean)
         await self._lane.call(focus.save)
+
+
+def _fetched(ticket: "Ticket") -> Fetched:
+    reading = ticket.reading
+    page = (ticket.entry, reading.document, ticket.restrictions, reading.appraisal)
+    return Fetched(*page, is_suspect=bool(reading.suspect))

@@ -37,7 +37,7 @@ class Plan:
 
     @cached_property
     def order_name(self) -> str:
-        return order_name(self.options, self.tuning)
+        return order_name(self.options, self.tuning, was_chosen="order" in self.manifest.options)
 
     @cached_property
     def ordering(self) -> Ordering:

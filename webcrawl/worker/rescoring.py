@@ -6,10 +6,10 @@ The store's lane gets a batch at a time, between the crawl's own steps.
 import asyncio
 import math
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
-from webcrawl.frontier.contract import How, Move, Queued, Store
+from webcrawl.frontier.contract import How, Move, Queued, Store, StoreUnavailableError
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import LAST
 from webcrawl.steering.link_graph import PARTS, LinkGraph
@@ -45,27 +45,35 @@ class Rescoring:
 
     async def by_pagerank(self) -> None:
         graph = LinkGraph()
-        for start in range(0, len(PARTS), 8):
-            await self._lane.call(self._read, graph, PARTS[start : start + 8])
+        for part in PARTS:
+            await self._lane.call(self._read, graph, part)
         if graph:
             ranks = await asyncio.to_thread(graph.ranks)
             await self._sweep(lambda entries: ranks(entry.key for entry in entries))
 
-    def _read(self, graph: LinkGraph, parts: list[str]) -> None:
-        for notes in [self._store.notes(part) for part in parts]:  # whole, in case it is repeated
-            graph.add(notes)
+    def _read(self, graph: LinkGraph, part: str) -> None:
+        graph.add(self._store.notes(part))
 
     async def by_classifier(self, classifier: Classifier) -> None:
         await self._sweep(lambda batch: [e.clues and classifier.promise(e.clues) for e in batch])
 
     async def _sweep(self, scores: Scores) -> None:
         batches = self._store.movable()
-        while await self._lane.call(self._rescore_next, batches, scores):
+
+        def step() -> bool:
+            nonlocal batches
+            try:
+                batch = next(batches, None)
+                self._rescore(batch or [], scores)
+            except StoreUnavailableError:  # that ends the walk, so it starts again
+                batches = self._store.movable()
+                raise
+            return batch is not None
+
+        while await self._lane.call(step):
             pass
 
-    def _rescore_next(self, batches: Iterator[list[Queued]], scores: Scores) -> bool:
-        if (batch := next(batches, None)) is None:
-            return False
+    def _rescore(self, batch: list[Queued], scores: Scores) -> None:
         entries, moves = [Entry.decode(queued.payload) for queued in batch], []
         for queued, entry, score in zip(batch, entries, scores(entries), strict=True):
             if score is not None and queued.priority < LAST:  # a suspect's links stay last
@@ -73,4 +81,3 @@ class Rescoring:
                 if not math.isclose(priority, queued.priority, rel_tol=_NEGLIGIBLE):
                     moves.append(Move(queued.id, queued.host, How.TO, priority))
         self._store.move(moves, secrets.token_hex(6))
-        return True

@@ -73,7 +73,7 @@ def _readmit(store: Store, plan: Plan, candidates: Iterator[Parked]) -> int:
     admission, count = plan.admission, 0
     for batch in batches(candidates):
         entries = [
-            plan.ordering.queued(admission.rooted(entry))
+            plan.ordering.queued(admission.rooted(replace(entry, score=None)))
             for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
             if reason not in LEARNT_TRAP_RULES or admission.is_no_trap(entry.url)
             if admission.refusal(entry) is None

@@ -12,6 +12,7 @@ from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.repository.visit import Refusal, Visit, Yield
+from webcrawl.steering.weighing import Weighing
 from webcrawl.traps.evidence import Finding
 from webcrawl.traps.gist import Gist
 from webcrawl.traps.mirrors import url_rank
@@ -60,6 +61,7 @@ class Ticket:
         self.offers: list[Entry] = []  # a robots.txt's sitemaps, or what stands in for an alias
         self.items: list[str] = []  # what its callback yielded, in JSON, from the items extension
         self.repeats: Counter[str] = Counter()  # of the unfiltered requests that it yielded
+        self.weighing: Weighing | None = None  # of a page with many links, made ahead
         self.is_weighed = False  # whether the frontier has been told what its links are worth
         self.recorded: Visit | None = None
         self._worker = worker

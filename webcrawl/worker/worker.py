@@ -61,7 +61,7 @@ class Worker:
             job, plan.manifest.worker, plan.tuning.warc_size, plan.tuning.min_free_space
         )
         self._lane = Lane("store")
-        self._tasks: list[asyncio.Task[None]] = []
+        self._tasks: dict[object, asyncio.Task[None]] = {}  # by the part that each runs
 
         judge = Judge(store.index, plan.tuning.duplicate_threshold)
         self._pages_before = self.catalogue.pages_fetched()
@@ -128,10 +128,13 @@ class Worker:
                 on_change()
 
         self.readers.start()
-        runs = (self.committer.run(self.seconds), self.dispatcher.run(on_change), self.helm.run())
-        self._tasks = [asyncio.create_task(run) for run in runs]
-        for task in self._tasks:
-            task.add_done_callback(watch)
+        for part, run in (
+            (self.committer, self.committer.run(self.seconds)),
+            (self.dispatcher, self.dispatcher.run(on_change)),
+            (self.helm, self.helm.run()),
+        ):
+            self._tasks[part] = asyncio.create_task(run)
+            self._tasks[part].add_done_callback(watch)
 
     def take(self) -> Ticket | None:
         taken = self.dispatcher.take()
@@ -208,12 +211,11 @@ class Worker:
     async def finish(self, ending: str) -> None:
         """Commit what is left, and note how this start ended."""
         self.stop_waiting()
-        for steering in self._tasks[2:]:
-            steering.cancel()
-        closers = (self.committer.close, self.dispatcher.close)
-        for close, task in zip(closers, self._tasks, strict=False):
-            close()
-            await asyncio.wait([task])
+        if self._tasks:
+            self._tasks[self.helm].cancel()
+        for part in (self.committer, self.dispatcher) if self._tasks else ():
+            part.close()
+            await asyncio.wait([task := self._tasks[part]])
             if isinstance(error := task.exception(), Exception):
                 self.fail(error)
         if ending == "start_error":
