@@ -5,14 +5,17 @@ from dataclasses import replace
 from scrapy.settings import Settings
 
 from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Store
 from webcrawl.options.choice import order_named
+from webcrawl.orders import ORDERS
 from webcrawl.repository.job import Job
 from webcrawl.steering.classifiers import first_classifier
+from webcrawl.steering.reordering import order_on_record
 from webcrawl.steering.search_engine import SearchEngine
 from webcrawl.worker.plan import Plan
 
 
-def check_steering(job: Job, plan: Plan) -> None:
+def check_steering(job: Job, plan: Plan, fleet: Store | None) -> None:
     """Raises UserError now for what would otherwise fail once the job has been written."""
     if plan.options.is_focused and plan.manifest.own_spider:
         raise UserError("A topic needs the `site` spider, or a subclass of it.")
@@ -21,6 +24,12 @@ def check_steering(job: Job, plan: Plan) -> None:
             raise UserError("WEBCRAWL_CLASSIFIER needs a topic, or examples, to judge pages by.")
         first_classifier(job, "", plan.tuning.classifier)
     order_named(plan.order_name, plan.tuning)
+    if (
+        fleet
+        and not plan.resumed
+        and (name := order_on_record(fleet)) not in (*ORDERS, plan.order_name)
+    ):
+        raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={name}")
 
 
 def with_found_seeds(plan: Plan, settings: Settings) -> Plan:

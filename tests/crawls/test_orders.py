@@ -123,6 +123,14 @@ def test_a_users_own_order_and_its_mistakes(serve, any_crawl):
     assert "mine.ByAnchor" in [row["order"] for row in json.loads(report.out)]
 
 
+def test_a_worker_does_not_join_without_the_crawls_own_order(serve, new_crawl, redis_url):
+    first, second = (new_crawl(REDIS_URL=redis_url, crawl_id="own-order") for _ in range(2))
+    (first.directory / "mine.py").write_text(ORDER)
+    first(serve({"/": article("home")}), WEBCRAWL_ORDER="mine.ByAnchor")
+    for _ in range(2):
+        assert "-s WEBCRAWL_ORDER=mine.ByAnchor" in second(status=2, **second.defaults).err
+
+
 def test_an_order_that_cannot_be_used_leaves_no_job(serve, crawl):
     site = serve({"/": links()})
     assert "no subclass of" in crawl(site, WEBCRAWL_ORDER="json.JSONDecoder", status=2).err

@@ -136,11 +136,23 @@ def test_examples_are_read_first_and_their_hosts_are_not_crawled(serve, any_craw
     assert any_crawl.rows(site)["/3"]["relevance"] > 0.3
 
 
-def test_a_topic_can_be_added_to_a_paused_crawl(serve, crawl):
+def test_a_topic_can_be_added_to_a_paused_crawl_and_dropped(serve, crawl):
     site = serve({"/": '<a href="/1">Contact</a> <a href="/2">Orchids</a>'}, anything(article))
     crawl(site, max_pages=1)
     crawl(topic=TOPIC, max_pages=2)
-    assert site.asked == ["/", "/2"]
+    crawl(topic="", max_pages="none")
+    assert site.asked == ["/", "/2", "/1"]
+    assert [row["relevance"] for row in crawl.rows().values()] == [None, None, 0]
+
+
+def test_a_worker_that_joins_takes_over_the_topic_and_what_was_learnt(serve, new_crawl, redis_url):
+    first, second = (new_crawl(REDIS_URL=redis_url, crawl_id="greenhouse") for _ in range(2))
+    first(shop(serve, 1), topic=TOPIC, max_pages=21)
+    second(max_pages=28, **second.defaults)
+    assert finds(second) == 7
+    assert (
+        json.loads((second.path / "classifier.json").read_text())["weights"]["anchor:greenhous"] > 0
+    )
 
 
 def test_a_topic_that_cannot_be_used(serve, crawl):

@@ -9,7 +9,7 @@ from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Fate
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import Found
-from webcrawl.orders import ORDERS, PageRank, Topic
+from webcrawl.orders import PageRank, Topic
 from webcrawl.steering import classifiers, examples, reordering
 from webcrawl.steering.link_graph import note_on
 from webcrawl.steering.weighing import Fetched, Scales, Weighing
@@ -48,9 +48,6 @@ class Helm:
     def prepare(self) -> None:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
         plan, store, focus = self._plan, self._worker.store, self.focus
-        before = reordering.order_on_record(store)
-        if before not in (*ORDERS, plan.order_name) and not plan.resumed:
-            raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={before}")
         more = [plan.tuning.random_seed, plan.tuning.demote_spam, focus and focus.name]
         reordering.take_up(store, plan.ordering, [plan.order_name, *filter(None, more)])
         if focus:
