@@ -62,6 +62,28 @@ def test_a_better_link_leaves_a_url_its_depth(serve, any_crawl):
     assert site.asked == ["/", "/a", "/x", "/y"]
 
 
+DETAILS = """
+from webcrawl.spiders.site import SiteSpider
+
+class Details(SiteSpider):
+    name = "details"
+
+    def parse(self, response):
+        yield from response.follow_all(css="a", callback=self.detail)
+
+    def detail(self, response):
+        yield {"detail": response.url}
+"""
+
+
+def test_a_subclasss_request_keeps_its_callback_when_it_moves(serve, crawl):
+    site = serve({"/": '<a href="/x">Orchids</a>', "/x": on_topic("x")})
+    (crawl.directory / "details.py").write_text(DETAILS)
+    env = {"PYTHONPATH": str(crawl.directory)}
+    crawl(site, spider="details", topic=TOPIC, SPIDER_MODULES="details", env=env)
+    assert json.loads(crawl.webcrawl("export", "--items").out) == {"detail": site.url("/x")}
+
+
 def test_a_barren_host_is_given_up_until_that_is_overruled(serve, any_crawl):
     home = links(*(f"/{n}" for n in range(30)))
     barren, rich = serve({"/": home}, anything(article)), serve({"/": home}, anything(on_topic))
