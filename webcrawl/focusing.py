@@ -1,6 +1,7 @@
 """What an order or a topic needs before a crawl can start."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from scrapy.settings import Settings
 
@@ -8,21 +9,20 @@ from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store
 from webcrawl.options.choice import order_named
 from webcrawl.orders import ORDERS
-from webcrawl.repository.job import Job
-from webcrawl.steering.classifiers import first_classifier
+from webcrawl.steering.classifiers import read_classifier
 from webcrawl.steering.reordering import order_on_record
 from webcrawl.steering.search_engine import SearchEngine
 from webcrawl.worker.plan import Plan
 
 
-def check_steering(job: Job, plan: Plan, fleet: Store | None) -> None:
+def check_steering(plan: Plan, fleet: Store | None) -> None:
     """Raises UserError now for what would otherwise fail once the job has been written."""
     if plan.options.is_focused and plan.manifest.own_spider:
         raise UserError("A topic needs the `site` spider, or a subclass of it.")
     if plan.tuning.classifier and not plan.resumed:
         if not plan.options.is_focused:
             raise UserError("WEBCRAWL_CLASSIFIER needs a topic, or examples, to judge pages by.")
-        first_classifier(job, "", plan.tuning.classifier)
+        read_classifier(Path(plan.tuning.classifier))
     order_named(plan.order_name, plan.tuning)
     if (
         fleet

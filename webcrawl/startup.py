@@ -122,7 +122,7 @@ def _plan(
         logins_of(chosen, tuning, manifest.seeds),
         resumed,
     )
-    check_steering(job, plan, store)
+    check_steering(plan, store)
     plan = with_found_seeds(plan, settings)
     if not (plan.manifest.seeds or manifest.own_spider or resumed or store):
         raise UserError(_no_seeds(job, plan, named=bool(settings["JOBDIR"])))

@@ -49,7 +49,7 @@ class Dialer:
     async def _start_tls(self, connection: Connection, host: str) -> None:
         try:
             await connection.writer.start_tls(
-                self._tls, server_hostname=host.strip("[]"), ssl_handshake_timeout=_TIMEOUT
+                self.tls, server_hostname=host.strip("[]"), ssl_handshake_timeout=_TIMEOUT
             )
         except ssl.SSLCertVerificationError as error:
             raise FetchError(
@@ -62,7 +62,7 @@ class Dialer:
             raise FetchError(Reason.TLS_ERROR, f"TLS with {host} failed: {cause}") from None
 
     @cached_property
-    def _tls(self) -> ssl.SSLContext:
+    def tls(self) -> ssl.SSLContext:
         context = ssl.create_default_context()
         for authorities in filter(None, (certifi.where(), self._authorities)):
             context.load_verify_locations(authorities)

@@ -92,16 +92,16 @@ def _weighings(
             continue
         done.add(entry.id)
         entry, document = ordering.leased(entry, priorities[entry.id]), document_in(row)
+        suspect = bool(row["suspect"]) and ordering.demotes
         if row["location"] and row["offers"]:
             hop = Entry.decode(json.loads(row["offers"])[0])
             weighing = Weighing([Found(hop)], [], [ordering.handed_on(entry, hop)])
         else:
             restrictions = Directives.NOFOLLOW if row["nofollow"] else Directives.ALL
-            suspect = bool(row["suspect"]) and ordering.demotes
             weighing = scales.weigh(
                 Fetched(entry, document, restrictions, appraise(document), suspect)
             )
         for move in weighing.moves:
             if move.id in priorities:
                 priorities[move.id] = move.applied_to(priorities[move.id])
-        yield entry, [] if row["suspect"] and ordering.demotes else weighing.followed, weighing
+        yield entry, [] if suspect else weighing.followed, weighing

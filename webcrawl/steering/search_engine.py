@@ -4,7 +4,6 @@ import http.client
 import itertools
 import json
 import logging
-import ssl
 import time
 import urllib.request
 from collections.abc import Mapping
@@ -12,9 +11,8 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
-import certifi
-
 from webcrawl.errors import UserError
+from webcrawl.network.dialing import Dialer
 from webcrawl.urls.resolve import try_resolve
 
 logger = logging.getLogger(__name__)
@@ -39,10 +37,7 @@ class SearchEngine:
     def __init__(self, url: str, headers: Mapping[str, str], authorities: str | None) -> None:
         self._url = url.partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
         self._headers = dict(headers)
-        tls = ssl.create_default_context()
-        for path in filter(None, (certifi.where(), authorities)):
-            tls.load_verify_locations(path)
-        https = urllib.request.HTTPSHandler(context=tls)
+        https = urllib.request.HTTPSHandler(context=Dialer(authorities=authorities).tls)
         self._opener = urllib.request.build_opener(https, _NoRedirects)
 
     def results(self, query: str, count: int, delay: float) -> list[str]:

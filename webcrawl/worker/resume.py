@@ -15,6 +15,7 @@ from webcrawl.repository.log import batches
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
+_BATCH = 1000
 _ON_ADMISSION = "admission"
 _RULES = "rules "  # and a worker: the digest of the rules by which it admits URLs
 
@@ -71,7 +72,7 @@ def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
 
 def _readmit(store: Store, plan: Plan, candidates: Iterator[Parked]) -> int:
     admission, count = plan.admission, 0
-    for batch in batches(candidates):
+    for batch in batches(candidates, _BATCH):
         entries = [
             plan.ordering.queued(admission.rooted(replace(entry, score=None)))
             for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
