@@ -99,7 +99,7 @@ def assert_whole(crawl, site):
 
 
 @pytest.mark.parametrize(
-    ("reserve", "message"), [(0, "could not be written"), ("1MB", "nearly full")]
+    ("reserve", "message"), [(0, "could not be written"), ("2MB", "nearly full")]
 )
 def test_a_full_disk_pauses_and_resumes_whole(serve, crawl, small_disk, reserve, message):
     site, (disk, enlarge) = bulky_site(serve), small_disk

@@ -17,7 +17,7 @@ from tests.support.site import Reply, article, in_turn, links
 
 @pytest.fixture
 def server(own_redis):
-    return own_redis()
+    return own_redis("--appendfsync", "always")  # or a kill on a busy disk would also roll it back
 
 
 @pytest.fixture

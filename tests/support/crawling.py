@@ -65,6 +65,8 @@ class Process:
     def wait(self, status=0, seconds=TIMEOUT):
         try:
             self.popen.wait(seconds)
+        except subprocess.TimeoutExpired:
+            raise AssertionError(f"It has not ended after {seconds} s:\n{self.err}") from None
         finally:
             self.popen.kill()
         assert self.popen.returncode == status, self.err

@@ -1,6 +1,9 @@
 """Real server programs, started on loopback for the tests."""
 
+import contextlib
+import itertools
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -10,10 +13,17 @@ import pytest
 from tests.support.crawling import wait_until
 
 
+# Below the ports that the kernel hands out, and a range for each process of the test run, so that
+# nothing else takes the port of a server that is down for a moment.
+_FIRST_PORT = 10_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw20")[2:]) % 22_000
+_ports = itertools.cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + 1000), 1000))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _ports:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def is_listening(port):

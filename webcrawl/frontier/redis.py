@@ -64,7 +64,7 @@ class RedisStore:
             self._marks[shard] = mark
 
     def _check_marks(self) -> None:
-        """A lease must not end if Redis has forgotten the links that its page gave."""
+        """A lease must not end if Redis has forgotten the links or the notes that its page gave."""
         keys = [self.shards.key(shard, "marks") for shard in self._marks]
         marks = self.shards.ask(("HGET", key, self._worker) for key in keys)
         if any(int(m or 0) < ours for m, ours in zip(marks, self._marks.values(), strict=True)):
@@ -147,7 +147,8 @@ class RedisStore:
 
     def annotate(self, notes: Mapping[str, Notes]) -> None:
         rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
-        self.shards.run_each("annotate", [(self.shards.of_host(row[0]), row) for row in rows])
+        sharded = [(self.shards.of_host(row[0]), row) for row in rows]
+        self._note(self.shards.run_each("annotate", sharded, self._worker))
 
     def _step(
         self, script: str, rows: Sequence[Sequence[Any]], *more: str

@@ -35,7 +35,7 @@ class Recorder:
         self, visits: Sequence[Visit], refusals: Sequence[Refusal], items: Sequence[Yield]
     ) -> None:
         """All of it is on the disk when this returns, and none of it counts if this raises."""
-        self.check_space()
+        self.check_space(sum(len(visit.exchange.body) for visit in visits if visit.exchange))
         placements = iter(self._archive.write([v.exchange for v in visits if v.exchange]))
         rows = [self._row(v, next(placements) if v.exchange else None) for v in visits]
         linking = [(v.entry.key, {link.key for link in v.links}) for v in visits if v.links]
@@ -46,11 +46,11 @@ class Recorder:
             self._db.insert("count_links", linked_hosts(linking))
             self._db.insert("yields", items)
 
-    def check_space(self) -> None:
-        if (free := shutil.disk_usage(self._job.path).free) < self._min_free_space:
+    def check_space(self, needed: int = 0) -> None:
+        if (free := max(shutil.disk_usage(self._job.path).free - needed, 0)) < self._min_free_space:
             raise UserError(
                 f"The disk that holds {self._job.path} is nearly full: {free / 1e6:,.0f} MB are "
-                "free, which is less than WEBCRAWL_MIN_FREE_SPACE. The crawl is paused and "
+                "to spare, which is less than WEBCRAWL_MIN_FREE_SPACE. The crawl is paused and "
                 "nothing is lost: make room, and resume."
             )
 

@@ -89,8 +89,7 @@ class Dispatcher:
         self._sizes: dict[str, int] = {}  # of open leases' responses
         self._working = 0  # leases from the grant until Scrapy is through with them
         self._clock_offset = time.time() - time.monotonic()
-        self._renewed_at = self._tallied_at = self._quiet_until = float("-inf")
-        self._stepped_at = float("inf")
+        self._renewed_at = self._tallied_at = self._stepped_at = self._quiet_until = float("-inf")
         self._over = self._closing = False
 
     def now(self) -> float:
@@ -155,6 +154,7 @@ class Dispatcher:
         self._nudge.set()
 
     async def run(self, on_change: Callable[[], None]) -> None:
+        self._stepped_at = time.monotonic()  # an outage may fall on the very first step
         while not (self._closing and not self._outbox):
             outbox, self._outbox, room = (
                 self._outbox,

@@ -1,5 +1,6 @@
 -- Change hosts' notes. An empty value removes one.
 -- In:  [[host, name, value], ...]
+-- Out: the worker's mark
 
 for _, note in ipairs(input) do
   local host, name, value = unpack(note)
@@ -9,3 +10,4 @@ for _, note in ipairs(input) do
     call('HSET', prefix .. 'notes:' .. host, name, value)
   end
 end
+return mark()
