@@ -38,6 +38,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
         "webcrawl.middlewares.directives.DirectivesMiddleware": 581,
         "webcrawl.middlewares.reading.ReadingMiddleware": 591,
+        "webcrawl.middlewares.revisits.RevisitMiddleware": 595,
         "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
         "webcrawl.middlewares.failures.FailureMiddleware": 610,
         "webcrawl.middlewares.topic.TopicMiddleware": 615,

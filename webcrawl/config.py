@@ -20,6 +20,7 @@ from webcrawl.options.tuning import (
     SETTINGS,
     Tuning,
     checked,
+    with_one_aim,
 )
 from webcrawl.urls.resolve import host_of
 
@@ -58,6 +59,7 @@ def given_settings(settings: Settings) -> dict[str, Any]:
         value = checked(name, settings[name], parse)
         if _typed(settings, name):
             given[name] = value
+    given = with_one_aim(given)
     given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
     if isinstance(credentials := given.get(CREDENTIALS), str) and "{" not in credentials:
         given[CREDENTIALS] = values.file_path(credentials)

@@ -21,6 +21,16 @@ class Outcome(StrEnum):
     FAILED = "failed"
     REFUSED = "refused"
     QUEUED = "queued"
+    CONFIRMED = "confirmed"  # a revisit that found the same response. It is never a URL's state
+
+
+class Change(StrEnum):
+    """What a visit found, compared with the one before."""
+
+    NEW = "new"
+    CHANGED = "changed"
+    GONE = "gone"
+    UNCHANGED = "unchanged"
 
 
 class Reason(StrEnum):

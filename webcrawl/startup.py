@@ -32,6 +32,7 @@ from webcrawl.config import (
 from webcrawl.errors import UserError
 from webcrawl.focusing import check_steering, with_found_seeds
 from webcrawl.frontier.contract import Store, StoreUnavailableError
+from webcrawl.frontier.runs import Refresh
 from webcrawl.frontier.sqlite import SqliteStore
 from webcrawl.joining import agree, agreed, join_redis, renamed_if_copied
 from webcrawl.options.arguments import Options, parse_options
@@ -61,7 +62,9 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
         arguments = {"crawl_id": spider.crawl_id} if hasattr(spider, "crawl_id") else {}
     options |= options_in(settings)
     options |= parse_options({name: value for name, value in arguments.items() if name != "seeds"})
-    given = given_settings(settings)
+    given, refresh = given_settings(settings), options.pop("refresh", None)
+    if kind.own_spider and refresh not in (None, Refresh.OFF):
+        raise UserError("refresh needs the `site` spider, or a subclass of it.")
     if "order" in options and not settings["WEBCRAWL_ORDER"]:  # it replaces the one that is kept
         given["WEBCRAWL_ORDER"] = None
     found = _seeds(arguments.get("seeds"))
@@ -73,7 +76,7 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
         on_error.callback(job.unlock)
         try:
             plan, store = _plan(job, kind, found.urls, options, given, settings, on_error)
-            worker = _open(job, plan, store)
+            worker = _open(job, replace(plan, refresh=refresh), store)
         except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
             advice = " Run `webcrawl verify` on it." if isinstance(error, sqlite3.Error) else ""
             raise UserError(f"The job {job.path} could not be opened: {error}.{advice}") from None
@@ -113,6 +116,7 @@ def _plan(
     apply_settings(settings, chosen | {"JOBDIR": str(job.path)})
     tuning = tuning_of(settings)
     check_authorities(tuning.ca_file)
+    tuning.check_intervals()
     plan = Plan(
         replace(manifest, in_force=settings_in_force(settings), started_at=time.time()),
         Options(**parse_options(manifest.options)),

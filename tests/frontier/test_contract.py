@@ -187,7 +187,7 @@ def test_reopening_takes_back_leases_and_keeps_the_delay(open_store):
     store.close()
 
     store = open_store()
-    store.reopen(pace=LONG, max_wait=0)
+    store.reopen(pace=LONG)
     assert names(lease(store)) == ["2"]  # a's turn was open: a request may have just gone
     assert store.host("a").due_in == pytest.approx(LONG, abs=30)
 
@@ -198,9 +198,9 @@ def test_a_held_host_waits_for_a_reopening_within_reach_of_its_due_time(store):
     store.release([Release(first.token, "a", LONG, hold="slow")])
     store.settle([Settlement(first.token, "a", Fate.RETURN)])
     assert drained(store, store.tally())
-    store.reopen(0, max_wait=1)
+    store.lift(max_wait=1)
     assert [(host.name, host.queued, host.hold) for host in store.held()] == [("a", 2, "slow")]
-    store.reopen(0, max_wait=2 * LONG)
+    store.lift(max_wait=2 * LONG)
     assert store.held() == []
 
 

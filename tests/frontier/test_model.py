@@ -182,7 +182,8 @@ class Model(RuleBasedStateMachine):
 
     @rule()
     def crash_and_reopen(self):
-        self.twice(self.store.reopen, 0, 1)
+        self.twice(self.store.reopen, 0)
+        self.twice(self.store.lift, 1)
         for token in list(self.leases):
             self.end(token, back=True)
         for host in self.hosts.values():

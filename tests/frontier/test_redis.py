@@ -30,7 +30,7 @@ def test_workers_share_turns_and_reclaim_only_their_own_leases(shards):
     one, two = (RedisStore(shards, name, poll=0) for name in ("w", "w2"))
     one.add([entry("1"), entry("2")])
     [leased] = lease(two)
-    one.reopen(0, 0)
+    one.reopen(0)
     assert lease(one) == []
     finish(two, leased)
     assert names(lease(one)) == ["2"]

@@ -12,7 +12,6 @@ import pytest
 
 from tests.support.crawling import wait_until
 
-
 # Below the ports that the kernel hands out, and a range for each process of the test run, so that
 # nothing else takes the port of a server that is down for a moment.
 _FIRST_PORT = 10_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw20")[2:]) % 22_000
@@ -20,10 +19,11 @@ _ports = itertools.cycle(random.sample(range(_FIRST_PORT, _FIRST_PORT + 1000), 1
 
 
 def free_port():
-    for port in _ports:
+    for port in itertools.islice(_ports, 1000):
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port
+    raise AssertionError("no port is free")
 
 
 def is_listening(port):

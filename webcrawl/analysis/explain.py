@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from webcrawl.analysis.export import queued_row, reason_to_wait
+from webcrawl.freshness.past import Past
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.revisits import past_of
 from webcrawl.outcomes import Reason
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of, origin_of
 
 _SEEDS_EXPLAINED = 5
@@ -23,10 +25,14 @@ class Story:
     duplicates: list[str] = field(default_factory=list)
     listings: list[Row] = field(default_factory=list)
     trouble: str | None = None  # at its origin, if it is still queued
+    past: Past | None = None  # if it is revisited
+    due: float | None = None  # unless its revisit is queued
 
     @property
     def cause(self) -> str:
         """The outcome and its reason, in a line."""
+        if self.state is None and self.visits:
+            return "confirmed: another worker holds the version that was found unchanged"
         if self.state is None:
             return "unknown: the crawl has not come across this URL"
         state = self.state
@@ -44,8 +50,9 @@ def explain(url: str, catalogue: Catalogue, store: Store | None) -> Story:
     story = Story(
         key, catalogue.state(key), catalogue.visits(key), listings=catalogue.listings(key)
     )
-    if story.visits and story.state:
-        story.duplicates = catalogue.duplicates_of(story.state["url"])
+    if story.visits:
+        story.duplicates = catalogue.duplicates_of(story.visits[-1]["url"])
+        _add_outlook(story, store)
     elif store:
         host = host_of(key)
         for entry in map(Entry.decode, store.pending(host)):
@@ -55,6 +62,16 @@ def explain(url: str, catalogue: Catalogue, store: Store | None) -> Story:
                 story.trouble = json.loads(outage)[-1] if outage else None
                 break
     return story
+
+
+def _add_outlook(story: Story, store: Store | None) -> None:
+    """The shelf knows best, since another worker may have been there, or the policy changed."""
+    host, last = host_of(story.key), story.visits[-1]
+    if last["past"] is None:
+        return
+    story.past, story.due = Past.of(json.loads(last["past"])), None if store else last["due"]
+    for place in store.shelf.find([(fingerprint(story.key), host)]) if store else ():
+        story.past, story.due = past_of(Entry.decode(place.payload)), place.due
 
 
 def why_seeds_gave_nothing(

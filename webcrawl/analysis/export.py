@@ -2,13 +2,19 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from webcrawl.analysis.status import BUDGETS
+from webcrawl.duplicates.signature import Likeness
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.sqlite import SqliteStore
 from webcrawl.outcomes import Outcome, Role
 from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.originals import settle_all
 
 FIELDS = (
     *("url", "outcome", "status", "content_type", "depth", "parent", "fetched_at"),
@@ -19,6 +25,17 @@ FIELDS = (
 def pages(catalogue: Catalogue) -> Iterator[Row]:
     """The latest version of each page that is live, indexable and no duplicate."""
     return map(_exported, catalogue.pages(Outcome.STORED))
+
+
+def pages_at(at: str, catalogue: Catalogue, likeness: Likeness, *, every: bool) -> Iterator[Row]:
+    """As it was then. The log does not tell of duplicates that were judged again."""
+    with (
+        TemporaryDirectory() as scratch,
+        closing(SqliteStore(Path(scratch, "index"))) as store,
+        catalogue.as_it_was(at) as db,
+    ):
+        settle_all(db, store.index, likeness)
+        yield from map(_exported, catalogue.pages(None if every else Outcome.STORED))
 
 
 def every_url(catalogue: Catalogue, store: Store | None) -> Iterator[Row]:

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 
-from webcrawl.frontier import roster
+from webcrawl.frontier import roster, runs
 from webcrawl.frontier.contract import Store, Tally
+from webcrawl.frontier.runs import Run, run_in
 from webcrawl.outcomes import Outcome, Reason
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
@@ -35,6 +36,9 @@ class Status:
     longest_wait: float = 0.0  # until a host that is too slow is due
     failed: bool = False
     fed: int = 0  # lines that wait in the feed
+    run: Run = field(default_factory=Run)
+    findings: dict[str, int] = field(default_factory=dict)  # of that run, in this job directory
+    next_due: float | None = None
     workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # with their states
 
     @property
@@ -51,7 +55,7 @@ class Status:
     def complete(self) -> bool:
         if self.tally is None:
             return self.ending == "complete"
-        idle = not (self.tally.queued or self.tally.leased or self.waiting)
+        idle = not (self.tally.queued or self.tally.leased or self.waiting or self.run.is_open)
         return idle and self.tally.moves > 0 and not self.running and not self.cut_short
 
 
@@ -73,6 +77,8 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
     )
     if store:
         status.tally = store.tally()
+        status.run, status.next_due = run_in(store.notes(runs.NOTES)), store.shelf.next_due()
+        status.findings = catalogue.findings(status.run.number)
         status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
         status.fed = len(store.feed) if hasattr(store, "feed") else 0
         status.refusals = store.refusals()

@@ -9,19 +9,26 @@ import click
 
 from webcrawl import __version__
 from webcrawl.analysis.explain import explain as read_story
-from webcrawl.analysis.export import every_url, pages
+from webcrawl.analysis.export import every_url, pages, pages_at
 from webcrawl.analysis.status import read_status
-from webcrawl.cli import reports, upkeep
+from webcrawl.cli import refresh_reports, reports, upkeep
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.launch import launch
 from webcrawl.cli.output import write_json_lines
-from webcrawl.cli.parameters import Settings, catalogue_of, job_argument, settings_option
+from webcrawl.cli.parameters import (
+    Settings,
+    catalogue_of,
+    job_argument,
+    settings_option,
+    time_option,
+)
 from webcrawl.cli.story import tell
 from webcrawl.cli.summary import summary
 from webcrawl.cli.terminal import counted, report_error
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
+from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.repository.stores import open_store
 from webcrawl.urls.resolve import try_resolve
@@ -110,7 +117,7 @@ def explain(job: Job, url: str, settings: Settings) -> None:
         raise UserError(f"{url!r} is not a URL. Give the whole of it, with http:// or https://.")
     story = read_story(address, catalogue_of(job), _frontier(job, settings))
     click.echo(tell(address, story, Commands(job, job.manifest())))
-    if story.state is None:
+    if story.state is None and not story.visits:
         _note_other_workers(job)
         sys.exit(1)
 
@@ -119,24 +126,39 @@ def explain(job: Job, url: str, settings: Settings) -> None:
 @job_argument
 @click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
 @click.option("--items", is_flag=True, help="The items that a spider of your own yielded.")
+@time_option("--at", "The site as it was then, such as 2026-03-01T12:00 or 7d.")
 @click.option("--format", "form", type=click.Choice(["jsonl"]), default="jsonl", show_default=True)
 @click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
 @settings_option
 def export(
-    job: Job, everything: bool, items: bool, form: str, output: Path | None, settings: Settings
+    job: Job,
+    everything: bool,
+    items: bool,
+    at: str | None,
+    form: str,
+    output: Path | None,
+    settings: Settings,
 ) -> None:
     """Write a job's pages as JSON Lines."""
     catalogue = catalogue_of(job)
-    store = _frontier(job, settings) if everything else None
-    rows = every_url(catalogue, store) if everything else pages(catalogue)
+    if at and items:
+        raise UserError("Only the latest items are kept, so --at cannot go with --items.")
+    store = _frontier(job, settings) if everything and not at else None
+    if at:
+        likeness = Tuning.from_settings(job.manifest().in_force).likeness
+        rows = pages_at(at, catalogue, likeness, every=everything)
+    else:
+        rows = every_url(catalogue, store) if everything else pages(catalogue)
     count = write_json_lines(catalogue.items() if items else rows, output)
     _note_other_workers(job)
     if output:
         click.echo(f"Wrote {counted(count, 'row')} to {output}", err=True)
-    if everything and store is None and catalogue.progress()[1] != "complete":
+    if everything and not (store or at) and catalogue.progress()[1] != "complete":
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
 
 
+for command in (refresh_reports.changes, refresh_reports.freshness):
+    reports.report.add_command(command)
 for command in (
     *(reports.rank, reports.report),
     *(upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget),

@@ -1,11 +1,17 @@
 """Arguments and options that several commands take."""
 
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
+from webcrawl.options import values
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.repository.visit import iso_time
 
 Settings = dict[str, str]
 
@@ -27,6 +33,26 @@ def _existing_jobs(
 ) -> list[Job]:
     distinct = {path.resolve(): path for path in paths}.values()
     return [_existing_job(context, argument, path) for path in distinct]
+
+
+def _moment(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    """In the form of the catalogue's times."""
+    if text is None:
+        return None
+    with suppress(ValueError, OverflowError, OSError):
+        moment = datetime.fromisoformat(text.strip())
+        return iso_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    with suppress(ValueError, OverflowError, OSError):
+        if (span := text.removesuffix("ago").strip())[-1:].isalpha():
+            return iso_time(max(time.time() - values.seconds(span), 0))
+    raise click.BadParameter(
+        f"{text!r} is not a time. Give one in UTC, such as 2026-03-01 or 2026-03-01T12:30, or how "
+        "long ago it was, such as 36h or 7d."
+    )
+
+
+def time_option(name: str, about: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, metavar="TIME", callback=_moment, help=about)
 
 
 def catalogue_of(job: Job) -> Catalogue:

@@ -17,6 +17,7 @@ class Snapshot(NamedTuple):
     errors: int
     seconds_left: float | None  # for what is queued now
     harvest_rate: float | None = None
+    revisits: int = 0  # by this worker
 
     def __str__(self) -> str:
         parts = [
@@ -26,6 +27,8 @@ class Snapshot(NamedTuple):
             counted(self.hosts, "host"),
             counted(self.errors, "error"),
         ]
+        if self.revisits:
+            parts.insert(1, counted(self.revisits, "revisit"))
         if self.harvest_rate is not None:
             parts.append(f"{self.harvest_rate:.0%} on topic")
         if self.seconds_left is not None:
@@ -51,9 +54,9 @@ def live_display(handler: logging.Handler | None) -> Iterator[Callable[[Snapshot
         task = progress.add_task("starting", total=None)
 
         def show(now: Snapshot) -> None:
-            total = now.pages + now.queued
+            done = now.pages + now.revisits
             progress.update(
-                task, description=str(now), completed=now.pages, total=total, refresh=True
+                task, description=str(now), completed=done, total=done + now.queued, refresh=True
             )
 
         if isinstance(handler, logging.StreamHandler) and handler.stream is stderr:

@@ -1,81 +1,19 @@
 """`webcrawl rank` and `webcrawl report`. Each imports its work late, for the others' sake."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from webcrawl.cli import tables
-from webcrawl.cli.meter import Meter
-from webcrawl.cli.parameters import Settings, catalogue_of, job_argument, settings_option
+from webcrawl.cli.inquiry import Inquiry, inquiring
+from webcrawl.cli.parameters import job_argument
 from webcrawl.cli.tables import Section
-from webcrawl.cli.terminal import counted, printable
+from webcrawl.cli.terminal import counted
 from webcrawl.errors import UserError
 from webcrawl.options.tuning import Tuning
-from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
-
-if TYPE_CHECKING:
-    from webcrawl.analysis.links import Graph
 
 _MEASURES = ("pagerank", "in_degree", "out_degree", "hub", "authority")
 _RANKS_SHOWN = 20
-
-
-@dataclass
-class Inquiry:
-    job: Job
-    catalogue: Catalogue
-    settings: Settings
-    form: str
-    output: Path | None
-    meter: Meter
-
-    def graph(self) -> "Graph":
-        from webcrawl.analysis.links import link_graph
-
-        return link_graph(self.catalogue, self.meter)
-
-    def write(self, *sections: Section, top: int | None = None) -> None:
-        if self.output is None:
-            self.meter.clear()
-        tables.write(sections, self.form, self.output, top)
-
-    def say(self, text: str) -> None:
-        self.meter.clear()
-        click.echo(printable(text), err=True)
-
-
-def _inquiry(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that all have. The job is a report's parent's argument."""
-
-    @click.option(
-        "--format",
-        "form",
-        type=click.Choice(tables.FORMATS),
-        help="[default: table, or as PATH ends]",
-    )
-    @click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
-    @settings_option
-    @wraps(command)
-    def run(form: str | None, output: Path | None, settings: Settings, **options: Any) -> None:
-        job = options.pop("job", None) or click.get_current_context().obj
-        Tuning.from_settings(settings)
-        ending = output.suffix.lower()[1:] if output else ""
-        form = form or (ending if ending in tables.FORMATS else "table")
-        inquiry = Inquiry(job, catalogue_of(job), settings, form, output, Meter())
-        try:
-            command(inquiry, **options)
-        finally:
-            inquiry.meter.clear()
-        if job.roster_path.exists() and len(json.loads(job.roster_path.read_bytes())) > 1:
-            inquiry.say("note: other workers' pages are in their own directories: `merge` them.")
-
-    return run
 
 
 _hosts_option = click.option("--hosts", is_flag=True, help="For hosts, and not for pages.")
@@ -86,7 +24,7 @@ _hosts_option = click.option("--hosts", is_flag=True, help="For hosts, and not f
 @_hosts_option
 @click.option("--by", type=click.Choice(_MEASURES), default="pagerank", show_default=True)
 @click.option("--top", type=click.IntRange(1), help="How many.  [default: all, or 20 in a table]")
-@_inquiry
+@inquiring
 def rank(inquiry: Inquiry, hosts: bool, by: str, top: int | None) -> None:
     """Rank a job's pages or hosts by PageRank, degree and HITS."""
     from webcrawl.analysis.rank import ranks, suspect_nodes
@@ -125,7 +63,7 @@ def report(context: click.Context, job: Job) -> None:
 
 @report.command()
 @_hosts_option
-@_inquiry
+@inquiring
 def graph(inquiry: Inquiry, hosts: bool) -> None:
     """The bow-tie, and the degrees with their power law."""
     from webcrawl.analysis import shape
@@ -156,7 +94,7 @@ def graph(inquiry: Inquiry, hosts: bool) -> None:
 
 @report.command()
 @click.option("--plot", type=Path, metavar="PATH", help="[default: reports/orders.svg in the job]")
-@_inquiry
+@inquiring
 def orders(inquiry: Inquiry, plot: Path | None) -> None:
     """The PageRank that each order would have collected, by the pages fetched."""
     from webcrawl.analysis.orders import compared, curves
@@ -188,7 +126,7 @@ def orders(inquiry: Inquiry, plot: Path | None) -> None:
     metavar="[N]",
     help="Ask for N pages again, also as a browser.  [default N: 10]",
 )
-@_inquiry
+@inquiring
 def spam(inquiry: Inquiry, cloaking: int | None) -> None:
     """Suspect pages, each with its evidence."""
     from webcrawl.analysis.spam import suspects, with_cloaked
@@ -212,7 +150,7 @@ def spam(inquiry: Inquiry, cloaking: int | None) -> None:
 
 @report.command()
 @click.option("--all", "everything", is_flag=True, help="Login, sign-up and other forms too.")
-@_inquiry
+@inquiring
 def forms(inquiry: Inquiry, everything: bool) -> None:
     """Searchable forms: the entrances to the hidden web. None is ever submitted."""
     from webcrawl.analysis.forms import forms as find

@@ -7,16 +7,22 @@ from collections.abc import Iterator
 
 from webcrawl.analysis.explain import Story
 from webcrawl.cli.commands import Commands
-from webcrawl.cli.terminal import counted, printable, table
+from webcrawl.cli.terminal import counted, duration, moment, printable, table
+from webcrawl.freshness.past import Past
+from webcrawl.freshness.policy import DAY, Policy
+from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Reason
 from webcrawl.traps.shapes import Address
 
 _DUPLICATES_SHOWN = 10
+_VISITS_SHOWN = 20
 _HINTS = ("lastmod", "changefreq", "priority")
 
 
 def tell(url: str, story: Story, commands: Commands) -> str:
-    return "\n".join([printable(url), *table([*_facts(story), *_remedy(story, commands)])])
+    policy = Tuning.from_settings(commands.manifest.in_force).policy
+    facts = [*_facts(story), *_history(story, policy), *_remedy(story, commands)]
+    return "\n".join([printable(url), *table(facts)])
 
 
 def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:
@@ -66,5 +72,29 @@ def _facts(story: Story) -> Iterator[tuple[str, object]]:
     yield "links", len(json.loads(visit["links"])) or None
     if visit["warc_file"]:
         yield "archived in", f"warc/{visit['warc_file']} at offset {visit['warc_offset']}"
-    for earlier in story.visits[:-1][-5:]:
-        yield "earlier visit", f"{earlier['fetched_at']}: {earlier['outcome']}, {earlier['status']}"
+
+
+def _history(story: Story, policy: Policy) -> Iterator[tuple[str, object]]:
+    visits = story.visits if len(story.visits) > 1 or not story.state else []
+    if (hidden := len(visits) - _VISITS_SHOWN) > 0:
+        yield "visits", f"{len(visits):,}, of which {hidden:,} came before these"
+    for visit in visits[-_VISITS_SHOWN:]:
+        words = [visit["change"], visit["outcome"], visit["status"], visit["reason"]]
+        told = ", ".join(str(word) for word in words if word)
+        yield "visit", f"{visit['fetched_at'][:19]}Z, run {visit['run']}: {told}"
+    if story.past is None:
+        return
+    yield "rate", _rate(story.past, policy)
+    yield "importance", story.past.weight if story.past.weight != 1 else None
+    if story.due is None:
+        yield "next visit", "queued"
+    else:
+        why = ", brought forward by a sitemap or a feed" if story.past.hastened else ""
+        yield "next visit", moment(story.due) + why
+
+
+def _rate(past: Past, policy: Policy) -> str:
+    rate = policy.rate(past)
+    basis = "estimated" if past.evidence.changes else "no change has been seen"
+    basis = basis if past.evidence.visits else "a guess, until it is revisited"
+    return f"{rate * DAY:.3g} changes a day, or one in {duration(1 / rate)} ({basis})"

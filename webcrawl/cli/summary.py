@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from webcrawl.analysis.status import BUDGETS, Status
 from webcrawl.cli.commands import Commands
-from webcrawl.cli.terminal import counted, duration, printable, size, table
+from webcrawl.cli.terminal import counted, duration, moment, printable, size, table
 from webcrawl.options.tuning import Tuning
-from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Outcome, Reason
+from webcrawl.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Change, Outcome, Reason
 from webcrawl.repository.catalogue import PARTIAL
 
 
@@ -26,12 +26,14 @@ def _headline(status: Status) -> str:
         return "The crawl is running."
     if status.failed:
         return "The crawl got nothing."
+    if status.run.is_continuous and status.ending not in BUDGETS and not _others_run(status):
+        return f"Run {status.run.number} is paused. It is continuous, so a resume carries it on."
     if status.complete:
         within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
         if not status.refusals.keys().isdisjoint((Reason.OFF_TOPIC, Reason.BARREN_HOST)):
             within = ", as far as its topic leads"
         return f"The crawl is finished and complete{within}."
-    if any(state == "running" for _, state in status.workers):
+    if _others_run(status):
         return "The crawl is running on other workers."
     if status.ending == PARTIAL:
         return "This merge is incomplete. Merge all the workers again when they have finished."
@@ -51,6 +53,18 @@ def _headline(status: Status) -> str:
     return "The crawl is paused, and incomplete."
 
 
+def _others_run(status: Status) -> bool:
+    return any(state == "running" for _, state in status.workers)
+
+
+def _run(status: Status) -> str:
+    run, found = status.run, status.findings
+    names = {"unknown": "without a verdict"}
+    counts = [f"{found[c]:,} {names.get(c, c)}" for c in (*Change, "unknown") if c in found]
+    state = "unfinished" if run.is_open else "finished"
+    return f"{run.number} (refresh={run.mode}, {state}): {', '.join(counts) or 'nothing was due'}"
+
+
 def _facts(status: Status) -> Iterator[tuple[str, object]]:
     manifest, tally = status.manifest, status.tally
     yield "job", status.job.path
@@ -61,6 +75,9 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
         yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
     yield "fetched", ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing"
+    if status.run.started:
+        yield "run", _run(status)
+        yield "next revisit", status.next_due and moment(status.next_due)
     judged, on_topic = status.harvest
     if judged:
         yield (
@@ -116,6 +133,10 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "join the workers' jobs", commands.on_job("merge", "OTHER_JOBS", "--into", "DIR")
     if status.manifest.own_spider:
         yield "get the items", commands.on_job("export", "--items", "-o", "items.jsonl")
+    if status.run.number > 1:
+        yield "see what changed", commands.on_job("report", "changes")
+    if status.next_due and not (status.running or status.run.is_open or status.queued):
+        yield "refresh it later", commands.resume(refresh="due")
     if Outcome.STORED in status.outcomes:
         yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
     yield "ask about a URL", commands.on_job("explain", "URL")

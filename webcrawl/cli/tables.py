@@ -22,6 +22,7 @@ class Section(NamedTuple):
     rows: Iterable[Row]
     name: str = ""  # in a report of several, which programs get as one list
     title: str = ""
+    block: str = ""  # a further column of several lines, which a table shows under each row
 
 
 def write(
@@ -50,6 +51,7 @@ def _json(sections: Sequence[Section]) -> Iterator[str]:
 def _csv(sections: Sequence[Section]) -> Iterator[str]:
     columns = dict.fromkeys(["section"] * bool(sections[0].name))
     columns |= dict.fromkeys(column for section in sections for column in section.columns)
+    columns |= dict.fromkeys(section.block for section in sections if section.block)
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     yield ",".join(columns) + "\r\n"
@@ -64,23 +66,29 @@ def _inert(value: Any) -> Any:
     """Text that neither a spreadsheet nor a terminal will act on."""
     if not isinstance(value, str | tuple):
         return value
-    text = _shown(value)
+    text = _shown(value) if isinstance(value, tuple) else "\n".join(_lines(value))
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def _table(sections: Sequence[Section]) -> Iterator[str]:
-    for number, (columns, found, _, title) in enumerate(sections):
+    for number, (columns, found, _, title, block) in enumerate(sections):
         yield ("\n" if number else "") + (f"{title}\n" if title else "")
+        found = list(found)
         rows = [[row[column] for column in columns] for row in found]
         is_number = [
             any(isinstance(v, int | float) for v in one) for one in zip(*rows, strict=True)
         ]
         cells = [list(columns), *([_shown(value) for value in row] for row in rows)] if rows else []
         widths = [min(max(map(len, one)), _WIDEST_PADDING) for one in zip(*cells, strict=True)]
-        for row in cells:
+        for row, text in zip(cells, [None, *(one.get(block) for one in found)], strict=False):
             parts = zip(row, widths, is_number, strict=True)
             line = "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in parts)
             yield line.rstrip() + "\n"
+            yield from (f"    {line}\n" for line in (_lines(text) if text else ()))
+
+
+def _lines(text: str) -> list[str]:
+    return list(map(printable, text.split("\n")))
 
 
 def _shown(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -32,9 +33,17 @@ def table(rows: Iterable[tuple[str, object]]) -> list[str]:
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
+    if hours >= 48:
+        return f"{hours // 24} d {hours % 24} h"
     if hours:
         return f"{hours} h {minutes} min"
     return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def moment(seconds: float) -> str:
+    ahead = seconds - time.time()
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+    return f"{when}, in {duration(ahead)}" if ahead > 0 else f"{when}, due now"
 
 
 def size(count: float) -> str:

@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, Self
 
-from webcrawl.duplicates.signature import Signature
+from webcrawl.duplicates.signature import Likeness, Signature
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, target_of
 from webcrawl.urls.scope import site_of
@@ -35,6 +35,11 @@ class Original(NamedTuple):
         id_, url, rank, canonical, body, text, sketch = json.loads(record)
         return cls(id_, url, Signature(body, text, base64.b64decode(sketch)), rank, canonical)
 
+    def with_bands(self, likeness: Likeness) -> "Original":
+        """Its record leaves them out."""
+        bands = likeness.bands(self.signature.sketch)
+        return self._replace(signature=self.signature._replace(bands=bands))
+
     def displaces(self, other: "Original") -> bool:
         """Whether this is the site's preferred form of the very page that `other` is.
 
@@ -51,7 +56,11 @@ class Index(Protocol):
     def file(self, originals: Sequence[Original]) -> None:
         """File each under those of its tokens that have room. Filing again replaces the record."""
 
-    def holds(self, id_: int) -> bool: ...
+    def find(self, ids: Sequence[int]) -> list[Original]:
+        """Those that are filed, without their bands."""
+
+    def withdraw(self, originals: Sequence[Original]) -> None:
+        """Undo their filing."""
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         """The originals filed under each token that has any, without their bands."""

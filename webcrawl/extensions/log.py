@@ -59,6 +59,8 @@ class JobLog(Component):
         )
         if (order := self.worker.plan.order_name) != "bfs" or self.worker.helm.focus:
             logger.info("Order: %s.", order)
+        if (run := self.worker.refresher.run).is_open:
+            logger.info("Run %d: refresh=%s.", run.number, run.mode)
         if manifest.found and not self.worker.plan.resumed:
             logger.info("A search gave %d seeds, which job.json lists.", len(manifest.found))
         if manifest.redis_url:

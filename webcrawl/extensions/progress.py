@@ -46,19 +46,22 @@ class Progress(Background):
                 logger.info("%s", snapshot, extra={"on_display": True})
 
     def _snapshot(self) -> Snapshot:
-        worker, tally = self.worker, self.worker.dispatcher.tally
-        self._samples.append((time.monotonic(), tally.pages))
-        (then, before), (now, _) = self._samples[0], self._samples[-1]
-        rate = (tally.pages - before) / (now - then) if now > then else 0.0
+        worker, tally = self.worker, self.worker.leasing.tally
+        revisits = sum(n for name, n in worker.counts.items() if name.startswith("revisit/"))
+        self._samples.append((time.monotonic(), tally.pages + revisits))
+        (then, before), (now, done) = self._samples[0], self._samples[-1]
+        rate = (done - before) / (now - then) if now > then else 0.0
 
         budget, ahead = worker.plan.options.budget, tally.active
         if budget.pages:
-            ahead = min(ahead, max(budget.pages - tally.pages, 0))
+            ahead = min(ahead, max(budget.pages - tally.pages, 0) + tally.chores)
         limits = [ahead / rate] if rate else []
         if budget.seconds is not None:
-            limits.append(max(budget.seconds - worker.seconds(), 0))
+            limits.append(max(budget.seconds - worker.seconds() + worker.refresher.run.seconds, 0))
         errors = sum(worker.counts[f"outcome/{o}"] for o in (Outcome.HTTP_ERROR, Outcome.FAILED))
         judged = worker.counts["topic/on"] + worker.counts["topic/off"]
         harvest_rate = worker.counts["topic/on"] / judged if judged else None
         left = min(limits, default=None)
-        return Snapshot(tally.pages, rate, tally.active, tally.hosts, errors, left, harvest_rate)
+        return Snapshot(
+            tally.pages, rate, tally.active, tally.hosts, errors, left, harvest_rate, revisits
+        )

@@ -34,7 +34,8 @@ class Summary(Component):
                 self._check_seeds(status)
         except (StoreUnavailableError, UserError):
             status = read_status(worker.job, worker.catalogue, None, running=False)
-        self._text = summary(status, commands, fetched_now=any(worker.counts.values()))
+        was_in_vain = not (any(worker.counts.values()) or worker.plan.refresh)
+        self._text = summary(status, commands, fetched_now=not was_in_vain)
         logger.info(
             "%s", self._text, extra={"for_job_log_only": not self.crawler.settings["LOG_FILE"]}
         )
@@ -44,7 +45,7 @@ class Summary(Component):
         if (
             status.tally
             and worker.plan.manifest.seeds
-            and not worker.dispatcher.spent
+            and not worker.leasing.spent
             and worker.came_to_nothing(status.tally.pages)
         ):
             causes = why_seeds_gave_nothing(

@@ -45,7 +45,7 @@ def _room(frontier: Frontier, max_pages: int) -> int:
     return max_pages - tally.pages - tally.leased
 
 
-def drained(frontier: Frontier, tally: Tally) -> bool:
+def drained(frontier: Frontier, tally: Tally, *, leave_queued: bool = False) -> bool:
     """Shards are counted one after another, so one idle tally can miss work that moved between
     them. Two equal ones cannot."""
-    return tally.active == 0 and frontier.tally() == tally
+    return (tally.leased if leave_queued else tally.active) == 0 and frontier.tally() == tally

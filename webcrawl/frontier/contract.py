@@ -3,7 +3,7 @@
 Invariants:
 
 1. An id is queued once. From then on it is in one place: its host's queue, deferred, leased,
-   parked or done.
+   parked, on the shelf or done.
 2. A host is leased only while it is due, not held, and has fewer turns open than it has slots.
    Each lease opens a turn, `release` closes it, and `settle` ends the lease.
 3. Within a host, the lowest priority goes first, and then the longest queued. Among the hosts that
@@ -11,7 +11,9 @@ Invariants:
    A tie between a movable entry and a fixed one may go either way.
 4. A lease that is not renewed in time goes back to the front of its queue, and its token is
    dead: it can still make its host wait, and change nothing else.
-5. Every step may be run twice. All times are by the store's clock.
+5. An entry at the priority CHORE or -CHORE is a *chore*, and is never moved or requeued to another.
+   Chores can also be leased on their own, from the hosts that have been due the longest.
+6. Every step may be run twice. All times are by the store's clock.
 
 A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text, except that a
 payload may end in a tab and a *remark*, which a move can replace.
@@ -24,6 +26,10 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from webcrawl.duplicates.index import Index
+from webcrawl.frontier.shelf import Shelf
+
+CHORE = 2**53
+SPARES_CHORES = "max_pages_per_host"  # the one hold under which they are still leased on their own
 
 Notes = dict[str, str]  # what workers tell each other about a host
 
@@ -91,7 +97,6 @@ class Lease(NamedTuple):
 class Grant(NamedTuple):
     leases: list[Lease]
     notes: dict[str, Notes]  # for the hosts of those leases
-    now: float
     next_in: float | None  # until more might be leased, as far as is known
 
 
@@ -101,7 +106,7 @@ class Release(NamedTuple):
     wait: float = 0.0
     slots: int = 0  # 0 if no request was made: the host keeps its slots, pace and place in line
     pace: float = 0.0  # the wait after a turn that is never released
-    hold: str = ""  # a reason to lease nothing more of the host until `reopen`
+    hold: str = ""  # a reason to lease nothing more of the host until `lift`
 
 
 class Fate(StrEnum):
@@ -109,6 +114,7 @@ class Fate(StrEnum):
     RETURN = "return"  # to the front of its queue, unchanged
     DEFER = "defer"  # to the back of its queue, after a wait
     PARK = "park"
+    SHELVE = "shelve"
 
 
 class Settlement(NamedTuple):
@@ -117,11 +123,12 @@ class Settlement(NamedTuple):
     fate: Fate = Fate.DONE
     pages: int = 0  # towards the budgets
     size: int = 0
-    payload: str = ""  # to defer or park
+    payload: str = ""  # to defer, park or shelve
     priority: float = 0  # to defer. It comes back fixed
     wait: float = 0.0  # to defer
-    id: int = 0  # to park
+    id: int = 0  # to park or shelve
     reason: str = ""  # to park
+    due: float = 0.0  # to shelve
 
 
 class HostState(NamedTuple):
@@ -141,6 +148,7 @@ class Tally:
     pages: int = 0
     size: int = 0
     moves: int = 0  # grows whenever work is added or settled
+    chores: int = 0  # among the queued, unless a hold keeps them
 
     @property
     def active(self) -> int:
@@ -159,7 +167,7 @@ class Frontier(Protocol):
     def move(self, moves: Sequence[Move], operation: str) -> None:
         """Move those that are movable and in a queue, unless this repeats the last operation."""
 
-    def lease(self, limit: int, ttl: float) -> Grant: ...
+    def lease(self, limit: int, ttl: float, *, chores: bool = False) -> Grant: ...
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None: ...
 
@@ -179,11 +187,14 @@ class Frontier(Protocol):
 class Ledger(Protocol):
     """Looking into a frontier, and rearranging it between runs."""
 
-    def reopen(self, pace: float, max_wait: float) -> None:
-        """Take back this worker's leases, and lift the holds on hosts due within `max_wait`.
+    def reopen(self, pace: float) -> None:
+        """Take back this worker's leases.
 
         A host whose turn was left open waits for its own pace, and at least for `pace`.
         """
+
+    def lift(self, max_wait: float) -> None:
+        """Lift the holds on the hosts that are due within `max_wait`."""
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         """Queue those that are parked."""
@@ -228,5 +239,8 @@ class Ledger(Protocol):
 class Store(Frontier, Ledger, Protocol):
     @property
     def index(self) -> Index: ...
+
+    @property
+    def shelf(self) -> Shelf: ...
 
     def close(self) -> None: ...

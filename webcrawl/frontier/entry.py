@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import xxhash
 
+from webcrawl.freshness.past import Past
 from webcrawl.outcomes import Reason, Role
 from webcrawl.topics.clues import Clues
 from webcrawl.urls.canonical import canonical_key, fingerprint
@@ -38,6 +39,7 @@ class Entry:
     clues: Clues | None = None  # in a crawl with a topic
     detours: int = 0  # how many pages off the topic in a row led to it
     example: str | None = None  # the URL of the topic's example that it is fetched for
+    past: Past | None = None  # of the page that is revisited: this one, or the first of its chain
     boost: int = 0  # Scrapy's request priority
     request: dict[str, Any] | None = None  # what sets its Scrapy request apart from a plain GET
 
@@ -59,6 +61,11 @@ class Entry:
     def is_plain(self) -> bool:
         """Whether its URL alone names it, and asking twice is harmless."""
         return _is_plain(self.request)
+
+    @property
+    def history(self) -> Past | None:
+        """What is known of this very URL, if this is a revisit."""
+        return self.past if not self.chain or self.chain[0] == self.key else None
 
     @property
     def is_seed(self) -> bool:
@@ -132,5 +139,6 @@ _TYPES: dict[str, Callable[[Any], Any]] = {
     "role": Role,
     "chain": tuple,
     "nofollow": Reason,
+    "past": Past.of,
 }
 _dumps = json.JSONEncoder(separators=(",", ":")).encode

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from webcrawl.errors import UserError
-from webcrawl.frontier.contract import How, Move, Parked, Queued
+from webcrawl.frontier.contract import CHORE, How, Move, Parked, Queued
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import Found
 from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
@@ -16,7 +16,7 @@ from webcrawl.topics.classifier import Classifier
 LAST = 2**50  # the priority of the lowest score
 SEED_SCORE = 1.0
 
-_ROBOTS = -(2**53)
+_ROBOTS = -CHORE
 _REDIRECT = -(2**52)
 _SEED = -(2**51)
 _DEMOTION = 2**52
@@ -64,6 +64,8 @@ class Ordering:
             return _DEMOTION - entry.depth
         if entry.chain:
             return _REDIRECT
+        if entry.past:
+            return CHORE
         if entry.example or (self._starts_lead and is_start(entry)):
             return _SEED + entry.depth + _boosted(entry) - bool(entry.example)
         return None

@@ -1,9 +1,6 @@
 """The Redis store, for a fleet. The steps themselves are in lua/."""
 
 import json
-import math
-import secrets
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -25,7 +22,9 @@ from webcrawl.frontier.contract import (
 )
 from webcrawl.frontier.feed import Feed
 from webcrawl.frontier.redis_index import RedisIndex
+from webcrawl.frontier.redis_leasing import Lessor
 from webcrawl.frontier.redis_queues import Queues, as_row, exact
+from webcrawl.frontier.redis_shelf import RedisShelf
 from webcrawl.frontier.shards import CrawlLostError, RolledBackError, Shards
 
 _PAGE = 1000
@@ -41,14 +40,9 @@ class RedisStore:
         self._worker = worker
         self.index = RedisIndex(shards)
         self._queues = Queues(shards)
-        # A shard is asked for leases when it said that it would have some, when we have changed
-        # it, and every `poll` seconds for what other workers have done.
-        self._poll = poll
-        self._ask_at = dict.fromkeys(shards, -math.inf)
+        self._lessor = Lessor(shards, worker, poll)
+        self.shelf = RedisShelf(shards, self._lessor.stir)
         self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
-        with shards.errors():
-            seconds, microseconds = self._client.time()
-        self._clock_offset: float = seconds + microseconds / 1e6 - time.monotonic()
 
     def add(self, entries: Sequence[Queued]) -> None:
         self._note(self._step("add", list(map(as_row, entries))))
@@ -77,46 +71,8 @@ class RedisStore:
         ]
         self._step("move", rows, operation)
 
-    def lease(self, limit: int, ttl: float) -> Grant:
-        leases: list[Lease] = []
-        notes: dict[str, Notes] = {}
-        for shard, hosts in self._shares(limit).items():
-            if len(leases) >= max(limit, 1):
-                break
-            [reply] = self._lease_from([shard], limit=limit - len(leases), hosts=hosts, ttl=ttl)
-            leases += (Lease(*row[:5], *map(float, row[5:])) for row in reply["leases"])
-            for host, flat in dict(reply["notes"]).items():
-                notes[host] = dict(_pairs(flat))
-        now = time.monotonic()
-        next_in = max(min(self._ask_at.values()) - now, 0.0)
-        return Grant(leases, notes, now + self._clock_offset, next_in)
-
-    def _shares(self, limit: int) -> dict[int, int]:
-        """How many of the best hosts each shard has, the shard with the very best first.
-
-        With a limit of 0 the shards are still asked, since that is what ends stale leases.
-        """
-        now = time.monotonic()
-        due = [shard for shard, at in self._ask_at.items() if at <= now]
-        if len(due) < 2:
-            return dict.fromkeys(due, limit)
-        offers = [
-            (float(priority), place, shard)
-            for shard, reply in zip(due, self._lease_from(due, offers=limit), strict=True)
-            for place, priority in _pairs(reply["offers"])
-        ]
-        return Counter(shard for _, _, shard in sorted(offers)[:limit])
-
-    def _lease_from(self, shards: list[int], **wanted: float) -> list[Any]:
-        asked = {"worker": self._worker, "operation": secrets.token_hex(6)}
-        calls = [
-            (shard, {"limit": 0, "hosts": 0, "offers": 0, **asked, **wanted}) for shard in shards
-        ]
-        replies, now = list(map(json.loads, self.shards.run_all("lease", calls))), time.monotonic()
-        for shard, reply in zip(shards, replies, strict=True):
-            self._clock_offset = reply["now"] - now
-            self._ask_at[shard] = now + min(reply.get("next_in", math.inf), self._poll)
-        return replies
+    def lease(self, limit: int, ttl: float, *, chores: bool = False) -> Grant:
+        return self._lessor.lease(limit, ttl, chores)
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
         rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
@@ -126,22 +82,8 @@ class RedisStore:
         self._step("release", releases)
 
     def settle(self, settlements: Sequence[Settlement]) -> None:
-        rows = [
-            (
-                s.token,
-                s.host,
-                s.fate,
-                s.pages,
-                s.size,
-                s.payload,
-                exact(s.priority),
-                s.wait,
-                str(s.id),
-                s.reason,
-            )
-            for s in settlements
-        ]
-        if any(s.fate in (Fate.DONE, Fate.PARK) for s in settlements):
+        rows = [(*s[:6], exact(s.priority), s.wait, str(s.id), *s[9:]) for s in settlements]
+        if any(s.fate not in (Fate.RETURN, Fate.DEFER) for s in settlements):
             self._check_marks()
         self._step("settle", rows)
 
@@ -157,7 +99,7 @@ class RedisStore:
         sharded = [(self.shards.of_host(row[1]), row) for row in rows]
         replies = self.shards.run_each(script, sharded, self._worker, *more)
         for shard, _ in replies:
-            self._ask_at[shard] = min(self._ask_at[shard], time.monotonic())
+            self._lessor.stir(shard)
         return replies
 
     def tally(self) -> Tally:
@@ -169,11 +111,16 @@ class RedisStore:
     def together(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def reopen(self, pace: float, max_wait: float) -> None:
+    def reopen(self, pace: float) -> None:
+        self._step_in_all("reopen", {"worker": self._worker, "pace": pace})
+
+    def lift(self, max_wait: float) -> None:
+        self._step_in_all("lift", max_wait)
+
+    def _step_in_all(self, script: str, argument: Any) -> None:
         for shard in self.shards:
-            asked = {"worker": self._worker, "pace": pace, "max_wait": max_wait}
-            self.shards.run("reopen", shard, asked)
-            self._ask_at[shard] = -math.inf
+            self.shards.run(script, shard, argument)
+            self._lessor.stir(shard)
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         self._step("readmit", list(map(as_row, entries)))
@@ -195,7 +142,7 @@ class RedisStore:
         return {int(id_) for _, ids in self.shards.run_each("unknown", rows) for id_ in ids}
 
     def now(self) -> float:
-        return time.monotonic() + self._clock_offset
+        return self._lessor.now()
 
     def parked(self) -> Iterator[Parked]:
         with self.shards.errors():
@@ -242,12 +189,6 @@ class RedisStore:
 
     def _each_shard(self, command: str, name: str) -> list[Any]:
         return self.shards.ask((command, self.shards.key(shard, name)) for shard in self.shards)
-
-
-def _pairs(flat: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Lua gives an empty list as an empty object."""
-    members = iter(flat)
-    return zip(members, members, strict=True)
 
 
 def _summed(hashes: Iterable[Mapping[str, str]]) -> Counter[str]:

@@ -27,8 +27,18 @@ class RedisIndex:
         ]
         shards.run_each("file", filings)
 
-    def holds(self, id_: int) -> bool:
-        return bool(self._get("originals", [id_]))
+    def find(self, ids: Sequence[int]) -> list[Original]:
+        return list(map(Original.decode, self._get("originals", ids).values()))
+
+    def withdraw(self, originals: Sequence[Original]) -> None:
+        shards = self._shards
+        filings = [
+            (token % shards.count, (str(token), str(original.id)))
+            for original in originals
+            for token in original.signature.tokens
+        ]
+        shards.run_each("withdraw", filings)
+        shards.ask(("HDEL", shards.key(o.id % shards.count, "originals"), o.id) for o in originals)
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         filed = self._get("buckets", tokens)

@@ -10,6 +10,7 @@ CREATE TABLE hosts (
     slots INTEGER NOT NULL DEFAULT 1,
     turns INTEGER NOT NULL DEFAULT 0,
     queued INTEGER NOT NULL DEFAULT 0,
+    chores INTEGER NOT NULL DEFAULT 0,  -- among the queued. Their priority is plus or minus 1 << 53
     leased INTEGER NOT NULL DEFAULT 0,
     pages INTEGER NOT NULL DEFAULT 0,
     hold TEXT NOT NULL DEFAULT '',
@@ -23,6 +24,10 @@ CREATE INDEX hosts_ripe ON hosts (head - weight * queued, due)
     WHERE queued > 0 AND turns < slots AND hold = '' AND ripe = 1;
 CREATE INDEX hosts_held ON hosts (name) WHERE hold != '';
 CREATE VIEW ready AS SELECT * FROM hosts WHERE queued > 0 AND turns < slots AND hold = '';
+CREATE INDEX hosts_chores ON hosts (due)
+    WHERE chores > 0 AND turns < slots AND hold IN ('', 'max_pages_per_host');
+CREATE VIEW ready_for_chores AS SELECT * FROM hosts
+    WHERE chores > 0 AND turns < slots AND hold IN ('', 'max_pages_per_host');
 
 CREATE TABLE queue (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -52,11 +57,13 @@ CREATE INDEX leases_operation ON leases (operation);
 
 CREATE TABLE parked (id INTEGER PRIMARY KEY, host TEXT, reason TEXT, payload TEXT, rank INTEGER);
 CREATE TABLE refusals (reason TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE shelf (id INTEGER PRIMARY KEY ON CONFLICT REPLACE, host TEXT, due REAL, payload TEXT);
+CREATE INDEX shelf_due ON shelf (due);
 CREATE TABLE notes (host TEXT, name TEXT, value TEXT, PRIMARY KEY (host, name)) WITHOUT ROWID;
 CREATE TABLE shared (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
-CREATE TABLE tally (queued, hosts, pages, size, moves, weight);
-INSERT INTO tally VALUES (0, 0, 0, 0, 0, 0);
+CREATE TABLE tally (queued, hosts, pages, size, moves, chores, weight);
+INSERT INTO tally VALUES (0, 0, 0, 0, 0, 0, 0);
 
 CREATE TABLE originals (id INTEGER UNIQUE ON CONFLICT REPLACE, record TEXT NOT NULL);
 CREATE TABLE filings (seq INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, tokens TEXT);
@@ -74,6 +81,18 @@ CREATE TRIGGER enqueued AFTER INSERT ON queue BEGIN
         SET queued = queued + 1, head = iif(queued, min(head, NEW.priority), NEW.priority);
     UPDATE tally SET queued = queued + 1, moves = moves + 1;
 END;
+CREATE TRIGGER chore_enqueued AFTER INSERT ON queue WHEN abs(NEW.priority) = 1 << 53 BEGIN
+    INSERT INTO hosts (name) VALUES (NEW.host) ON CONFLICT DO NOTHING;
+    UPDATE hosts SET chores = chores + 1 WHERE name = NEW.host;
+END;
+CREATE TRIGGER chore_leased AFTER INSERT ON leases WHEN abs(NEW.priority) = 1 << 53 BEGIN
+    UPDATE hosts SET chores = chores - 1 WHERE name = NEW.host;
+END;
+CREATE TRIGGER chores_counted AFTER UPDATE OF chores, hold ON hosts
+WHEN OLD.chores OR NEW.chores BEGIN
+    UPDATE tally SET chores = chores + NEW.chores * (NEW.hold IN ('', 'max_pages_per_host'))
+        - OLD.chores * (OLD.hold IN ('', 'max_pages_per_host'));
+END;
 CREATE TRIGGER moved AFTER UPDATE OF priority ON queue BEGIN
     UPDATE hosts SET head = (SELECT min(priority) FROM queue WHERE host = NEW.host)
         WHERE name = NEW.host AND (NEW.priority < head OR OLD.priority = head);
@@ -86,10 +105,10 @@ CREATE TRIGGER leased AFTER INSERT ON leases BEGIN
     UPDATE tally SET queued = queued - 1;
 END;
 CREATE TRIGGER put_off AFTER INSERT ON deferred BEGIN
-    UPDATE tally SET queued = queued + 1;
+    UPDATE tally SET queued = queued + 1, chores = chores + (abs(NEW.priority) = 1 << 53);
 END;
 CREATE TRIGGER come_due AFTER DELETE ON deferred BEGIN
-    UPDATE tally SET queued = queued - 1;
+    UPDATE tally SET queued = queued - 1, chores = chores - (abs(OLD.priority) = 1 << 53);
     INSERT INTO queue (host, priority, payload) VALUES (OLD.host, OLD.priority, OLD.payload);
 END;
 CREATE TRIGGER refused AFTER INSERT ON parked BEGIN
@@ -157,6 +176,14 @@ CREATE TRIGGER step_lease INSTEAD OF INSERT ON step_lease BEGIN
         FROM queue WHERE host = NEW.host ORDER BY priority, seq LIMIT NEW.count;
 END;
 
+CREATE VIEW step_lease_chores (host, count, operation, deadline) AS VALUES (0, 0, 0, 0);
+CREATE TRIGGER step_lease_chores INSTEAD OF INSERT ON step_lease_chores BEGIN
+    INSERT INTO leases (token, operation, deadline, seq, host, priority, payload, id)
+        SELECT NEW.operation || '.' || seq, NEW.operation, NEW.deadline, *
+        FROM queue WHERE host = NEW.host AND priority IN (-1 << 53, 1 << 53)
+        ORDER BY priority, seq LIMIT NEW.count;
+END;
+
 CREATE VIEW step_release (now, token, host, wait, slots, pace, hold) AS VALUES (0, 0, 0, 0, 0, 0, 0);
 CREATE TRIGGER step_release INSTEAD OF INSERT ON step_release
 WHEN (SELECT in_turn FROM leases WHERE token = NEW.token) BEGIN
@@ -177,8 +204,9 @@ WHEN NEW.wait > 0 AND NOT EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) 
     UPDATE hosts SET due = max(due, NEW.now + NEW.wait), ripe = 0 WHERE name = NEW.host;
 END;
 
-CREATE VIEW step_settle (now, token, host, fate, pages, size, payload, priority, wait, id, reason)
-    AS VALUES (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+CREATE VIEW step_settle
+    (now, token, host, fate, pages, size, payload, priority, wait, id, reason, due)
+    AS VALUES (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 CREATE TRIGGER step_settle INSTEAD OF INSERT ON step_settle
 WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
     INSERT INTO step_release
@@ -191,6 +219,7 @@ WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
     INSERT INTO parked
         SELECT NEW.id, NEW.host, NEW.reason, NEW.payload, 0 WHERE NEW.fate = 'park'
         ON CONFLICT DO NOTHING;
+    INSERT INTO shelf SELECT NEW.id, NEW.host, NEW.due, NEW.payload WHERE NEW.fate = 'shelve';
     DELETE FROM leases WHERE token = NEW.token;
     UPDATE hosts SET leased = leased - 1, pages = pages + NEW.pages WHERE name = NEW.host;
     UPDATE tally SET pages = pages + NEW.pages, size = size + NEW.size, moves = moves + 1;
@@ -204,6 +233,19 @@ CREATE TRIGGER step_upkeep INSTEAD OF INSERT ON step_upkeep BEGIN
     DELETE FROM deferred WHERE due <= NEW.now;
     UPDATE hosts SET ripe = 1
         WHERE queued > 0 AND turns < slots AND hold = '' AND ripe = 0 AND due <= NEW.now;
+END;
+
+CREATE VIEW step_recall (id) AS VALUES (0);
+CREATE TRIGGER step_recall INSTEAD OF INSERT ON step_recall BEGIN
+    INSERT INTO queue (host, priority, payload)
+        SELECT host, 1 << 53, payload FROM shelf WHERE id = NEW.id;
+    DELETE FROM shelf WHERE id = NEW.id;
+END;
+
+CREATE VIEW step_amend (id, host, due, payload, was) AS VALUES (0, 0, 0, 0, 0);
+CREATE TRIGGER step_amend INSTEAD OF INSERT ON step_amend
+WHEN coalesce((SELECT payload FROM shelf WHERE id = NEW.id), '') = NEW.was BEGIN
+    INSERT INTO shelf VALUES (NEW.id, NEW.host, NEW.due, NEW.payload);
 END;
 
 CREATE VIEW step_annotate (host, name, value) AS VALUES (0, 0, 0);

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import NamedTuple
 
 from webcrawl.database import Database
 from webcrawl.frontier.contract import (
@@ -23,10 +24,35 @@ from webcrawl.frontier.contract import (
     Tally,
 )
 from webcrawl.frontier.sqlite_index import SqliteIndex
+from webcrawl.frontier.sqlite_shelf import SqliteShelf
 
 _PAGE = 10_000
 _BATCH = 500
 _HOST_STATE = "name, queued, pages, max(due - ?, 0), hold"
+
+
+class _Way(NamedTuple):
+    """Of leasing."""
+
+    supply: str
+    hosts: str
+    step: str
+    next_due: str
+
+
+_ANYTHING = _Way(
+    "queued",
+    "ready WHERE ripe = 1 ORDER BY head - weight * queued, due",
+    "step_lease",
+    "SELECT min(due) FROM ready WHERE ripe = 0"
+    " UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM ready WHERE ripe = 1)",
+)
+_CHORES = _Way(
+    "chores",
+    "ready_for_chores WHERE due <= ?1 ORDER BY due",
+    "step_lease_chores",
+    "SELECT min(due) FROM ready_for_chores",
+)
 
 
 class SqliteStore:
@@ -34,6 +60,7 @@ class SqliteStore:
         self._db = Database(path)
         self._db.create(__package__, "schema.sql")
         self.index = SqliteIndex(self._db)
+        self.shelf = SqliteShelf(self._db)
         self._last_move = ""
 
     def add(self, entries: Sequence[Queued]) -> None:
@@ -48,27 +75,24 @@ class SqliteStore:
                 self._db.insert("step_move", moves)
             self._last_move = operation
 
-    def lease(self, limit: int, ttl: float) -> Grant:
-        now, operation = time.time(), secrets.token_hex(6)
+    def lease(self, limit: int, ttl: float, *, chores: bool = False) -> Grant:
+        now, operation, way = time.time(), secrets.token_hex(6), _CHORES if chores else _ANYTHING
         self._db.insert("step_upkeep", [(now, now)])
-        due = self._db.rows(
-            "name, min(queued, slots - turns), pages, leased",
-            "(SELECT * FROM ready WHERE ripe = 1 ORDER BY head - weight * queued, due LIMIT ?)",
-            limit,
-        )
+        columns = f"name, min({way.supply}, slots - turns), pages, leased"
+        due = self._db.rows(columns, f"(SELECT * FROM {way.hosts} LIMIT ?2)", now, limit)
         shares, pages, open_leases = [], {}, {}
         for host, free, settled, leased in due:
             pages[host], open_leases[host] = settled, leased
             if share := min(free, limit):
                 shares.append((host, share, operation, now + ttl))
                 limit -= share
-        self._db.insert("step_lease", shares)
+        self._db.insert(way.step, shares)
         leases, notes = [], {}
         for token, host, payload, priority, known in self._leased_by(operation) if shares else ():
             leases.append(Lease(token, host, payload, pages[host], open_leases[host], priority))
             open_leases[host] += 1
             notes[host] = known
-        return Grant(leases, notes, now, self._next_in(now))
+        return Grant(leases, notes, self._next_in(now, way))
 
     def _leased_by(self, operation: str) -> list[tuple[str, str, str, float | None, Notes]]:
         rows = self._db.rows(
@@ -79,13 +103,11 @@ class SqliteStore:
         )
         return [tuple(row[2:]) for row in sorted(rows)]
 
-    def _next_in(self, now: float) -> float | None:
-        due = self._db.value(
-            "SELECT min(due) FROM"
-            " (SELECT min(due) AS due FROM ready WHERE ripe = 0"
-            " UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM ready WHERE ripe = 1)"
-            " UNION ALL SELECT min(due) FROM deferred)"
+    def _next_in(self, now: float, way: _Way) -> float | None:
+        sql = (
+            f"SELECT min(due) FROM (SELECT min(due) AS due FROM deferred UNION ALL {way.next_due})"
         )
+        due = self._db.value(sql)
         return None if due is None else max(due - now, 0.0)
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
@@ -109,20 +131,22 @@ class SqliteStore:
 
     def tally(self) -> Tally:
         held = "(SELECT coalesce(sum(queued), 0) FROM hosts WHERE hold != '')"
-        columns = f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves"
+        columns = (
+            f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves, chores"
+        )
         return Tally(*self._db.rows(columns, "tally")[0])
 
     def together(self) -> AbstractContextManager[None]:
         return self._db.transaction()
 
-    def reopen(self, pace: float, max_wait: float) -> None:
-        now = time.time()
+    def reopen(self, pace: float) -> None:
         with self._db.transaction():
             self._db.execute("UPDATE hosts SET pace = max(pace, ?) WHERE turns > 0", pace)
-            self._db.insert("step_upkeep", [(now, math.inf)])
-            self._db.execute(
-                "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?", now + max_wait
-            )
+            self._db.insert("step_upkeep", [(time.time(), math.inf)])
+
+    def lift(self, max_wait: float) -> None:
+        sql = "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?"
+        self._db.execute(sql, time.time() + max_wait)
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         self._db.insert("step_readmit", entries)

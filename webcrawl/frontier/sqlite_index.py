@@ -13,6 +13,7 @@ from webcrawl.database import Database
 from webcrawl.duplicates.index import BUCKET_SIZE, Original
 
 _FIRST, _LAST = -(2**63), 2**63 - 1
+_AMONG = "IN (SELECT value FROM json_each(?))"
 _FRESH = "CREATE TEMP TABLE fresh (token INT, id INT, PRIMARY KEY (token, id)) WITHOUT ROWID"
 _BOUND = f"""
     CREATE TEMP TRIGGER bucket_is_full BEFORE INSERT ON fresh
@@ -46,8 +47,21 @@ class SqliteIndex:
             if self._fresh > self._most_fresh:
                 self._sweep(2 * sum(len(o.signature.tokens) for o in originals))
 
-    def holds(self, id_: int) -> bool:
-        return bool(self._db.value("SELECT 1 FROM originals WHERE id = ?", id_))
+    def find(self, ids: Sequence[int]) -> list[Original]:
+        rows = self._db.rows("record", f"originals WHERE id {_AMONG}", json.dumps(ids))
+        return [Original.decode(record) for [record] in rows]
+
+    def withdraw(self, originals: Sequence[Original]) -> None:
+        ids = json.dumps([original.id for original in originals])
+        with self._db.transaction():
+            self._load()
+            for table in ("originals", "filings"):
+                self._db.execute(f"DELETE FROM {table} WHERE id {_AMONG}", ids)
+            for original in originals:
+                filed = (json.dumps(original.signature.tokens), original.id)
+                where = f"WHERE token {_AMONG} AND +id = ?"
+                self._db.execute(f"DELETE FROM buckets {where}", *filed)
+                self._fresh -= self._db.execute(f"DELETE FROM fresh {where}", *filed).rowcount
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         if self._loaded is None:

@@ -37,13 +37,16 @@ class FailureMiddleware(Component):
         origin, outage = ticket.origin, ticket.origin.outage
         if outage is None or ticket.entry.role is Role.ROBOTS:
             return None
-        if outage.reason == Reason.PRIVATE_ADDRESS and outage.last >= self.worker.started_at:
+        if (
+            outage.reason == Reason.PRIVATE_ADDRESS
+            and outage.last >= self.worker.refresher.afresh_at
+        ):
             raise refusal(ticket, Reason.PRIVATE_ADDRESS, outage.detail)
-        if outage.since < self.worker.started_at:  # every start has its full patience
+        if outage.since < self.worker.refresher.afresh_at:  # every start has its full patience
             if self._patience.ends(outage):
                 origin.recover()
                 return None
-            origin.renew_patience(self.worker.started_at)
+            origin.renew_patience(self.worker.refresher.afresh_at)
         # Holding the whole host is cheaper, but must not keep its other origins waiting.
         whole_host = origin.was_reached and not origin.has_working_sibling()
         ended = self._patience.ends(outage)

@@ -21,7 +21,8 @@ class PacingMiddleware(Component):
     def process_request(self, ticket: Ticket, request: Request) -> Request | None:
         """Put back a lease that the host's budget, or news since its grant, has overtaken."""
         host, now = ticket.origin.host, self.worker.dispatcher.now()
-        budget = ticket.options.max_pages_per_host if ticket.entry.role is Role.PAGE else None
+        is_new_page = ticket.entry.role is Role.PAGE and not ticket.entry.history
+        budget = ticket.options.max_pages_per_host if is_new_page else None
         usual = self._pace(ticket, 0.0)
         slots = self._slots(ticket, usual)
         due = max(host.not_before, 0.0 if ticket.is_own else ticket.origin.crawl_delay_ends)

@@ -44,6 +44,7 @@ class ReadingMiddleware(Component):
             *(request.url, exchange.head, exchange.body, entry.key, entry.may_be_sitemap),
             *(self._likeness, self._size_limit, tuning.read_timeout),
             *(focus.examples.topic if focus else None, bool(entry.example), tuning.demote_spam),
+            *((past.digest, past.outline) if (past := entry.history) else (None, "")),
         )
         try:
             ticket.reading = await self.worker.readers.read(task)

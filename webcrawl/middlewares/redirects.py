@@ -78,6 +78,7 @@ class RedirectMiddleware(Component):
             parent=source.url,
             chain=chain,
             request=record,
+            past=None if status in (301, 308) and key != source.key else source.past,
             salt=str(source.id) if again else "",
             role=Role.SITEMAP if is_sitemap else Role.PAGE,
         )

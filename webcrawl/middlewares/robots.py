@@ -12,6 +12,7 @@ from scrapy.http import Response
 
 from webcrawl.addon import Component
 from webcrawl.documents.coding import unpack
+from webcrawl.frontier import runs
 from webcrawl.frontier.entry import Entry
 from webcrawl.middlewares.base import leased, refusal
 from webcrawl.network.messages import Exchange, FetchError
@@ -21,6 +22,7 @@ from webcrawl.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, pars
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of, try_resolve
 from webcrawl.worker.origin import Asking, Origin
+from webcrawl.worker.refresher import NEW_RULES
 from webcrawl.worker.ticket import Ticket
 
 _LONGEST_ASKING = 300.0  # after this, a fetch that was redirected to another host has failed
@@ -32,7 +34,7 @@ class RobotsMiddleware(Component):
     def process_request(self, ticket: Ticket, request: Request) -> Request | None:
         if ticket.entry.role is Role.ROBOTS:
             return None
-        rules = ticket.origin.rules(self.worker.dispatcher.now())
+        rules = ticket.origin.rules(self.worker.dispatcher.now(), self.worker.refresher.run.started)
         if rules is None:
             self._await_rules(ticket)
             return request
@@ -71,7 +73,7 @@ class RobotsMiddleware(Component):
             origin.asking = Asking(now)
         elif asking.failure or now - asking.since > _LONGEST_ASKING:
             origin.asking = None
-            if asking.since >= self.worker.started_at:
+            if asking.since >= self.worker.refresher.afresh_at:
                 detail = asking.failure or "robots.txt redirects to a host that does not answer"
                 origin.fail(Outage.of(now, now, Reason.HOST_FAILING, detail))
         elif now - asking.since > _POLL:  # until then, the host keeps its place in line for it
@@ -115,6 +117,8 @@ class RobotsMiddleware(Component):
             self._fail(ticket, FetchError(Reason.HOST_FAILING, detail))
 
     def _learn(self, ticket: Ticket, origin: Origin, robots: RobotsFile) -> None:
+        if self.worker.refresher.run.started and not origin.forbids_the_same(robots.rules):
+            self._note_new_rules(ticket, origin)
         origin.learn(robots, self.worker.dispatcher.now())
         if self.worker.plan.manifest.own_spider:
             return
@@ -129,6 +133,11 @@ class RobotsMiddleware(Component):
             if self.worker.admits(entry := replace(entry, root=ticket.entry.root)):
                 self.worker.offer(entry)
                 ticket.offers.append(entry)
+
+    def _note_new_rules(self, ticket: Ticket, origin: Origin) -> None:
+        """After a redirect to another host the old rules are not at hand, so they may differ."""
+        if origin.was_reached or origin.host is not ticket.origin.host:
+            self.worker.dispatcher.annotate(runs.NOTES, NEW_RULES + origin.host.name, "1")
 
     def _fail(self, ticket: Ticket, error: FetchError) -> None:
         subject, now = self._subject(ticket), self.worker.dispatcher.now()

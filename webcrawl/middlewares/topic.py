@@ -29,6 +29,7 @@ class TopicMiddleware(Component):
             ticket.release(_POLL)
             ticket.put_back()
             return request
-        if not is_start(entry) and (evidence := self._focus.barren(entry, ticket.origin.host)):
+        is_exempt = is_start(entry) or entry.history
+        if not is_exempt and (evidence := self._focus.barren(entry, ticket.origin.host)):
             raise refusal(ticket, Reason.BARREN_HOST, evidence)
         return None

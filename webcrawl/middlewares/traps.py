@@ -24,7 +24,7 @@ class TrapMiddleware(Component):
         entry = ticket.entry
         if entry.role is not Role.PAGE or (entry.is_seed and (entry.chain or not entry.parent)):
             return None
-        if self.worker.plan.admission.is_no_trap(entry.url):
+        if entry.history or self.worker.plan.admission.is_no_trap(entry.url):
             return None
         page = Address.of(entry.key)
         self._check_alias(ticket, page)

@@ -6,6 +6,7 @@ from typing import Any
 
 from webcrawl.errors import UserError, suggestion
 from webcrawl.frontier.budget import Budget
+from webcrawl.frontier.runs import Refresh
 from webcrawl.options import values
 from webcrawl.options.values import Parser
 from webcrawl.orders import ORDERS
@@ -44,6 +45,9 @@ class Options:
     examples: tuple[str, ...] = _option(
         (), values.urls_or_files, "Pages on the topic to focus on: URLs, or files."
     )
+    refresh: str = _option(
+        "off", values.one_of(list(Refresh)), "Start a run of revisits: due, all or continuous."
+    )
     crawl_id: str | None = _option(
         None, values.name, "Workers with one id and Redis share a crawl."
     )
@@ -68,7 +72,7 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
             hint = suggestion(name, ["seeds", *OPTIONS])
             raise UserError(f"There is no argument called {name!r}. {hint}")
         option = OPTIONS[name]
-        is_text = name in ("allow", "deny", "crawl_id", "topic")
+        is_text = name in ("allow", "deny", "crawl_id", "topic", "refresh")
         unset = value in (None, "") or (not is_text and str(value).lower() in ("none", "all"))
         try:
             parsed[name] = option.default if unset else option.metadata["parse"](value)

@@ -7,6 +7,7 @@ from typing import Any, Self
 from webcrawl import __version__
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.errors import UserError, suggestion
+from webcrawl.freshness.policy import DAY, Policy
 from webcrawl.options import values
 from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.values import Parser
@@ -47,6 +48,12 @@ class Tuning:
     classifier: str | None = _setting(None, values.file_path, local=True)
     searxng_url: str | None = _setting(None, values.url, local=True)
     searxng_results: int = _setting(30, _count, local=True)
+
+    refresh_share: float = _setting(0.5, values.share)
+    max_age: float = _setting(DAY, values.positive(values.seconds))
+    refresh_budget: int | None = _setting(None, _count)
+    min_interval: float = _setting(DAY / 24, values.positive(values.seconds))
+    max_interval: float = _setting(30 * DAY, values.positive(values.seconds))
 
     allow_networks: tuple[str, ...] = _setting((), values.list_of(values.network))
     ip_concurrency: int = _setting(8, _count)
@@ -89,6 +96,18 @@ class Tuning:
         return f"webcrawl/{__version__}" + (f" (+{self.contact})" if self.contact else "")
 
     @property
+    def policy(self) -> Policy:
+        """By age, since a budget's price takes a survey of the pages."""
+        return Policy(self.min_interval, self.max_interval, self.max_age)
+
+    def check_intervals(self) -> None:
+        if self.min_interval > self.max_interval:
+            raise UserError(
+                f"WEBCRAWL_MIN_INTERVAL ({self.min_interval:g} s) is longer than "
+                f"WEBCRAWL_MAX_INTERVAL ({self.max_interval:g} s). Give both."
+            )
+
+    @property
     def likeness(self) -> Likeness:
         return Likeness(
             self.minhash_permutations,
@@ -100,6 +119,13 @@ class Tuning:
 
 SETTINGS = {PREFIX + setting.name.upper(): setting for setting in fields(Tuning)}
 FLEET_SETTINGS = {"USER_AGENT"} | {n for n, s in SETTINGS.items() if not s.metadata["local"]}
+
+
+def with_one_aim(given: dict[str, Any]) -> dict[str, Any]:
+    """A limit on age that is given now takes the place of a budget that the job has kept."""
+    if "WEBCRAWL_MAX_AGE" in given and given.get("WEBCRAWL_REFRESH_BUDGET"):
+        raise UserError("Give either WEBCRAWL_MAX_AGE or WEBCRAWL_REFRESH_BUDGET, and not both.")
+    return given | ({"WEBCRAWL_REFRESH_BUDGET": None} if "WEBCRAWL_MAX_AGE" in given else {})
 
 
 def checked(name: str, value: Any, parse: Parser) -> Any:

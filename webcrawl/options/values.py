@@ -17,7 +17,7 @@ Parser = Callable[[Any], Any]
 
 _QUANTITY = re.compile(r"\s*([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)\s*([a-z]*)\s*")
 _BETWEEN_PLACES = re.compile(r",?\s+|,(?=https?://)|(?<=\.html),|(?<=\.txt),")
-_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 _BYTES = {
     "": 1,
     "b": 1,

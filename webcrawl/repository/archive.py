@@ -17,10 +17,15 @@ logger = logging.getLogger(__name__)
 _BUFFER = 1024 * 1024
 
 
+class Capture(NamedTuple):
+    exchange: Exchange
+    confirms: str | None = None  # for a 304: the digest of the payload that is still valid
+
+
 class Placement(NamedTuple):
     """Where a response or revisit record lies."""
 
-    payload_digest: str
+    payload_digest: str | None
     file: str
     offset: int
     length: int
@@ -54,16 +59,17 @@ class Archive:
             elif path.stat().st_size > length:
                 os.truncate(path, length)
 
-    def write(self, exchanges: Sequence[Exchange]) -> list[Placement]:
+    def write(self, captures: Sequence[Capture]) -> list[Placement]:
         """Put records on the disk. They count once `commit` has run in a transaction."""
-        digests = [digest(exchange.body) for exchange in exchanges]
+        digests = [confirms or digest(exchange.body) for exchange, confirms in captures]
         rows = self._db.rows(
             "digest, url, date, record_id",
             "bodies WHERE digest IN (SELECT value FROM json_each(?))",
             json.dumps(digests),
         )
         known = {row[0]: Body(*row) for row in rows}
-        placements = [self._append(*pair, known) for pair in zip(exchanges, digests, strict=True)]
+        pairs = zip(captures, digests, strict=True)
+        placements = [self._append(capture.exchange, payload, known) for capture, payload in pairs]
         self._sync()
         return placements
 
@@ -76,7 +82,7 @@ class Archive:
     def _append(self, exchange: Exchange, payload: str, known: dict[str, Body]) -> Placement:
         # Only whole pages are shared: replay tools look for a revisit's body among those.
         shareable = exchange.body and not exchange.cut_by and exchange.head.status == 200
-        same = known.get(payload) if shareable else None
+        same = known.get(payload) if shareable or exchange.head.status == 304 else None
         response, body = self._records.response(exchange, payload, same)
         if shareable and not same:
             known[payload] = self._new_bodies[payload] = body
@@ -85,7 +91,7 @@ class Archive:
         self._lengths[self._name] = offset + file.write(
             response + self._records.request(exchange, body)
         )
-        return Placement(payload, self._name, offset, len(response))
+        return Placement(body.digest or None, self._name, offset, len(response))
 
     def _file_with_room(self) -> BinaryIO:
         if self._file and self._file.tell() < self._file_size:

@@ -20,6 +20,12 @@ _STATE = """
     SELECT urls.*, fetched_at, status, content_type, location, title, text, fields, relevance
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
+_STATE_AT = """
+    CREATE TEMP TABLE urls AS
+    SELECT key, url, role, outcome, reason, detail, depth, parent, duplicate_of, id AS visit,
+        max(decisive || fetched_at) AS standing
+    FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' GROUP BY key
+"""
 
 
 def open_catalogue(path: Path) -> Database:
@@ -80,6 +86,17 @@ class Catalogue:
         judged, on_topic = self._db.execute("SELECT * FROM harvest").fetchone()
         return judged, on_topic
 
+    def last_visit(self) -> int:
+        return int(self._db.value("SELECT coalesce(max(id), 0) FROM visits"))
+
+    def latest_run(self) -> tuple[int, str | None, str | None]:
+        """Its number, its mode and its start. A first crawl may have neither."""
+        row = self._db.execute("SELECT * FROM runs ORDER BY number DESC").fetchone()
+        return tuple(row) if row else (1, None, None)
+
+    def findings(self, run: int) -> dict[str, int]:
+        return dict(self._db.execute("SELECT change, visits FROM findings WHERE run = ?", run))
+
     def pages_fetched(self) -> int:
         outcomes = self.outcomes()
         return sum(outcomes.get(outcome, 0) for outcome in PAGE_OUTCOMES)
@@ -102,6 +119,18 @@ class Catalogue:
             yield
         finally:
             self._db.execute("ROLLBACK")
+
+    @contextmanager
+    def as_it_was(self, at: str) -> Iterator[Database]:
+        """Within this, each URL has the state that its visits gave it by then, and no more.
+
+        A temporary table hides `urls`, so the caller may write to that.
+        """
+        with self.snapshot():
+            self._db.execute(_STATE_AT, at)
+            for index in ("key", "duplicate_of"):
+                self._db.execute(f"CREATE INDEX temp.by_{index} ON urls ({index})")
+            yield self._db
 
     def has_content(self) -> bool:
         """Whether any page was fetched with success."""

@@ -12,6 +12,11 @@ CREATE TABLE visits (
     outcome TEXT NOT NULL,
     reason TEXT,
     detail TEXT,
+    revisit INTEGER NOT NULL DEFAULT 0,
+    change TEXT,
+    decisive INTEGER NOT NULL DEFAULT 0,
+    past TEXT,
+    due REAL,
     depth INTEGER NOT NULL,
     parent TEXT,
     status INTEGER,
@@ -41,6 +46,15 @@ CREATE TABLE visits (
 );
 CREATE INDEX visits_key ON visits (key);
 
+CREATE TABLE runs (number INTEGER PRIMARY KEY ON CONFLICT IGNORE, mode TEXT, started_at TEXT);
+-- How many visits of pages found each change. "unknown" is for a revisit that told nothing.
+CREATE TABLE findings (run INTEGER, change TEXT, visits INTEGER, PRIMARY KEY (run, change));
+CREATE TRIGGER found AFTER INSERT ON visits
+WHEN NEW.role = 'page' AND (NEW.revisit OR NEW.change IS NOT NULL) BEGIN
+    INSERT INTO findings VALUES (NEW.run, coalesce(NEW.change, 'unknown'), 1)
+        ON CONFLICT (run, change) DO UPDATE SET visits = visits + 1;
+END;
+
 -- What the callbacks of a user's spider yielded, by request. A request that is repeated after a
 -- crash replaces its row, unless it failed where the earlier one had worked.
 CREATE TABLE yields (entry INTEGER PRIMARY KEY ON CONFLICT REPLACE, items TEXT, standing TEXT);
@@ -49,7 +63,7 @@ WHEN NEW.standing < (SELECT standing FROM yields WHERE entry = NEW.entry) BEGIN
     SELECT raise(IGNORE);
 END;
 
--- The present state of each URL: its latest visit, or else why it was refused.
+-- The present state of each URL: its latest decisive visit, or else its latest, or else why it was refused.
 CREATE TABLE urls (
     key TEXT PRIMARY KEY,
     url TEXT NOT NULL,
@@ -102,12 +116,10 @@ END;
 CREATE TABLE progress (seconds REAL NOT NULL, ending TEXT);
 INSERT INTO progress VALUES (0, NULL);
 
--- Within a run, a page that was had is not undone by a repeat of its request that failed.
-CREATE TRIGGER visited AFTER INSERT ON visits BEGIN
+CREATE TRIGGER visited AFTER INSERT ON visits WHEN NEW.outcome != 'confirmed' BEGIN
     DELETE FROM urls WHERE key = NEW.key AND NOT EXISTS (
-        SELECT 1 FROM visits WHERE id = urls.visit
-            AND (run, outcome IN ('stored', 'duplicate', 'noindex'), fetched_at)
-                > (NEW.run, NEW.outcome IN ('stored', 'duplicate', 'noindex'), NEW.fetched_at)
+        SELECT 1 FROM visits
+        WHERE id = urls.visit AND (decisive, fetched_at) > (NEW.decisive, NEW.fetched_at)
     );
     INSERT INTO urls VALUES (
         NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,

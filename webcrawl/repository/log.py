@@ -1,6 +1,7 @@
 """Reading the frontier's story back from a catalogue's log of visits."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -22,8 +23,10 @@ class Step(NamedTuple):
     leads: list[Entry]
 
 
-def steps(catalogue: Catalogue) -> Iterator[Step]:
-    for row in catalogue.select("SELECT key, entry, links, listings, offers, nofollow FROM visits"):
+def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iterator[Step]:
+    """Of the visits with ids between those two."""
+    columns, where = "key, entry, links, listings, offers, nofollow", "id > ? AND id <= ?"
+    for row in catalogue.select(f"SELECT {columns} FROM visits WHERE {where}", after, until):
         entry, nofollow = entry_in(row), bool(row["nofollow"])
         leads = [Entry.decode(offer) for offer in json.loads(row["offers"] or "[]")]
         if row["listings"] is not None:

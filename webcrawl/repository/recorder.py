@@ -8,9 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from webcrawl.documents.model import Link
+from webcrawl.duplicates.index import Verdict
+from webcrawl.duplicates.signature import Likeness
 from webcrawl.errors import UserError
+from webcrawl.freshness.past import Past
 from webcrawl.frontier.entry import Entry
-from webcrawl.repository.archive import Archive, Placement
+from webcrawl.frontier.runs import Run
+from webcrawl.repository import originals
+from webcrawl.repository.archive import Archive, Capture, Placement
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.visit import Refusal, Visit, Yield, iso_time
@@ -18,7 +23,7 @@ from webcrawl.urls.resolve import host_of, origin_of
 
 _FROM_ENTRY = ("key", "url", "role", "depth", "parent")
 _FROM_VISIT = """outcome reason detail status content_type location canonical duplicate_of
-    similarity relevance on_topic suspect supersedes title text nofollow""".split()
+    similarity relevance on_topic suspect supersedes title text nofollow run change due""".split()
 _FROM_PLACEMENT = ("payload_digest", "warc_file", "warc_offset", "warc_length")
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
@@ -36,15 +41,38 @@ class Recorder:
     ) -> None:
         """All of it is on the disk when this returns, and none of it counts if this raises."""
         self.check_space(sum(len(visit.exchange.body) for visit in visits if visit.exchange))
-        placements = iter(self._archive.write([v.exchange for v in visits if v.exchange]))
+        captures = [Capture(v.exchange, self._confirmed(v)) for v in visits if v.exchange]
+        placements = iter(self._archive.write(captures))
         rows = [self._row(v, next(placements) if v.exchange else None) for v in visits]
-        linking = [(v.entry.key, {link.key for link in v.links}) for v in visits if v.links]
+        firsts = (v for v in visits if v.links and not v.entry.history)
+        linking = [(v.entry.key, {link.key for link in v.links}) for v in firsts]
         with self._db.transaction():
             self._archive.commit()
             self._db.insert("refuse", [_refusal_row(refusal) for refusal in refusals])
             self._db.insert_named("visits", rows)
             self._db.insert("count_links", linked_hosts(linking))
             self._db.insert("yields", items)
+
+    def _confirmed(self, visit: Visit) -> str | None:
+        """The digest of the payload that a 304 stands for, if this directory holds it."""
+        if visit.status != 304 or not (visit.past and visit.past.validators):
+            return None
+        sql = "SELECT payload_digest, past FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
+        for digest, past in self._db.execute(sql, visit.entry.key):
+            theirs = past and Past.of(json.loads(past)).validators
+            if theirs and theirs.body == visit.past.validators.body:
+                return str(digest)
+        return None
+
+    def orphans(self, urls: Sequence[str], keys: Sequence[str], likeness: Likeness) -> list[str]:
+        return originals.orphans(self._db, urls, keys, likeness)
+
+    def note_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        with self._db.transaction():
+            originals.apply(self._db, verdicts)
+
+    def note_run(self, run: Run) -> None:
+        self._db.insert("runs", [(run.number, run.mode, iso_time(run.started))])
 
     def check_space(self, needed: int = 0) -> None:
         if (free := max(shutil.disk_usage(self._job.path).free - needed, 0)) < self._min_free_space:
@@ -70,6 +98,9 @@ class Recorder:
             "fetched_at": iso_time(visit.time),
             "worker": self._worker,
             "entry": _stored(entry),
+            "revisit": entry.history is not None,
+            "decisive": visit.is_decisive,
+            "past": visit.past and _dumps(visit.past._replace(outline="")),
             "size": len(visit.exchange.body) if visit.exchange else 0,
             "links": _dumps([_link_record(link) for link in visit.links]),
             "listings": None if visit.listings is None else _dumps(visit.listings),
@@ -94,8 +125,9 @@ def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:
 
 def _stored(entry: Entry) -> str:
     """A spider's own request may hold secrets, and is not needed once it is done."""
-    if entry.request or entry.clues:
-        entry = replace(entry, request=None, clues=entry.clues and entry.clues._replace(words=""))
+    if entry.request or entry.clues or entry.past:
+        clues = entry.clues and entry.clues._replace(words="")
+        entry = replace(entry, request=None, clues=clues, past=None)
     return entry.encode()
 
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from webcrawl.documents.model import Link, Listing
 from webcrawl.duplicates.index import Original
+from webcrawl.freshness.past import Past
 from webcrawl.frontier.entry import Entry
 from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.outcomes import Change, Outcome, Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,15 @@ class Visit:
     original: Original | None = None  # as it is, or would be, filed in the duplicate index
     fields: dict[str, Any] | None = None  # what the user's spider extracted
     exchange: Exchange | None = None  # for the archive, if it may be kept
+    run: int = 1
+    change: Change | None = None  # None if it does not tell
+    past: Past | None = None  # what is remembered for the next visit, and when that is due
+    due: float | None = None
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether it tells what the page is like. No other visit takes such a one's place."""
+        return self.change is not None or self.outcome is Outcome.NOINDEX
 
 
 class Refusal(NamedTuple):

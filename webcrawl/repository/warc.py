@@ -17,7 +17,8 @@ from webcrawl.network.messages import Exchange
 from webcrawl.outcomes import Reason
 from webcrawl.repository.visit import iso_time
 
-_REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _TRUNCATED = {
     Reason.BODY_TOO_LARGE: "length",
     Reason.BODY_TOO_SLOW: "time",
@@ -57,7 +58,10 @@ class RecordMaker:
     def response(
         self, exchange: Exchange, payload_digest: str, same: Body | None
     ) -> tuple[bytes, Body]:
-        """A response record, or a revisit record if the archive holds the `same` payload."""
+        """A response record, or a revisit record for a 304 or a payload that is the `same`."""
+        is_unmodified = exchange.head.status == 304
+        if is_unmodified and not same:  # another worker's directory holds the payload
+            payload_digest = ""
         own = Body(payload_digest, exchange.url, iso_time(exchange.started_at), self._id())
         headers = {
             "WARC-Target-URI": exchange.url,
@@ -65,14 +69,15 @@ class RecordMaker:
             "WARC-Payload-Digest": payload_digest,
             "Content-Type": "application/http; msgtype=response",
         }
-        head = _head_for_stored_body(exchange)
+        head = exchange.head.raw if is_unmodified else _head_for_stored_body(exchange)
         if same:
             headers |= {
-                "WARC-Profile": _REVISIT_PROFILE,
                 "WARC-Refers-To": same.record_id,
                 "WARC-Refers-To-Target-URI": same.url,
                 "WARC-Refers-To-Date": same.date,
             }
+        if same or is_unmodified:
+            headers["WARC-Profile"] = _NOT_MODIFIED if is_unmodified else _IDENTICAL
             return _record("revisit", own.record_id, own.date, headers, head), own
         if exchange.cut_by:
             headers["WARC-Truncated"] = _TRUNCATED.get(exchange.cut_by, "unspecified")

@@ -14,10 +14,10 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
 from webcrawl.repository.job import Job, Manifest, write_whole
 from webcrawl.repository.log import batches, links
+from webcrawl.repository.originals import settle_all
 from webcrawl.repository.recorder import linked_hosts
 from webcrawl.repository.stores import new_sqlite_store
 from webcrawl.upkeep.jobs import common_manifest, known_workers, not_among
-from webcrawl.upkeep.races import settle_races
 from webcrawl.upkeep.refill import refill
 
 _PIECE = 1024 * 1024
@@ -38,7 +38,8 @@ def merge(sources: Sequence[Job], target: Job) -> int:
                 new_sqlite_store(target) as store,
                 closing(Catalogue(target.catalogue_path)) as read,
             ):
-                settle_races(db, store.index, Tuning.from_settings(manifest.in_force).likeness)
+                with db.transaction():
+                    settle_all(db, store.index, Tuning.from_settings(manifest.in_force).likeness)
                 refill(store, [read], manifest)
             if _knows_what_is_left(sources, manifest, taken[-1][1]):
                 _note_ending(db, "merged")
@@ -99,6 +100,7 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
             db.insert("refuse", rows)
         for rows in batches(theirs.execute("SELECT * FROM yields")):
             db.insert("yields", rows)
+        db.insert("runs", theirs.rows("number, mode, started_at", "runs"))
         seconds, ending = theirs.execute("SELECT * FROM progress").fetchone()
         db.execute("UPDATE progress SET seconds = max(seconds, ?)", seconds)
     return count, ending
@@ -129,10 +131,11 @@ def _take_visits(theirs: Database, db: Database, worker: str) -> int:
         "SELECT * FROM visits WHERE id > ? AND worker = ? ORDER BY id", last, worker
     )
     names = [column[0] for column in cursor.description]
-    key, column = names.index("key"), names.index("links")
+    key, column, revisit = map(names.index, ("key", "links", "revisit"))
     while rows := cursor.fetchmany(100):
         db.insert(f"visits ({', '.join(names[1:])})", [row[1:] for row in rows])
-        pages = ((row[key], {link.key for link in links(row[column])}) for row in rows)
+        firsts = (row for row in rows if not row[revisit])
+        pages = ((row[key], {link.key for link in links(row[column])}) for row in firsts)
         db.insert("count_links", linked_hosts(pages))
         last, count = rows[-1][0], count + len(rows)
     db.execute("REPLACE INTO merged VALUES (?, ?)", worker, last)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
+from webcrawl.duplicates.index import Original
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.errors import UserError
 from webcrawl.frontier import roster
@@ -18,7 +19,7 @@ from webcrawl.repository.log import batches
 from webcrawl.repository.secrets import with_secrets
 from webcrawl.repository.stores import REBUILDING, new_sqlite_store, open_redis, redis_client
 from webcrawl.upkeep.jobs import check_at_rest, common_manifest, known_workers
-from webcrawl.upkeep.refill import refill, with_bands
+from webcrawl.upkeep.refill import refill
 
 
 def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Tally:
@@ -73,4 +74,4 @@ def _file_originals(store: Store, catalogue: Catalogue, likeness: Likeness) -> N
         " WHERE urls.outcome = 'stored' AND signature IS NOT NULL"
     )
     for batch in batches(rows):
-        store.index.file([with_bands(row["signature"], likeness) for row in batch])
+        store.index.file([Original.decode(row["signature"]).with_bands(likeness) for row in batch])

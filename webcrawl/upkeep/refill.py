@@ -1,13 +1,15 @@
 """Filling an empty frontier from catalogues: what they hold is done, and the rest is queued."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from webcrawl.duplicates.index import Original
-from webcrawl.duplicates.signature import Likeness
+from webcrawl.freshness.past import Past
 from webcrawl.frontier.contract import Done, Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import Ordering, parked
+from webcrawl.frontier.revisits import for_revisit, past_of
+from webcrawl.frontier.shelf import Shelved
 from webcrawl.options.admission import Admission
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.tuning import Tuning
@@ -31,6 +33,7 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
     for catalogue in catalogues:
         for done in batches(_fetched(catalogue)):
             store.restore(done)
+        _shelve(store, catalogue)
     for catalogue in catalogues:
         for refused in batches(_refused_at_their_turn(catalogue)):
             store.add([_ORDERING.queued(entry) for entry, _ in refused if entry.alias_of])
@@ -41,16 +44,30 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
         _queue_leads(store, catalogues, manifest, options)
 
 
-def with_bands(record: str, likeness: Likeness) -> Original:
-    page = Original.decode(record)
-    return page._replace(
-        signature=page.signature._replace(bands=likeness.bands(page.signature.sketch))
+def _shelve(store: Store, catalogue: Catalogue) -> None:
+    """The latest visit of each page decides, whichever worker made it."""
+    rows = catalogue.select(
+        "SELECT key, entry, past, due, max(fetched_at) FROM visits WHERE past NOT NULL GROUP BY key"
     )
+    for batch in batches(rows):
+        entries = [for_revisit(entry_in(row), Past.of(json.loads(row["past"]))) for row in batch]
+        found = store.shelf.find([(entry.id, entry.host) for entry in entries])
+        there = {one.id: one.payload for one in found}
+        store.shelf.amend(
+            [
+                (Shelved(entry.id, entry.host, row["due"], entry.encode()), there.get(entry.id, ""))
+                for row, entry in zip(batch, entries, strict=True)
+                if entry.id not in there
+                or past_of(Entry.decode(there[entry.id])).asked < past_of(entry).asked
+            ]
+        )
 
 
 def _fetched(catalogue: Catalogue) -> Iterator[Done]:
     sql = "SELECT key, entry, outcome, size FROM visits"
-    for row in catalogue.select(f"{sql} WHERE role != 'robots' AND outcome != 'refused'"):
+    for row in catalogue.select(
+        f"{sql} WHERE role != 'robots' AND outcome != 'refused' AND NOT revisit"
+    ):
         entry = entry_in(row)
         is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
         yield Done(entry.id, entry.host, int(is_page), row["size"])

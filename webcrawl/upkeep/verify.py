@@ -24,7 +24,7 @@ from webcrawl.upkeep.records import archive_problems
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import target_of
 
-# After a crash or a race an original can have become a duplicate itself, until a merge.
+# Until a merge, an original can have gone, or become a duplicate itself, at another worker.
 _KEPT = (Outcome.STORED, Outcome.DUPLICATE)
 
 
@@ -105,10 +105,8 @@ def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[st
             "SELECT key, url, duplicate_of FROM urls WHERE duplicate_of IS NOT NULL"
         ):
             original = canonical_key(row["duplicate_of"])
-            states = (other.state(original) for other in catalogues)
-            if original == row["key"] or not any(
-                state and state["outcome"] in _KEPT for state in states
-            ):
+            visits = (visit for other in catalogues for visit in other.visits(original))
+            if original == row["key"] or not any(visit["outcome"] in _KEPT for visit in visits):
                 yield f"{row['url']} is a duplicate of itself, or of a page that is not stored."
 
 

@@ -1,22 +1,33 @@
 """Committing finished pages in groups, in the order that makes a crash harmless.
 
-Archive records, catalogue rows, the duplicate index, and only then the end of each lease. A
-crash at any point leaves the lease open, so the page is fetched again and every step repeats.
+Archive records, catalogue rows, what follows from them for other pages, and only then the end of
+each lease. A crash at any point leaves the lease open, so the page is fetched again and every step
+repeats.
 """
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from webcrawl.duplicates.index import Judge
 from webcrawl.frontier.contract import Settlement
+from webcrawl.frontier.revisits import hasten
+from webcrawl.frontier.runs import Run
+from webcrawl.outcomes import Outcome
+from webcrawl.repository.log import batches
+from webcrawl.repository.originals import judged
 from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit, Yield
-from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.lane import Lane, until_set
+
+if TYPE_CHECKING:
+    from webcrawl.worker.worker import Worker
 
 _INTERVAL = 0.1
 _PROGRESS_INTERVAL = 2.0
+_BATCH = 1000  # for one call in the store's lane
 
 
 @dataclass
@@ -29,14 +40,16 @@ class Group:
 
 class Committer:
     def __init__(
-        self, recorder: Recorder, judge: Judge, dispatcher: Dispatcher, store_lane: Lane
+        self, worker: "Worker", recorder: Recorder, judge: Judge, store_lane: Lane
     ) -> None:
         self.group = Group()  # what the next commit will hold
+        self._worker = worker
         self._recorder = recorder
         self._judge = judge
-        self._dispatcher = dispatcher
+        self._likeness = worker.plan.tuning.likeness
         self._store_lane = store_lane
         self._disk_lane = Lane("recorder")
+        self._run = Run()  # the latest that the catalogue has
         self._closing = False
         self._nudge = asyncio.Event()
 
@@ -60,11 +73,49 @@ class Committer:
 
     async def _commit(self) -> None:
         group, self.group = self.group, Group()
+        if self._run != (run := self._worker.refresher.run):
+            await self._disk_lane.call(self._recorder.note_run, run)
+            self._run = run
         if group.visits or group.refusals or group.items:
             await self._disk_lane.call(
                 self._recorder.write, group.visits, group.refusals, group.items
             )
-        if originals := [v.original for v in group.visits if v.original and not v.duplicate_of]:
-            await self._store_lane.call(self._judge.file, originals)
+        await self._update_index(group.visits)
+        if run.is_open:
+            await self._heed_dates(group.visits)
         for settlement in group.settlements:
-            self._dispatcher.settle(settlement)
+            self._worker.dispatcher.settle(settlement)
+
+    async def _update_index(self, visits: list[Visit]) -> None:
+        """A new version takes the old one's place, and the old one's duplicates are judged anew."""
+        revised = [v.entry for v in visits if _is_revised(v, self._run)]
+        if revised:
+            await self._store_lane.call(self._withdraw, [fingerprint(e.key) for e in revised])
+        if originals := [v.original for v in visits if v.original and not v.duplicate_of]:
+            await self._store_lane.call(self._judge.file, originals)
+        # A page of this group may have been judged just before its original was withdrawn.
+        copies = [v.entry.key for v in visits if v.duplicate_of and self._run.started]
+        if revised or copies:
+            urls = [entry.url for entry in revised]
+            orphans = await self._disk_lane.call(
+                self._recorder.orphans, urls, copies, self._likeness
+            )
+            for batch in batches(orphans, _BATCH):
+                verdicts = await self._store_lane.call(judged, self._judge, batch, self._likeness)
+                await self._disk_lane.call(self._recorder.note_verdicts, verdicts)
+
+    def _withdraw(self, ids: list[int]) -> None:
+        index = self._worker.store.index
+        index.withdraw([page.with_bands(self._likeness) for page in index.find(ids)])
+
+    async def _heed_dates(self, visits: list[Visit]) -> None:
+        dated = (one for visit in visits for one in visit.listings or () if one.lastmod)
+        for batch in batches(dated, _BATCH):
+            store, policy = self._worker.store, self._worker.refresher.policy
+            await self._store_lane.call(hasten, store, batch, policy)
+
+
+def _is_revised(visit: Visit, run: Run) -> bool:
+    """Whether it may outdate a version in the index. A redirect can lead back to a known page."""
+    may_be_known = visit.entry.history or (visit.entry.salt and run.started)
+    return bool(may_be_known and visit.change) and visit.outcome is not Outcome.CONFIRMED

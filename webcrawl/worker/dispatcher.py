@@ -12,10 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
-from webcrawl.frontier.budget import drained, lease_within
 from webcrawl.frontier.contract import (
     Fate,
-    Frontier,
     Grant,
     Lease,
     Move,
@@ -24,16 +22,15 @@ from webcrawl.frontier.contract import (
     Queued,
     Release,
     Settlement,
-    Tally,
+    Store,
 )
-from webcrawl.outcomes import Reason
+from webcrawl.frontier.shelf import Shelved
 from webcrawl.worker.host import Host
 from webcrawl.worker.lane import Lane, until_set
+from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.plan import Plan
 
 _RENEWALS_PER_LEASE = 5
-_TALLY_INTERVAL = 0.5
-_WAIT_FOR_BUDGET = 0.05
 # A step waits its turn in the reactor, so the busier that is, the fewer requests are begun.
 _LEASES_PER_STEP = 32
 _UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling the memory
@@ -45,42 +42,33 @@ class _Outbox:
     additions: list[Queued] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     refusals: list[Parked] = field(default_factory=list)
+    shelved: list[Shelved] = field(default_factory=list)
     releases: list[tuple[float, Release]] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def send(self, frontier: Frontier, operation: str) -> None:
+    def send(self, store: Store, operation: str) -> None:
         """A page's links and notes always reach the store before the end of its lease does."""
-        frontier.add(self.additions)
-        frontier.move(self.moves, operation)
-        frontier.park(self.refusals)
-        frontier.annotate(self.notes)
+        store.add(self.additions)
+        store.move(self.moves, operation)
+        store.park(self.refusals)
+        if self.shelved:
+            store.shelf.amend([(entry, "") for entry in self.shelved])
+        store.annotate(self.notes)
         now = time.monotonic()
-        frontier.release([r._replace(wait=max(r.wait - (now - at), 0)) for at, r in self.releases])
-        frontier.settle(self.settlements)
+        store.release([r._replace(wait=max(r.wait - (now - at), 0)) for at, r in self.releases])
+        store.settle(self.settlements)
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        frontier: Frontier,
-        lane: Lane,
-        plan: Plan,
-        seconds: Callable[[], float],
-        expects_more: Callable[[bool], bool] | None = None,
-    ) -> None:
-        """`expects_more` runs in the lane at each step, and is told whether all is done."""
-        self.tally = Tally()
-        self.spent: Reason | None = None  # the budget that has run out
-        self._frontier = frontier
+    def __init__(self, store: Store, lane: Lane, plan: Plan, leasing: Leasing) -> None:
+        self._store = store
         self._lane = lane
-        self._budget = plan.options.budget
+        self._leasing = leasing
         self._capacity = plan.capacity
         self._ttl = plan.tuning.lease_time
-        self._expects_more = expects_more
-        self._seconds = seconds
         self._outbox = _Outbox()
         self._nudge = asyncio.Event()
         self._ready: deque[tuple[Lease, Host]] = deque()
@@ -89,7 +77,7 @@ class Dispatcher:
         self._sizes: dict[str, int] = {}  # of open leases' responses
         self._working = 0  # leases from the grant until Scrapy is through with them
         self._clock_offset = time.time() - time.monotonic()
-        self._renewed_at = self._tallied_at = self._stepped_at = self._quiet_until = float("-inf")
+        self._renewed_at = float("-inf")
         self._over = self._closing = False
 
     def now(self) -> float:
@@ -110,6 +98,9 @@ class Dispatcher:
 
     def park(self, entry: Parked) -> None:
         self._outbox.refusals.append(entry)
+
+    def shelve(self, entry: Shelved) -> None:
+        self._outbox.shelved.append(entry)
 
     def annotate(self, host: str, name: str, text: str) -> None:
         self._outbox.notes[host][name] = text
@@ -154,7 +145,7 @@ class Dispatcher:
         self._nudge.set()
 
     async def run(self, on_change: Callable[[], None]) -> None:
-        self._stepped_at = time.monotonic()  # an outage may fall on the very first step
+        self._leasing.begin()
         while not (self._closing and not self._outbox):
             outbox, self._outbox, room = (
                 self._outbox,
@@ -168,57 +159,25 @@ class Dispatcher:
             )
             self._over = over and not self._outbox
             self._receive(grant)
-            if grant.leases or over or self.spent:
+            if grant.leases or over or self._leasing.is_stopped:
                 on_change()
             if not self._closing:
-                await until_set(self._nudge, self._rest(grant, room))
+                await until_set(self._nudge, self._leasing.rest(grant, room))
 
     def _step(
         self, outbox: _Outbox, operation: str, held: list[Lease], room: int, unsettled: int
     ) -> tuple[Grant, bool]:
         """This, and what it calls, is all that runs in the lane."""
         started = time.monotonic()
-        with self._frontier.together():
+        with self._store.together():
             if started - self._renewed_at > self._ttl / _RENEWALS_PER_LEASE:
-                self._frontier.renew(held, self._ttl)
+                self._store.renew(held, self._ttl)
                 self._renewed_at = started
-            outbox.send(self._frontier, operation)
-            return self._lease(started, room, unsettled, idle=not held)
-
-    def _lease(
-        self, started: float, room: int, unsettled: int, *, idle: bool
-    ) -> tuple[Grant, bool]:
-        if idle or self._budget.size or time.monotonic() - self._tallied_at > _TALLY_INTERVAL:
-            self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
-        self.spent = self._budget.spent(
-            self.tally.pages, self.tally.size + unsettled, self._seconds()
-        )
-        if self._is_recovering(started):
-            return Grant([], {}, self.now(), None), False
-        grant = lease_within(
-            self._frontier, 0 if self.spent else room, self._ttl, self._budget.pages
-        )
-        return grant, self._is_over(idle and not grant.leases)
-
-    def _is_recovering(self, now: float) -> bool:
-        """After an outage, leasing would end the leases that other workers are about to renew."""
-        if now - self._stepped_at > max(self._ttl / 2, 2 * _TALLY_INTERVAL):
-            self._quiet_until = now + self._ttl / 4
-        self._stepped_at = now
-        return now < self._quiet_until
-
-    def _is_over(self, idle: bool) -> bool:
-        if self.spent:
-            return idle
-        seems_over = idle and drained(self._frontier, self.tally)
-        if self._expects_more is None or not self._capacity:
-            return seems_over
-        more = self._expects_more(seems_over)
-        # Work that another worker took in meanwhile shows in a second look.
-        return seems_over and not more and drained(self._frontier, self.tally)
+            outbox.send(self._store, operation)
+            return self._leasing.lease(room, unsettled, idle=not held, closing=not self._capacity)
 
     def _receive(self, grant: Grant) -> None:
-        self._clock_offset = grant.now - time.monotonic()
+        self._clock_offset = self._store.now() - time.monotonic()
         hosts = {name: self.host(name) for name in grant.notes}
         for name, host in hosts.items():  # what was noted during the step is newer still
             host.refresh(grant.notes[name] | self._outbox.notes.get(name, {}))
@@ -239,11 +198,3 @@ class Dispatcher:
     def _room(self) -> int:
         backlog = self._capacity * _UNCOMMITTED_PER_SLOT - len(self._open)
         return max(min(self._capacity - self._working, backlog), 0)
-
-    def _rest(self, grant: Grant, room: int) -> float:
-        """How long until the next step, if nothing happens first."""
-        if grant.next_in is None or not room or self.spent:
-            return _TALLY_INTERVAL
-        if grant.next_in == 0 and not grant.leases and self._budget.pages:
-            return _WAIT_FOR_BUDGET
-        return min(max(grant.next_in, 0.001), _TALLY_INTERVAL)

@@ -62,6 +62,8 @@ class Focus:
         entry, visit, appraisal = ticket.entry, ticket.recorded, ticket.reading.appraisal
         if fate in (Fate.RETURN, Fate.DEFER) or (visit and visit.outcome is Outcome.REDIRECT):
             return
+        if entry.history:
+            return
         if entry.example:
             self._take_example(entry.example, appraisal)
         if entry.role is not Role.PAGE or not visit or visit.outcome is Outcome.FAILED:

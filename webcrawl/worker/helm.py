@@ -99,7 +99,7 @@ class Helm:
                 self.focus.learn(ticket, fate)
             except UserError as error:
                 self._worker.fail(error)
-        self._pages = max(self._pages + pages, self._worker.dispatcher.tally.pages)
+        self._pages = max(self._pages + pages, self._worker.leasing.tally.pages)
         if self._pages >= self._due_at:
             self._grown.set()
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from webcrawl.freshness import claims
+from webcrawl.freshness.claims import Credit
 from webcrawl.politeness.failures import Outage, extend
 from webcrawl.politeness.robots import MAX_AGE, RobotsFile, Rules
 from webcrawl.worker.host import Host
@@ -23,10 +25,22 @@ class Origin:
         self.name = name
         self.robots_url = f"{name}/robots.txt"
 
-    def rules(self, now: float) -> Rules | None:
-        """The rules, if they are fresh."""
+    def rules(self, now: float, since: float = 0.0) -> Rules | None:
+        """The rules, if they are fresh, and were read no earlier than `since`."""
         note = self.host.read(ROBOTS_NOTE + self.name)
-        return Rules(*note[1:]) if note and now - note[0] < MAX_AGE else None
+        return Rules(*note[1:]) if note and note[0] >= max(now - MAX_AGE, since) else None
+
+    def forbids_the_same(self, rules: Rules) -> bool:
+        note = self.host.read(ROBOTS_NOTE + self.name)
+        return bool(note and note[1] == rules.paths)
+
+    @property
+    def credit(self) -> Credit:
+        return Credit(*self.host.read(claims.NOTE) or ())
+
+    @credit.setter
+    def credit(self, credit: Credit) -> None:
+        self.host.write(claims.NOTE, credit)
 
     @property
     def preferred_host(self) -> str | None:

@@ -26,6 +26,7 @@ class Plan:
     max_url_length: int
     logins: Logins
     resumed: bool
+    refresh: str | None = None  # as given at this start. It is the one option that no job keeps
 
     @cached_property
     def hosts(self) -> HostOptions:

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from webcrawl.documents.model import Document
 from webcrawl.duplicates.signature import Likeness, Signature
 from webcrawl.errors import UserError
+from webcrawl.freshness.editions import Edition
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
 from webcrawl.topics.clues import Appraisal
@@ -43,6 +44,8 @@ class Task(NamedTuple):
     topic: Topic | None = None
     is_example: bool = False
     looks_for_spam: bool = False
+    digest: int | None = None  # of the last edition
+    outline: str = ""
 
 
 class Reading(NamedTuple):
@@ -53,6 +56,11 @@ class Reading(NamedTuple):
     gist: Gist | None = None  # of HTML
     appraisal: Appraisal | None = None
     suspect: str | None = None  # the kinds of spam that it shows
+    edition: Edition | None = None
+
+    @property
+    def relevance(self) -> float | None:
+        return self.appraisal.relevance if self.appraisal else None
 
 
 def frame(message: Any) -> bytes:

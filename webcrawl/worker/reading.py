@@ -16,9 +16,11 @@ import traceback
 
 from webcrawl.documents.coding import unpack
 from webcrawl.documents.contexts import link_contexts
-from webcrawl.documents.model import HTML_TYPES
+from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.documents.read import read, reparse
+from webcrawl.duplicates.signature import checksum
 from webcrawl.duplicates.sketch import sign
+from webcrawl.freshness.editions import Edition, edition_of
 from webcrawl.spam.page import inspect
 from webcrawl.topics.appraisal import appraise
 from webcrawl.traps.gist import gist_of
@@ -34,6 +36,7 @@ def perform(task: Task) -> Reading:
     is_html = document.media_type in HTML_TYPES
     gist = gist_of(task.key, document, content) if is_html else None
     reading = Reading(document, signature, None if content == task.body else content, flaw, gist)
+    reading = reading._replace(edition=_edition(task, document, content))
     if task.topic is not None:
         contexts = link_contexts(*reparse(task.url, task.head, content)) if is_html else {}
         appraisal = appraise(task.topic, document, contexts, is_example=task.is_example)
@@ -42,6 +45,13 @@ def perform(task: Task) -> Reading:
         signs = inspect(task.url, *reparse(task.url, task.head, content)).signs
         reading = reading._replace(suspect=" ".join(sorted({sign.kind for sign in signs})) or None)
     return reading
+
+
+def _edition(task: Task, document: Document, content: bytes) -> Edition:
+    """What has no text is compared by its bytes."""
+    if document.text or document.media_type in HTML_TYPES:
+        return edition_of(f"{document.title}\n{document.text}", task.digest, task.outline)
+    return Edition(digest := checksum(content), task.digest not in (None, digest))
 
 
 def serve(channel: socket.socket) -> None:

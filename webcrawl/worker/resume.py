@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from webcrawl.frontier import roster
@@ -49,6 +49,15 @@ def admit_what_others_refused(store: Store, plan: Plan) -> bool:
     return _readmit(store, plan, (p for p in on_admission if p.reason not in AT_ITS_TURN)) > 0
 
 
+def readmit_where(
+    store: Store, plan: Plan, reason: Reason, at: Callable[[str], bool]
+) -> Iterator[None]:
+    """Queue what was refused for a reason, at some hosts. It yields after each batch."""
+    for batch in batches(store.parked() if reason in store.refusals() else (), _BATCH):
+        _readmit(store, plan, (p for p in batch if p.reason == reason and at(p.host)))
+        yield
+
+
 def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
     """For a job that has come to nothing: without this, no later start could mend it."""
     salt = secrets.token_hex(4)
@@ -70,7 +79,7 @@ def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     return len(entries)
 
 
-def _readmit(store: Store, plan: Plan, candidates: Iterator[Parked]) -> int:
+def _readmit(store: Store, plan: Plan, candidates: Iterable[Parked]) -> int:
     admission, count = plan.admission, 0
     for batch in batches(candidates, _BATCH):
         entries = [

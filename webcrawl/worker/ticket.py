@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from webcrawl.documents.model import Document
+from webcrawl.freshness.past import Past
 from webcrawl.frontier.contract import Fate, Lease, Release, Settlement
 from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.revisits import for_revisit, shelved
+from webcrawl.frontier.shelf import Shelved
 from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Outcome, Reason, Role
+from webcrawl.outcomes import Change, Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.repository.visit import Refusal, Visit, Yield
 from webcrawl.steering.weighing import Weighing
@@ -19,15 +22,16 @@ from webcrawl.traps.mirrors import url_rank
 from webcrawl.traps.shapes import Address
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import origin_of
+from webcrawl.worker.findings import compared
 from webcrawl.worker.host import Host
 from webcrawl.worker.origin import Origin
 from webcrawl.worker.readers import Reading
+from webcrawl.worker.visits import UNKEPT, visit_of, within
 
 if TYPE_CHECKING:
     from webcrawl.worker.worker import Worker
 
 _NOTHING_READ = Reading(Document())
-_UNKEPT: dict[str, Any] = dict.fromkeys(("title", "text", "exchange", "relevance", "on_topic"))
 
 
 class Ticket:
@@ -100,74 +104,55 @@ class Ticket:
         place = self._worker.plan.ordering.priority(entry)
         self._end(Fate.DEFER, payload=entry.encode(), priority=place, wait=wait)
 
+    def shelve(self, past: Past) -> None:
+        """Leave a revisit until it is due."""
+        self._shelve(self._place(past), 0)
+
     def refuse(self, reason: Reason, detail: str | None = None) -> None:
-        """Keep the URL until the options that `reason` rests on change."""
-        if self.reading is not _NOTHING_READ:  # for its links, which are on record too
-            links = self.visit()
-            self._worker.note_visit(
-                replace(links, outcome=Outcome.REFUSED, reason=reason, detail=detail, **_UNKEPT)
-            )
-        self._park(reason, Refusal(next(iter(self.offers), self.entry), reason, detail))
+        """Keep the URL until the options that `reason` rests on change, or its next revisit."""
+        visit = replace(
+            self.visit(), outcome=Outcome.REFUSED, reason=reason, detail=detail, **UNKEPT
+        )
+        if self.entry.history:
+            return self.record(visit)
+        if self.reading is not _NOTHING_READ:  # for its links, which a revisit may add to
+            place = self._note(visit)
+            if place and self.reading.document.links:
+                self._worker.dispatcher.shelve(place)
+        return self._park(reason, Refusal(next(iter(self.offers), self.entry), reason, detail))
 
     def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
-        """Keep the URL for the next start, because its origin is failing."""
-        self._park(Reason.HOST_FAILING, Refusal(self.entry, reason, detail, outcome))
+        """Keep the URL for the next start or revisit, because its origin is failing."""
+        if self.entry.history:
+            return self.record(self.failure(reason, detail))
+        return self._park(Reason.HOST_FAILING, Refusal(self.entry, reason, detail, outcome))
 
     def record(self, visit: Visit) -> None:
-        self._worker.note_visit(visit)
         self.recorded = visit
         # What was listed as a page counts as one, so that max_pages ends a tree of sham sitemaps.
         is_page = visit.entry.role is Role.PAGE or visit.entry.listings > 0
-        is_page = is_page and visit.outcome is not Outcome.REDIRECT
-        self._end(Fate.DONE, pages=int(is_page))
+        is_page = is_page and visit.outcome is not Outcome.REDIRECT and not visit.entry.history
+        if place := self._note(visit):
+            self._shelve(place, int(is_page))
+        else:
+            self._end(Fate.DONE, pages=int(is_page))
 
     def failure(self, reason: Reason, detail: str | None = None) -> Visit:
         return replace(self.visit(), outcome=Outcome.FAILED, reason=reason, detail=detail)
 
     def visit(self) -> Visit:
         """The record of this fetch, holding no more than the page allows."""
-        exchange, document = self.exchange, self.reading.document
-        if exchange is None:
+        if self.exchange is None:
             return Visit(self.entry, time.time(), Outcome.FAILED, Reason.INTERNAL_ERROR)
-        head = exchange.head
-        visit = Visit(
-            self.entry,
-            exchange.started_at,
-            Outcome.STORED if 200 <= head.status < 300 else Outcome.HTTP_ERROR,
-            exchange.cut_by or self.reading.flaw or document.flaw or self.remark,
-            status=head.status,
-            content_type=document.media_type or head.media_type,
-            canonical=document.canonical,
-            title=document.title or None,
-            text=document.text or None,
-            links=document.links,
-            listings=document.listings,
-            relevance=self._relevance,
-            on_topic=self.on_topic,
-            suspect=self.reading.suspect,
-            nofollow=Directives.NOFOLLOW in self.restrictions,
-            exchange=exchange,
-        )
-        if visit.outcome is Outcome.HTTP_ERROR:
-            secret = self.restrictions & (Directives.NOINDEX | Directives.NOARCHIVE)
-            return replace(visit, exchange=None) if secret else visit
-        if Directives.NOINDEX in self.restrictions:
-            links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
-            bare = replace(visit, links=links, **_UNKEPT)
-            return replace(bare, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX)
-        if Directives.NOARCHIVE in self.restrictions:
-            return replace(visit, reason=Reason.NOARCHIVE, exchange=None)
-        return visit
-
-    @property
-    def _relevance(self) -> float | None:
-        return self.reading.appraisal.relevance if self.reading.appraisal else None
+        visit = visit_of(self.entry, self.exchange, self.reading, self.remark, self.on_topic)
+        return within(visit, self.restrictions)
 
     @property
     def on_topic(self) -> bool | None:
         """None if it has not been judged."""
         threshold = self._worker.plan.tuning.relevance_threshold
-        return None if self._relevance is None else self._relevance >= threshold
+        relevance = self.reading.relevance
+        return None if relevance is None else relevance >= threshold
 
     @property
     def rank(self) -> int:
@@ -190,7 +175,7 @@ class Ticket:
         if self.items:
             worked = bool(self.exchange and self.exchange.head.status < 400)
             self._worker.committer.group.items.append(Yield.of(self.entry.id, self.items, worked))
-        if gist := self.reading.gist:
+        if (gist := self.reading.gist) and not self.entry.history:
             self._worker.learning.learn(self._finding(gist), self.origin)
         self.release()
         assert self._settlement is not None
@@ -209,6 +194,25 @@ class Ticket:
         return Finding(
             Address.of(entry.key), parent, gist, original and canonical_key(original), self.rank
         )
+
+    def _note(self, visit: Visit) -> Shelved | None:
+        """Hand it to the next commit. Returns its place on the shelf, if it can be revisited."""
+        worker, entry, now = self._worker, self.entry, self._worker.dispatcher.now()
+        visit, past = compared(visit, self.exchange, self.reading, self.restrictions, now)
+        if (old := entry.history) and old.hastened and old.claim > old.seen and visit.change:
+            was_true, lapse = visit.change is not Change.UNCHANGED, worker.refresher.policy.ceiling
+            self.origin.credit = self.origin.credit.after(now, lapse, true=was_true)
+        is_kept = not (worker.plan.manifest.own_spider or entry.request or entry.subject)
+        place = self._place(past) if is_kept else None
+        run = worker.refresher.run.number
+        worker.note_visit(replace(visit, run=run, past=place and past, due=place and place.due))
+        return place
+
+    def _place(self, past: Past) -> Shelved:
+        return shelved(for_revisit(self.entry, past), self._worker.refresher.policy)
+
+    def _shelve(self, place: Shelved, pages: int) -> None:
+        self._end(Fate.SHELVE, pages=pages, id=place.id, payload=place.payload, due=place.due)
 
     def _park(self, reason: Reason, refusal: Refusal) -> None:
         self._worker.note_refusal(refusal)

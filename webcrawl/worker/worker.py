@@ -15,6 +15,7 @@ from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import parked
+from webcrawl.frontier.runs import Refresh
 from webcrawl.network.guard import Guard
 from webcrawl.network.messages import NotNowError
 from webcrawl.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
@@ -31,8 +32,10 @@ from webcrawl.worker.helm import Helm
 from webcrawl.worker.host import TRUSTED_NOTE, Host
 from webcrawl.worker.lane import Lane
 from webcrawl.worker.learning import Learning
+from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.readers import Readers
+from webcrawl.worker.refresher import Refresher
 from webcrawl.worker.resume import reconsider, retry_seeds
 from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.verdicts import Verdicts
@@ -52,7 +55,6 @@ class Worker:
         self.store = store
         self.counts: Counter[str] = Counter()  # of this process's work, for Scrapy's stats
         self.error: Exception | None = None  # what stopped the crawl
-        self.started_at = 0.0  # by the store's clock
 
         self.catalogue = Catalogue(job.catalogue_path)
         self._seconds_before = self.catalogue.progress()[0]
@@ -68,13 +70,14 @@ class Worker:
         self._fleet = None
         if plan.manifest.redis_url:
             self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
-        self.dispatcher = Dispatcher(
-            store, self._lane, plan, self.seconds, self._fleet.tend if self._fleet else None
-        )
+        self.refresher = Refresher(store, plan, self.catalogue)
+        tend = self._fleet.tend if self._fleet else None
+        self.leasing = Leasing(store, plan, self.seconds, self.refresher, tend)
+        self.dispatcher = Dispatcher(store, self._lane, plan, self.leasing)
         self.helm = Helm(self, self._lane)
         named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
         self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
-        self.committer = Committer(self._recorder, judge, self.dispatcher, self._lane)
+        self.committer = Committer(self, self._recorder, judge, self._lane)
         self.learning = Learning(self.dispatcher.host)
         self.verdicts = Verdicts(judge, self._lane)
         self.readers = Readers(
@@ -92,7 +95,7 @@ class Worker:
     @property
     def out_of_time(self) -> bool:
         limit = self.plan.options.max_time
-        return limit is not None and self.seconds() >= limit
+        return limit is not None and self.seconds() - self.refresher.run.seconds >= limit
 
     def prepare(self) -> None:
         """Bring the frontier up to date with this start. It blocks, so it precedes the crawl."""
@@ -104,14 +107,16 @@ class Worker:
             )
         if self._fleet:
             self._seconds_before = max(self._seconds_before, self._fleet.join())
-        self.store.reopen(self.plan.hosts.longest_delay, self.plan.tuning.max_wait)
+        self.store.reopen(self.plan.hosts.longest_delay)
+        self.store.lift(self.plan.tuning.max_wait)
         self.helm.prepare()
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
         tally = self.store.tally()
-        if self.plan.resumed and not tally.active and self.came_to_nothing(tally.pages):
+        self.refresher.prepare(self.seconds())
+        is_stuck = self.plan.resumed and not tally.active and self.plan.refresh != Refresh.ALL
+        if is_stuck and self.came_to_nothing(tally.pages):
             retry_seeds(self.store, self.plan, self.catalogue)
-        self.started_at = self.store.now()
 
     def came_to_nothing(self, pages: int) -> bool:
         """Whether none of the crawl's `pages` had any content, as far as this worker can know."""
@@ -176,7 +181,7 @@ class Worker:
         """As far as this worker's catalogue, and the index of all workers' originals, can tell."""
 
         def look() -> str | None:
-            if self.store.index.holds(fingerprint(key)):
+            if self.store.index.find([fingerprint(key)]):
                 return Outcome.STORED
             state = self.catalogue.state(key)
             return state["outcome"] if state else None
@@ -190,7 +195,9 @@ class Worker:
 
     def note_visit(self, visit: Visit) -> None:
         self.committer.group.visits.append(visit)
-        if visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REFUSED:
+        if visit.entry.role is Role.PAGE and visit.entry.history:
+            self.counts[f"revisit/{visit.change or 'unknown'}"] += 1
+        elif visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REFUSED:
             self.counts[f"outcome/{visit.outcome}"] += 1
             if visit.on_topic is not None:
                 self.counts["topic/on" if visit.on_topic else "topic/off"] += 1
@@ -233,14 +240,18 @@ class Worker:
                 await self._lane.call(self.helm.focus.save)
 
     def _how_it_finished(self) -> str:
+        if not self.leasing.is_stopped:
+            self.refresher.conclude()
         tally = self.store.tally()
+        if self.refresher.run.is_open and self.leasing.spent:
+            return self.leasing.spent
         if (
             not tally.queued
             and not tally.leased
             and Reason.HOST_FAILING not in self.store.refusals()
         ):
             return "complete"
-        return self.dispatcher.spent or "finished"
+        return self.leasing.spent or "finished"
 
     def close(self) -> None:
         self._lane.close()

@@ -7,7 +7,7 @@
 --   tally           hash: the shard's counts. It is made with the crawl, and missing if that is lost
 --   seen:DIGITS     set of the ids ever queued (see `seen_bucket`)
 --   hosts           set of the hosts' names
---   host:H          hash: due, pace, slots, turns, queued, leased, pages, hold
+--   host:H          hash: due, pace, slots, turns, queued, chores, leased, pages, hold
 --   notes:H         hash
 --   levels:H        sorted set of the priorities at which H has a queue
 --   queue:H:P       list of fixed entries' payloads
@@ -16,6 +16,7 @@
 --   serial          the last of those numbers
 --   ready           sorted set: the hosts that may be leased once due, by due time
 --   ripe            sorted set: those that are due, by priority. Each name follows its due time
+--   chores          sorted set: the hosts whose chores may be leased once due, by due time
 --   weight          what each queued entry takes off its host's priority
 --   held            set of hosts
 --   deferred        sorted set: [token, host, priority, payload], by due time
@@ -23,6 +24,8 @@
 --   deadlines       sorted set: tokens, by deadline
 --   parked          hash: id -> [host, reason, payload, rank]
 --   refusals        hash: reason -> how many are parked for it
+--   shelf           hash: id -> host, a space and the payload
+--   dues            sorted set: those ids, by due time
 --   marks           hash: worker -> a count of its additions, by which it can tell a rollback
 --   reply:WORKER    the worker's latest grant, in case it asks for it again
 --   moved:WORKER    how far the worker's latest batch of moves has come
@@ -40,16 +43,26 @@ local function count(name, change)
   if change ~= 0 then call('HINCRBY', prefix .. 'tally', name, change) end
 end
 
+local CHORE, SPARES_CHORES = '9007199254740992', 'max_pages_per_host'
+
+local function chore_count(priority)
+  return (priority == CHORE or priority == '-' .. CHORE) and 1 or 0
+end
+
 local function mark()
   return call('HINCRBY', prefix .. 'marks', ARGV[2], 1)
 end
 
 -- Hosts are loaded once, changed in place, and written back by `save`.
 local loaded = {}
-local NUMBERS = {'due', 'pace', 'slots', 'turns', 'queued', 'leased', 'pages'}
+local NUMBERS = {'due', 'pace', 'slots', 'turns', 'queued', 'chores', 'leased', 'pages'}
 
 local function held_count(host)
   return host.hold ~= '' and host.queued or 0
+end
+
+local function free_chores(host)
+  return (host.hold == '' or host.hold == SPARES_CHORES) and host.chores or 0
 end
 
 local function host_named(name)
@@ -62,7 +75,7 @@ local function host_named(name)
     count('hosts', call('SADD', prefix .. 'hosts', name))
   end
   host.was = {queued = host.queued, leased = host.leased, held = held_count(host), hold = host.hold,
-    due = host.due}
+    due = host.due, chores = free_chores(host)}
   loaded[name] = host
   return host
 end
@@ -96,18 +109,28 @@ local function line_up(host)
   end
 end
 
+local function line_up_chores(host)
+  if free_chores(host) > 0 and host.turns < host.slots then
+    call('ZADD', prefix .. 'chores', host.due, host.name)
+  elseif host.was.chores > 0 then
+    call('ZREM', prefix .. 'chores', host.name)
+  end
+end
+
 local function save()
   for name, host in pairs(loaded) do
     call('HSET', prefix .. 'host:' .. name, 'hold', host.hold, 'due', host.due, 'pace', host.pace,
       'slots', host.slots, 'turns', host.turns, 'queued', host.queued, 'leased', host.leased,
-      'pages', host.pages)
+      'pages', host.pages, 'chores', host.chores)
     line_up(host)
+    line_up_chores(host)
     if host.hold ~= host.was.hold then
       call(host.hold == '' and 'SREM' or 'SADD', prefix .. 'held', name)
     end
     count('queued', host.queued - host.was.queued)
     count('leased', host.leased - host.was.leased)
     count('held', held_count(host) - host.was.held)
+    count('chores', free_chores(host) - host.was.chores)
   end
   loaded = {}
 end
@@ -137,7 +160,7 @@ local function enqueue(name, priority, payload, id, in_front)
   elseif call(in_front and 'LPUSH' or 'RPUSH', queue_of(name, priority), payload) == 1 then
     call('ZADD', prefix .. 'levels:' .. name, priority, priority)
   end
-  host.queued = host.queued + 1
+  host.queued, host.chores = host.queued + 1, host.chores + chore_count(priority)
   count('moves', 1)
 end
 
@@ -154,6 +177,16 @@ local function park(id, name, reason, payload, rank)
   unpark(id)
   call('HSET', prefix .. 'parked', id, cjson.encode({name, reason, payload, rank or 0}))
   call('HINCRBY', prefix .. 'refusals', reason, 1)
+end
+
+local function shelve(id, name, due, payload)
+  call('HSET', prefix .. 'shelf', id, name .. ' ' .. payload)
+  call('ZADD', prefix .. 'dues', due, id)
+end
+
+-- Its host and its payload.
+local function shelved(id)
+  return string.match(call('HGET', prefix .. 'shelf', id) or '', '^(%S+) (.*)')
 end
 
 local function lease_of(token)

@@ -1,5 +1,6 @@
 -- Return the leases that ran out, wake the entries and hosts that are due, and lease from the best.
--- In:  {worker, operation, limit, ttl, hosts: the most to lease from, offers: how many more to name}
+-- In:  {worker, operation, limit, ttl, hosts: the most to lease from, offers: how many more to name,
+--       chores: whether to look at those alone}
 -- Out: JSON {leases: [[token, host, payload, host's pages, host's open leases, priority], ...],
 --            notes: {host: [name, value, ...]}, offers: [host, priority, ...], now, next_in}
 
@@ -9,8 +10,8 @@ local reply_key = prefix .. 'reply:' .. input.worker
 local previous = call('HMGET', reply_key, 'operation', 'reply')
 if previous[1] == input.operation then return previous[2] end
 
-local function due(key, limit)
-  return call('ZRANGEBYSCORE', prefix .. key, '-inf', now, 'LIMIT', 0, limit)
+local function due(key, limit, ...)
+  return call('ZRANGEBYSCORE', prefix .. key, '-inf', now, 'LIMIT', 0, limit, ...)
 end
 
 for _, token in ipairs(due('deadlines', UPKEEP)) do
@@ -18,19 +19,23 @@ for _, token in ipairs(due('deadlines', UPKEEP)) do
 end
 for _, member in ipairs(due('deferred', UPKEEP)) do
   call('ZREM', prefix .. 'deferred', member)
+  local _, name, priority, payload = unpack(cjson.decode(member))
   count('queued', -1)
-  enqueue(select(2, unpack(cjson.decode(member))))
+  count('chores', -chore_count(priority))
+  enqueue(name, priority, payload)
 end
 for _, name in ipairs(due('ready', UPKEEP)) do host_named(name) end
 save()
 
 local function ripe(count, ...)
-  return count > 0 and call('ZRANGE', prefix .. 'ripe', 0, count - 1, ...) or {}
+  if count == 0 then return {} end
+  return input.chores and due('chores', count, ...) or call('ZRANGE', prefix .. 'ripe', 0, count - 1, ...)
 end
 
 local function dequeue(host)
   local priority, member = head_of(host.name)
-  host.queued = host.queued - 1
+  if input.chores and chore_count(priority) == 0 then priority, member = CHORE, nil end
+  host.queued, host.chores = host.queued - 1, host.chores - chore_count(priority)
   if member then
     local id = string.sub(member, SERIAL_WIDTH + 1)
     local record = assert(call('HGET', prefix .. 'movable', id), 'LOST an entry')
@@ -46,9 +51,10 @@ end
 
 local leases, notes = {}, {}
 for _, member in ipairs(ripe(input.hosts)) do
-  local name = string.sub(member, DUE_WIDTH + 1)
+  local name = input.chores and member or string.sub(member, DUE_WIDTH + 1)
   local host = host_named(name)
-  while #leases < input.limit and host.queued > 0 and host.turns < host.slots do
+  local left = input.chores and 'chores' or 'queued'
+  while #leases < input.limit and host[left] > 0 and host.turns < host.slots do
     local token = input.worker .. '.' .. input.operation .. '.' .. #leases
     local priority, payload, id = dequeue(host)
     call('HSET', prefix .. 'leases', token, cjson.encode({name, priority, payload, true, id}))
@@ -61,7 +67,7 @@ end
 save()
 
 local next_in = ripe(1)[1] and 0
-for _, key in ipairs({'ready', 'deferred'}) do
+for _, key in ipairs({input.chores and 'chores' or 'ready', 'deferred'}) do
   local first = call('ZRANGE', prefix .. key, 0, 0, 'WITHSCORES')[2]
   if first then next_in = math.min(next_in or math.huge, math.max(first - now, 0)) end
 end

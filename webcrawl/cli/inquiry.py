@@ -1,0 +1,74 @@
+"""What `rank` and every report have in common."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from webcrawl.cli import tables
+from webcrawl.cli.meter import Meter
+from webcrawl.cli.parameters import Settings, catalogue_of, settings_option
+from webcrawl.cli.tables import Section
+from webcrawl.cli.terminal import printable
+from webcrawl.options.tuning import Tuning
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job
+
+if TYPE_CHECKING:
+    from webcrawl.analysis.links import Graph
+
+
+@dataclass
+class Inquiry:
+    job: Job
+    catalogue: Catalogue
+    settings: Settings
+    form: str
+    output: Path | None
+    meter: Meter
+
+    def graph(self) -> "Graph":
+        from webcrawl.analysis.links import link_graph
+
+        return link_graph(self.catalogue, self.meter)
+
+    def write(self, *sections: Section, top: int | None = None) -> None:
+        if self.output is None:
+            self.meter.clear()
+        tables.write(sections, self.form, self.output, top)
+
+    def say(self, text: str) -> None:
+        self.meter.clear()
+        click.echo(printable(text), err=True)
+
+
+def inquiring(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that all have. The job is a report's parent's argument."""
+
+    @click.option(
+        "--format",
+        "form",
+        type=click.Choice(tables.FORMATS),
+        help="[default: table, or as PATH ends]",
+    )
+    @click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
+    @settings_option
+    @wraps(command)
+    def run(form: str | None, output: Path | None, settings: Settings, **options: Any) -> None:
+        job = options.pop("job", None) or click.get_current_context().obj
+        Tuning.from_settings(settings)
+        ending = output.suffix.lower()[1:] if output else ""
+        form = form or (ending if ending in tables.FORMATS else "table")
+        inquiry = Inquiry(job, catalogue_of(job), settings, form, output, Meter())
+        try:
+            command(inquiry, **options)
+        finally:
+            inquiry.meter.clear()
+        if job.roster_path.exists() and len(json.loads(job.roster_path.read_bytes())) > 1:
+            inquiry.say("note: other workers' pages are in their own directories: `merge` them.")
+
+    return run

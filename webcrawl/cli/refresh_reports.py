@@ -1,0 +1,69 @@
+"""`webcrawl report JOB changes` and `webcrawl report JOB freshness`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+
+import click
+
+from webcrawl.analysis.changes import changes as find_changes
+from webcrawl.analysis.freshness import prospects, take_stock
+from webcrawl.cli.inquiry import Inquiry, inquiring
+from webcrawl.cli.parameters import time_option
+from webcrawl.cli.tables import Section
+from webcrawl.cli.terminal import counted
+from webcrawl.errors import UserError
+from webcrawl.options.tuning import Tuning, with_one_aim
+from webcrawl.outcomes import Change
+from webcrawl.repository.catalogue import Row
+from webcrawl.repository.stores import open_store
+
+
+@click.command()
+@time_option("--since", "Such as 2026-03-01 or 7d.  [default: the start of the latest run]")
+@click.option("--diff", is_flag=True, help="With the lines of text that have changed.")
+@inquiring
+def changes(inquiry: Inquiry, since: str | None, diff: bool) -> None:
+    """The pages that are new, changed or gone."""
+    counts = Counter(dict.fromkeys((Change.NEW, Change.CHANGED, Change.GONE), 0))
+
+    def counting(rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            counts[row["change"]] += 1
+            yield row
+
+    rows = counting(find_changes(inquiry.catalogue, since, with_diffs=diff))
+    columns = ("change", "fetched_at", "status", "url", "title")
+    inquiry.write(Section(columns, rows, block="diff" if diff else ""))
+    period = f"Since {since[:19]}Z" if since else f"In run {inquiry.catalogue.latest_run()[0]}"
+    inquiry.say(f"{period}: {', '.join(f'{n:,} {change}' for change, n in counts.items())}.")
+
+
+@click.command()
+@click.option(
+    "--target",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.9,
+    show_default=True,
+    help="The share of the pages that should be up to date.",
+)
+@inquiring
+def freshness(inquiry: Inquiry, target: float) -> None:
+    """Expected freshness and age, and the budget that a target would take."""
+    job = inquiry.job
+    tuning = Tuning.from_settings(job.manifest().in_force | with_one_aim(inquiry.settings))
+    tuning.check_intervals()
+    with closing(open_store(job, inquiry.settings)) as store:
+        stock = take_stock(store, tuning.policy, inquiry.meter)
+    if not stock.pages:
+        raise UserError(f"The job {job.path} has no live pages that a refresh would revisit.")
+    rows = list(prospects(stock, tuning, target))
+    inquiry.write(Section(list(rows[0]), rows))
+    inquiry.say(f"{counted(stock.pages, 'live page')}, of which {stock.due:,} are due.")
+    if guessed := stock.pages - stock.revisited:
+        inquiry.say(f"The rates of {guessed:,} are guesses, since they were never revisited.")
+    if rows[-1]["freshness"] < target:
+        inquiry.say(f"A freshness of {target:g} is out of reach: lower WEBCRAWL_MIN_INTERVAL.")
+    else:
+        setting = f"WEBCRAWL_REFRESH_BUDGET={rows[-1]['fetches_a_day']}"
+        inquiry.say(f"For a freshness of {target:g}, refresh with -s {setting}")

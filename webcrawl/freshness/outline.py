@@ -1,0 +1,55 @@
+"""A text without its words: their hashes, and how often each place has changed of late."""
+
+import base64
+import re
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import xxhash
+
+# A run of letters is a word, so in scripts without spaces it reaches to the next mark or digit.
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]+|\S")
+_WORD_FORMAT = struct.Struct(">HB")
+_LINE_SIZE = 6
+
+
+class Word(NamedTuple):
+    code: int  # a hash, which is odd for a number
+    heat: int = 0  # on how many visits in a row its place has changed
+
+    @property
+    def is_number(self) -> bool:
+        return self.code % 2 == 1
+
+
+class Line(NamedTuple):
+    code: bytes
+    words: tuple[Word, ...]  # none, if they were not kept
+
+    @property
+    def codes(self) -> list[int]:
+        return [word.code for word in self.words]
+
+    def heated(self, heats: Iterable[int]) -> "Line":
+        return Line(self.code, tuple(map(Word, self.codes, heats)))
+
+
+def line_of(text: str) -> Line:
+    words = (
+        Word(xxhash.xxh32_intdigest(word.encode()) & 0xFFFE | word[0].isdecimal())
+        for word in _WORD.findall(text)
+    )
+    return Line(xxhash.xxh3_64_digest(text.encode())[:_LINE_SIZE], tuple(words))
+
+
+def encode(lines: Iterable[Line]) -> str:
+    packed = (line.code + b"".join(_WORD_FORMAT.pack(*w) for w in line.words) for line in lines)
+    return b" ".join(map(base64.b64encode, packed)).decode()
+
+
+def decode(outline: str) -> list[Line]:
+    return [
+        Line(line[:_LINE_SIZE], tuple(map(Word._make, _WORD_FORMAT.iter_unpack(line[_LINE_SIZE:]))))
+        for line in map(base64.b64decode, outline.split())
+    ]

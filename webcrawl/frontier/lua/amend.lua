@@ -1,0 +1,7 @@
+-- Shelve entries, if nothing has changed there since they were read.
+-- In:  [[id, host, due, payload, the payload that was there or ''], ...]
+
+for _, change in ipairs(input) do
+  local id, name, due, payload, was = unpack(change)
+  if (select(2, shelved(id)) or '') == was then shelve(id, name, due, payload) end
+end

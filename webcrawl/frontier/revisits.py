@@ -1,0 +1,60 @@
+"""A page's place on the shelf."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from webcrawl.documents.model import Listing
+from webcrawl.freshness import claims
+from webcrawl.freshness.claims import Credit, parse_claim
+from webcrawl.freshness.past import Past
+from webcrawl.freshness.policy import Policy
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.shelf import Shelved
+from webcrawl.outcomes import Role
+from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.resolve import host_of
+
+
+def for_revisit(entry: Entry, past: Past) -> Entry:
+    """Only what the rules of admission look at stays with it."""
+    kept = ("role", "root", "nofollow", "nesting", "listings", "detours")
+    details = {name: getattr(entry, name) for name in kept}
+    return Entry(entry.url, entry.key, entry.depth, entry.parent, past=past, **details)
+
+
+def shelved(entry: Entry, policy: Policy) -> Shelved:
+    due = policy.due(past_of(entry), watched=is_watched(entry))
+    return Shelved(entry.id, entry.host, due, entry.encode())
+
+
+def past_of(entry: Entry) -> Past:
+    assert entry.past, "it has been on the shelf"
+    return entry.past
+
+
+def is_watched(entry: Entry) -> bool:
+    """A site's own sitemaps and feeds are asked for often, since one answer speaks for many."""
+    is_top = entry.role is Role.SITEMAP and entry.depth <= 1 and entry.nesting <= 1
+    return is_top and past_of(entry).is_live
+
+
+def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
+    """Bring forward the visits of those that are said to have changed since their last."""
+    dated = [(one.key, claim) for one in listings if (claim := parse_claim(one.lastmod or ""))]
+    hosts = {host_of(key) for key, _ in dated}
+    believed = {host for host in hosts if _credit(store, host).is_good(store.now(), policy.ceiling)}
+    said = {(fingerprint(k), host_of(k)): claim for k, claim in dated if host_of(k) in believed}
+    changes = []
+    for old in store.shelf.find(list(said)):
+        entry, claim = Entry.decode(old.payload), said[old.id, old.host]
+        if claim.is_news(past := past_of(entry)):
+            past = past._replace(claim=claim.earliest, hastened=True)
+            new = shelved(replace(entry, past=past), policy)
+            changes.append((new._replace(due=min(new.due, old.due)), old.payload))
+    store.shelf.amend(changes)
+
+
+def _credit(store: Store, host: str) -> Credit:
+    return Credit(*json.loads(store.notes(host).get(claims.NOTE, "[]")))

@@ -1,0 +1,83 @@
+"""Judging pages again from the catalogue, when what they were judged by no longer holds.
+
+An original may change or go. And two workers that meet twins at one moment each store an original.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from webcrawl.database import Database
+from webcrawl.duplicates.index import Index, Judge, Original, Verdict
+from webcrawl.duplicates.signature import Likeness
+from webcrawl.outcomes import Outcome, Reason
+from webcrawl.repository.log import batches
+from webcrawl.urls.canonical import canonical_key
+
+_PAGES = "urls JOIN visits ON visits.id = visit WHERE signature IS NOT NULL"
+_COPIES = f"SELECT signature, urls.duplicate_of FROM {_PAGES} AND urls.outcome = 'duplicate'"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def settle_all(db: Database, index: Index, likeness: Likeness) -> None:
+    """Judge the originals against each other, and then the duplicates that have lost theirs.
+
+    The index must be empty. Each query is sorted, and so read whole before any change.
+    """
+    judge = Judge(index, likeness.threshold)
+
+    def settle(records: Iterable[str]) -> None:
+        for batch in batches(records):
+            apply(db, judged(judge, batch, likeness))
+
+    originals = f"SELECT signature FROM {_PAGES} AND urls.outcome = 'stored' ORDER BY fetched_at"
+    settle(record for (record,) in db.execute(originals))
+    copies = db.execute(f"{_COPIES} ORDER BY fetched_at")
+    settle(record for record, of in copies if not _still_matches(db, record, of, likeness))
+
+
+def orphans(
+    db: Database, originals: Sequence[str], copies: Sequence[str], likeness: Likeness
+) -> list[str]:
+    """The records of the duplicates that have lost their original, among those of these URLs and
+    those with these keys. One whose original another worker holds is left to the merge."""
+    rows = [
+        row
+        for column, values in (("duplicate_of", originals), ("key", copies))
+        for row in db.execute(f"{_COPIES} AND urls.{column} {_AMONG}", json.dumps(values))
+    ]
+    lost = (record for record, of in rows if _still_matches(db, record, of, likeness) is False)
+    return list(dict.fromkeys(lost))
+
+
+def judged(judge: Judge, records: Sequence[str], likeness: Likeness) -> list[Verdict]:
+    """Those that turn out to be originals are filed."""
+    pages = [Original.decode(record).with_bands(likeness) for record in records]
+    verdicts = list(map(Verdict, pages, judge.judge(pages)))
+    judge.file([page for page, match in verdicts if not match or match.displaced])
+    return verdicts
+
+
+def apply(db: Database, verdicts: Iterable[Verdict]) -> None:
+    for page, match in verdicts:
+        if match is None or match.displaced:
+            sql = "UPDATE urls SET outcome = 'stored', reason = NULL, duplicate_of = NULL"
+            db.execute(f"{sql} WHERE key = ? AND outcome = 'duplicate'", canonical_key(page.url))
+        if match:
+            copy, original = (match.original, page) if match.displaced else (page, match.original)
+            reason = Reason.EXACT_COPY if match.exact else Reason.NEAR_DUPLICATE
+            sql = "UPDATE urls SET outcome = ?, reason = ?, duplicate_of = ? WHERE key = ?"
+            db.execute(sql, Outcome.DUPLICATE, reason, original.url, canonical_key(copy.url))
+        if match and match.displaced:
+            sql = "UPDATE urls SET duplicate_of = ? WHERE duplicate_of = ?"
+            db.execute(sql, page.url, match.original.url)
+
+
+def _still_matches(db: Database, copy: str, original: str, likeness: Likeness) -> bool | None:
+    """None if the catalogue has no visit of the original."""
+    sql = "SELECT urls.outcome, signature FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
+    if not (row := db.execute(sql, canonical_key(original)).fetchone()):
+        return None
+    if row[0] != Outcome.STORED or row[1] is None:
+        return False
+    one, other = (Original.decode(record).signature for record in (copy, row[1]))
+    return one.similarity(other) >= likeness.threshold

@@ -1,0 +1,90 @@
+"""What a visit shows about its page, compared with the visit before."""
+
+import re
+from dataclasses import replace
+
+from webcrawl.duplicates.signature import checksum
+from webcrawl.freshness.editions import cooled
+from webcrawl.freshness.past import Past, Validators
+from webcrawl.network.messages import Exchange, Head
+from webcrawl.outcomes import Change, Outcome, Reason
+from webcrawl.politeness.directives import Directives
+from webcrawl.repository.visit import Visit
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.worker.readers import Reading
+
+_LIVE = (Outcome.STORED, Outcome.DUPLICATE)
+_VALIDATOR = re.compile(r"[ -~\x80-\xff]{1,200}")
+
+
+def compared(
+    visit: Visit, exchange: Exchange | None, reading: Reading, obeyed: Directives, now: float
+) -> tuple[Visit, Past]:
+    """The visit with its change, and what to remember for the next."""
+    past, edition = visit.entry.history, reading.edition
+    if past and exchange and visit.outcome is Outcome.CONFIRMED:
+        return replace(visit, change=Change.UNCHANGED), _confirmed(past, exchange, now)
+    flaw = _flaw(exchange, reading) if visit.outcome in (*_LIVE, Outcome.NOINDEX) else None
+    if past and past.is_live and flaw:  # a part of a page must not take the place of the whole
+        visit = replace(visit, outcome=Outcome.FAILED, reason=flaw, text=None, original=None)
+    is_live = visit.outcome in _LIVE
+    if past and not is_live and not _is_conclusive(visit, past):
+        return visit, past.after(now, changed=None)
+
+    differs = edition.changed if edition else False
+    change = _change(bool(past and past.is_live), is_live, differs) if past or is_live else None
+    new = Past(now, now)
+    if past:
+        new = past.after(now, changed=differs or change is not Change.UNCHANGED)
+    is_plain = visit.status == 200 and not (obeyed or flaw)
+    return replace(visit, change=change), new._replace(
+        is_live=is_live,
+        digest=edition and edition.digest,
+        outline=edition.outline if edition else "",
+        validators=_validators(exchange) if exchange and is_live and is_plain else None,
+    )
+
+
+def _change(was_live: bool, is_live: bool, differs: bool) -> Change:
+    if was_live != is_live:
+        return Change.NEW if is_live else Change.GONE
+    return Change.CHANGED if is_live and differs else Change.UNCHANGED
+
+
+def _flaw(exchange: Exchange | None, reading: Reading) -> Reason | None:
+    """Why the page was not had whole, unless that would be the same on every visit."""
+    flaws = (exchange and exchange.cut_by, reading.flaw, reading.document.flaw)
+    passing = (
+        *(Reason.BODY_TOO_SLOW, Reason.TIMEOUT, Reason.DISCONNECTED),
+        *(Reason.BAD_COMPRESSION, Reason.UNREADABLE),
+    )
+    return next((flaw for flaw in flaws if flaw in passing), None)
+
+
+def _is_conclusive(visit: Visit, past: Past) -> bool:
+    """Whether a visit that got no page shows that there is none."""
+    if not past.is_live:
+        return visit.status is not None and visit.status < 500 and visit.status != 429
+    if visit.status in (301, 308):
+        return canonical_key(visit.location or visit.entry.url) != visit.entry.key
+    return visit.status in (404, 410) or visit.outcome is Outcome.NOINDEX
+
+
+def _confirmed(past: Past, exchange: Exchange, now: float) -> Past:
+    """A 304 may repeat the validators, or give new ones, or neither."""
+    assert past.validators
+    etag, modified = _given(exchange.head)
+    body, old_etag, old_modified = past.validators
+    return past.after(now, changed=False)._replace(
+        validators=Validators(body, etag or old_etag, modified or old_modified),
+        outline=cooled(past.outline),
+    )
+
+
+def _validators(exchange: Exchange) -> Validators:
+    return Validators(checksum(exchange.body), *_given(exchange.head))
+
+
+def _given(head: Head) -> list[str | None]:
+    values = (head.get(name) or "" for name in ("etag", "last-modified"))
+    return [value if _VALIDATOR.fullmatch(value) else None for value in values]

@@ -1,0 +1,115 @@
+"""What a step leases, from which of the two queues, and when the crawl is over."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+
+from webcrawl.frontier.budget import drained, lease_within
+from webcrawl.frontier.contract import Frontier, Grant, Tally
+from webcrawl.outcomes import Reason
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.refresher import Refresher
+
+TALLY_INTERVAL = 0.5
+
+_WAIT_FOR_BUDGET = 0.05
+_IMMINENT = 0.005
+_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, and fall in with no host's rhythm
+
+
+class Leasing:
+    """Its methods run in the store's lane."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        plan: Plan,
+        seconds: Callable[[], float],
+        refresher: Refresher,
+        expects_more: Callable[[bool], bool] | None = None,
+    ) -> None:
+        """`expects_more` is called at each step, and is told whether all is done."""
+        self.tally = Tally()
+        self.spent: Reason | None = None  # the budget that has run out
+        self.is_stopped = False  # by that budget. Revisits go on when only max_pages has
+        self._frontier = frontier
+        self._budget = plan.options.budget
+        self._ttl = plan.tuning.lease_time
+        self._share = plan.tuning.refresh_share
+        self._seconds = seconds
+        self._refresher = refresher
+        self._expects_more = expects_more
+        self._turn = 0.0
+        self._tallied_at = self._stepped_at = self._quiet_until = -math.inf
+
+    def begin(self) -> None:
+        self._stepped_at = time.monotonic()  # an outage may fall on the very first step
+
+    def lease(self, room: int, unsettled: int, *, idle: bool, closing: bool) -> tuple[Grant, bool]:
+        """With whether the crawl is over. `unsettled` is the size of the responses in hand."""
+        self._take_stock(unsettled, idle)
+        if self._is_recovering():
+            return Grant([], {}, None), False
+        if not (closing or self.is_stopped):
+            self._refresher.tend()
+        room = 0 if self.is_stopped else room
+        grant = self._from_both(room) if self._refresher.run.is_open else self._discover(room)
+        return grant, self._is_over(idle and not grant.leases, closing)
+
+    def rest(self, grant: Grant, room: int) -> float:
+        """How long until the next step, if nothing happens first."""
+        if grant.next_in is None or not room or self.is_stopped:
+            return TALLY_INTERVAL
+        if grant.next_in == 0 and not grant.leases and self._budget.pages:
+            return _WAIT_FOR_BUDGET
+        return min(max(grant.next_in, 0.001), TALLY_INTERVAL)
+
+    def _take_stock(self, unsettled: int, idle: bool) -> None:
+        if idle or self._budget.size or time.monotonic() - self._tallied_at > TALLY_INTERVAL:
+            self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
+        run = self._refresher.run
+        in_run = self.tally.size + unsettled - run.size, self._seconds() - run.seconds
+        stop = self._budget.spent(0 if run.is_open else self.tally.pages, *in_run)
+        self.spent = stop or self._budget.spent(self.tally.pages, *in_run)
+        self.is_stopped = stop is not None
+
+    def _is_recovering(self) -> bool:
+        """After an outage, leasing would end the leases that other workers are about to renew."""
+        now = time.monotonic()
+        if now - self._stepped_at > max(self._ttl / 2, 2 * TALLY_INTERVAL):
+            self._quiet_until = now + self._ttl / 4
+        self._stepped_at = now
+        return now < self._quiet_until
+
+    def _discover(self, room: int) -> Grant:
+        """Revisits come last here, and so take what discovery leaves."""
+        return lease_within(self._frontier, room, self._ttl, self._budget.pages)
+
+    def _from_both(self, room: int) -> Grant:
+        revisit = partial(self._frontier.lease, ttl=self._ttl, chores=True)
+        ways: list[Callable[[int], Grant]] = [revisit, self._discover]
+        first, second = ways if self._turn < self._share else reversed(ways)
+        one = first(room)
+        if room and not one.leases and one.next_in and one.next_in < _IMMINENT:
+            return one  # or else the host that is about to be due would fall to the other queue
+        other = second(room - len(one.leases))
+        if leases := one.leases + other.leases:
+            self._turn = (self._turn + _GOLDEN) % 1
+        waits = (grant.next_in for grant in (one, other) if grant.next_in is not None)
+        return Grant(leases, one.notes | other.notes, min(waits, default=None))
+
+    def _is_over(self, idle: bool, closing: bool) -> bool:
+        if self.is_stopped:
+            return idle
+        seems_over = idle and self._is_drained()
+        if closing:
+            return seems_over
+        more = bool(self._expects_more and self._expects_more(seems_over))
+        # Work that another worker took in meanwhile shows in a second look.
+        return seems_over and not (more or self._refresher.expects_more()) and self._is_drained()
+
+    def _is_drained(self) -> bool:
+        if self._refresher.run.is_open and self.tally.chores:
+            return False
+        return drained(self._frontier, self.tally, leave_queued=bool(self.spent))
