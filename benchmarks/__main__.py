@@ -4,7 +4,7 @@ import argparse
 import compileall
 
 import webcrawl
-from benchmarks import focus, hosts, manuals, orders, ranking, scale
+from benchmarks import continuous, focus, hosts, manuals, orders, ranking, refresh, scale
 
 BENCHMARKS = {
     "manuals": manuals.side_by_side,
@@ -18,6 +18,8 @@ BENCHMARKS = {
     "focus": focus.harvest,
     "rank": ranking.million,
     "spam": focus.false_alarms,
+    "refresh": refresh.simulated,
+    "continuous": continuous.with_a_kill,
 }
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from email.utils import formatdate
 from pathlib import Path
 
 import redis
@@ -19,12 +20,16 @@ from benchmarks.web import Web, serving
 from webcrawl.duplicates.index import Original
 from webcrawl.duplicates.signature import Likeness
 from webcrawl.duplicates.sketch import sign
+from webcrawl.freshness.past import Past, Validators
 from webcrawl.frontier.contract import Queued, Release, Settlement, Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.redis import RedisStore
+from webcrawl.frontier.revisits import for_revisit, shelved
 from webcrawl.frontier.shards import Shards
+from webcrawl.frontier.shelf import Shelved
 from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.options.tuning import Tuning
 from webcrawl.orders import Opic
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
@@ -131,11 +136,23 @@ def memory() -> None:
         movable = RedisStore(Shards(client, "movable", create=16), "w")
         fill(movable, urls, 1000, 80, Ordering(Opic()))
         used.append(client.info("memory")["used_memory"])
-    empty, queued_, done, indexed, ranked = used
+        store.shelf.amend([(place, "") for place in _shelved(pages)])
+        used.append(client.info("memory")["used_memory"])
+    empty, queued_, done, indexed, ranked, kept = used
     figures = [(done - empty) / urls, (queued_ - done) / urls]
     figures += [(ranked - indexed) / urls - figures[0], (indexed - done) / pages]
+    figures += [(kept - ranked) / pages]
     headings = ["bytes for a seen URL", "more while it is queued", "the same in `opic`"]
-    table([*headings, "for a page's sketch and bands"], [[f"{figure:,.1f}" for figure in figures]])
+    headings += ["for a page's sketch and bands", "for its revisits"]
+    table(headings, [[f"{figure:,.1f}" for figure in figures]])
+
+
+def _shelved(pages: int) -> Iterator[Shelved]:
+    """As after a first visit that got both validators."""
+    now, validators = time.time(), Validators(2**62, '"64a7f3c2-8d1e"', formatdate(usegmt=True))
+    for link in (link for page in range(pages // _LINKS) for link in links_of(page, 1000, 80)):
+        entry = for_revisit(Entry.decode(link.payload), Past(now, now, True, 2**62, validators))
+        yield shelved(entry, Tuning().policy)
 
 
 def long() -> None:
