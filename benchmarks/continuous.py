@@ -1,4 +1,4 @@
-"""A real continuous crawl of a site whose pages change at known rates, with a kill in the middle."""
+"""A real continuous crawl of pages that change at known rates, with a kill in the middle."""
 
 import random
 import statistics
