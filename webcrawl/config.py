@@ -11,6 +11,7 @@ from webcrawl.errors import UserError
 from webcrawl.network.descriptors import Allowance, allowance_for
 from webcrawl.options import values
 from webcrawl.options.arguments import parse_options
+from webcrawl.options.choice import load_plugin
 from webcrawl.options.logins import Logins, parse_credentials
 from webcrawl.options.tuning import (
     CREDENTIALS,
@@ -22,7 +23,7 @@ from webcrawl.options.tuning import (
     checked,
     with_one_aim,
 )
-from webcrawl.urls.resolve import host_of
+from webcrawl.urls.resolve import allow_schemes, host_of
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ _PACING = {
     "DOWNLOAD_DELAY": ("delay", 0),
     "CONCURRENT_REQUESTS_PER_DOMAIN": ("host_concurrency", 10_000),
 }
+_NOT_GUARDED = ("http", "https", "data", "file")
 _LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN")
 
 
@@ -91,6 +93,19 @@ def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
         settings.set(name, off, priority="cmdline")
     settings.set("WEBCRAWL_NOT_TRAPS", ".", priority="addon")
     return parse_options(options)
+
+
+def guard_protocols(settings: Settings) -> list[str]:
+    """Put the project's handlers for other schemes behind the address guard, and name those."""
+    given = checked("DOWNLOAD_HANDLERS", settings["DOWNLOAD_HANDLERS"], values.mapping)
+    theirs = {name: path for name, path in given.items() if path and name not in _NOT_GUARDED}
+    for scheme, path in theirs.items():
+        load_plugin(values.class_path(path), f"DOWNLOAD_HANDLERS for {scheme}")
+    guarded = dict.fromkeys(theirs, "webcrawl.protocols.GuardedHandler")
+    settings.setdict({"GUARDED_DOWNLOAD_HANDLERS": theirs}, priority="cmdline")
+    settings["DOWNLOAD_HANDLERS"].update(guarded, priority="cmdline")
+    allow_schemes(theirs)
+    return sorted(theirs)
 
 
 def settings_in_force(settings: Settings) -> dict[str, Any]:

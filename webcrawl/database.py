@@ -3,9 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 _ROWS_PER_STATEMENT = 64
@@ -72,3 +73,12 @@ class Database:
 
     def close(self) -> None:
         self._db.close()
+
+
+@contextmanager
+def scratch_database() -> Iterator[Database]:
+    """For what is too large to sort or look up in memory."""
+    with TemporaryDirectory() as folder, closing(Database(Path(folder, "scratch"))) as db:
+        for pragma in ("synchronous = OFF", "journal_mode = MEMORY", "temp_store = FILE"):
+            db.execute(f"PRAGMA {pragma}")
+        yield db

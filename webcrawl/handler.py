@@ -3,6 +3,7 @@
 import asyncio
 import math
 from dataclasses import replace
+from mimetypes import guess_type
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,6 +11,7 @@ from scrapy.http import Response
 
 from webcrawl.addon import Component
 from webcrawl.documents.coding import ACCEPT_ENCODING
+from webcrawl.documents.media import UNTOLD
 from webcrawl.documents.model import HTML_TYPES
 from webcrawl.network.client import Client, Fetch
 from webcrawl.network.connection import Limits
@@ -136,11 +138,15 @@ def _proxy(request: Request) -> Proxy | None:
 
 def _wants_body(ticket: Ticket, head: Head) -> bool:
     """HTML is always read, since its links lead to the types that are wanted."""
+    if ticket.entry.role is Role.CHECK:
+        return False
     if (
         ticket.entry.role is not Role.PAGE
         or ticket.entry.may_be_sitemap
         or not 200 <= head.status < 300
     ):
         return True
-    label = head.media_type
-    return label in (None, *HTML_TYPES) or type_wanted(ticket.options.types, label)
+    label, types = head.media_type, ticket.options.types
+    if types and label and label in UNTOLD:  # its name must promise what its content may then show
+        return type_wanted(types, label) or type_wanted(types, guess_type(ticket.entry.url)[0])
+    return label in (None, *HTML_TYPES) or type_wanted(types, label)

@@ -30,6 +30,7 @@ class Page:
     reason: str | None = None
     fields: dict[str, Any] | None = None  # what `SiteSpider.extract` returned
     relevance: float | None = None
+    language: str | None = None
 
     if not TYPE_CHECKING:  # attributes for the pipelines, which are no fields and so not exported
         ticket = verdict = None
@@ -53,6 +54,7 @@ class Page:
             reason=visit.reason and visit.reason.value,
             fields=fields,
             relevance=visit.relevance,
+            language=visit.language,
         )
         page.ticket = ticket
         return page

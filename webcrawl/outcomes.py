@@ -10,6 +10,11 @@ class Role(StrEnum):
     PAGE = "page"
     ROBOTS = "robots"
     SITEMAP = "sitemap"
+    ASSET = "asset"
+    CHECK = "check"  # of a link that leaves the scope
+
+
+RESOURCES = (Role.ASSET, Role.CHECK)
 
 
 class Outcome(StrEnum):
@@ -54,6 +59,7 @@ class Reason(StrEnum):
     ROBOTS_NOFOLLOW = "robots_nofollow", "the page that links to it says nofollow"
     SITEMAPS_OFF = "sitemaps_off", "it is a sitemap, which WEBCRAWL_SITEMAPS or max_depth rules out"
     SITEMAPS_TOO_DEEP = "sitemaps_too_deep", "it is a sitemap behind too many indexes"
+    IMPORTS_TOO_DEEP = "imports_too_deep", "it is an asset behind too many style sheets"
     OFF_TOPIC = "off_topic", "more pages off the topic lead to it than WEBCRAWL_TUNNEL_DEPTH allows"
     URL_TOO_LONG = "url_too_long", "it is longer than URLLENGTH_LIMIT"
     PATH_TOO_DEEP = "path_too_deep", "its path has too many segments"
@@ -106,6 +112,12 @@ class Reason(StrEnum):
     TOO_MANY_LINKS = "too_many_links", "only the first of its links were taken"
     NESTED_TOO_DEEP = "nested_too_deep", "its markup nests too deeply, and was flattened"
     XML_ENTITIES = "xml_entities", "it declares XML entities, which were not expanded"
+    DAMAGED = "damaged", "it is archived, but is not a whole document of its type"
+    ENCRYPTED = "encrypted", "it is archived, but needs a password"
+    RENDER_FAILED = (
+        "render_failed",
+        "the browser ran out of time on it, or lacked what it asked for",
+    )
     UNREADABLE = "unreadable", "it is archived, but reading it failed or took too long"
 
 

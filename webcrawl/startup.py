@@ -18,12 +18,14 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import Settings
 
+from webcrawl.browser.launch import MOST_UNDER_WAY, prepare_browser
 from webcrawl.config import (
     adapt_to_own_spider,
     apply_settings,
     check_authorities,
     connections_of,
     given_settings,
+    guard_protocols,
     logins_of,
     options_in,
     settings_in_force,
@@ -36,6 +38,7 @@ from webcrawl.frontier.runs import Refresh
 from webcrawl.frontier.sqlite import SqliteStore
 from webcrawl.joining import agree, agreed, join_redis, renamed_if_copied
 from webcrawl.options.arguments import Options, parse_options
+from webcrawl.options.choice import load_plugin
 from webcrawl.options.logins import parse_credentials
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.job import Job, Manifest, unused_path
@@ -55,6 +58,7 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
         spider=spider.name,
         spider_arguments=getattr(spider, "own_arguments", []),
         own_spider=arguments is None,
+        schemes=guard_protocols(settings),
         follows_links=arguments is not None and getattr(spider, "follows_links", False),
     )
     options = adapt_to_own_spider(settings) if arguments is None else {}
@@ -117,8 +121,15 @@ def _plan(
     tuning = tuning_of(settings)
     check_authorities(tuning.ca_file)
     tuning.check_intervals()
+    for media_type, path in tuning.converters.items():
+        load_plugin(path, f"WEBCRAWL_CONVERTERS for {media_type}")
     plan = Plan(
-        replace(manifest, in_force=settings_in_force(settings), started_at=time.time()),
+        replace(
+            manifest,
+            schemes=kind.schemes,
+            in_force=settings_in_force(settings),
+            started_at=time.time(),
+        ),
         Options(**parse_options(manifest.options)),
         tuning,
         *connections_of(settings),
@@ -126,6 +137,9 @@ def _plan(
         logins_of(chosen, tuning, manifest.seeds),
         resumed,
     )
+    if plan.options.render != "never":
+        prepare_browser(settings, tuning)
+        plan = replace(plan, capacity=min(plan.capacity, MOST_UNDER_WAY))
     check_steering(plan, store)
     plan = with_found_seeds(plan, settings)
     if not (plan.manifest.seeds or manifest.own_spider or resumed or store):
@@ -190,6 +204,8 @@ def _check_same_crawl(
         )
     for name in set(stored.spider_arguments) - set(kind.spider_arguments):
         raise UserError(f"The job {job.path} was started with -a {name}=... Give that again.")
+    for scheme in set(stored.schemes) - set(kind.schemes):
+        raise UserError(f"The job {job.path} needs a handler for {scheme} in DOWNLOAD_HANDLERS.")
     if "REDIS_URL" in given and not stored.redis_url:
         raise UserError(
             f"The job {job.path} keeps its frontier in SQLite, and cannot move to Redis. "

@@ -1,8 +1,10 @@
 """What a revisit finds, and what a job keeps of it."""
 
 import re
+import signal
 
 from tests.support.changing import changes, exported, last_time, report, rerun, tagged
+from tests.support.crashing import crash_after
 from tests.support.site import Raw, Reply, article, links, plain, prose, redirect
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -122,3 +124,44 @@ def test_pages_that_are_not_kept_still_lead_to_new_ones(serve, crawl):
     assert changes(crawl, site) == {"/1": "changed", "/2": "new"}
     assert changes(crawl, site, "--since", "1h") == {"/1": "new", "/2": "new"}
     assert "not a time" in crawl.webcrawl("report", "changes", "--since", "soon", status=2).err
+
+
+def test_a_page_that_was_gone_at_a_crash_and_is_back_at_the_resume(serve, any_crawl):
+    site = serve({"/": (page := tagged(article("home")))})
+    any_crawl(site, WEBCRAWL_SITEMAPS=0, own=site.host)
+    site.pages["/"] = Reply(status=404, after=0.3)  # so that robots.txt is in a commit of its own
+    any_crawl(refresh="all", status=-signal.SIGKILL, **crash_after("catalogue", 2))
+    assert any_crawl.fates(site)["/"] == "http_error"
+    site.pages["/"] = page
+
+    any_crawl()
+
+    assert any_crawl.fates(site)["/"] == "stored"
+
+
+def test_a_page_is_followed_to_an_address_that_was_refused_or_is_not_due(serve, crawl):
+    pages = {f"/{n}": article(n, f"/{n}?v=2") for n in range(30)}
+    site = serve({"/": links(*pages), **pages, **{f"{t}?v=2": page for t, page in pages.items()}})
+    crawl(site)
+    assert "refused alias" in crawl.fates(site).values()
+    site.pages |= {target: redirect(f"{target}?v=2", 301) for target in pages}
+
+    crawl(refresh="all")
+
+    assert exported(crawl, site).keys() == {"/", *(f"{target}?v=2" for target in pages)}
+
+
+def test_a_page_that_bounces_to_itself_for_a_cookie_is_revisited(serve, crawl):
+    def gated(hit):
+        cookie = f"pass={len(prices)}"
+        is_let_in = hit.headers.get("cookie") == cookie
+        return priced(prices[-1]) if is_let_in else redirect("/", Set_Cookie=cookie)
+
+    site, prices = serve({"/": gated}), [10]
+    crawl(site)
+    prices.append(11)
+    crawl(refresh="all")
+    assert changes(crawl, site) == {"/": "changed"}
+
+    site.stop()
+    assert "No page could be revisited" in crawl(refresh="all", WEBCRAWL_PATIENCE=0.3, status=1).err

@@ -45,7 +45,7 @@ def test_a_run_can_be_called_off_and_each_has_its_own_budget(serve, crawl):
     assert rerun(crawl, site) == []
     assert 0 < len(rerun(crawl, site, refresh="due")) < 15  # what the last one had left
 
-    assert rerun(crawl, site, refresh="off", max_bytes="none") == []
+    assert rerun(crawl, site, refresh="off") == []
 
     assert "finished and complete" in crawl.webcrawl("status").out
 

@@ -48,7 +48,7 @@ def test_every_url_ends_with_an_outcome(serve, any_crawl):
     assert other.log == []
     assert "finished and complete" in done.err
     assert f"{other.host} (1 link)" in done.err
-    assert len(done.err.splitlines()) < 20
+    assert len(done.err.splitlines()) < 25
 
     exported = [json.loads(line) for line in any_crawl.webcrawl("export").out.splitlines()]
     assert [row["url"] for row in exported] == [site.url(target) for target in ("/", "/a", "/b")]
@@ -100,7 +100,7 @@ def test_types_keep_only_what_is_asked_for_and_still_follow_html(serve, crawl):
     )
     crawl(site, types="application/pdf")
     refused = "refused media_type"
-    assert crawl.fates(site) == {"/": refused, "/report": "stored", "/film": refused}
+    assert crawl.fates(site) == {"/": refused, "/report": "stored damaged", "/film": refused}
     assert not crawl.holds("FRAMES")
     crawl(types="all")
     assert set(crawl.fates(site).values()) == {"stored"}

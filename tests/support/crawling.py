@@ -15,14 +15,14 @@ from pathlib import Path
 
 from warcio import ArchiveIterator
 
-from webcrawl.analysis.export import every_url
+from webcrawl.analysis.export import every_url, exported
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]
-TIMEOUT = 120
+TIMEOUT = int(os.environ.get("TEST_TIMEOUT", 120))
 
 _INHERITED = {
     name: value
@@ -130,7 +130,7 @@ class Crawl:
             closing(Catalogue(job.catalogue_path)) as catalogue,
             closing(open_store(job, self.defaults)) as store,
         ):
-            rows = list(every_url(catalogue, store))
+            rows = list(map(exported, every_url(catalogue, store)))
         assert len(rows) == len({row["url"] for row in rows})
         prefix = site.url("") if site else ""
         mine = [row for row in rows if row["url"].startswith(prefix + "/" if site else "")]

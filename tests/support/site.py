@@ -88,6 +88,7 @@ class Site:
         self.pages = dict(pages or {})
         self.otherwise = otherwise
         self.log = []
+        self.connections = 0
         self.address = address or ("127.0.0.1" if name else next(_addresses))
         self.host = name or (f"[{self.address}]" if ":" in self.address else self.address)
         self.port = port
@@ -163,6 +164,7 @@ class _Server(socketserver.ThreadingTCPServer):
 class _Handler(socketserver.BaseRequestHandler):
     def handle(self):
         site, connection = self.server.site, self.request
+        site.connections += 1
         with contextlib.suppress(OSError):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if site._tls:

@@ -1,15 +1,17 @@
 """The pages that came, changed or went."""
 
-import difflib
 from collections.abc import Iterator
-from itertools import groupby, islice
-from operator import itemgetter
+from difflib import SequenceMatcher
+from itertools import groupby, takewhile
+from operator import eq, itemgetter
 
 from webcrawl.outcomes import Change
 from webcrawl.repository.catalogue import Catalogue, Row
 
+_SHOWN = ("url", "fetched_at", "status", "outcome", "location", "title")
+_CONTEXT = 80  # characters
 _EVENTS = """
-    SELECT id, key, url, change, fetched_at, status, outcome, title FROM visits
+    SELECT id, key, url, change, fetched_at, status, outcome, location, title FROM visits
     WHERE role = 'page' AND change != 'unchanged' AND (fetched_at >= ? OR run = ?)
     ORDER BY key, fetched_at
 """
@@ -27,10 +29,12 @@ def changes(catalogue: Catalogue, since: str | None, *, with_diffs: bool) -> Ite
         first, *later = visits
         last = later[-1] if later else first
         change = _in_sum(first["change"], last["change"])
-        row = {"change": change, **{n: last[n] for n in ("url", "fetched_at", "status", "title")}}
-        if with_diffs:
-            row["diff"] = _diff(catalogue, first, last) if change == Change.CHANGED else None
-        yield row
+        is_compared = change == Change.CHANGED and (with_diffs or later)
+        versions = _versions(catalogue, first, last) if is_compared else None
+        if later and versions and versions[0] == versions[1] and versions[0]:
+            continue  # it is as it was
+        row = {"change": change, **{name: last[name] for name in _SHOWN}}
+        yield row | {"diff": versions and diff(*versions)} if with_diffs else row
 
 
 def _in_sum(first: str, last: str) -> str:
@@ -39,14 +43,38 @@ def _in_sum(first: str, last: str) -> str:
     return first if first == Change.NEW else Change.CHANGED.value
 
 
-def _diff(catalogue: Catalogue, first: Row, last: Row) -> str | None:
-    """None if another worker's directory holds the old version."""
+def _versions(catalogue: Catalogue, first: Row, last: Row) -> tuple[list[str], list[str]] | None:
+    """None if another worker's directory holds the old one."""
     old = next(catalogue.select(_BEFORE, first["key"], first["fetched_at"]), None)
-    new = next(catalogue.select("SELECT title, text FROM visits WHERE id = ?", last["id"]))
-    if old is None:
-        return None
-    lines = difflib.unified_diff(_lines(old), _lines(new), lineterm="", n=1)
-    return "\n".join(islice(lines, 2, None))  # after the names of the files
+    return (_lines(old), _lines(catalogue.visit(last["id"]))) if old else None
+
+
+def diff(old: list[str], new: list[str]) -> str:
+    """The lines that differ. Of a long one that was edited, only the part around the edit."""
+    lines = []
+    for kind, i, end_i, j, end_j in SequenceMatcher(None, old, new).get_opcodes():
+        if kind != "equal":
+            before, after = old[i:end_i], new[j:end_j]
+            before, after = (
+                _focused(*before, *after) if end_i - i == end_j - j == 1 else (before, after)
+            )
+            lines += [
+                f"@@ line {j + 1}",
+                *(f"-{one}" for one in before),
+                *(f"+{one}" for one in after),
+            ]
+    return "\n".join(lines)
+
+
+def _focused(old: str, new: str) -> tuple[list[str], list[str]]:
+    start = max(_in_common(old, new) - _CONTEXT, 0)
+    end = max(_in_common(old[start:][::-1], new[start:][::-1]) - _CONTEXT, 0)
+    one, other = ("…" * bool(start) + t[start : len(t) - end] + "…" * bool(end) for t in (old, new))
+    return [one], [other]
+
+
+def _in_common(one: str, other: str) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _lines(version: Row) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,36 +18,33 @@ from webcrawl.repository.originals import settle_all
 
 FIELDS = (
     *("url", "outcome", "status", "content_type", "depth", "parent", "fetched_at"),
-    *("title", "text", "duplicate_of", "reason", "fields", "relevance"),
+    *("title", "text", "duplicate_of", "reason", "fields", "relevance", "language"),
 )
 
 
-def pages(catalogue: Catalogue) -> Iterator[Row]:
-    """The latest version of each page that is live, indexable and no duplicate."""
-    return map(_exported, catalogue.pages(Outcome.STORED))
+@contextmanager
+def as_of(at: str | None, catalogue: Catalogue, likeness: Likeness) -> Iterator[None]:
+    """Within this, the catalogue stands still, as it was then or else as it is now.
 
-
-def pages_at(at: str, catalogue: Catalogue, likeness: Likeness, *, every: bool) -> Iterator[Row]:
-    """As it was then. The log does not tell of duplicates that were judged again."""
-    with (
-        TemporaryDirectory() as scratch,
-        closing(SqliteStore(Path(scratch, "index"))) as store,
-        catalogue.as_it_was(at) as db,
-    ):
-        settle_all(db, store.index, likeness)
-        yield from map(_exported, catalogue.pages(None if every else Outcome.STORED))
+    The log does not tell of duplicates that were judged again, so that is done over.
+    """
+    with catalogue.snapshot():
+        if at:
+            with TemporaryDirectory() as scratch, closing(SqliteStore(Path(scratch, "f"))) as store:
+                settle_all(catalogue.turn_back(at), store.index, likeness)
+        yield
 
 
 def every_url(catalogue: Catalogue, store: Store | None) -> Iterator[Row]:
-    """One row for each URL fetched, refused or queued. Only the frontier knows the queued."""
+    """One state for each URL fetched, refused or queued. Only the frontier knows the queued."""
     overtaken = set()  # refused once, and queued since
     for row in _queued(catalogue, store) if store else ():
         state = catalogue.state(row["key"])
         if state is None or state["visit"] is None or state["outcome"] == Outcome.REFUSED:
             if state:
                 overtaken.add(row["key"])
-            yield _exported(row)
-    yield from (_exported(row) for row in catalogue.pages() if row["key"] not in overtaken)
+            yield row
+    yield from (row for row in catalogue.pages(assets=True) if row["key"] not in overtaken)
 
 
 def queued_row(entry: Entry, reason: str | None) -> Row:
@@ -63,10 +60,10 @@ def reason_to_wait(host: str, catalogue: Catalogue, store: Store) -> str | None:
 def _queued(catalogue: Catalogue, store: Store) -> Iterator[Row]:
     reason_at = lru_cache(maxsize=10_000)(lambda host: reason_to_wait(host, catalogue, store))
     for entry in map(Entry.decode, store.pending()):
-        if entry.role is Role.PAGE:
+        if entry.role is Role.PAGE or (entry.role is Role.ASSET and not entry.salt):
             yield queued_row(entry, reason_at(entry.host))
 
 
-def _exported(row: Row) -> Row:
-    fields = json.loads(row["fields"]) if row.get("fields") else None
-    return {name: row.get(name) for name in FIELDS} | {"fields": fields}
+def exported(state: Row) -> Row:
+    fields = json.loads(state["fields"]) if state.get("fields") else None
+    return {name: state.get(name) for name in FIELDS} | {"fields": fields}

@@ -79,6 +79,6 @@ def _row(case: str, freshness: float, age: float, cost: float | None) -> Row:
     return {
         "case": case,
         "freshness": freshness,
-        "age_hours": age / _HOUR,
+        "age_hours": round(age / _HOUR, 4),
         "fetches_a_day": fetches,
     }

@@ -18,7 +18,7 @@ class Commands:
 
     def resume(self, **options: str) -> str:
         if self._by_webcrawl:
-            flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+            flags = [_flag(name, value) for name, value in options.items()]
             return _line("webcrawl", "crawl", "--job", str(self.job.path), *flags, *self._secrets())
         flags = [word for name, value in options.items() for word in ("-a", f"{name}={value}")]
         if options and self.manifest.own_spider:
@@ -49,6 +49,10 @@ class Commands:
 
     def _secrets(self) -> list[str]:
         return [word for name in self.manifest.secrets for word in ("-s", f"{name}=...")]
+
+
+def _flag(name: str, value: str) -> str:
+    return f"--{name.replace('_', '-')}" + ("" if value == "on" else f"={value}")
 
 
 def _line(*words: str) -> str:

@@ -1,6 +1,6 @@
 """What `rank` and every report have in common."""
 
-import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -11,7 +11,7 @@ import click
 
 from webcrawl.cli import tables
 from webcrawl.cli.meter import Meter
-from webcrawl.cli.parameters import Settings, catalogue_of, settings_option
+from webcrawl.cli.parameters import Settings, catalogue_of, note_other_workers, settings_option
 from webcrawl.cli.tables import Section
 from webcrawl.cli.terminal import printable
 from webcrawl.options.tuning import Tuning
@@ -46,8 +46,11 @@ class Inquiry:
         click.echo(printable(text), err=True)
 
 
-def inquiring(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that all have. The job is a report's parent's argument."""
+def inquiring(command: Callable[..., int | None]) -> Callable[..., None]:
+    """The options that all have. The job is a report's parent's argument.
+
+    A command may return an exit status.
+    """
 
     @click.option(
         "--format",
@@ -65,10 +68,11 @@ def inquiring(command: Callable[..., None]) -> Callable[..., None]:
         form = form or (ending if ending in tables.FORMATS else "table")
         inquiry = Inquiry(job, catalogue_of(job), settings, form, output, Meter())
         try:
-            command(inquiry, **options)
+            status = command(inquiry, **options)
         finally:
             inquiry.meter.clear()
-        if job.roster_path.exists() and len(json.loads(job.roster_path.read_bytes())) > 1:
-            inquiry.say("note: other workers' pages are in their own directories: `merge` them.")
+        note_other_workers(job)
+        if status:
+            sys.exit(status)
 
     return run

@@ -9,38 +9,41 @@ import click
 
 from webcrawl import __version__
 from webcrawl.analysis.explain import explain as read_story
-from webcrawl.analysis.export import every_url, pages, pages_at
 from webcrawl.analysis.status import read_status
-from webcrawl.cli import refresh_reports, reports, upkeep
+from webcrawl.cli import audits, exporting, reading, refresh_reports, reports, upkeep
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.launch import launch
-from webcrawl.cli.output import write_json_lines
 from webcrawl.cli.parameters import (
     Settings,
     catalogue_of,
+    frontier_of,
     job_argument,
+    note_other_workers,
     settings_option,
-    time_option,
+    url_of,
 )
 from webcrawl.cli.story import tell
 from webcrawl.cli.summary import summary
-from webcrawl.cli.terminal import counted, report_error
+from webcrawl.cli.terminal import report_error
 from webcrawl.errors import UserError
-from webcrawl.frontier.contract import Store, StoreUnavailableError
+from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
-from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
-from webcrawl.repository.stores import open_store
-from webcrawl.urls.resolve import try_resolve
 from webcrawl.urls.seeds import read_seeds
 
 
 def _crawl_options(command: Callable[..., None]) -> Callable[..., None]:
     for name, option in reversed(OPTIONS.items()):
         about = option.metadata["about"] + (
-            f"  [default: {option.default}]" if option.default else ""
+            f"  [default: {option.default}]"
+            if option.default not in (None, (), "", False, "off")
+            else ""
         )
-        command = click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=about)(command)
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(option.default, bool):
+            command = click.option(f"{flag}/--no-{flag[2:]}", default=None, help=about)(command)
+        else:
+            command = click.option(flag, metavar="VALUE", help=about)(command)
     return command
 
 
@@ -63,7 +66,7 @@ def crawl(
     seeds: tuple[str, ...], job: Path | None, fresh: bool, settings: Settings, **options: str | None
 ) -> None:
     """Crawl from SEEDS (URLs or files of them), or resume a job."""
-    arguments = {name: value for name, value in options.items() if value is not None}
+    arguments = {name: str(value) for name, value in options.items() if value is not None}
     if job:
         settings["JOBDIR"] = str(job)
     if fresh and (old := Job(Path(settings.get("JOBDIR", "")))).exists():
@@ -101,7 +104,7 @@ def demo(job: Path | None, settings: Settings) -> None:
 @settings_option
 def status(job: Job, settings: Settings) -> None:
     """Show a job's progress."""
-    catalogue, store = catalogue_of(job), _frontier(job, settings)
+    catalogue, store = catalogue_of(job), frontier_of(job, settings)
     state = read_status(job, catalogue, store, running=job.is_running())
     click.echo(summary(state, Commands(job, state.manifest)))
 
@@ -112,77 +115,21 @@ def status(job: Job, settings: Settings) -> None:
 @settings_option
 def explain(job: Job, url: str, settings: Settings) -> None:
     """Tell what happened to one URL, and why."""
-    address = try_resolve(url)
-    if address is None:
-        raise UserError(f"{url!r} is not a URL. Give the whole of it, with http:// or https://.")
-    story = read_story(address, catalogue_of(job), _frontier(job, settings))
+    address = url_of(url)
+    story = read_story(address, catalogue_of(job), frontier_of(job, settings))
     click.echo(tell(address, story, Commands(job, job.manifest())))
     if story.state is None and not story.visits:
-        _note_other_workers(job)
+        note_other_workers(job)
         sys.exit(1)
 
 
-@cli.command()
-@job_argument
-@click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
-@click.option("--items", is_flag=True, help="The items that a spider of your own yielded.")
-@time_option("--at", "The site as it was then, such as 2026-03-01T12:00 or 7d.")
-@click.option("--format", "form", type=click.Choice(["jsonl"]), default="jsonl", show_default=True)
-@click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
-@settings_option
-def export(
-    job: Job,
-    everything: bool,
-    items: bool,
-    at: str | None,
-    form: str,
-    output: Path | None,
-    settings: Settings,
-) -> None:
-    """Write a job's pages as JSON Lines."""
-    catalogue = catalogue_of(job)
-    if at and items:
-        raise UserError("Only the latest items are kept, so --at cannot go with --items.")
-    store = _frontier(job, settings) if everything and not at else None
-    if at:
-        likeness = Tuning.from_settings(job.manifest().in_force).likeness
-        rows = pages_at(at, catalogue, likeness, every=everything)
-    else:
-        rows = every_url(catalogue, store) if everything else pages(catalogue)
-    count = write_json_lines(catalogue.items() if items else rows, output)
-    _note_other_workers(job)
-    if output:
-        click.echo(f"Wrote {counted(count, 'row')} to {output}", err=True)
-    if everything and not (store or at) and catalogue.progress()[1] != "complete":
-        raise UserError("The export lacks the queued URLs, which only Redis knows.")
-
-
-for command in (refresh_reports.changes, refresh_reports.freshness):
+for command in (refresh_reports.changes, refresh_reports.freshness, *audits.COMMANDS):
     reports.report.add_command(command)
 for command in (
-    *(reports.rank, reports.report),
+    *(exporting.export, reading.search, reading.show, reports.rank, reports.report),
     *(upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget),
 ):
     cli.add_command(command)
-
-
-def _note_other_workers(job: Job) -> None:
-    if job.manifest().redis_url:
-        click.echo(
-            "note: other workers' pages are in their own directories, which `merge` joins.",
-            err=True,
-        )
-
-
-def _frontier(job: Job, settings: Settings) -> Store | None:
-    """The job directory is worth reading even when its Redis is gone."""
-    try:
-        return open_store(job, settings)
-    except UserError as error:
-        # The crawl was perhaps forgotten, and nothing of it is queued in any case.
-        if catalogue_of(job).progress()[1] != "complete":
-            click.echo(f"warning: showing the job directory alone. {error}", err=True)
-        return None
 
 
 def main() -> None:

@@ -34,8 +34,13 @@ def opened(path: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
+    with writing(path), path.open("wb") as file:
+        yield file
+
+
+@contextmanager
+def writing(path: Path | None) -> Iterator[None]:
     try:
-        with path.open("wb") as file:
-            yield file
+        yield
     except OSError as error:
         raise UserError(f"{path} could not be written: {error.strerror}.") from None

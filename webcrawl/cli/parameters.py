@@ -1,17 +1,24 @@
 """Arguments and options that several commands take."""
 
+import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Store
 from webcrawl.options import values
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.repository.stores import open_store
 from webcrawl.repository.visit import iso_time
+from webcrawl.urls.resolve import allow_schemes, try_resolve
 
 Settings = dict[str, str]
 
@@ -24,7 +31,7 @@ def _parse_settings(context: click.Context, option: click.Parameter, pairs: list
 
 def _existing_job(context: click.Context, argument: click.Parameter, path: Path) -> Job:
     job = Job(path)
-    job.manifest()
+    allow_schemes(job.manifest().schemes)
     return job
 
 
@@ -59,6 +66,43 @@ def catalogue_of(job: Job) -> Catalogue:
     if not job.catalogue_path.exists():
         job.check_whole()
     return Catalogue(job.catalogue_path)
+
+
+def frontier_of(job: Job, settings: Settings) -> Store | None:
+    """The job directory is worth reading even when its Redis is gone."""
+    try:
+        return open_store(job, settings)
+    except UserError as error:
+        # The crawl was perhaps forgotten, and nothing of it is queued in any case.
+        if catalogue_of(job).progress()[1] != "complete":
+            click.echo(f"warning: showing the job directory alone. {error}", err=True)
+        return None
+
+
+def note_other_workers(job: Job) -> None:
+    if job.roster_path.exists() and len(json.loads(job.roster_path.read_bytes())) > 1:
+        note = "note: other workers' pages are in their own directories, which `merge` joins."
+        click.echo(note, err=True)
+
+
+def url_of(text: str) -> str:
+    if url := try_resolve(text):
+        return url
+    raise UserError(f"{text!r} is not a URL. Give the whole of it, with http:// or https://.")
+
+
+def checked_by(parse: values.Parser, *, flatten: bool = False) -> Callable[..., Any]:
+    """A callback for an option that may be repeated. To `flatten` joins its lists."""
+
+    def check(context: click.Context, option: click.Parameter, given: Any) -> Any:
+        try:
+            if not isinstance(given, tuple):
+                return None if given is None else parse(given)
+            return tuple(chain(*map(parse, given)) if flatten else map(parse, given))
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return check
 
 
 job_argument = click.argument("job", type=Path, callback=_existing_job)

@@ -1,5 +1,6 @@
 """`webcrawl report JOB changes` and `webcrawl report JOB freshness`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -33,10 +34,14 @@ def changes(inquiry: Inquiry, since: str | None, diff: bool) -> None:
             yield row
 
     rows = counting(find_changes(inquiry.catalogue, since, with_diffs=diff))
-    columns = ("change", "fetched_at", "status", "url", "title")
+    columns = ("change", "fetched_at", "status", "outcome", "url", "title")
     inquiry.write(Section(columns, rows, block="diff" if diff else ""))
     period = f"Since {since[:19]}Z" if since else f"In run {inquiry.catalogue.latest_run()[0]}"
     inquiry.say(f"{period}: {', '.join(f'{n:,} {change}' for change, n in counts.items())}.")
+    if unknown := inquiry.catalogue.findings(inquiry.catalogue.latest_run()[0]).get("unknown"):
+        inquiry.say(f"warning: {counted(unknown, 'revisit')} of the latest run had no verdict.")
+    if inquiry.catalogue.progress()[1] not in ("complete", "merged"):
+        inquiry.say("warning: the latest run is incomplete, so more may have changed.")
 
 
 @click.command()
@@ -51,6 +56,8 @@ def changes(inquiry: Inquiry, since: str | None, diff: bool) -> None:
 def freshness(inquiry: Inquiry, target: float) -> None:
     """Expected freshness and age, and the budget that a target would take."""
     job = inquiry.job
+    if math.isnan(target):
+        raise UserError("--target needs a number between 0 and 1.")
     tuning = Tuning.from_settings(job.manifest().in_force | with_one_aim(inquiry.settings))
     tuning.check_intervals()
     with closing(open_store(job, inquiry.settings)) as store:
@@ -61,7 +68,7 @@ def freshness(inquiry: Inquiry, target: float) -> None:
     inquiry.write(Section(list(rows[0]), rows))
     inquiry.say(f"{counted(stock.pages, 'live page')}, of which {stock.due:,} are due.")
     if guessed := stock.pages - stock.revisited:
-        inquiry.say(f"The rates of {guessed:,} are guesses, since they were never revisited.")
+        inquiry.say(f"The rates of {guessed:,} are guesses, until a revisit has a verdict.")
     if rows[-1]["freshness"] < target:
         inquiry.say(f"A freshness of {target:g} is out of reach: lower WEBCRAWL_MIN_INTERVAL.")
     else:

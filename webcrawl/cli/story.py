@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from webcrawl.analysis.explain import Story
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, duration, moment, printable, table
+from webcrawl.freshness.editions import masked
 from webcrawl.freshness.past import Past
 from webcrawl.freshness.policy import DAY, Policy
 from webcrawl.options.tuning import Tuning
@@ -85,6 +86,10 @@ def _history(story: Story, policy: Policy) -> Iterator[tuple[str, object]]:
     if story.past is None:
         return
     yield "rate", _rate(story.past, policy)
+    yield (
+        "masked",
+        counted(n, "word") + " in a restless span" if (n := masked(story.past.outline)) else None,
+    )
     yield "importance", story.past.weight if story.past.weight != 1 else None
     if story.due is None:
         yield "next visit", "queued"
@@ -95,6 +100,6 @@ def _history(story: Story, policy: Policy) -> Iterator[tuple[str, object]]:
 
 def _rate(past: Past, policy: Policy) -> str:
     rate = policy.rate(past)
-    basis = "estimated" if past.evidence.changes else "no change has been seen"
-    basis = basis if past.evidence.visits else "a guess, until it is revisited"
+    basis = "estimated" if past.evidence.changes else "presumed, since no change has been seen"
+    basis = basis if past.evidence.visits else "a guess, until a revisit has a verdict"
     return f"{rate * DAY:.3g} changes a day, or one in {duration(1 / rate)} ({basis})"

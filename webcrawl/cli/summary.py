@@ -61,8 +61,11 @@ def _run(status: Status) -> str:
     run, found = status.run, status.findings
     names = {"unknown": "without a verdict"}
     counts = [f"{found[c]:,} {names.get(c, c)}" for c in (*Change, "unknown") if c in found]
-    state = "unfinished" if run.is_open else "finished"
-    return f"{run.number} (refresh={run.mode}, {state}): {', '.join(counts) or 'nothing was due'}"
+    is_shared, is_left = len(status.workers) > 1, Reason.HOST_FAILING in status.waiting
+    state = "unfinished" if run.is_open else "cut short" if is_left else "finished"
+    nothing = "nothing was due" if state == "finished" and not is_shared else "no visits"
+    whose = " by this worker" if is_shared else ""
+    return f"{run.number} (refresh={run.mode}, {state}): {', '.join(counts) or nothing}{whose}"
 
 
 def _facts(status: Status) -> Iterator[tuple[str, object]]:
@@ -74,10 +77,16 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
     for member, state in status.workers:
         yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
-    yield "fetched", ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing"
+    yield (
+        "in the job" if status.run.started else "fetched",
+        ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing",
+    )
     if status.run.started:
         yield "run", _run(status)
-        yield "next revisit", status.next_due and moment(status.next_due)
+        yield (
+            "next revisit",
+            moment(status.next_due) if status.next_due and not status.queued else None,
+        )
     judged, on_topic = status.harvest
     if judged:
         yield (
@@ -92,11 +101,20 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
         yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
     if status.longest_wait:
         yield "slowest host", f"due in {duration(status.longest_wait)}"
+    if _lacks_assets(status):
+        yield "assets", "left out, so archived pages replay without their images and styles"
     count, example = status.unread_sitemaps
     yield "sitemaps", example and f"{count:,} could not be fetched, such as {example}"
     yield "refused", _by_count(status.refusals)
     hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
     yield "outside scope", ", ".join(hosts)
+
+
+def _lacks_assets(status: Status) -> bool:
+    manifest = status.manifest
+    return Outcome.STORED in status.outcomes and not (
+        manifest.options.get("assets") or manifest.own_spider
+    )
 
 
 def _by_count(counts: Mapping[str, int]) -> str:
@@ -133,10 +151,13 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "join the workers' jobs", commands.on_job("merge", "OTHER_JOBS", "--into", "DIR")
     if status.manifest.own_spider:
         yield "get the items", commands.on_job("export", "--items", "-o", "items.jsonl")
+    if _lacks_assets(status) and not status.running:
+        yield "add the assets", commands.resume(assets="on")
     if status.run.number > 1:
         yield "see what changed", commands.on_job("report", "changes")
     if status.next_due and not (status.running or status.run.is_open or status.queued):
         yield "refresh it later", commands.resume(refresh="due")
     if Outcome.STORED in status.outcomes:
         yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
+        yield "search it", commands.on_job("search", "QUERY")
     yield "ask about a URL", commands.on_job("explain", "URL")

@@ -15,6 +15,7 @@ FORMATS = ("table", "json", "csv")
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 _WIDEST_PADDING = 70
+_LONGEST_LIST = 5
 
 
 class Section(NamedTuple):
@@ -25,13 +26,12 @@ class Section(NamedTuple):
     block: str = ""  # a further column of several lines, which a table shows under each row
 
 
-def write(
-    sections: Sequence[Section], form: str, path: Path | None, top: int | None = None
-) -> None:
+def write(sections: Sequence[Section], form: str, path: Path | None, top: int | None = None) -> int:
+    """Returns the number of rows, if the format is CSV."""
     cut = [section._replace(rows=islice(section.rows, top)) for section in sections]
     lines = {"table": _table, "json": _json, "csv": _csv}[form](cut)
     with opened(path) as file:
-        file.writelines(line.encode(errors="replace") for line in lines)
+        return sum(bool(file.write(line.encode(errors="replace"))) for line in lines) - 1
 
 
 def _rows(sections: Sequence[Section]) -> Iterator[Row]:
@@ -64,9 +64,9 @@ def _csv(sections: Sequence[Section]) -> Iterator[str]:
 
 def _inert(value: Any) -> Any:
     """Text that neither a spreadsheet nor a terminal will act on."""
-    if not isinstance(value, str | tuple):
+    if not isinstance(value, str | tuple | dict):
         return value
-    text = _shown(value) if isinstance(value, tuple) else "\n".join(_lines(value))
+    text = as_json(value) if isinstance(value, dict) else "\n".join(_lines(value))
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
@@ -84,11 +84,17 @@ def _table(sections: Sequence[Section]) -> Iterator[str]:
             parts = zip(row, widths, is_number, strict=True)
             line = "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in parts)
             yield line.rstrip() + "\n"
-            yield from (f"    {line}\n" for line in (_lines(text) if text else ()))
+            yield from (f"    {line}\n" for line in _abridged(text or ()))
 
 
-def _lines(text: str) -> list[str]:
-    return list(map(printable, text.split("\n")))
+def _lines(block: str | tuple[str, ...]) -> list[str]:
+    return list(map(printable, block.split("\n") if isinstance(block, str) else block))
+
+
+def _abridged(block: str | tuple[str, ...]) -> list[str]:
+    if isinstance(block, tuple) and (more := len(block) - _LONGEST_LIST) > 1:
+        return [*_lines(block[:_LONGEST_LIST]), f"and {more:,} more"]
+    return _lines(block)
 
 
 def _shown(value: Any) -> str:
@@ -100,7 +106,7 @@ def _shown(value: Any) -> str:
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:#.3g}" if abs(value) > 1e-9 else "0"
+            return f"{value:,.0f}" if not 1e-9 < abs(value) < 100 else f"{value:#.3g}"
         case tuple():
             return printable(" ".join(value))
     return printable(str(value))

@@ -15,8 +15,13 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    """The same, but it keeps its lines and tabs."""
+    return _UNPRINTABLE.sub(lambda c: c[0] if c[0] in "\n\t" else ascii(c[0])[1:-1], text)
+
+
 def report_error(message: str, log_file: str | None = None) -> None:
-    text = "error: " + "\n".join(map(printable, message.split("\n")))
+    text = "error: " + printable_lines(message)
     print(text, file=sys.stderr)
     if log_file:  # under scrapyd, nobody reads standard error
         with Path(log_file).open("a", encoding="utf-8") as log:

@@ -27,13 +27,13 @@ class LinkCollector:
         self.is_full = False
         self._bytes = 0
         self._url = url
-        self._base = base
+        self.base = base
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._encoding = encoding
         self._links: dict[tuple[str, str, str, bool], None] = {}
 
     def add(self, href: str | None, text: str = "", nofollow: bool = False) -> None:
-        self._bytes += len(self._base)
+        self._bytes += len(self.base)
         if len(self._links) >= MAX_LINKS or self._bytes > MAX_LINK_BYTES:
             self.is_full = True
             return
@@ -71,9 +71,9 @@ class LinkCollector:
     def _target(self, href: str) -> tuple[str, str] | None:
         # The pages of a folder share most of their links, so they share the work too.
         head, mark, _ = href.partition("#")
-        if len(head) + len(self._base) > _MAX_CACHED_HREF:
-            return _resolved.__wrapped__(href, self._base, self._encoding)
-        base = self._folder if _SAME_IN_ANY_FILE.match(head) else self._base
+        if len(head) + len(self.base) > _MAX_CACHED_HREF:
+            return _resolved.__wrapped__(href, self.base, self._encoding)
+        base = self._folder if _SAME_IN_ANY_FILE.match(head) else self.base
         return _resolved(head + mark if head.endswith(" ") else head, base, self._encoding)
 
 

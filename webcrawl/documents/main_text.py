@@ -73,19 +73,23 @@ def main_text(tree: LexborHTMLParser) -> str:
     return main_part(tree.body)[1] if tree.body else ""
 
 
-def main_part(body: LexborNode) -> tuple[LexborNode, str]:
-    """The element that holds the main text, cleared of the template, and that text."""
+def main_part(body: LexborNode, *, flatten: bool = True) -> tuple[LexborNode, str]:
+    """The element that holds the main text, cleared of the template, and that text.
+
+    To `flatten` puts the lines of each `pre` in its place, which the text needs.
+    """
+    text_of = _text if flatten else lambda root: root.text(strip=True)
     remove(body.css(INVISIBLE))
     main = body.css_first(_MAIN)
     if main is not None:
         remove([node for node in main.css(_LANDMARKS) if node != main])
-        if text := _text(main):
+        if text := text_of(main):
             return main, text
     remove(body.css(_LANDMARKS))
     remove([node for node in body.css("header, footer") if not _in_article(node)])
     remove([node for node in body.css(_CONTAINERS) if _named_as_template(node)])
     _remove_menus(body)
-    return body, _text(body)
+    return body, text_of(body)
 
 
 def _text(root: LexborNode) -> str:

@@ -38,7 +38,7 @@ class Listing(NamedTuple):
 class Document:
     media_type: str | None = None
     encoding: str | None = None
-    language: str | None = None  # as it is declared
+    language: str | None = None
     title: str = ""
     text: str = ""  # the main text, a line to a block
     links: tuple[Link, ...] = ()
@@ -46,6 +46,7 @@ class Document:
     malformed_links: int = 0
     canonical: str | None = None  # the key that rel=canonical names
     directives: Directives = Directives.ALL
+    markup: str | None = None  # the HTML that a converter or a browser made of it
     flaw: Reason | None = None  # why this is less than the response held
 
     # Plain tuples pass between processes several times as fast as named ones.

@@ -1,41 +1,52 @@
 """Reading a response: a pure function, so that it can run in another process."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
+from webcrawl.documents import assets, media
 from webcrawl.documents.charset import decode
+from webcrawl.documents.converters.registry import convert, converter_for
 from webcrawl.documents.html import as_html, base_of, parse, read_html
+from webcrawl.documents.language import language_in
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import lines
-from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.documents.model import HTML_TYPES, Document, Link
 from webcrawl.documents.sitemaps import read_sitemap
 from webcrawl.network.messages import Head
 from webcrawl.outcomes import Reason
 
 MAX_TEXT_SIZE = 16 * 1024 * 1024
+AS_RENDERED = Head.parse(b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n")
 
-_UNKNOWN_TYPES = (None, "unknown/unknown", "application/unknown")
-# MIME Sniffing Standard, 7.1, with any tag in place of its short list.
-_LOOKS_LIKE_HTML = re.compile(
-    rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|[a-z]+\d?[\s>])", re.IGNORECASE
-)
-_BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_LONGEST_TITLE = 200  # that is taken from a first line
+_WRITTEN_URL = re.compile(r"""https?://[^\s<>"'`|\\^]{1,2000}""")
 
 
-def read(url: str, head: Head, content: bytes, *, expects_sitemap: bool = False) -> Document:
+def read(
+    url: str,
+    head: Head,
+    content: bytes,
+    *,
+    expects_sitemap: bool = False,
+    converters: Mapping[str, str] | None = None,
+) -> Document:
     """`content` is the body without its Content-Encoding."""
-    media_type = _media_type(head, content)
+    plugins = converters or {}
+    is_claimed = head.media_type in plugins
+    media_type = head.media_type if is_claimed else media.media_type(head.media_type, content)
     document = read_sitemap(url, content, expected=expects_sitemap)
-    if document is None:
-        document = _read_text(url, head, content, media_type)
+    if document is None and (converter := converter_for(media_type, plugins)):
+        document = _read_converted(url, *convert(converter, content))
+    document = document or _read_text(url, head, content, media_type)
     if "refresh" in head.fields or "link" in head.fields:
         links = LinkCollector(url, url)
         canonical = links.add_from_headers(head)
         found = tuple(dict.fromkeys([*document.links, *links.found()]))
         document = replace(document, links=found, canonical=document.canonical or canonical)
-    language = document.language or head.get("content-language")
+    language = language_in(document.language or head.get("content-language"), document.text)
     return replace(document, media_type=media_type, language=language)
 
 
@@ -46,25 +57,54 @@ def reparse(url: str, head: Head, content: bytes) -> tuple[LexborHTMLParser, Lin
     return tree, LinkCollector(url, base_of(url, tree.css("base")), encoding)
 
 
+def assets_in(url: str, head: Head, content: bytes, media_type: str | None) -> tuple[Link, ...]:
+    found = LinkCollector(url, url)
+    if media_type in HTML_TYPES:
+        tree, found = reparse(url, head, content)
+        assets.add_from_page(tree, found)
+    elif media_type == media.CSS:
+        css = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=False)[0]
+        assets.add_from_styles(css, found)
+    return found.found()
+
+
 def _read_text(url: str, head: Head, content: bytes, media_type: str | None) -> Document:
     markup = media_type in HTML_TYPES
-    if not markup and media_type != "text/plain":
+    if not (markup or media.is_prose(media_type)):
         return Document()
     text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=markup)
     if markup:
         document = read_html(text if media_type == "text/html" else as_html(text), url, encoding)
     else:
-        document = Document(encoding=encoding, text=lines(text))
+        document = _completed(url, Document(encoding=encoding, text=lines(text)))
     if len(content) > MAX_TEXT_SIZE:
         return replace(document, flaw=Reason.TOO_LARGE_TO_READ)
     return document
 
 
-def _media_type(head: Head, content: bytes) -> str | None:
-    if head.media_type not in _UNKNOWN_TYPES:
-        return head.media_type
-    if _LOOKS_LIKE_HTML.match(content[:1024]):
-        return "text/html"
-    if content.startswith(b"%PDF-"):
-        return "application/pdf"
-    return "application/octet-stream" if _BINARY.search(content[:1024]) else "text/plain"
+def _read_converted(url: str, markup: str, flaw: Reason | None) -> Document:
+    markup = f"<main>{markup}".encode(errors="replace").decode()  # none of it is a template
+    document = read_html(markup, url, "utf-8")
+    heading = None if document.title else parse(markup)[0].css_first("h1, h2")
+    title = document.title or (" ".join(heading.text().split())[:_LONGEST_TITLE] if heading else "")
+    flaw = flaw or document.flaw
+    return _completed(url, replace(document, title=title, flaw=flaw, markup=markup, encoding=None))
+
+
+def _completed(url: str, document: Document) -> Document:
+    """Outside HTML, the first line may be all the title that there is, and a URL all the link."""
+    links, known = LinkCollector(url, url), {link.key for link in document.links}
+    for written in _WRITTEN_URL.finditer(document.text):
+        links.add(_trimmed(written[0]))
+    found = (*document.links, *(link for link in links.found() if link.key not in known))
+    title = document.title or document.text.partition("\n")[0].strip("#= ")[:_LONGEST_TITLE]
+    flaw = document.flaw or (Reason.TOO_MANY_LINKS if links.is_full else None)
+    return replace(document, title=title, links=found, flaw=flaw)
+
+
+def _trimmed(url: str) -> str:
+    """Without the punctuation of the sentence around it."""
+    url = url.partition("](")[0].rstrip(".,;:!?*_")
+    while url.endswith((")", "]")) and url.count(url[-1]) > url.count("(["[url[-1] == "]"]):
+        url = url[:-1].rstrip(".,;:!?")
+    return url

@@ -8,7 +8,7 @@ from typing import Any
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words. There, each
 # character stands for a word.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\U00020000-\U0003ffff]"
 )
@@ -47,4 +47,4 @@ def _folded(run: str) -> bytes:
 def _spaced(character: str) -> str:
     if unicodedata.category(character)[0] not in "LMN":
         return " "
-    return f" {character} " if _UNSPACED.match(character) else character
+    return f" {character} " if UNSPACED.match(character) else character

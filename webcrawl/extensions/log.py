@@ -10,7 +10,7 @@ from scrapy.utils.log import get_scrapy_root_handler
 
 from webcrawl.addon import Component
 from webcrawl.cli.commands import Commands
-from webcrawl.cli.terminal import printable
+from webcrawl.cli.terminal import printable_lines
 
 logger = logging.getLogger("webcrawl")
 
@@ -84,5 +84,5 @@ def _is_worth_showing(record: logging.LogRecord) -> bool:
 
 def _make_printable(record: logging.LogRecord) -> bool:
     """Messages quote servers, which must not get to send escape sequences to a terminal."""
-    record.msg, record.args = "\n".join(map(printable, record.getMessage().split("\n"))), None
+    record.msg, record.args = printable_lines(record.getMessage()), None
     return True

@@ -13,6 +13,8 @@ from webcrawl.cli.commands import Commands
 from webcrawl.cli.summary import summary
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import StoreUnavailableError
+from webcrawl.frontier.runs import Refresh
+from webcrawl.outcomes import Reason
 
 logger = logging.getLogger("webcrawl")
 
@@ -32,6 +34,7 @@ class Summary(Component):
             status = read_status(worker.job, worker.catalogue, store, running=False)
             if reason == "finished":
                 self._check_seeds(status)
+                self._check_revisits(status)
         except (StoreUnavailableError, UserError):
             status = read_status(worker.job, worker.catalogue, None, running=False)
         was_in_vain = not (any(worker.counts.values()) or worker.plan.refresh)
@@ -53,6 +56,15 @@ class Summary(Component):
             )
             worker.fail(UserError("No seed could be fetched.\n" + "\n".join(causes)))
             status.failed = True
+
+    def _check_revisits(self, status: Status) -> None:
+        """A site that is down must not pass for one that has not changed."""
+        is_alone = len(status.workers) < 2 and self.worker.plan.refresh not in (None, Refresh.OFF)
+        was_tried = "unknown" in status.findings or Reason.HOST_FAILING in status.waiting
+        if is_alone and was_tried and status.findings.keys() <= {"unknown"} and not status.failed:
+            status.failed = True
+            cause = "No page could be revisited. `webcrawl explain` tells why for any of them."
+            self.worker.fail(UserError(cause))
 
     def _show(self) -> None:
         print(f"\n{self._text}", file=sys.stderr)

@@ -48,8 +48,8 @@ def edition_of(text: str, digest: int | None = None, outlined: str = "") -> Edit
     if text.count("\n") >= _MOST_LINES:
         return Edition(now, True)
     new = list(map(outline.line_of, filter(None, text.split("\n"))))
-    lines, counts, masked = zip(*_compare(outline.decode(outlined), new), strict=True)
-    is_small = sum(masked) <= min(_MOST_MASKED, sum(len(line.words) for line in new) / 2)
+    lines, counts, sizes = zip(*_compare(outline.decode(outlined), new), strict=True)
+    is_small = sum(sizes) <= min(_MOST_MASKED, sum(len(line.words) for line in new) / 2)
     return Edition(now, any(counts) or not is_small, _encode([line for line in lines if line.code]))
 
 
@@ -57,6 +57,11 @@ def cooled(outlined: str) -> str:
     """The outline after a visit at which nothing had changed."""
     lines = list(map(_cooled, outline.decode(outlined)))
     return outline.encode(lines) if any(map(_is_warm, lines)) else ""
+
+
+def masked(outlined: str) -> int:
+    """How many of its words are in places that are restless."""
+    return sum(word.heat >= RESTLESS for line in outline.decode(outlined) for word in line.words)
 
 
 def _compare(old: list[Line], new: list[Line]) -> Iterator[_Comparison]:
@@ -95,7 +100,9 @@ def _compare_words(old: Line, new: Line) -> _Comparison:
     least, size = min((heat for heat, _ in edits), default=0), sum(size for _, size in edits)
     if len(new.words) > _FEW_WORDS and 2 * size > len(new.words):  # what stayed did so by chance
         heats = [min(least + 1, _HOTTEST)] * len(heats)
-    return _Comparison(new.heated(heats), least < RESTLESS, size)
+    # A price that differs on every visit may well change daily. In an advert, more changes with it.
+    is_repriced = all(Word(code).is_price for code in {*old.codes} ^ {*new.codes})
+    return _Comparison(new.heated(heats), least < RESTLESS or is_repriced, size)
 
 
 def _heat_of(line: Line, old: Sequence[Word], new: Sequence[Word]) -> int:

@@ -10,17 +10,25 @@ import xxhash
 
 # A run of letters is a word, so in scripts without spaces it reaches to the next mark or digit.
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]+|\S")
+_CURRENCY = re.compile(
+    r"[$¢£¥₠-₿円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|kr|zł|(euro|dollar|pound)s?"
+)
+_NUMBER, _PRICE = 1, 2
 _WORD_FORMAT = struct.Struct(">HB")
 _LINE_SIZE = 6
 
 
 class Word(NamedTuple):
-    code: int  # a hash, which is odd for a number
+    code: int  # a hash, and its kind in the last two bits
     heat: int = 0  # on how many visits in a row its place has changed
 
     @property
     def is_number(self) -> bool:
-        return self.code % 2 == 1
+        return bool(self.code & _NUMBER)
+
+    @property
+    def is_price(self) -> bool:
+        return bool(self.code & _PRICE)
 
 
 class Line(NamedTuple):
@@ -36,11 +44,18 @@ class Line(NamedTuple):
 
 
 def line_of(text: str) -> Line:
+    found = ["", *_WORD.findall(text), ""]
     words = (
-        Word(xxhash.xxh32_intdigest(word.encode()) & 0xFFFE | word[0].isdecimal())
-        for word in _WORD.findall(text)
+        Word(xxhash.xxh32_intdigest(word.encode()) & 0xFFFC | _kind(word, before, after))
+        for before, word, after in zip(found, found[1:], found[2:], strict=False)
     )
     return Line(xxhash.xxh3_64_digest(text.encode())[:_LINE_SIZE], tuple(words))
+
+
+def _kind(word: str, before: str, after: str) -> int:
+    if not word[0].isdecimal():
+        return 0
+    return _NUMBER | (_PRICE if _CURRENCY.fullmatch(before) or _CURRENCY.fullmatch(after) else 0)
 
 
 def encode(lines: Iterable[Line]) -> str:

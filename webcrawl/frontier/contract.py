@@ -99,6 +99,10 @@ class Grant(NamedTuple):
     notes: dict[str, Notes]  # for the hosts of those leases
     next_in: float | None  # until more might be leased, as far as is known
 
+    def plus(self, other: "Grant") -> "Grant":
+        waits = (wait for wait in (self.next_in, other.next_in) if wait is not None)
+        return Grant(self.leases + other.leases, self.notes | other.notes, min(waits, default=None))
+
 
 class Release(NamedTuple):
     token: str
@@ -168,6 +172,12 @@ class Frontier(Protocol):
         """Move those that are movable and in a queue, unless this repeats the last operation."""
 
     def lease(self, limit: int, ttl: float, *, chores: bool = False) -> Grant: ...
+
+    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        """Lease payloads that were never queued, each as the last of chores, at its host.
+
+        A host is passed over if it could not be leased a chore now, or has one of the first kind.
+        """
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None: ...
 

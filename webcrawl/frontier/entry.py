@@ -33,6 +33,7 @@ class Entry:
     subject: str | None = None  # the origin whose rules a robots.txt fetch is for
     nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
     listings: int = 0  # how many sitemaps in a row listed it, or one before it, as a page
+    imports: int = 0  # for an asset: how many style sheets in a row led to it
     demotions: int = 0  # how often a trap rule has sent it to the back of its queue
     alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
     score: float | None = None  # by the crawl's order, if its URL and depth do not tell it
@@ -51,6 +52,8 @@ class Entry:
     def id(self) -> int:
         if self.alias_of:
             return fingerprint(f"{self.alias_of} by an alias")
+        if self.role is Role.CHECK:  # a wider scope may yet want it as a page
+            return fingerprint(f"{self.key} {self.salt} to check")
         return fingerprint(f"{self.key} {self.salt}" if self.salt else self.key)
 
     @property

@@ -10,7 +10,7 @@ from webcrawl.frontier.contract import CHORE, How, Move, Parked, Queued
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import Found
 from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import RESOURCES, Reason, Role
 from webcrawl.topics.classifier import Classifier
 
 LAST = 2**50  # the priority of the lowest score
@@ -62,6 +62,8 @@ class Ordering:
             return _ROBOTS
         if entry.demotions:  # the deepest first: if a suspect tree has leaves, that finds them soon
             return _DEMOTION - entry.depth
+        if entry.role in RESOURCES:  # as chores, they outlast max_pages
+            return CHORE
         if entry.chain:
             return _REDIRECT
         if entry.past:

@@ -74,6 +74,9 @@ class RedisStore:
     def lease(self, limit: int, ttl: float, *, chores: bool = False) -> Grant:
         return self._lessor.lease(limit, ttl, chores)
 
+    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        return self._lessor.borrow(wanted, ttl)
+
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
         rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
         self.shards.run_each("renew", rows)

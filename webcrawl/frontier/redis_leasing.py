@@ -47,6 +47,18 @@ class Lessor:
         next_in = max(min(self._ask_at[chores].values()) - time.monotonic(), 0.0)
         return Grant(leases, notes, next_in)
 
+    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        calls = [
+            (
+                self._shards.of_host(host),
+                (host, payload, f"{self._worker}.{secrets.token_hex(6)}", ttl),
+            )
+            for host, payload in wanted
+        ]
+        rows = [row for _, granted in self._shards.run_each("borrow", calls) for row in granted]
+        leases = [Lease(token, host, payload, 0, 0) for token, host, payload, _ in rows]
+        return Grant(leases, {host: dict(_pairs(notes)) for _, host, _, notes in rows}, None)
+
     def _shares(self, limit: int, chores: bool) -> dict[int, int]:
         """How many of the best hosts each shard has, the shard with the very best first.
 

@@ -11,6 +11,7 @@ from webcrawl.freshness.past import Past
 from webcrawl.freshness.policy import Policy
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.shelf import Shelved
 from webcrawl.outcomes import Role
 from webcrawl.urls.canonical import fingerprint
@@ -19,7 +20,7 @@ from webcrawl.urls.resolve import host_of
 
 def for_revisit(entry: Entry, past: Past) -> Entry:
     """Only what the rules of admission look at stays with it."""
-    kept = ("role", "root", "nofollow", "nesting", "listings", "detours")
+    kept = ("role", "root", "nofollow", "nesting", "listings", "imports", "detours")
     details = {name: getattr(entry, name) for name in kept}
     return Entry(entry.url, entry.key, entry.depth, entry.parent, past=past, **details)
 
@@ -58,3 +59,22 @@ def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
 
 def _credit(store: Store, host: str) -> Credit:
     return Credit(*json.loads(store.notes(host).get(claims.NOTE, "[]")))
+
+
+def take_over(store: Store, ordering: Ordering, targets: Sequence[Entry], since: float) -> None:
+    """Pages have moved to these, which are wanted now, though they were refused or are not due.
+
+    One may have been refused as an alias or a mirror of the very page that now points to it.
+    """
+    store.readmit(list(map(ordering.queued, targets)))
+    found = store.shelf.find([(target.id, target.host) for target in targets])
+    unvisited = (old for old in found if past_of(Entry.decode(old.payload)).asked < since)
+    store.shelf.amend([(old._replace(due=0.0), old.payload) for old in unvisited])
+
+
+def revision_note(entry: Entry) -> str:
+    """Among its host's, from before a page's change is recorded until its lease has ended.
+
+    A repeat of that lease still has the old validators, and must not trust them.
+    """
+    return f"revising {fingerprint(entry.key):x}"

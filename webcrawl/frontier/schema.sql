@@ -184,6 +184,17 @@ CREATE TRIGGER step_lease_chores INSTEAD OF INSERT ON step_lease_chores BEGIN
         ORDER BY priority, seq LIMIT NEW.count;
 END;
 
+CREATE VIEW step_borrow (now, host, payload, operation, deadline) AS VALUES (0, 0, 0, 0, 0);
+CREATE TRIGGER step_borrow INSTEAD OF INSERT ON step_borrow WHEN NOT EXISTS (
+    SELECT 1 FROM hosts WHERE name = NEW.host AND (due > NEW.now OR turns >= slots
+        OR hold NOT IN ('', 'max_pages_per_host') OR (queued AND head = -1 << 53))
+) BEGIN
+    INSERT INTO queue (host, priority, payload) VALUES (NEW.host, 1 << 53, NEW.payload);
+    INSERT INTO leases (token, operation, deadline, seq, host, priority, payload, id)
+        SELECT NEW.operation || '.' || seq, NEW.operation, NEW.deadline, *
+        FROM queue ORDER BY seq DESC LIMIT 1;
+END;
+
 CREATE VIEW step_release (now, token, host, wait, slots, pace, hold) AS VALUES (0, 0, 0, 0, 0, 0, 0);
 CREATE TRIGGER step_release INSTEAD OF INSERT ON step_release
 WHEN (SELECT in_turn FROM leases WHERE token = NEW.token) BEGIN

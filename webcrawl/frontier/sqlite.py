@@ -94,6 +94,13 @@ class SqliteStore:
             notes[host] = known
         return Grant(leases, notes, self._next_in(now, way))
 
+    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        now, operation = time.time(), secrets.token_hex(6)
+        self._db.insert("step_borrow", [(now, *one, operation, now + ttl) for one in wanted])
+        rows = self._leased_by(operation)
+        leases = [Lease(token, host, payload, 0, 0) for token, host, payload, *_ in rows]
+        return Grant(leases, {row[1]: row[-1] for row in rows}, None)
+
     def _leased_by(self, operation: str) -> list[tuple[str, str, str, float | None, Notes]]:
         rows = self._db.rows(
             "priority, seq, token, host, payload, iif(id IS NULL, NULL, priority),"

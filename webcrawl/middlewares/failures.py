@@ -49,8 +49,10 @@ class FailureMiddleware(Component):
             origin.renew_patience(self.worker.refresher.afresh_at)
         # Holding the whole host is cheaper, but must not keep its other origins waiting.
         whole_host = origin.was_reached and not origin.has_working_sibling()
+        whole_host = whole_host and not ticket.is_outside
         ended = self._patience.ends(outage)
-        self._announce(origin.name, outage, ended)
+        if not ticket.is_outside:
+            self._announce(origin.name, outage, ended)
         if ended:
             self._set_aside(ticket, outage, whole_host)
             if request.errback and not whole_host:

@@ -7,16 +7,18 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webcrawl.addon import Component
+from webcrawl.documents import media
 from webcrawl.documents.coding import unpack
 from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.frontier.entry import Entry
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.network.messages import NotNowError
+from webcrawl.network.messages import Head, NotNowError
 from webcrawl.options.admission import type_wanted
 from webcrawl.outcomes import Reason, Role
 from webcrawl.responses import recast, typed
 from webcrawl.worker.readers import Reading, Task
 from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.worker import Worker
 
 _LARGEST_ERROR_PAGE = 4 * 1024**2  # it is unpacked in the reactor
 
@@ -24,8 +26,7 @@ _LARGEST_ERROR_PAGE = 4 * 1024**2  # it is unpacked in the reactor
 class ReadingMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._size_limit = crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**30
-        self._likeness = self.worker.plan.tuning.likeness
+        self._size_limit = size_limit_of(crawler)
 
     @leased
     async def process_response(
@@ -34,20 +35,21 @@ class ReadingMiddleware(Component):
         exchange = ticket.exchange
         if exchange is None or not ticket.is_open:
             return response
+        if ticket.entry.role is Role.CHECK:  # its status is all that was wanted
+            ticket.record(ticket.visit())
+            return request
         if not 200 <= response.status < 300:
             codings = exchange.head.tokens("content-encoding")
             return typed(response, unpack(response.body, codings, _LARGEST_ERROR_PAGE)[0])
         if exchange.cut_by is Reason.MEDIA_TYPE:
             raise refusal(ticket, Reason.MEDIA_TYPE, exchange.head.media_type)
-        entry, tuning, focus = ticket.entry, self.worker.plan.tuning, self.worker.helm.focus
-        task = Task(
-            *(request.url, exchange.head, exchange.body, entry.key, entry.may_be_sitemap),
-            *(self._likeness, self._size_limit, tuning.read_timeout),
-            *(focus.examples.topic if focus else None, bool(entry.example), tuning.demote_spam),
-            *((past.digest, past.outline) if (past := entry.history) else (None, "")),
-        )
+        entry = ticket.entry
+        task = task_for(self.worker, ticket, exchange.head, exchange.body, self._size_limit)
+        label = exchange.head.media_type
+        is_slow = media.may_be_slow(label, exchange.body) or label in (task.converters or ())
         try:
-            ticket.reading = await self.worker.readers.read(task)
+            pool = self.worker.converters if is_slow else self.worker.readers
+            ticket.reading = await pool.read(task)
         except Exception as error:
             if not isinstance(error, NotNowError):
                 self.worker.fail(error)
@@ -66,6 +68,10 @@ class ReadingMiddleware(Component):
 
     def _as_what_it_is(self, entry: Entry, document: Document) -> Entry:
         """Content decides what is a sitemap. But the home page at /sitemap.xml is only a miss."""
+        if entry.role is Role.ASSET:  # unless a page has come here first, by an odd way
+            page = replace(entry, role=Role.PAGE)
+            is_page = document.text and not (entry.salt or self.worker.plan.admission.refusal(page))
+            return page if is_page and document.media_type != "text/plain" else entry
         if document.listings is not None:
             return replace(entry, role=Role.SITEMAP)
         if entry.role is Role.SITEMAP and document.media_type in HTML_TYPES:
@@ -75,6 +81,27 @@ class ReadingMiddleware(Component):
             ):
                 return page
         return entry
+
+
+def size_limit_of(crawler: Crawler) -> int:
+    return crawler.settings.getint("DOWNLOAD_MAXSIZE") or 2**30
+
+
+def task_for(worker: Worker, ticket: Ticket, head: Head, body: bytes, size_limit: int) -> Task:
+    entry, plan, focus, past = ticket.entry, worker.plan, worker.helm.focus, ticket.entry.history
+    return Task(
+        *(entry.url, head, body, entry.key, entry.may_be_sitemap),
+        *(plan.tuning.likeness, size_limit, plan.tuning.read_timeout),
+        topic=focus.examples.topic if focus else None,
+        is_example=bool(entry.example),
+        looks_for_spam=plan.tuning.demote_spam,
+        digest=past.digest if past else None,
+        outline=past.outline if past else "",
+        wants_assets=plan.options.assets,
+        looks_for_shell=plan.options.render == "auto",
+        converters=plan.tuning.converters,
+        schemes=plan.manifest.schemes,
+    )
 
 
 def _as_read(response: Response, reading: Reading) -> Response:

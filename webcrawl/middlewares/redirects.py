@@ -11,7 +11,7 @@ from scrapy.http import Response
 from webcrawl.addon import Component
 from webcrawl.frontier.entry import Entry, key_of
 from webcrawl.middlewares.base import leased
-from webcrawl.outcomes import Outcome, Reason, Role
+from webcrawl.outcomes import RESOURCES, Outcome, Reason, Role
 from webcrawl.recent import Recent
 from webcrawl.saved_requests import redirected
 from webcrawl.urls.resolve import target_of, try_resolve
@@ -45,7 +45,10 @@ class RedirectMiddleware(Component):
         hop = self._hop(ticket, target, response.status, request.dont_filter)
         visit = replace(ticket.visit(), outcome=Outcome.REDIRECT, location=target)
         offers = (self.worker.plan.admission.rooted(hop),) if hop.is_plain else ()
+        offers = () if hop.role in RESOURCES else offers
         ticket.record(replace(visit, offers=offers))
+        if self.worker.errands.awaits(ticket.lease):  # it follows its own
+            return request
         if self.worker.admits(hop):
             self.worker.offer(self.worker.plan.admission.rooted(hop))
             self.worker.helm.redirect(ticket.entry, hop)
@@ -79,8 +82,8 @@ class RedirectMiddleware(Component):
             chain=chain,
             request=record,
             past=None if status in (301, 308) and key != source.key else source.past,
-            salt=str(source.id) if again else "",
-            role=Role.SITEMAP if is_sitemap else Role.PAGE,
+            salt=_salt(source) if again else "",
+            role=source.role if is_sitemap or source.role in RESOURCES else Role.PAGE,
         )
 
     def _leads_into(self, key: str, chain: tuple[str, ...]) -> bool:
@@ -98,7 +101,7 @@ class RedirectMiddleware(Component):
         if ticket.gained_cookie:
             for bounced in self._bounced.pop(source.key, ()):
                 if bounced.key != hop.key:
-                    self.worker.offer(replace(_afresh(bounced), salt=str(source.id)))
+                    self.worker.offer(replace(_afresh(bounced), salt=_salt(source)))
         elif not temporary or source.salt or not source.is_plain:
             return
         elif ticket.missed_cookie:
@@ -106,6 +109,11 @@ class RedirectMiddleware(Component):
         else:
             waiting = self._bounced[hop.key] = self._bounced.get(hop.key, [])
             waiting += [source] if len(waiting) < _MOST_BOUNCED else []
+
+
+def _salt(source: Entry) -> str:
+    """The same if the fetch is repeated after a crash, and another for each revisit."""
+    return f"{source.id} {source.past.asked}" if source.past else str(source.id)
 
 
 def _afresh(entry: Entry) -> Entry:

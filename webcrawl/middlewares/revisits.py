@@ -8,7 +8,7 @@ from scrapy.http import Response
 from webcrawl.addon import Component
 from webcrawl.duplicates.signature import checksum
 from webcrawl.freshness.past import Past
-from webcrawl.frontier.revisits import is_watched
+from webcrawl.frontier.revisits import is_watched, revision_note
 from webcrawl.frontier.runs import Refresh
 from webcrawl.middlewares.base import leased, refusal
 from webcrawl.outcomes import Outcome
@@ -27,7 +27,9 @@ class RevisitMiddleware(Component):
             return request
         if entry.depth and (reason := self.worker.plan.admission.refusal(entry)):
             raise refusal(ticket, reason)
-        if validators := past.validators:
+        if ticket.origin.host.read(revision_note(entry)):  # what the catalogue holds is not known
+            ticket.entry = replace(entry, past=past._replace(validators=None, digest=0, outline=""))
+        elif validators := past.validators:
             fields = {"If-None-Match": validators.etag, "If-Modified-Since": validators.modified}
             request.headers.update({n: v.encode("latin-1") for n, v in fields.items() if v})
         return None

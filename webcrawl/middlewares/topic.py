@@ -7,7 +7,7 @@ from scrapy.exceptions import NotConfigured
 from webcrawl.addon import Component
 from webcrawl.frontier.ordering import is_start
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import RESOURCES, Reason, Role
 from webcrawl.worker.ticket import Ticket
 
 _POLL = 0.1
@@ -29,7 +29,7 @@ class TopicMiddleware(Component):
             ticket.release(_POLL)
             ticket.put_back()
             return request
-        is_exempt = is_start(entry) or entry.history
+        is_exempt = is_start(entry) or entry.history or entry.role in RESOURCES
         if not is_exempt and (evidence := self._focus.barren(entry, ticket.origin.host)):
             raise refusal(ticket, Reason.BARREN_HOST, evidence)
         return None

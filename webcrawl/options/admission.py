@@ -11,13 +11,14 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.options.arguments import Options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
-from webcrawl.outcomes import FIXED_TRAP_RULES, Reason, Role
+from webcrawl.outcomes import FIXED_TRAP_RULES, RESOURCES, Reason, Role
 from webcrawl.traps.fixed import fixed_rule
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import Scope, without_www
 
 MAX_SITEMAP_NESTING = 4
+_MAX_IMPORTS = 6
 
 
 class Admission:
@@ -34,6 +35,8 @@ class Admission:
     def refusal(self, entry: Entry) -> Reason | None:
         if entry.role is Role.ROBOTS or entry.example or (entry.is_seed and entry.parent is None):
             return None
+        if entry.role in RESOURCES:
+            return self._as_resource(entry) or self._by_look(entry)
         if entry.listings > MAX_SITEMAP_NESTING:
             return Reason.SITEMAPS_TOO_DEEP
         if entry.role is Role.SITEMAP:
@@ -66,6 +69,13 @@ class Admission:
         by_robots = entry.nesting == 1 and entry.depth == 1
         vouched_for = by_robots or entry.host == host_of(entry.parent or entry.url)
         return None if vouched_for else self._by_scope(entry)
+
+    def _as_resource(self, entry: Entry) -> Reason | None:
+        """Scope and depth are for pages."""
+        deny = self._hosts[entry.host].deny
+        if deny and re.search(deny, entry.url):
+            return Reason.DENIED
+        return Reason.IMPORTS_TOO_DEEP if entry.imports > _MAX_IMPORTS else None
 
     def _by_look(self, entry: Entry) -> Reason | None:
         reason = fixed_rule(entry.url, self._max_url_length)

@@ -33,6 +33,11 @@ class Options:
     types: tuple[str, ...] = _option(
         (), values.list_of(values.media_type), "Media types to keep, such as text/html,image/*."
     )
+    assets: bool = _option(False, values.flag, "Also fetch pages' images, styles and scripts.")
+    check_links: bool = _option(False, values.flag, "Ask once for each link out of the scope.")
+    render: str = _option(
+        "never", values.one_of(("never", "auto", "always")), "Run scripts: never, auto or always."
+    )
     own: tuple[str, ...] = _option(
         (), values.list_of(values.host), "Your own hosts, whose robots rules are not obeyed."
     )
@@ -46,7 +51,9 @@ class Options:
         (), values.urls_or_files, "Pages on the topic to focus on: URLs, or files."
     )
     refresh: str = _option(
-        "off", values.one_of(list(Refresh)), "Start a run of revisits: due, all or continuous."
+        "off",
+        values.one_of(list(Refresh)),
+        "Start a run of revisits: due, all or continuous. `off` ends one.",
     )
     crawl_id: str | None = _option(
         None, values.name, "Workers with one id and Redis share a crawl."
@@ -55,6 +62,10 @@ class Options:
     @property
     def is_focused(self) -> bool:
         return bool(self.topic or self.examples)
+
+    @property
+    def wants_resources(self) -> bool:
+        return self.assets or self.check_links or self.render != "never"
 
     @property
     def budget(self) -> Budget:

@@ -3,7 +3,9 @@
 import contextlib
 import pkgutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from webcrawl.errors import UserError
 from webcrawl.options.arguments import Options
@@ -26,14 +28,21 @@ def order_named(name: str, tuning: Tuning) -> Order:
 
 
 def _users_order(path: str) -> Order:
+    def make(kind: Any) -> Order:
+        if not (isinstance(kind, type) and issubclass(kind, Order)):
+            raise UserError("it is no subclass of webcrawl.orders.Order")
+        return kind()
+
+    order: Order = load_plugin(path, "WEBCRAWL_ORDER", make)
+    return order
+
+
+def load_plugin(path: str, setting: str, then: Callable[[Any], Any] = lambda found: found) -> Any:
     """The working directory is searched last, since `webcrawl crawl` has no project."""
     with contextlib.suppress(OSError):
         sys.path += {str(Path.cwd())} - set(sys.path)
     try:
-        kind = pkgutil.resolve_name(path)
-        if isinstance(kind, type) and issubclass(kind, Order):
-            return kind()
-        cause = "it is no subclass of webcrawl.orders.Order"
+        return then(pkgutil.resolve_name(path))
     except Exception as error:
-        cause = repr(error)
-    raise UserError(f"WEBCRAWL_ORDER={path} cannot be used: {cause}.")
+        cause = error if isinstance(error, UserError) else repr(error)
+        raise UserError(f"{setting}={path} cannot be used: {cause}.") from None

@@ -55,6 +55,12 @@ class Tuning:
     min_interval: float = _setting(DAY / 24, values.positive(values.seconds))
     max_interval: float = _setting(30 * DAY, values.positive(values.seconds))
 
+    converters: dict[str, str] = _setting({}, values.converters, local=True)
+    browser: str | None = _setting(None, str, local=True)
+    browser_sandbox: bool = _setting(True, values.flag, local=True)
+    browser_tabs: int = _setting(4, _count, local=True)
+    render_timeout: float = _setting(30.0, values.positive(values.seconds))
+
     allow_networks: tuple[str, ...] = _setting((), values.list_of(values.network))
     ip_concurrency: int = _setting(8, _count)
     ca_file: str | None = _setting(None, values.file_path, local=True)
@@ -103,8 +109,8 @@ class Tuning:
     def check_intervals(self) -> None:
         if self.min_interval > self.max_interval:
             raise UserError(
-                f"WEBCRAWL_MIN_INTERVAL ({self.min_interval:g} s) is longer than "
-                f"WEBCRAWL_MAX_INTERVAL ({self.max_interval:g} s). Give both."
+                f"WEBCRAWL_MIN_INTERVAL ({self.min_interval:,.0f} s) is longer than "
+                f"WEBCRAWL_MAX_INTERVAL ({self.max_interval:,.0f} s). Set the other one too."
             )
 
     @property

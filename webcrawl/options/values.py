@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from webcrawl.documents.media import ENDINGS
 from webcrawl.errors import suggestion
 from webcrawl.urls.resolve import host_of, try_resolve
 
@@ -17,6 +18,7 @@ Parser = Callable[[Any], Any]
 
 _QUANTITY = re.compile(r"\s*([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)\s*([a-z]*)\s*")
 _BETWEEN_PLACES = re.compile(r",?\s+|,(?=https?://)|(?<=\.html),|(?<=\.txt),")
+_BY_ENDING = {ending: kind for kind, ending in ENDINGS.items()}
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 _BYTES = {
     "": 1,
@@ -129,10 +131,22 @@ def urls_or_files(value: Any) -> tuple[str, ...]:
 
 
 def class_path(value: Any) -> str:
-    path = f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else str(value)
+    path = f"{value.__module__}.{value.__qualname__}" if callable(value) else str(value)
     if not re.fullmatch(r"\w+(\.\w+)*[.:]\w+", path):
-        raise ValueError("Name a class with its module, as in myproject.orders.Shortest.")
+        raise ValueError(
+            "Name a class or a function with its module, as in myproject.orders.Shortest."
+        )
     return path
+
+
+def converters(value: Any) -> dict[str, str]:
+    return {media_type(kind): class_path(path) for kind, path in mapping(value).items()}
+
+
+def language(value: Any) -> str:
+    if not (found := re.fullmatch(r"([a-z]{2,3})([-_].*)?", str(value).lower())):
+        raise ValueError(f"{value!r} is not a language's code, such as en or de.")
+    return found[1]
 
 
 def name(value: Any) -> str:
@@ -174,7 +188,8 @@ def media_type(value: Any) -> str:
     word = str(value).strip().lower()
     if re.fullmatch(r"[\w.+-]+/([\w.+-]+|\*)|\*/\*", word):
         return word
-    if known := mimetypes.guess_type(f"file.{word.lstrip('.')}")[0]:
+    ending = f".{word.lstrip('.')}"
+    if known := _BY_ENDING.get(ending) or mimetypes.guess_type(f"file{ending}")[0]:
         return known
     raise ValueError(f"{word!r} is not a media type, such as text/html or image/*.")
 

@@ -2,15 +2,21 @@
 
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
 
 from webcrawl.documents.coding import unpack
-from webcrawl.documents.read import MAX_TEXT_SIZE
+from webcrawl.documents.read import AS_RENDERED, MAX_TEXT_SIZE
 from webcrawl.errors import UserError
 from webcrawl.network.messages import FetchError, Head
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.urls.canonical import canonical_key
 
+LARGEST_BODY = 2**30  # unpacked
+
+_PIECE = 64 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 
@@ -25,24 +31,64 @@ def split_response(block: bytes) -> tuple[bytes, bytes]:
     return block[:end], block[end:]
 
 
-def response_of(visit: Row, job: Job, catalogue: Catalogue) -> tuple[Head, bytes]:
+def response_of(
+    visit: Row, job: Job, catalogue: Catalogue, limit: int = MAX_TEXT_SIZE
+) -> tuple[Head, bytes]:
     """The head and the unpacked content of a visit that has a record."""
     fields, head, body = _read(visit, job)
+    if original := original_of(fields, catalogue):
+        body = _read(original, job)[2]
+    return head, unpack(body, head.tokens("content-encoding"), limit)[0]
+
+
+def as_read(visit: Row, job: Job, catalogue: Catalogue) -> tuple[Head, bytes]:
+    """What its text came from: the HTML of a converter or a browser, or else its response."""
+    if visit["markup"]:
+        return AS_RENDERED, zlib.decompress(visit["markup"])
+    return response_of(visit, job, catalogue)
+
+
+def original_of(fields: dict[str, str], catalogue: Catalogue) -> Row | None:
+    """The visit that has the payload of a revisit record with these fields."""
     if url := fields.get("WARC-Refers-To-Target-URI"):
         sql = "SELECT * FROM visits WHERE key = ? AND fetched_at = ?"
-        for original in catalogue.select(sql, canonical_key(url), fields["WARC-Refers-To-Date"]):
-            body = _read(original, job)[2]
-    return head, unpack(body, head.tokens("content-encoding"), MAX_TEXT_SIZE)[0]
+        return next(catalogue.select(sql, canonical_key(url), fields["WARC-Refers-To-Date"]), None)
+    return None
+
+
+def fields_of(visit: Row, job: Job) -> dict[str, str]:
+    """Of its record, without unpacking the rest."""
+    with _record_of(visit, job) as file:
+        start = file.read(min(visit["warc_length"], _PIECE))
+        return split_record(zlib.decompressobj(31).decompress(start, _PIECE))[0]
+
+
+def packed_records(visit: Row, job: Job) -> bytes:
+    """Its record, and that of its request, which follows."""
+    with _record_of(visit, job) as file:
+        pieces, request = [file.read(visit["warc_length"])], zlib.decompressobj(31)
+        while not request.eof and (piece := file.read(2048)):
+            request.decompress(piece)
+            pieces.append(piece[: len(piece) - len(request.unused_data)])
+        if not request.eof:
+            raise ValueError("the file is cut short")
+        return b"".join(pieces)
 
 
 def _read(visit: Row, job: Job) -> tuple[dict[str, str], Head, bytes]:
+    with _record_of(visit, job) as file:
+        fields, block = split_record(zlib.decompress(file.read(visit["warc_length"]), 31))
+        head, body = split_response(block)
+        return fields, Head.parse(head), body
+
+
+@contextmanager
+def _record_of(visit: Row, job: Job) -> Iterator[BinaryIO]:
     path = job.warc_dir / visit["warc_file"]
     try:
         with path.open("rb") as file:
             file.seek(visit["warc_offset"])
-            fields, block = split_record(zlib.decompress(file.read(visit["warc_length"]), 31))
-        head, body = split_response(block)
-        return fields, Head.parse(head), body
+            yield file
     except (OSError, zlib.error, ValueError, FetchError) as error:
         raise UserError(
             f"The record of {visit['url']} in {path} cannot be read: {error}. "

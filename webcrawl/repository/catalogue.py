@@ -17,14 +17,15 @@ PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell 
 
 _MAX_HOPS = 30
 _STATE = """
-    SELECT urls.*, fetched_at, status, content_type, location, title, text, fields, relevance
+    SELECT urls.*, fetched_at, status, content_type, location, title, text, fields, relevance,
+        language, warc_file, warc_offset, warc_length
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 _STATE_AT = """
     CREATE TEMP TABLE urls AS
     SELECT key, url, role, outcome, reason, detail, depth, parent, duplicate_of, id AS visit,
         max(decisive || fetched_at) AS standing
-    FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' GROUP BY key
+    FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' AND role != 'check' GROUP BY key
 """
 
 
@@ -37,6 +38,7 @@ def open_catalogue(path: Path) -> Database:
 class Catalogue:
     def __init__(self, path: Path) -> None:
         self._db = open_catalogue(path)
+        self._db.execute("PRAGMA temp_store = FILE")  # a reader's sorts may be of any size
 
     def state(self, key: str) -> Row | None:
         return next(_rows(self._db.execute(f"{_STATE} WHERE urls.key = ?", key)), None)
@@ -54,14 +56,20 @@ class Catalogue:
         where = "WHERE urls.reason IN ('noindex', 'noarchive') AND warc_file IS NULL"
         return _rows(self._db.execute(f"{_STATE} {where}"))
 
-    def pages(self, outcome: str | None = None) -> Iterator[Row]:
+    def pages(self, outcome: str | None = None, *, assets: bool = False) -> Iterator[Row]:
         """The present state of each page, in the order of their keys."""
-        where = "WHERE urls.role = 'page' AND (?1 IS NULL OR urls.outcome = ?1)"
-        return _rows(self._db.execute(f"{_STATE} {where}", outcome))
+        where = "WHERE urls.role IN ('page', ?2) AND (?1 IS NULL OR urls.outcome = ?1)"
+        return _rows(self._db.execute(f"{_STATE} {where}", outcome, "asset" if assets else None))
 
     def visits(self, key: str) -> list[Row]:
         sql = "SELECT * FROM visits WHERE key = ? ORDER BY fetched_at"
         return list(_rows(self._db.execute(sql, key)))
+
+    def visit(self, id_: int) -> Row:
+        return next(self.select("SELECT * FROM visits WHERE id = ?", id_))
+
+    def count_duplicates(self, url: str) -> int:
+        return int(self._db.value("SELECT count(*) FROM urls WHERE duplicate_of = ?", url))
 
     def duplicates_of(self, url: str) -> list[str]:
         sql = "SELECT url FROM urls WHERE duplicate_of = ?"
@@ -120,17 +128,15 @@ class Catalogue:
         finally:
             self._db.execute("ROLLBACK")
 
-    @contextmanager
-    def as_it_was(self, at: str) -> Iterator[Database]:
-        """Within this, each URL has the state that its visits gave it by then, and no more.
+    def turn_back(self, at: str) -> Database:
+        """Until the snapshot ends, each URL has the state that its visits gave it by then.
 
         A temporary table hides `urls`, so the caller may write to that.
         """
-        with self.snapshot():
-            self._db.execute(_STATE_AT, at)
-            for index in ("key", "duplicate_of"):
-                self._db.execute(f"CREATE INDEX temp.by_{index} ON urls ({index})")
-            yield self._db
+        self._db.execute(_STATE_AT, at)
+        for index in ("key", "duplicate_of"):
+            self._db.execute(f"CREATE INDEX temp.by_{index} ON urls ({index})")
+        return self._db
 
     def has_content(self) -> bool:
         """Whether any page was fetched with success."""

@@ -34,6 +34,7 @@ CREATE TABLE visits (
     warc_offset INTEGER,
     warc_length INTEGER,
     title TEXT,
+    language TEXT,
     nofollow INTEGER NOT NULL,
     links TEXT,
     listings TEXT,
@@ -42,9 +43,12 @@ CREATE TABLE visits (
     entry TEXT NOT NULL,
     size INTEGER NOT NULL,
     signature TEXT,
-    text TEXT  -- last, since SQLite reads a row's columns in order
+    text TEXT,  -- the long ones are last, since SQLite reads a row's columns in order
+    markup BLOB
 );
 CREATE INDEX visits_key ON visits (key);
+
+CREATE INDEX visits_news ON visits (key, fetched_at, run) WHERE change != 'unchanged';
 
 CREATE TABLE runs (number INTEGER PRIMARY KEY ON CONFLICT IGNORE, mode TEXT, started_at TEXT);
 -- How many visits of pages found each change. "unknown" is for a revisit that told nothing.
@@ -81,6 +85,12 @@ CREATE INDEX urls_unread_sitemaps ON urls (url)
     WHERE role = 'sitemap' AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml';
 CREATE INDEX urls_original ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
+-- The URLs whose state has changed without a visit of their own, for the search index.
+CREATE TABLE rejudged (id INTEGER PRIMARY KEY, key TEXT NOT NULL);
+CREATE TRIGGER url_rejudged AFTER UPDATE ON urls BEGIN
+    INSERT INTO rejudged (key) VALUES (NEW.key);
+END;
+
 CREATE VIEW links (source, url, key, text, nofollow) AS
     SELECT visits.url, json_extract(link.value, '$[0]'),
         coalesce(json_extract(link.value, '$[3]'), json_extract(link.value, '$[0]')),
@@ -116,7 +126,8 @@ END;
 CREATE TABLE progress (seconds REAL NOT NULL, ending TEXT);
 INSERT INTO progress VALUES (0, NULL);
 
-CREATE TRIGGER visited AFTER INSERT ON visits WHEN NEW.outcome != 'confirmed' BEGIN
+CREATE TRIGGER visited AFTER INSERT ON visits
+WHEN NEW.outcome != 'confirmed' AND NEW.role != 'check' BEGIN
     DELETE FROM urls WHERE key = NEW.key AND NOT EXISTS (
         SELECT 1 FROM visits
         WHERE id = urls.visit AND (decisive, fetched_at) > (NEW.decisive, NEW.fetched_at)

@@ -30,6 +30,7 @@ class Manifest:
     started_at: float = 0.0  # its latest start
     merged: bool = False  # from workers' directories
     seeds: list[str] = field(default_factory=list)
+    schemes: list[str] = field(default_factory=list)  # that have handlers, besides HTTP's
     found: list[str] = field(default_factory=list)  # the seeds that a search engine gave
     options: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
@@ -65,6 +66,7 @@ class Job:
         self.roster_path = path / "workers.json"
         self.classifier_path = path / "classifier.json"
         self.cloaking_path = path / "cloaking.json"
+        self.search_dir = path / "search"
         self.reports_dir = path / "reports"
         self.log_path = path / "crawl.log"
         self._manifest_path = path / "job.json"

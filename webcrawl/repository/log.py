@@ -29,7 +29,7 @@ def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iter
     for row in catalogue.select(f"SELECT {columns} FROM visits WHERE {where}", after, until):
         entry, nofollow = entry_in(row), bool(row["nofollow"])
         leads = [Entry.decode(offer) for offer in json.loads(row["offers"] or "[]")]
-        if row["listings"] is not None:
+        if row["listings"] is not None and entry.role is not Role.ASSET:
             leads += [listed(entry, Listing(*fields)) for fields in json.loads(row["listings"])]
         elif entry.role is Role.PAGE:
             leads += [

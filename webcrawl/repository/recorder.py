@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,7 +24,8 @@ from webcrawl.urls.resolve import host_of, origin_of
 
 _FROM_ENTRY = ("key", "url", "role", "depth", "parent")
 _FROM_VISIT = """outcome reason detail status content_type location canonical duplicate_of
-    similarity relevance on_topic suspect supersedes title text nofollow run change due""".split()
+    similarity relevance on_topic suspect supersedes title text language nofollow
+    run change due""".split()
 _FROM_PLACEMENT = ("payload_digest", "warc_file", "warc_offset", "warc_length")
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
@@ -99,6 +101,7 @@ class Recorder:
             "worker": self._worker,
             "entry": _stored(entry),
             "revisit": entry.history is not None,
+            "markup": visit.markup and zlib.compress(visit.markup.encode(errors="replace"), 1),
             "decisive": visit.is_decisive,
             "past": visit.past and _dumps(visit.past._replace(outline="")),
             "size": len(visit.exchange.body) if visit.exchange else 0,

@@ -26,6 +26,8 @@ class Visit:
     canonical: str | None = None
     title: str | None = None
     text: str | None = None
+    language: str | None = None
+    markup: str | None = None
     links: tuple[Link, ...] = ()
     listings: tuple[Listing, ...] | None = None
     offers: tuple[Entry, ...] = ()  # what else it leads to: a redirect's target, or sitemaps

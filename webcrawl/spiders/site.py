@@ -48,7 +48,7 @@ class SiteSpider(Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Page | Request]:
         ticket = ticket_of(response)
-        if ticket is None or not 200 <= response.status < 300:
+        if ticket is None or ticket.entry.role is Role.ASSET or not 200 <= response.status < 300:
             return
         is_page, helm = ticket.entry.role is Role.PAGE, self._worker.helm
         if is_page and not helm.weighs_links:

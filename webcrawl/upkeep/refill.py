@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from webcrawl.freshness.past import Past
 from webcrawl.frontier.contract import Done, Store
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import Ordering, parked
 from webcrawl.frontier.revisits import for_revisit, past_of
+from webcrawl.frontier.runs import Run
 from webcrawl.frontier.shelf import Shelved
 from webcrawl.options.admission import Admission
 from webcrawl.options.arguments import Options, parse_options
@@ -40,6 +42,11 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
             refused = [(replace(entry, alias_of=None), reason) for entry, reason in refused]
             store.park([parked(entry, reason) for entry, reason in refused])
             store.restore([Done(entry.id, entry.host) for entry, _ in refused])
+    number, mode, started = max(
+        (one.latest_run() for one in catalogues), key=lambda run: (run[0], bool(run[1]))
+    )
+    if mode and started:
+        store.annotate(Run(number, mode, datetime.fromisoformat(started).timestamp()).note)
     if manifest.follows_links:
         _queue_leads(store, catalogues, manifest, options)
 
@@ -47,7 +54,8 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
 def _shelve(store: Store, catalogue: Catalogue) -> None:
     """The latest visit of each page decides, whichever worker made it."""
     rows = catalogue.select(
-        "SELECT key, entry, past, due, max(fetched_at) FROM visits WHERE past NOT NULL GROUP BY key"
+        "SELECT key, entry, past, due, max(fetched_at) FROM visits WHERE past NOT NULL"
+        " GROUP BY key, role = 'check'"
     )
     for batch in batches(rows):
         entries = [for_revisit(entry_in(row), Past.of(json.loads(row["past"]))) for row in batch]
@@ -71,7 +79,8 @@ def _fetched(catalogue: Catalogue) -> Iterator[Done]:
         entry = entry_in(row)
         is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
         yield Done(entry.id, entry.host, int(is_page), row["size"])
-        if entry.id != fingerprint(entry.key):  # it was fetched as an alias, or for a second time
+        # It may have been fetched as an alias, or for a second time.
+        if entry.id != fingerprint(entry.key) and entry.role is not Role.CHECK:
             yield Done(fingerprint(entry.key), entry.host)
 
 

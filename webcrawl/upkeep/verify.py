@@ -134,5 +134,5 @@ def _settled_leads(catalogues: Sequence[Catalogue], pending: set[str]) -> Iterat
     for catalogue in catalogues:
         for entry, leads in steps(catalogue):
             if entry.key not in pending:
-                fetched = [] if entry.role is Role.ROBOTS else [entry]
+                fetched = [entry] if entry.role in (Role.PAGE, Role.SITEMAP) else []
                 yield from (e for e in [*fetched, *leads] if target_of(e.key) != "/robots.txt")

@@ -5,11 +5,12 @@ without a fragment or a password. That is what lets the functions below cut it u
 """
 
 import re
+from collections.abc import Iterable
 from urllib.parse import quote
 
 import ada_url
 
-_SCHEMES = ("http://", "https://")
+_schemes: tuple[str, ...] = ("http://", "https://")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -22,13 +23,28 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
     if not href.isascii() and not encoding.startswith("utf"):
         href = _encode_query(href, encoding)
     url = ada_url.join_url(base, href) if base else ada_url.URL(href).href
-    if not url.startswith(_SCHEMES):
+    if not url.startswith(_schemes):
         return None
     url = url.partition("#")[0]
+    if not url.startswith("http"):
+        url = _with_host_and_path(url)
     if "@" in url:
         scheme, _, authority, rest = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
     return url
+
+
+def allow_schemes(names: Iterable[str]) -> None:
+    """For the rest of this process, since a job has a handler for each."""
+    global _schemes
+    _schemes = tuple(dict.fromkeys([*_schemes, *(f"{name}://" for name in names)]))
+
+
+def _with_host_and_path(url: str) -> str:
+    """The URL Standard leaves these as they are written, in the schemes that it does not know."""
+    parts = ada_url.URL(url)
+    host = ada_url.URL(f"http://{parts.hostname}").hostname + (parts.port and f":{parts.port}")
+    return f"{parts.protocol}//{host}{parts.pathname or '/'}{parts.search}"
 
 
 def try_resolve(href: str, base: str | None = None) -> str | None:
@@ -72,9 +88,9 @@ def port_of(url: str) -> int | None:
 
 
 def origin_of(url: str) -> str:
-    return url[: url.index("/", 8)]
+    return url[: url.index("/", url.index(":") + 3)]
 
 
 def target_of(url: str) -> str:
     """The path and the query."""
-    return url[url.index("/", 8) :]
+    return url[url.index("/", url.index(":") + 3) :]

@@ -14,7 +14,7 @@ from webcrawl.urls.resolve import origin_of, try_resolve
 from webcrawl.urls.scope import has_public_suffix
 from webcrawl.urls.seed_files import URL_HEADING, Row, Table, is_url_heading, read_tables
 
-_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z0-9]*://", re.IGNORECASE)
 _BARE_HOST = re.compile(
     r"(?P<host>localhost|\d+\.\d+\.\d+\.\d+|\[[0-9a-f:.]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+\.?)"
     r"(?P<port>:\d+)?(?P<rest>[/?#]\S*)?",

@@ -8,13 +8,15 @@ repeats.
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from webcrawl.duplicates.index import Judge
-from webcrawl.frontier.contract import Settlement
-from webcrawl.frontier.revisits import hasten
+from webcrawl.frontier.contract import Notes, Settlement
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.revisits import hasten, revision_note, take_over
 from webcrawl.frontier.runs import Run
-from webcrawl.outcomes import Outcome
+from webcrawl.outcomes import Change, Outcome
 from webcrawl.repository.log import batches
 from webcrawl.repository.originals import judged
 from webcrawl.repository.recorder import Recorder
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 _INTERVAL = 0.1
 _PROGRESS_INTERVAL = 2.0
+_NEWS = (Change.NEW, Change.CHANGED, Change.GONE)
 _BATCH = 1000  # for one call in the store's lane
 
 
@@ -50,6 +53,7 @@ class Committer:
         self._store_lane = store_lane
         self._disk_lane = Lane("recorder")
         self._run = Run()  # the latest that the catalogue has
+        self._revising: list[Entry] = []
         self._closing = False
         self._nudge = asyncio.Event()
 
@@ -68,6 +72,7 @@ class Committer:
                 await until_set(self._nudge, _INTERVAL)
                 await self._commit()
             await self._commit()
+            self._end_revisions()
         finally:
             self._disk_lane.close()
 
@@ -76,6 +81,8 @@ class Committer:
         if self._run != (run := self._worker.refresher.run):
             await self._disk_lane.call(self._recorder.note_run, run)
             self._run = run
+        self._end_revisions()
+        await self._begin_revisions(group.visits)
         if group.visits or group.refusals or group.items:
             await self._disk_lane.call(
                 self._recorder.write, group.visits, group.refusals, group.items
@@ -83,8 +90,29 @@ class Committer:
         await self._update_index(group.visits)
         if run.is_open:
             await self._heed_dates(group.visits)
+            await self._follow_moves(group.visits)
         for settlement in group.settlements:
             self._worker.dispatcher.settle(settlement)
+
+    async def _begin_revisions(self, visits: list[Visit]) -> None:
+        self._revising = [v.entry for v in visits if v.entry.history and v.change in _NEWS]
+        notes: dict[str, Notes] = {}
+        for entry in self._revising:
+            notes.setdefault(entry.host, {})[revision_note(entry)] = "1"
+        if notes:
+            await self._store_lane.call(self._worker.store.annotate, notes)
+
+    def _end_revisions(self) -> None:
+        """Those of the last commit, whose leases have gone to be settled."""
+        while self._revising:
+            entry = self._revising.pop()
+            self._worker.dispatcher.annotate(entry.host, revision_note(entry), "")
+
+    async def _follow_moves(self, visits: list[Visit]) -> None:
+        worker, targets = self._worker, (v.offers for v in visits if v.change is Change.GONE)
+        if wanted := [e for e in chain(*targets) if not worker.plan.admission.refusal(e)]:
+            ordering, since = worker.plan.ordering, self._run.started
+            await self._store_lane.call(take_over, worker.store, ordering, wanted, since)
 
     async def _update_index(self, visits: list[Visit]) -> None:
         """A new version takes the old one's place, and the old one's duplicates are judged anew."""

@@ -25,6 +25,7 @@ from webcrawl.frontier.contract import (
     Store,
 )
 from webcrawl.frontier.shelf import Shelved
+from webcrawl.worker.errands import Errands
 from webcrawl.worker.host import Host
 from webcrawl.worker.lane import Lane, until_set
 from webcrawl.worker.leasing import Leasing
@@ -63,14 +64,18 @@ class _Outbox:
 
 
 class Dispatcher:
-    def __init__(self, store: Store, lane: Lane, plan: Plan, leasing: Leasing) -> None:
+    def __init__(
+        self, store: Store, lane: Lane, plan: Plan, leasing: Leasing, errands: Errands
+    ) -> None:
         self._store = store
         self._lane = lane
         self._leasing = leasing
+        self._errands = errands
         self._capacity = plan.capacity
         self._ttl = plan.tuning.lease_time
         self._outbox = _Outbox()
         self._nudge = asyncio.Event()
+        errands.on_waiting = self._nudge.set
         self._ready: deque[tuple[Lease, Host]] = deque()
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._open: dict[str, Lease] = {}  # from the grant until the settlement is in the outbox
@@ -153,19 +158,26 @@ class Dispatcher:
                 min(self._room(), _LEASES_PER_STEP),
             )
             held, unsettled = list(self._open.values()), sum(self._sizes.values())
+            errands = self._errands.wanted() if self._capacity else []
             operation = secrets.token_hex(6)  # the same for a step that has to be repeated
             grant, over = await self._lane.call(
-                self._step, outbox, operation, held, room, unsettled
+                self._step, outbox, operation, held, room, unsettled, errands
             )
             self._over = over and not self._outbox
             self._receive(grant)
             if grant.leases or over or self._leasing.is_stopped:
                 on_change()
             if not self._closing:
-                await until_set(self._nudge, self._leasing.rest(grant, room))
+                await until_set(self._nudge, self._leasing.rest(grant, room, errands=bool(errands)))
 
     def _step(
-        self, outbox: _Outbox, operation: str, held: list[Lease], room: int, unsettled: int
+        self,
+        outbox: _Outbox,
+        operation: str,
+        held: list[Lease],
+        room: int,
+        unsettled: int,
+        errands: list[tuple[str, str]],
     ) -> tuple[Grant, bool]:
         """This, and what it calls, is all that runs in the lane."""
         started = time.monotonic()
@@ -174,7 +186,9 @@ class Dispatcher:
                 self._store.renew(held, self._ttl)
                 self._renewed_at = started
             outbox.send(self._store, operation)
-            return self._leasing.lease(room, unsettled, idle=not held, closing=not self._capacity)
+            return self._leasing.lease(
+                room, unsettled, errands, idle=not held, closing=not self._capacity
+            )
 
     def _receive(self, grant: Grant) -> None:
         self._clock_offset = self._store.now() - time.monotonic()
@@ -185,6 +199,9 @@ class Dispatcher:
             self._open[lease.token] = lease
             self._ready.append((lease, hosts[lease.host]))
         self._working += len(grant.leases)
+        self._errands.note_granted(grant.leases)
+        if self._leasing.is_stopped:
+            self._errands.abandon()
         if not self._capacity:
             self._return_ready()
 

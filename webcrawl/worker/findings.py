@@ -7,7 +7,7 @@ from webcrawl.duplicates.signature import checksum
 from webcrawl.freshness.editions import cooled
 from webcrawl.freshness.past import Past, Validators
 from webcrawl.network.messages import Exchange, Head
-from webcrawl.outcomes import Change, Outcome, Reason
+from webcrawl.outcomes import Change, Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import canonical_key
@@ -36,7 +36,8 @@ def compared(
     new = Past(now, now)
     if past:
         new = past.after(now, changed=differs or change is not Change.UNCHANGED)
-    is_plain = visit.status == 200 and not (obeyed or flaw)
+    is_plain = visit.status == 200 and not (obeyed or flaw or reading.is_rendered)
+    is_plain = is_plain and visit.entry.role is not Role.CHECK
     return replace(visit, change=change), new._replace(
         is_live=is_live,
         digest=edition and edition.digest,
@@ -56,7 +57,7 @@ def _flaw(exchange: Exchange | None, reading: Reading) -> Reason | None:
     flaws = (exchange and exchange.cut_by, reading.flaw, reading.document.flaw)
     passing = (
         *(Reason.BODY_TOO_SLOW, Reason.TIMEOUT, Reason.DISCONNECTED),
-        *(Reason.BAD_COMPRESSION, Reason.UNREADABLE),
+        *(Reason.BAD_COMPRESSION, Reason.UNREADABLE, Reason.RENDER_FAILED),
     )
     return next((flaw for flaw in flaws if flaw in passing), None)
 

@@ -10,6 +10,7 @@ from webcrawl.frontier.contract import Fate
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.leads import Found
 from webcrawl.orders import PageRank, Topic
+from webcrawl.outcomes import RESOURCES
 from webcrawl.steering import classifiers, examples, reordering
 from webcrawl.steering.link_graph import note_on
 from webcrawl.steering.weighing import Fetched, Scales, Weighing
@@ -87,7 +88,7 @@ class Helm:
     def redirect(self, source: Entry, target: Entry) -> None:
         if self._plan.ordering.moves and source.score is not None:
             self._worker.dispatcher.move([self._plan.ordering.handed_on(source, target)])
-        if self._keeps_links:
+        if self._keeps_links and source.role not in RESOURCES:
             self._worker.dispatcher.annotate(*note_on(source, [Found(target)]))
 
     def learn(self, ticket: "Ticket", fate: Fate, pages: int) -> None:

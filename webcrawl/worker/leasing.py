@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from webcrawl.frontier.budget import drained, lease_within
@@ -15,6 +15,7 @@ TALLY_INTERVAL = 0.5
 
 _WAIT_FOR_BUDGET = 0.05
 _IMMINENT = 0.005
+_ERRAND_POLL = 0.02
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, and fall in with no host's rhythm
 
 
@@ -32,11 +33,12 @@ class Leasing:
         """`expects_more` is called at each step, and is told whether all is done."""
         self.tally = Tally()
         self.spent: Reason | None = None  # the budget that has run out
-        self.is_stopped = False  # by that budget. Revisits go on when only max_pages has
+        self.is_stopped = False  # by that budget. Chores go on when only max_pages has
         self._frontier = frontier
         self._budget = plan.options.budget
         self._ttl = plan.tuning.lease_time
         self._share = plan.tuning.refresh_share
+        self._wants_resources = plan.options.wants_resources
         self._seconds = seconds
         self._refresher = refresher
         self._expects_more = expects_more
@@ -46,7 +48,15 @@ class Leasing:
     def begin(self) -> None:
         self._stepped_at = time.monotonic()  # an outage may fall on the very first step
 
-    def lease(self, room: int, unsettled: int, *, idle: bool, closing: bool) -> tuple[Grant, bool]:
+    def lease(
+        self,
+        room: int,
+        unsettled: int,
+        errands: Sequence[tuple[str, str]],
+        *,
+        idle: bool,
+        closing: bool,
+    ) -> tuple[Grant, bool]:
         """With whether the crawl is over. `unsettled` is the size of the responses in hand."""
         self._take_stock(unsettled, idle)
         if self._is_recovering():
@@ -54,23 +64,26 @@ class Leasing:
         if not (closing or self.is_stopped):
             self._refresher.tend()
         room = 0 if self.is_stopped else room
-        grant = self._from_both(room) if self._refresher.run.is_open else self._discover(room)
+        grant = Grant([], {}, None)
+        if errands and not self.is_stopped:
+            grant = self._borrow(errands, room)
+        grant = grant.plus(self._from_both(room) if self._has_chores else self._discover(room))
         return grant, self._is_over(idle and not grant.leases, closing)
 
-    def rest(self, grant: Grant, room: int) -> float:
+    def rest(self, grant: Grant, room: int, *, errands: bool) -> float:
         """How long until the next step, if nothing happens first."""
-        if grant.next_in is None or not room or self.is_stopped:
+        if grant.next_in is None or self.is_stopped or not (room or errands):
             return TALLY_INTERVAL
         if grant.next_in == 0 and not grant.leases and self._budget.pages:
             return _WAIT_FOR_BUDGET
-        return min(max(grant.next_in, 0.001), TALLY_INTERVAL)
+        return min(max(grant.next_in, 0.001 if room else _ERRAND_POLL), TALLY_INTERVAL)
 
     def _take_stock(self, unsettled: int, idle: bool) -> None:
         if idle or self._budget.size or time.monotonic() - self._tallied_at > TALLY_INTERVAL:
             self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
         run = self._refresher.run
         in_run = self.tally.size + unsettled - run.size, self._seconds() - run.seconds
-        stop = self._budget.spent(0 if run.is_open else self.tally.pages, *in_run)
+        stop = self._budget.spent(0 if self._has_chores else self.tally.pages, *in_run)
         self.spent = stop or self._budget.spent(self.tally.pages, *in_run)
         self.is_stopped = stop is not None
 
@@ -93,11 +106,22 @@ class Leasing:
         one = first(room)
         if room and not one.leases and one.next_in and one.next_in < _IMMINENT:
             return one  # or else the host that is about to be due would fall to the other queue
-        other = second(room - len(one.leases))
-        if leases := one.leases + other.leases:
+        both = one.plus(second(room - len(one.leases)))
+        if both.leases:
             self._turn = (self._turn + _GOLDEN) % 1
-        waits = (grant.next_in for grant in (one, other) if grant.next_in is not None)
-        return Grant(leases, one.notes | other.notes, min(waits, default=None))
+        return both
+
+    def _borrow(self, errands: Sequence[tuple[str, str]], room: int) -> Grant:
+        """Pages in the browser may fill all the room, while an errand waits for a robots.txt."""
+        grant = self._frontier.borrow(errands, self._ttl)._replace(next_in=_ERRAND_POLL)
+        if room or grant.leases:
+            return grant
+        return grant.plus(self._frontier.lease(len(errands), self._ttl, chores=True))
+
+    @property
+    def _has_chores(self) -> bool:
+        """Of the kinds that share the turns with new pages, and outlast their budget."""
+        return self._wants_resources or self._refresher.run.is_open
 
     def _is_over(self, idle: bool, closing: bool) -> bool:
         if self.is_stopped:
@@ -110,6 +134,6 @@ class Leasing:
         return seems_over and not (more or self._refresher.expects_more()) and self._is_drained()
 
     def _is_drained(self) -> bool:
-        if self._refresher.run.is_open and self.tally.chores:
+        if self._has_chores and self.tally.chores:
             return False
         return drained(self._frontier, self.tally, leave_queued=bool(self.spent))

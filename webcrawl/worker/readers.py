@@ -13,10 +13,11 @@ import socket
 import subprocess
 import sys
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from webcrawl.documents.model import Document
+from webcrawl.documents.model import Document, Link
 from webcrawl.duplicates.signature import Likeness, Signature
 from webcrawl.errors import UserError
 from webcrawl.freshness.editions import Edition
@@ -46,6 +47,10 @@ class Task(NamedTuple):
     looks_for_spam: bool = False
     digest: int | None = None  # of the last edition
     outline: str = ""
+    wants_assets: bool = False
+    looks_for_shell: bool = False
+    converters: dict[str, str] | None = None
+    schemes: Sequence[str] = ()
 
 
 class Reading(NamedTuple):
@@ -57,6 +62,9 @@ class Reading(NamedTuple):
     appraisal: Appraisal | None = None
     suspect: str | None = None  # the kinds of spam that it shows
     edition: Edition | None = None
+    assets: tuple[Link, ...] = ()
+    is_shell: bool = False  # whether scripts have yet to build it
+    is_rendered: bool = False
 
     @property
     def relevance(self) -> float | None:

@@ -17,26 +17,42 @@ import traceback
 from webcrawl.documents.coding import unpack
 from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES, Document
-from webcrawl.documents.read import read, reparse
+from webcrawl.documents.read import assets_in, read, reparse
+from webcrawl.documents.shells import is_shell
 from webcrawl.duplicates.signature import checksum
 from webcrawl.duplicates.sketch import sign
 from webcrawl.freshness.editions import Edition, edition_of
 from webcrawl.spam.page import inspect
 from webcrawl.topics.appraisal import appraise
 from webcrawl.traps.gist import gist_of
+from webcrawl.urls.resolve import allow_schemes
 from webcrawl.worker.readers import Reading, Task, frame
 
 _MEMORY_LIMIT = 2 * 1024**3
 
 
 def perform(task: Task) -> Reading:
+    if task.schemes:
+        allow_schemes(task.schemes)
     content, flaw = unpack(task.body, task.head.tokens("content-encoding"), task.size_limit)
-    document = read(task.url, task.head, content, expects_sitemap=task.expects_sitemap)
+    document = read(
+        task.url,
+        task.head,
+        content,
+        expects_sitemap=task.expects_sitemap,
+        converters=task.converters,
+    )
     signature = sign(content, document.text, task.likeness) if content else None
     is_html = document.media_type in HTML_TYPES
     gist = gist_of(task.key, document, content) if is_html else None
     reading = Reading(document, signature, None if content == task.body else content, flaw, gist)
     reading = reading._replace(edition=_edition(task, document, content))
+    if task.wants_assets:
+        assets = assets_in(task.url, task.head, content, document.media_type)
+        reading = reading._replace(assets=assets)
+    if task.looks_for_shell and is_html:
+        tree = reparse(task.url, task.head, content)[0]
+        reading = reading._replace(is_shell=is_shell(tree, document.text))
     if task.topic is not None:
         contexts = link_contexts(*reparse(task.url, task.head, content)) if is_html else {}
         appraisal = appraise(task.topic, document, contexts, is_example=task.is_example)

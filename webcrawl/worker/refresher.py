@@ -57,7 +57,12 @@ class Refresher:
     def _run_asked_for(self, seconds: float) -> Run:
         run, mode, tally = self.run, self._plan.refresh, self._store.tally()
         if mode is None or mode == Refresh.OFF:
-            return run._replace(is_open=run.is_open and mode is None)
+            is_called_off = run.is_open and mode  # it needs a budget to put its revisits back
+            return (
+                run._replace(is_open=False, seconds=seconds, size=tally.size)
+                if is_called_off
+                else run
+            )
         budget = self._plan.options.budget
         if run.is_open and not budget.spent(0, tally.size - run.size, seconds - run.seconds):
             if run.mode == mode:
@@ -95,9 +100,10 @@ class Refresher:
         return self.run.is_open and (self._look(drained=True) or self.run.is_continuous)
 
     def conclude(self) -> None:
-        """The run has come to its end, unless it has none."""
+        """The run has come to its end, unless it has none, or another has been begun meanwhile."""
+        ended = self.run
         self._read()
-        if self.run.is_open and not self.run.is_continuous:
+        if self.run == ended and ended.is_open and not ended.is_continuous:
             self.run = self.run._replace(is_open=False)
             self._store.annotate(self.run.note)
 
@@ -130,6 +136,8 @@ class Refresher:
         rest = max(tuning.min_interval, _REST_PER_WORK * self._worked)
         if goes_on and tuning.refresh_budget and now - self._timetable.at > rest:
             return self._planning(anyway=True)
+        if drained and self.run.mode == Refresh.ALL and self._timetable.run != self.run.number:
+            return self._planning(anyway=True)  # its starter has yet to, or has died
         return self._under_new_rules(hosts) if hosts and drained else None
 
     def _work_for(self, seconds: float) -> bool:

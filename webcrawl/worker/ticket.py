@@ -12,7 +12,7 @@ from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.revisits import for_revisit, shelved
 from webcrawl.frontier.shelf import Shelved
 from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Change, Outcome, Reason, Role
+from webcrawl.outcomes import RESOURCES, Change, Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.repository.visit import Refusal, Visit, Yield
 from webcrawl.steering.weighing import Weighing
@@ -22,6 +22,7 @@ from webcrawl.traps.mirrors import url_rank
 from webcrawl.traps.shapes import Address
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import origin_of
+from webcrawl.worker.errands import Answer
 from webcrawl.worker.findings import compared
 from webcrawl.worker.host import Host
 from webcrawl.worker.origin import Origin
@@ -79,6 +80,12 @@ class Ticket:
     def is_open(self) -> bool:
         return self._settlement is None
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is a resource on a site that is not crawled, and so no reason to resume."""
+        is_resource = self.entry.role in RESOURCES
+        return is_resource and not self._worker.plan.admission.reaches(self.origin.name)
+
     def begin_request(self, now: float) -> None:
         self.sent_at = now
         self.origin.host.in_flight += 1
@@ -93,6 +100,12 @@ class Ticket:
             self._release = (release, time.monotonic(), self._size)
             if not self._release_at_close:
                 self._worker.dispatcher.release(*self._release)
+
+    def leave_turn(self) -> None:
+        """Let a release take effect now, though the order would have it wait for the links."""
+        if self._release_at_close and self._release:
+            self._worker.dispatcher.release(*self._release)
+        self._release_at_close = False
 
     def put_back(self) -> None:
         self._end(Fate.RETURN)
@@ -113,7 +126,7 @@ class Ticket:
         visit = replace(
             self.visit(), outcome=Outcome.REFUSED, reason=reason, detail=detail, **UNKEPT
         )
-        if self.entry.history:
+        if self.entry.history or self.entry.role is Role.CHECK:
             return self.record(visit)
         if self.reading is not _NOTHING_READ:  # for its links, which a revisit may add to
             place = self._note(visit)
@@ -123,7 +136,7 @@ class Ticket:
 
     def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
         """Keep the URL for the next start or revisit, because its origin is failing."""
-        if self.entry.history:
+        if self.entry.history or self.is_outside:
             return self.record(self.failure(reason, detail))
         return self._park(Reason.HOST_FAILING, Refusal(self.entry, reason, detail, outcome))
 
@@ -175,7 +188,9 @@ class Ticket:
         if self.items:
             worked = bool(self.exchange and self.exchange.head.status < 400)
             self._worker.committer.group.items.append(Yield.of(self.entry.id, self.items, worked))
-        if (gist := self.reading.gist) and not self.entry.history:
+        if (gist := self.reading.gist) and not (
+            self.entry.history or self.entry.role is Role.ASSET
+        ):
             self._worker.learning.learn(self._finding(gist), self.origin)
         self.release()
         assert self._settlement is not None
@@ -183,10 +198,17 @@ class Ticket:
         if self._release_at_close:
             self._worker.dispatcher.release(*self._release)
         self._worker.dispatcher.make_room()
+        if (errands := self._worker.errands).awaits(self.lease):
+            self._settlement = errands.end(self.lease, self._settlement, self._answer())
         if self._settlement.fate in (Fate.RETURN, Fate.DEFER):  # nothing has to be written first
             self._worker.dispatcher.settle(self._settlement)
         else:
             self._worker.committer.group.settlements.append(self._settlement)
+
+    def _answer(self) -> Answer:
+        visit, exchange = self.recorded, self.exchange
+        is_whole = exchange and not exchange.cut_by and exchange.head.status < 500
+        return Answer(exchange if is_whole else None, failed=bool(visit) and not is_whole)
 
     def _finding(self, gist: Gist) -> Finding:
         entry, original = self.entry, self.recorded.duplicate_of if self.recorded else None

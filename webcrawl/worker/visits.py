@@ -5,23 +5,25 @@ from typing import Any
 
 from webcrawl.frontier.entry import Entry
 from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.outcomes import Outcome, Reason, Role
 from webcrawl.politeness.directives import Directives
 from webcrawl.repository.visit import Visit
 from webcrawl.worker.readers import Reading
 
-UNKEPT: dict[str, Any] = dict.fromkeys(("title", "text", "exchange", "relevance", "on_topic"))
+UNKEPT: dict[str, Any] = dict.fromkeys(
+    ("title", "text", "markup", "exchange", "relevance", "on_topic")
+)
 
 
 def visit_of(
     entry: Entry, exchange: Exchange, reading: Reading, remark: Reason | None, on_topic: bool | None
 ) -> Visit:
-    head, document = exchange.head, reading.document
+    head, document, is_check = exchange.head, reading.document, entry.role is Role.CHECK
     return Visit(
         entry,
         exchange.started_at,
         Outcome.STORED if 200 <= head.status < 300 else Outcome.HTTP_ERROR,
-        exchange.cut_by or reading.flaw or document.flaw or remark,
+        None if is_check else exchange.cut_by or reading.flaw or document.flaw or remark,
         status=head.status,
         content_type=document.media_type or head.media_type,
         canonical=document.canonical,
@@ -32,7 +34,9 @@ def visit_of(
         relevance=reading.relevance,
         on_topic=on_topic,
         suspect=reading.suspect,
-        exchange=exchange,
+        language=document.language,
+        markup=document.markup,
+        exchange=None if is_check else exchange,
     )
 
 
@@ -48,5 +52,5 @@ def within(visit: Visit, restrictions: Directives) -> Visit:
         links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
         return replace(visit, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX, links=links, **UNKEPT)
     if Directives.NOARCHIVE in restrictions:
-        return replace(visit, reason=Reason.NOARCHIVE, exchange=None)
+        return replace(visit, reason=Reason.NOARCHIVE, exchange=None, markup=None)
     return visit

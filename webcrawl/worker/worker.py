@@ -25,8 +25,10 @@ from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
+from webcrawl.worker import resources
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.worker.errands import Errands
 from webcrawl.worker.fleet import Fleet
 from webcrawl.worker.helm import Helm
 from webcrawl.worker.host import TRUSTED_NOTE, Host
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MAX_DEFAULT_READERS = 4  # one reactor cannot feed more
+_ANSWERS_LAST = 600.0
 
 
 class Worker:
@@ -73,16 +76,17 @@ class Worker:
         self.refresher = Refresher(store, plan, self.catalogue)
         tend = self._fleet.tend if self._fleet else None
         self.leasing = Leasing(store, plan, self.seconds, self.refresher, tend)
-        self.dispatcher = Dispatcher(store, self._lane, plan, self.leasing)
+        self.errands = Errands(self.admits, min(plan.tuning.min_interval, _ANSWERS_LAST))
+        self.dispatcher = Dispatcher(store, self._lane, plan, self.leasing, self.errands)
         self.helm = Helm(self, self._lane)
         named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
         self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
         self.committer = Committer(self, self._recorder, judge, self._lane)
         self.learning = Learning(self.dispatcher.host)
         self.verdicts = Verdicts(judge, self._lane)
-        self.readers = Readers(
-            plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
-        )
+        helpers = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
+        # A slow document must not keep pages waiting behind it.
+        self.readers, self.converters = Readers(helpers), Readers(helpers)
 
     def seconds(self) -> float:
         """The time spent on this job, over all its starts."""
@@ -112,6 +116,7 @@ class Worker:
         self.helm.prepare()
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
+        resources.catch_up(self.store, self.plan, self.job, self.catalogue)
         tally = self.store.tally()
         self.refresher.prepare(self.seconds())
         is_stuck = self.plan.resumed and not tally.active and self.plan.refresh != Refresh.ALL
@@ -148,10 +153,16 @@ class Worker:
     def admits(self, entry: Entry) -> bool:
         """Whether a URL may be queued. If not, it is kept with the reason."""
         reason = self.plan.admission.refusal(entry)
-        if reason:
+        if reason is Reason.OUT_OF_SCOPE and self.plan.options.check_links:
+            self._check(resources.check_for(entry))
+        if reason and entry.role is not Role.CHECK:
             self.dispatcher.park(parked(entry, reason))
             self.note_refusal(Refusal(entry, reason))
         return reason is None
+
+    def _check(self, link: Entry) -> None:
+        if self.plan.admission.refusal(link) is None:
+            self.offer(link)
 
     def offer(self, entry: Entry) -> None:
         try:
@@ -213,7 +224,8 @@ class Worker:
     def stop_waiting(self) -> None:
         """The crawl is closing: give up on whatever keeps it."""
         self._lane.waits_out_outages = False
-        self.readers.close(NotNowError("the crawl is stopping"))
+        for pool in (self.readers, self.converters):
+            pool.close(NotNowError("the crawl is stopping"))
 
     async def finish(self, ending: str) -> None:
         """Commit what is left, and note how this start ended."""

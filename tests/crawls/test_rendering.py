@@ -1,0 +1,114 @@
+"""Pages that scripts build, in a real Chromium."""
+
+import json
+import signal
+import time
+
+import pytest
+
+from tests.support.changing import changes
+from tests.support.crawling import wait_until
+from tests.support.servers import installed
+from tests.support.site import Reply, article, links, plain, prose, redirect
+
+BUILD = """
+fetch("/api" + location.pathname, {headers: {"X-Key": "k"}}).then(r => r.json()).then(page => {
+    document.title = page.title;
+    document.querySelector("#root").innerHTML = page.body;
+})
+"""
+SHELL = '<div id="root"></div><script src="/app.js"></script>'
+
+
+@pytest.fixture(autouse=True)
+def _chromium():
+    installed("chromium", "chromium-browser", "google-chrome")
+
+
+def script(source):
+    return Reply(source, type="text/javascript")
+
+
+def data(title, *targets):
+    body = {"title": title, "body": f"<p>{prose(title)}</p>{links(*targets)}"}
+    return Reply(json.dumps(body), type="application/json")
+
+
+def test_auto_renders_the_pages_that_need_it_and_keeps_the_delay(serve, any_crawl):
+    static = article("static") + '<script src="/unneeded.js"></script>'
+    site = serve({"/": SHELL, "/two": SHELL, "/static": static, "/app.js": redirect("/app.1.js")})
+    site.pages |= {"/app.1.js": script(BUILD), "/api/": data("one", "/two", "/static")}
+    site.pages["/api/two"] = data("two")
+
+    any_crawl(site, render="auto", delay=0.1, order="opic")
+
+    assert sorted(site.asked) == sorted(site.pages)
+    assert min(site.gaps) >= 0.1
+    assert site.hits("/api/")[0].headers["x-key"] == "k"
+    rows = any_crawl.rows(site)
+    assert [(rows[t]["title"], rows[t]["outcome"]) for t in ("/", "/two")] == [
+        *(("one", "stored"), ("two", "stored"))
+    ]
+    assert any_crawl.response(site.url("/")).body == SHELL.encode()
+    assert any_crawl.response(site.url("/api/two")).body == site.pages["/api/two"].body.encode()
+    assert prose("two") in any_crawl.webcrawl("show", site.url("/two"), "--markdown").out
+    if "REDIS_URL" not in any_crawl.defaults:
+        site.pages["/api/two"] = data("edited")
+        any_crawl(refresh="all")
+        assert changes(any_crawl, site) == {"/two": "changed"}
+
+
+def test_a_page_reaches_nothing_that_the_crawl_may_not(serve, crawl):
+    private, friend = serve(), serve({"/robots.txt": plain("User-agent: *\nDisallow: /no")})
+    friend.pages["/yes.js"] = script("document.body.append('from a friend')")
+    to = private.url("/")
+    attempts = f"""
+        fetch("{to}"); fetch("/forbidden"); fetch("/denied"); fetch("/order", {{method: "POST"}});
+        navigator.sendBeacon("{to}"); new WebSocket("{to.replace("http", "ws")}"); open("{to}");
+        new EventSource("{to}"); new Image().src = "{to}"; fetch("/hop"); a.click();
+        new Worker(URL.createObjectURL(new Blob(['fetch("{to}"); new WebSocket("{to}")'])));
+        fetch("/large").then(() => document.body.append("too large"), () => {{}});
+        setTimeout(() => location = "/next", 50)"""
+    tags = f'<iframe src="{to}"></iframe><link rel=prefetch href="{to}">'
+    tags += f'<link rel=preconnect href="{to}"><a id=a target=_blank href="{to}"></a>'
+    tags += "".join(f'<script src="{friend.url(name)}"></script>' for name in ("/yes.js", "/no.js"))
+    site = serve({"/": f"<body>{tags}<script>{attempts}</script>", "/hop": redirect(to)})
+    site.pages |= {
+        "/robots.txt": plain("User-agent: *\nDisallow: /forbidden"),
+        "/large": "x" * 9000,
+    }
+    site.pages["/next"] = "<script>while (true) {}</script><p>It hangs."
+    limits = {"DOWNLOAD_MAXSIZE": 5000, "WEBCRAWL_RENDER_TIMEOUT": 6, "deny": "denied"}
+
+    crawl(site, render="always", WEBCRAWL_ALLOW_NETWORKS=friend.address, **limits)
+
+    assert (private.log, private.connections, friend.asked) == ([], 0, ["/yes.js"])
+    assert sorted(site.asked) == ["/", "/hop", "/large", "/next"]
+    rows = crawl.rows(site)
+    assert rows["/"]["text"] == "from a friend"
+    assert (rows["/next"]["text"], rows["/next"]["reason"]) == ("It hangs.", "render_failed")
+
+
+def test_a_pause_does_not_wait_for_the_browser_and_loses_no_page(serve, crawl):
+    site = serve({"/": SHELL, "/app.js": Reply(after=1000), "/api/": data("one")})
+    process = crawl.start(site, render="auto")
+    wait_until(lambda: site.hits("/app.js"))
+    began = time.monotonic()
+    process.popen.send_signal(signal.SIGINT)
+    process.wait()
+    assert time.monotonic() - began < 20
+    site.pages["/app.js"] = script(BUILD)
+
+    crawl()
+
+    assert crawl.rows(site)["/"]["title"] == "one"
+
+
+def test_a_missing_browser_or_extra_is_named(serve, crawl):
+    (crawl.directory / "sitecustomize.py").write_text(
+        "import sys; sys.modules['scrapy_playwright'] = None"
+    )
+    site, lacking = serve(), {"PYTHONPATH": str(crawl.directory)}
+    assert "none on PATH" in crawl(site, render="auto", env={"PATH": "/nowhere"}, status=2).err
+    assert '".[render]"' in crawl(site, render="auto", env=lacking, status=2).err
+    assert site.log == []

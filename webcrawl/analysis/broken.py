@@ -1,0 +1,78 @@
+"""Broken links, each with the pages that have it now."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from webcrawl.analysis.answers import Answers
+from webcrawl.analysis.fragments import Fragments
+from webcrawl.analysis.pages import archived_html, present_links, present_listings
+from webcrawl.analysis.progress import Progress
+from webcrawl.analysis.status import Status
+from webcrawl.database import scratch_database
+from webcrawl.documents import media
+from webcrawl.documents.read import assets_in, reparse
+from webcrawl.outcomes import Reason, Role
+from webcrawl.repository.bodies import response_of
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.job import Job
+
+_STYLES = """
+    SELECT visits.* FROM urls JOIN visits ON visits.id = visit
+    WHERE urls.role = 'asset' AND content_type = ? AND warc_file NOT NULL AND status = 200
+"""
+_CUT_SHORT = (Reason.MAX_DEPTH, Reason.OFF_TOPIC, Reason.BARREN_HOST)
+
+
+def broken_links(
+    job: Job, catalogue: Catalogue, answers: Answers, progress: Progress, *, fragments: bool
+) -> Iterator[Row]:
+    """A URL that nothing links to any more is no broken link, unless it is a seed."""
+    broken, sources = {row["key"]: row for row in answers.broken()}, defaultdict(set)
+    wants_assets = any(row["role"] == Role.ASSET for row in broken.values())
+
+    def note(source: str, key: str) -> None:
+        if key in broken:
+            sources[key].add(source)
+
+    for source, link in present_links(catalogue):
+        note(source, link.key)
+    for sitemap, listing in present_listings(catalogue):
+        note(sitemap, listing.key)
+    for visit in catalogue.select(_STYLES, media.CSS) if wants_assets else ():
+        for asset in assets_in(visit["url"], *response_of(visit, job, catalogue), media.CSS):
+            note(visit["url"], asset.key)
+    with scratch_database() as db:
+        places = Fragments(db, lambda key: answers.way_from(key).end)
+        pages = archived_html(job, catalogue, progress) if fragments or wants_assets else ()
+        for visit, head, content in pages:
+            for asset in (
+                assets_in(visit["url"], head, content, "text/html") if wants_assets else ()
+            ):
+                note(visit["url"], asset.key)
+            if fragments:
+                places.add(visit, *reparse(visit["url"], head, content))
+        seeds = {
+            row["key"] for row in catalogue.select("SELECT key FROM urls WHERE parent IS NULL")
+        }
+        for key in sorted(broken.keys() & {*sources, *seeds}):
+            row = broken[key]
+            yield _row(row["url"], row["problem"], row["status"], sorted(sources[key]))
+        yield from (_row(url, "missing_fragment", None, pages) for url, pages in places.missing())
+
+
+def _row(url: str, problem: str, status: int | None, sources: list[str]) -> Row:
+    return {"problem": problem, "status": status, "url": url, "linked_from": tuple(sources)}
+
+
+def why_incomplete(status: Status) -> str | None:
+    """Why the crawl may have missed a broken link."""
+    if not status.complete:
+        return f"the crawl is not finished, with {status.queued:,} URLs queued"
+    if any(
+        not status.manifest.holds_work_of(w.name, w.pages) for w, _ in status.workers if w.pages
+    ):
+        return "other workers hold some of the pages, so merge their directories"
+    if not status.outcomes.keys() & {"stored", "noindex"}:
+        return "no page could be fetched"
+    cut = next((reason for reason in _CUT_SHORT if reason in status.refusals), None)
+    return cut and f"{status.refusals[cut]:,} URLs were refused for {cut}"

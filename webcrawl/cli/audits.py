@@ -1,0 +1,174 @@
+"""The reports for an audit of a site. Each imports its work late, for the others' sake."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from webcrawl.analysis.status import read_status
+from webcrawl.cli.inquiry import Inquiry, inquiring
+from webcrawl.cli.parameters import checked_by, frontier_of, url_of
+from webcrawl.cli.tables import Section
+from webcrawl.cli.terminal import counted
+from webcrawl.errors import UserError
+from webcrawl.options import values
+from webcrawl.outcomes import Reason
+
+_BROKEN, _INCOMPLETE = 1, 3  # exit statuses
+
+
+@click.command()
+@click.option(
+    "--fail", is_flag=True, help="Exit with 1 if any is, and 3 if the crawl is incomplete."
+)
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="REGEX",
+    callback=checked_by(values.pattern),
+    help="Leave out the URLs in which this is found. May be repeated.",
+)
+@click.option(
+    "--ignore-file", type=Path, metavar="PATH", help="A file with one of those to a line."
+)
+@click.option("--fragments/--no-fragments", default=True, help="Look for missing #fragments too.")
+@inquiring
+def broken(
+    inquiry: Inquiry, fail: bool, ignore: tuple[str, ...], ignore_file: Path | None, fragments: bool
+) -> int:
+    """Broken links, each with the pages that have it."""
+    from webcrawl.analysis.answers import Answers
+    from webcrawl.analysis.broken import broken_links, why_incomplete
+
+    job, catalogue = inquiry.job, inquiry.catalogue
+    patterns = [
+        re.compile(one) for one in (*ignore, *(_patterns(ignore_file) if ignore_file else ()))
+    ]
+    store = frontier_of(job, inquiry.settings)
+    status, answers = (
+        read_status(job, catalogue, store, running=job.is_running()),
+        Answers(catalogue),
+    )
+    found = list(broken_links(job, catalogue, answers, inquiry.meter, fragments=fragments))
+    rows = [row for row in found if not any(one.search(row["url"]) for one in patterns)]
+    inquiry.write(Section(("problem", "status", "url"), rows, block="linked_from"))
+
+    ignored = f", and {len(found) - len(rows):,} ignored" if len(found) > len(rows) else ""
+    cause = why_incomplete(status)
+    inquiry.say(f"{counted(len(rows), 'broken link')}{' so far' if cause else ''}{ignored}.")
+    if answers.unverified:
+        inquiry.say(f"{counted(answers.unverified, 'outside link')} would not answer a crawler.")
+    if barred := status.refusals.get(Reason.ROBOTS_TXT):
+        inquiry.say(f"robots.txt kept {counted(barred, 'URL')} from being checked: see `own`.")
+    for option, what in (
+        ("check_links", "Outside links"),
+        ("assets", "Images, styles and scripts"),
+    ):
+        if not status.manifest.options.get(option):
+            inquiry.say(f"{what} were not checked: crawl with --{option.replace('_', '-')}.")
+    if cause:
+        inquiry.say(f"warning: this is incomplete: {cause}.")
+    return (_BROKEN if rows else _INCOMPLETE if cause else 0) if fail else 0
+
+
+def _patterns(path: Path) -> list[str]:
+    try:
+        lines = enumerate(map(str.strip, path.read_text("utf-8-sig").splitlines()), 1)
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    patterns = []
+    for number, line in lines:
+        try:  # a comment has a space after its #, so that a fragment can be named
+            patterns += [values.pattern(line)] if line and not re.match(r"#(\s|$)", line) else []
+        except ValueError as error:
+            raise UserError(f"{path}, line {number}, cannot be used. {error}") from None
+    return patterns
+
+
+@click.command()
+@inquiring
+def seeds(inquiry: Inquiry) -> None:
+    """Each seed: ok, moved, dead, blocked or queued."""
+    from webcrawl.analysis import audit
+
+    rows = list(audit.seeds(inquiry.job.manifest().seeds, inquiry.catalogue))
+    inquiry.write(Section(("state", "status", "reason", "url", "moved_to"), rows))
+    states = Counter(row["state"] for row in rows).most_common()
+    inquiry.say(f"{counted(len(rows), 'seed')}: {', '.join(f'{n:,} {s}' for s, n in states)}.")
+
+
+@click.command()
+@inquiring
+def redirects(inquiry: Inquiry) -> None:
+    """Redirects with their chains: loops first, and then the longest."""
+    from webcrawl.analysis import audit
+
+    rows = audit.redirects(inquiry.catalogue)
+    columns = ("hops", "loop", "status", "ends", "final_status", "url")
+    inquiry.write(Section(columns, rows, block="chain"))
+    loops = sum(row["loop"] for row in rows)
+    inquiry.say(f"{counted(len(rows), 'redirect')}, of which {loops:,} never end.")
+
+
+@click.command()
+@click.option("--pair", nargs=2, metavar="URL URL", help="The passages that two pages share.")
+@inquiring
+def duplicates(inquiry: Inquiry, pair: tuple[str, str] | None) -> None:
+    """Clusters of duplicates, with their similarity."""
+    from webcrawl.analysis.duplicates import clusters, passages
+
+    if pair:
+        rows, shares = passages(inquiry.catalogue, list(map(url_of, pair)))
+        inquiry.write(Section(("words", "at", "at_other"), rows, block="passage"))
+        parts = f"{shares[0]:.0%} of the first text and {shares[1]:.0%} of the second"
+        inquiry.say(f"{counted(len(rows), 'shared passage')}: {parts}.")
+    else:
+        columns = ("cluster_size", "similarity", "reason", "url", "duplicate_of")
+        inquiry.write(Section(columns, clusters(inquiry.catalogue)))
+        inquiry.say(f"{counted(inquiry.catalogue.outcomes().get('duplicate', 0), 'duplicate')}.")
+
+
+@click.command()
+@inquiring
+def orphans(inquiry: Inquiry) -> None:
+    """Pages that a sitemap lists, and no page links to."""
+    from webcrawl.analysis import audit
+
+    rows = list(audit.orphans(inquiry.catalogue, inquiry.job.manifest().seeds))
+    inquiry.write(Section(("outcome", "status", "url", "sitemap"), rows))
+    inquiry.say(f"{counted(len(rows), 'orphan')}.")
+    if inquiry.catalogue.progress()[1] not in ("complete", "merged"):
+        inquiry.say("warning: the crawl is incomplete, so their links may be still to come.")
+
+
+@click.command()
+@click.option("--reason", callback=checked_by(values.one_of(list(Reason))), help="List its URLs.")
+@inquiring
+def refused(inquiry: Inquiry, reason: str | None) -> None:
+    """Refused URLs by reason. A table counts them, and JSON and CSV list them."""
+    from webcrawl.analysis import audit
+
+    if inquiry.form == "table" and not reason:
+        rows = audit.refusals_by_reason(inquiry.catalogue)
+        inquiry.write(Section(("urls", "reason", "meaning", "example"), rows))
+    else:
+        rows = audit.refusals(inquiry.catalogue, reason)
+        inquiry.write(Section(("reason", "url", "parent", "detail"), rows))
+    inquiry.say(
+        f"{counted(inquiry.catalogue.outcomes().get('refused', 0), 'page')} refused in all."
+    )
+
+
+@click.command()
+@inquiring
+def hosts(inquiry: Inquiry) -> None:
+    """Each host's URLs by outcome, its bytes and its queue."""
+    from webcrawl.analysis import audit
+
+    rows = audit.hosts(inquiry.catalogue, frontier_of(inquiry.job, inquiry.settings))
+    inquiry.write(Section(list(rows[0]) if rows else ["host"], rows))
+    inquiry.say(f"{counted(len(rows), 'host')}.")
+
+
+COMMANDS = (broken, seeds, redirects, duplicates, orphans, refused, hosts)

@@ -1,0 +1,149 @@
+"""`webcrawl export`. Each format's writer is imported late, for the others' sake."""
+
+import math
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from webcrawl.analysis.export import FIELDS, as_of, every_url, exported
+from webcrawl.analysis.progress import tracked
+from webcrawl.cli import tables
+from webcrawl.cli.meter import Meter
+from webcrawl.cli.output import opened, write_json_lines, writing
+from webcrawl.cli.parameters import (
+    Settings,
+    catalogue_of,
+    checked_by,
+    frontier_of,
+    job_argument,
+    note_other_workers,
+    settings_option,
+    time_option,
+)
+from webcrawl.cli.tables import Section
+from webcrawl.cli.terminal import counted
+from webcrawl.errors import UserError
+from webcrawl.exports.selection import Filters, Selection
+from webcrawl.options import values
+from webcrawl.options.tuning import Tuning
+from webcrawl.outcomes import Outcome
+from webcrawl.repository.job import Job
+
+_TO_A_FOLDER = {"markdown": "folders:write_markdown", "files": "folders:write_files"}
+_TO_A_FILE = {name: f"{name}:write_{name}" for name in ("parquet", "cdxj", "wacz", "graphml")}
+FORMATS = ("jsonl", "csv", *_TO_A_FOLDER, *_TO_A_FILE, "sitemap")
+_NEED_A_PATH = (*_TO_A_FOLDER, "parquet", "wacz")
+_UNITS = {"cdxj": "record", "wacz": "record", "jsonl": "row", "csv": "row", "parquet": "row"}
+
+
+def _filter(
+    flag: str, name: str, parse: values.Parser, about: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    callback = checked_by(values.list_of(parse), flatten=True)
+    return click.option(flag, name, multiple=True, metavar="LIST", callback=callback, help=about)
+
+
+@click.command()
+@job_argument
+@click.option(
+    "--format", "form", type=click.Choice(FORMATS), help="[default: jsonl, or as PATH ends]"
+)
+@click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
+@click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
+@click.option("--items", is_flag=True, help="The items that a spider of your own yielded.")
+@time_option("--at", "The site as it was then, such as 2026-03-01T12:00 or 7d.")
+@_filter("--host", "hosts", values.host, "Only these hosts, with their subdomains.")
+@_filter("--type", "types", values.media_type, "Only these types, such as html,pdf or image/*.")
+@_filter("--language", "languages", values.language, "Only these languages, such as en,de.")
+@click.option(
+    "--match",
+    "pattern",
+    metavar="REGEX",
+    callback=checked_by(values.pattern),
+    help="Only such URLs.",
+)
+@click.option("--min-length", type=click.IntRange(0), default=0, help="In characters of text.")
+@click.option("--max-length", type=click.IntRange(0), help="In characters of text.")
+@click.option("--min-relevance", type=click.FloatRange(0, 1), help="To the crawl's topic.")
+@settings_option
+def export(
+    job: Job,
+    form: str | None,
+    output: Path | None,
+    everything: bool,
+    items: bool,
+    at: str | None,
+    settings: Settings,
+    max_length: int | None,
+    **others: Any,
+) -> None:
+    """Write a job's pages, its archive or its links."""
+    catalogue, output = catalogue_of(job), None if str(output) == "-" else output
+    filters = Filters(max_length=math.inf if max_length is None else max_length, **others)
+    form = form or _format_of(output)
+    _check(job, form, output, filters, everything=everything)
+    if items and (at or everything or form != "jsonl" or filters != Filters()):
+        raise UserError("--items gives the latest items as JSON Lines, and takes no other option.")
+    store, meter = frontier_of(job, settings) if everything and not at else None, Meter()
+    with as_of(at, catalogue, Tuning.from_settings(job.manifest().in_force).likeness):
+        states = every_url(catalogue, store) if everything else catalogue.pages(Outcome.STORED)
+        if output or not sys.stdout.isatty():
+            states = tracked(states, meter, "exporting", catalogue.pages_fetched())
+        selection = Selection(job, catalogue, states, filters, at)
+        count = (
+            write_json_lines(catalogue.items(), output)
+            if items
+            else _write(selection, form, output)
+        )
+    meter.clear()
+    note_other_workers(job)
+    if output:
+        click.echo(f"Wrote {counted(count, _UNITS.get(form, 'page'))} to {output}", err=True)
+    if not (count or output) and (at or filters != Filters()):
+        click.echo("note: the job has no such pages.", err=True)
+    if selection.skipped:
+        click.echo(
+            f"Left out {counted(selection.skipped, 'URL')} with nothing for {form}.", err=True
+        )
+    if everything and not (store or at) and catalogue.progress()[1] != "complete":
+        raise UserError("The export lacks the queued URLs, which only Redis knows.")
+
+
+def _format_of(output: Path | None) -> str:
+    ending = output.suffix.lower()[1:] if output else ""
+    return {"xml": "sitemap"}.get(ending, ending if ending in FORMATS else "jsonl")
+
+
+def _check(job: Job, form: str, output: Path | None, filters: Filters, *, everything: bool) -> None:
+    if form in _NEED_A_PATH and output is None:
+        raise UserError(f"{form} needs -o and a {'folder' if form in _TO_A_FOLDER else 'file'}.")
+    if everything and form == "sitemap":
+        raise UserError("A sitemap lists live pages only, so it cannot go with --all.")
+    options = job.manifest().options
+    if filters.min_relevance is not None and not (options.get("topic") or options.get("examples")):
+        raise UserError(f"--min-relevance needs a crawl with a topic, and {job.path} has none.")
+    if form == "parquet":
+        _writer("parquet:check_installed")()
+
+
+def _write(selection: Selection, form: str, output: Path | None) -> int:
+    rows = map(exported, selection.rows())
+    if form == "jsonl":
+        return write_json_lines(rows, output)
+    if form == "csv":
+        return tables.write([Section(FIELDS, rows)], "csv", output)
+    if form in _TO_A_FOLDER:
+        with writing(output):
+            return int(_writer(_TO_A_FOLDER[form])(selection, output))
+    with opened(output) as file:
+        if form == "sitemap":
+            return int(_writer("sitemap:write_sitemap")(selection, file, output))
+        return int(_writer(_TO_A_FILE[form])(selection, file))
+
+
+def _writer(name: str) -> Any:
+    return pkgutil.resolve_name(f"webcrawl.exports.{name}")

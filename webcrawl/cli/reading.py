@@ -1,0 +1,109 @@
+"""`webcrawl search` and `webcrawl show`. Each imports its work late, for the others' sake."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+import click
+
+from webcrawl.analysis.export import as_of
+from webcrawl.cli.inquiry import Inquiry, inquiring
+from webcrawl.cli.output import opened
+from webcrawl.cli.parameters import catalogue_of, job_argument, time_option, url_of
+from webcrawl.cli.tables import Section
+from webcrawl.cli.terminal import counted, printable, printable_lines, report_error
+from webcrawl.options.tuning import Tuning
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.job import Job
+from webcrawl.urls.canonical import canonical_key
+
+_COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "snippet")
+
+
+class _Search(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """An unwanted word is no run of short options."""
+        return super().parse_args(
+            ctx, [f" {a}" if re.fullmatch(r"-[^-=][^=]+", a) else a for a in args]
+        )
+
+
+@click.command(cls=_Search)
+@job_argument
+@click.argument("query", nargs=-1, required=True)
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="How many.")
+@click.option("--skip", type=click.IntRange(0), default=0, help="Leave out the first so many.")
+@inquiring
+def search(inquiry: Inquiry, query: tuple[str, ...], top: int, skip: int) -> None:
+    """Search a job. A QUERY has words, "phrases", -unwanted words, site:HOST and type:TYPE."""
+    from webcrawl.search.index import Index
+    from webcrawl.search.results import search as find
+
+    index = Index(inquiry.job, inquiry.catalogue, inquiry.meter)
+    rows, total = find(index, " ".join(query), top, skip)
+    if inquiry.form == "table":
+        inquiry.meter.clear()
+        is_live = inquiry.output is None and sys.stdout.isatty()
+        with opened(inquiry.output) as file:
+            file.writelines(line.encode() for row in rows for line in _result(row, is_live))
+    else:
+        inquiry.write(Section(_COLUMNS, rows))
+    more = (
+        f" These are {skip + 1} to {skip + len(rows)}: see --top." if 0 < len(rows) < total else ""
+    )
+    inquiry.say(f"{counted(total, 'result')}.{more}")
+
+
+def _result(row: Row, is_live: bool) -> Iterator[str]:
+    text, shown, done = row["snippet"], "", 0
+    for start, end in row["highlights"]:
+        word = printable(text[start:end])
+        shown += printable(text[done:start]) + (
+            click.style(word, bold=True) if is_live else f"**{word}**"
+        )
+        done = end
+    notes = [counted(row["duplicates"], "duplicate")] if row["duplicates"] else []
+    notes += [] if row["fetched"] else ["not fetched"]
+    yield f"{printable(row['title'] or row['url'])}\n"
+    yield f"  {printable(row['url'])}{''.join(f'  ({note})' for note in notes)}\n"
+    yield f"  {shown}{printable(text[done:])}\n\n"
+
+
+@click.command()
+@job_argument
+@click.argument("url")
+@click.option("--text", "form", flag_value="text", default=True, help="Its main text.  [default]")
+@click.option("--raw", "form", flag_value="raw", help="Its body as it came, unpacked.")
+@click.option("--markdown", "form", flag_value="markdown", help="Its main content as Markdown.")
+@click.option("--headers", "form", flag_value="headers", help="The response's status and headers.")
+@time_option("--at", "The version that the job had then, such as 2026-03-01 or 7d.")
+def show(job: Job, url: str, form: str, at: str | None) -> None:
+    """Print a stored page, or the one that it redirects to."""
+    catalogue, key = catalogue_of(job), canonical_key(url_of(url))
+    with as_of(at, catalogue, Tuning.from_settings(job.manifest().in_force).likeness):
+        state = catalogue.state(key) if form == "headers" else catalogue.end_of_redirects(key)
+        visit = catalogue.visit(state["visit"]) if state and state["visit"] else None
+        content = visit and _content(visit, form, job, catalogue)
+    if not isinstance(content, bytes):
+        hint = "Try --raw." if visit and visit["warc_file"] else "`webcrawl explain` tells why."
+        report_error(f"The job has no {'text' if visit else 'copy'} of {url}. {hint}")
+        sys.exit(1)
+    if sys.stdout.isatty():
+        content = printable_lines(content.decode(errors="replace").replace("\r\n", "\n")).encode()
+    with opened(None) as file:
+        file.write(content)
+
+
+def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | None:
+    from webcrawl.exports.folders import markdown_of
+    from webcrawl.repository.bodies import LARGEST_BODY, response_of
+
+    if form in ("text", "markdown"):
+        text = visit["text"] and (
+            visit["text"] if form == "text" else markdown_of(visit, job, catalogue)
+        )
+        return f"{text}\n".encode(errors="replace") if text else None
+    if not visit["warc_file"]:
+        return None
+    head, body = response_of(visit, job, catalogue, LARGEST_BODY)
+    return body if form == "raw" else head.raw

@@ -1,0 +1,57 @@
+"""What a page or a style sheet needs in order to be shown."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webcrawl.documents.links import LinkCollector
+
+_SOURCES = {
+    **dict.fromkeys(("img", "source"), ("src", "srcset", "data-src", "data-srcset")),
+    **dict.fromkeys(("script", "embed", "track", "audio", "input"), ("src",)),
+    **dict.fromkeys(("body", "table", "td"), ("background",)),
+    **dict.fromkeys(("image", "use"), ("href", "xlink:href")),
+    "video": ("src", "poster"),
+    "object": ("data",),
+    "link": ("href", "imagesrcset"),
+}
+_RELS = {"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload", "manifest"}
+_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s[^,]*)?")  # of a srcset
+_STRING = r"""(?:"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')"""
+# Comments and other strings are matched too, so that nothing is found in them.
+_IN_CSS = re.compile(
+    rf"""/\*.*?(?:\*/|\Z)
+    | (?P<reference>url\(\s*|@import\s*|image-set\(\s*)?{_STRING}
+    | url\(\s*((?:[^\s()\\]|\\.)++)""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
+
+
+def add_from_page(tree: LexborHTMLParser, found: LinkCollector) -> None:
+    for node in tree.css(f"{', '.join(_SOURCES)}, style, [style]"):
+        attributes, tag = node.attributes, node.tag or ""
+        add_from_styles(node.text() if tag == "style" else attributes.get("style") or "", found)
+        if tag == "link" and _RELS.isdisjoint((attributes.get("rel") or "").lower().split()):
+            continue
+        for name in _SOURCES.get(tag, ()):
+            value = (attributes.get(name) or "").strip()
+            for href in _CANDIDATE.findall(value) if name.endswith("srcset") else [value]:
+                found.add(None if href.startswith("#") else href)
+
+
+def add_from_styles(css: str, found: LinkCollector) -> None:
+    for href in _references(css):
+        found.add(None if href.startswith("#") else _ESCAPE.sub(_unescaped, href))
+
+
+def _references(css: str) -> Iterator[str]:
+    for match in _IN_CSS.finditer(css):
+        if href := match[4] or (match["reference"] and (match[2] or match[3])):
+            yield href
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = int(escape[1], 16) if escape[1] else None
+    return escape[2] if code is None else chr(code if 0 < code < 0xD800 else 0xFFFD)

@@ -1,0 +1,52 @@
+"""Choosing a converter, and running it within limits. Each is imported when it is first needed."""
+
+import logging
+import pkgutil
+import warnings
+from collections.abc import Mapping
+
+from webcrawl.documents import media
+from webcrawl.documents.converters.base import ConversionError
+from webcrawl.outcomes import Reason
+
+MAX_MARKUP = 8 * 1024 * 1024  # characters
+
+_BUILT_IN = {
+    media.PDF: "pdf:convert",
+    media.DOCX: "word:convert",
+    media.PPTX: "slides:convert",
+    media.XLSX: "sheets:convert_xlsx",
+    media.XLS: "sheets:convert_xls",
+    media.RTF: "rtf:convert",
+    media.XML: "xml:convert",
+}
+
+
+def converter_for(media_type: str | None, plugins: Mapping[str, str]) -> str | None:
+    """Its import path."""
+    if media_type and media_type in plugins:
+        return plugins[media_type]
+    name = _BUILT_IN.get(media.XML if media.is_xml(media_type) else media_type or "")
+    return name and f"{__package__}.{name}"
+
+
+def convert(converter: str, content: bytes) -> tuple[str, Reason | None]:
+    """As much as could be converted, and why that is not all."""
+    run, pieces, size = pkgutil.resolve_name(converter), [], 0
+    logging.disable(logging.ERROR)  # libraries complain of every odd file, and quote it
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            result = run(content)
+            for piece in [result] if isinstance(result, str) else result:
+                pieces.append(piece[: MAX_MARKUP - size])
+                if (size := size + len(piece)) > MAX_MARKUP:
+                    raise ConversionError(Reason.TOO_LARGE_TO_READ)
+    except ConversionError as error:
+        return "".join(pieces), error.reason
+    except MemoryError:
+        return "", Reason.TOO_LARGE_TO_READ
+    except Exception:  # each library has its own ways to say so
+        return "".join(pieces), Reason.DAMAGED
+    finally:
+        logging.disable(logging.NOTSET)
+    return "".join(pieces), None

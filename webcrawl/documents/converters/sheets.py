@@ -1,0 +1,58 @@
+"""Excel's workbooks, as a heading and a table for each sheet. Formulas give their last values."""
+
+import io
+from collections.abc import Iterator
+from datetime import datetime, time
+from typing import Any
+
+from webcrawl.documents import media
+from webcrawl.documents.converters.base import (
+    ConversionError,
+    element,
+    link,
+    package,
+    part,
+    table,
+    title_of,
+)
+from webcrawl.outcomes import Reason
+
+
+def convert_xlsx(content: bytes) -> Iterator[str]:
+    import openpyxl
+
+    yield title_of(archive := package(content))
+    for name in archive.namelist():  # a workbook that is read as a stream does not give its links
+        if name.startswith("xl/worksheets/_rels/"):
+            relations = (r for r in part(archive, name) if r.get("Type", "").endswith("/hyperlink"))
+            yield from (link(relation.get("Target", "")) for relation in relations)
+    for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
+        sheet.reset_dimensions()  # they may claim a million empty rows
+        yield element("h2", sheet.title)
+        yield from table(map(_shown, row) for row in sheet.iter_rows(values_only=True))
+
+
+def convert_xls(content: bytes) -> Iterator[str]:
+    import xlrd
+
+    def value(cell: Any) -> object:
+        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_958_466:  # the year 10000
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+
+    try:
+        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+    except xlrd.XLRDError as error:
+        if "encrypted" in str(error) or media.is_encrypted_package(content):
+            raise ConversionError(Reason.ENCRYPTED) from None
+        raise
+    for sheet in book:
+        yield element("h2", sheet.name)
+        yield from table((_shown(value(cell)) for cell in row) for row in sheet.get_rows())
+        yield from (link(one.url_or_path) for one in sheet.hyperlink_list if one.type == "url")
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return value.date() if isinstance(value, datetime) and value.time() == time() else value

@@ -1,0 +1,62 @@
+"""Assets and outside links: what a crawl fetches besides its pages, if it is asked to."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from webcrawl.documents import media
+from webcrawl.documents.model import HTML_TYPES, Link
+from webcrawl.documents.read import assets_in
+from webcrawl.errors import UserError
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.ordering import parked
+from webcrawl.outcomes import Reason, Role
+from webcrawl.repository.bodies import as_read
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job
+from webcrawl.repository.log import batches, entry_in
+from webcrawl.worker.plan import Plan
+
+_NOTES = "(resources)"  # which of the two have been asked for since a crawl's or a worker's start
+_CHECKS = "checks"
+_BATCH = 1000
+_ARCHIVED = """
+    SELECT visits.* FROM urls JOIN visits ON visits.id = visit
+    WHERE warc_file NOT NULL AND urls.outcome IN ('stored', 'duplicate')
+"""
+
+
+def asset_entries(source: Entry, assets: Iterable[Link]) -> Iterator[Entry]:
+    imports = source.imports + (source.role is Role.ASSET)
+    for asset in assets:
+        yield Entry(asset.url, asset.key, source.depth + 1, source.url, Role.ASSET, imports=imports)
+
+
+def check_for(link: Entry) -> Entry:
+    return Entry(link.url, link.key, max(link.depth, 1), link.parent, Role.CHECK)
+
+
+def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:
+    """Queue what was passed over while `assets` or `check_links` was off."""
+    notes, worker, options = store.notes(_NOTES), plan.manifest.worker, plan.options
+    if options.assets and worker not in notes:
+        _queue(store, plan, _archived_assets(job, catalogue))
+    if options.check_links and _CHECKS not in notes:
+        outside = (one for one in store.parked() if one.reason == Reason.OUT_OF_SCOPE)
+        _queue(store, plan, (check_for(Entry.decode(one.payload)) for one in outside))
+    store.annotate({_NOTES: {worker: "1" * options.assets, _CHECKS: "1" * options.check_links}})
+
+
+def _archived_assets(job: Job, catalogue: Catalogue) -> Iterator[Entry]:
+    for visit in catalogue.select(_ARCHIVED):
+        if (media_type := visit["content_type"]) in (*HTML_TYPES, media.CSS):
+            with suppress(UserError):  # a damaged record, which is for `verify` to report
+                assets = assets_in(visit["url"], *as_read(visit, job, catalogue), media_type)
+                yield from asset_entries(entry_in(visit), assets)
+
+
+def _queue(store: Store, plan: Plan, entries: Iterable[Entry]) -> None:
+    for batch in batches(entries, _BATCH):
+        judged = [(entry, plan.admission.refusal(entry)) for entry in batch]
+        store.add([plan.ordering.queued(entry) for entry, reason in judged if not reason])
+        store.park([parked(e, reason) for e, reason in judged if reason and e.role is Role.ASSET])
