@@ -4,7 +4,18 @@ import argparse
 import compileall
 
 import webcrawl
-from benchmarks import continuous, focus, hosts, manuals, orders, ranking, refresh, scale
+from benchmarks import (
+    continuous,
+    focus,
+    formats,
+    hosts,
+    manuals,
+    orders,
+    ranking,
+    refresh,
+    scale,
+    search,
+)
 
 BENCHMARKS = {
     "manuals": manuals.side_by_side,
@@ -20,6 +31,9 @@ BENCHMARKS = {
     "spam": focus.false_alarms,
     "refresh": refresh.simulated,
     "continuous": continuous.with_a_kill,
+    "relevance": search.relevance,
+    "formats": formats.at_scale,
+    "replay": formats.replay,
 }
 
 if __name__ == "__main__":

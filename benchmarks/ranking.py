@@ -50,6 +50,11 @@ def _made_up_job(path: Path) -> None:
             db.insert(f"visits ({_COLUMNS})", batch)
 
 
+def measured(command: list[str]) -> tuple[float, float, list[str]]:
+    """Its seconds, its most MB, and what it said."""
+    return json.loads(subprocess.check_output([sys.executable, "-m", __name__, *command]))
+
+
 def _measure(command: list[str]) -> None:
     """In a process of its own, whose only child is the command."""
     started = time.perf_counter()
@@ -64,8 +69,7 @@ def million() -> None:
             _made_up_job(Path(job))
             for words in ("rank", "rank --format json", "rank --hosts", "report graph"):
                 name, *more = words.split()
-                command = [sys.executable, "-m", __name__, "webcrawl", name, job, *more]
-                seconds, peak, said = json.loads(subprocess.check_output(command))
+                seconds, peak, said = measured(["webcrawl", name, job, *more])
                 size = next((line.partition(".")[0] for line in said if " links." in line), "")
                 progress = sum(": " in line and "." not in line for line in said)
                 yield [f"`{words}`", size, f"{seconds:.0f} s", f"{peak:,.0f} MB", progress]

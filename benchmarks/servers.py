@@ -42,7 +42,7 @@ def free_port() -> int:
 def running(command: Sequence[str], host: str, port: int) -> Iterator[subprocess.Popen]:
     if not shutil.which(command[0]):
         sys.exit(f"{command[0]} is not installed. See docs/benchmarks.md.")
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             for _ in range(200):
                 with socket.socket() as probe:

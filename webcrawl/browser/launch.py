@@ -13,7 +13,7 @@ MOST_UNDER_WAY = 64  # requests, since each page that waits for a tab is held in
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 # All that a page gets is handed to it. What slips past, such as a WebSocket, reaches no address.
-_ARGUMENTS = [
+ISOLATION = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--disable-quic",
@@ -30,7 +30,7 @@ def prepare_browser(settings: Settings, tuning: Tuning) -> None:
         )
     options = {
         "executable_path": _find(tuning.browser),
-        "args": _ARGUMENTS,
+        "args": ISOLATION,
         "chromium_sandbox": tuning.browser_sandbox and os.geteuid() != 0,  # root cannot have one
         "handle_sigint": False,
     }

@@ -85,10 +85,8 @@ def _read_text(url: str, head: Head, content: bytes, media_type: str | None) -> 
 def _read_converted(url: str, markup: str, flaw: Reason | None) -> Document:
     markup = f"<main>{markup}".encode(errors="replace").decode()  # none of it is a template
     document = read_html(markup, url, "utf-8")
-    heading = None if document.title else parse(markup)[0].css_first("h1, h2")
-    title = document.title or (" ".join(heading.text().split())[:_LONGEST_TITLE] if heading else "")
     flaw = flaw or document.flaw
-    return _completed(url, replace(document, title=title, flaw=flaw, markup=markup, encoding=None))
+    return _completed(url, replace(document, flaw=flaw, markup=markup, encoding=None))
 
 
 def _completed(url: str, document: Document) -> Document:

@@ -30,6 +30,11 @@ def parts_of(text: str) -> Iterator[Part]:
         yield Part(bool(found["minus"]), found["field"], found["quoted"] or found["word"] or "")
 
 
+def wanted_terms(text: str, analyzer: tantivy.TextAnalyzer) -> list[str]:
+    wanted = (part.text for part in parts_of(text) if not (part.field or part.is_excluded))
+    return [term for words in wanted for term in analyzer.analyze(words)][:_MOST_TERMS]
+
+
 def query_for(text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer) -> Query:
     """Every word must be in some field. Pages that have them in a row come first."""
 
@@ -39,7 +44,7 @@ def query_for(text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer)
 
     clauses: list[tuple[Occur, Query]] = []
     filters: dict[str, list[str]] = {}
-    row: list[str] = []
+    row = wanted_terms(text, analyzer)
     for part in parts_of(text):
         if part.field and part.is_excluded:
             clauses.append((Occur.MustNot, _in(schema, part.field, [_value(part)])))
@@ -47,9 +52,8 @@ def query_for(text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer)
             filters.setdefault(part.field, []).append(_value(part))
         elif terms := analyzer.analyze(part.text)[:_MOST_TERMS]:
             clauses.append((Occur.MustNot if part.is_excluded else Occur.Must, anywhere(terms)))
-            row += [] if part.is_excluded else terms
     if sum(occur == Occur.Must for occur, _ in clauses) > 1:
-        clauses.append((Occur.Should, anywhere(row[:_MOST_TERMS])))
+        clauses.append((Occur.Should, anywhere(row)))
     for name, values in filters.items():
         among = Query.term_set_query(schema, name, values)
         clauses.append((Occur.Must, Query.const_score_query(among, 0.0 if row else 1.0)))

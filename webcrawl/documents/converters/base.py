@@ -29,7 +29,7 @@ def element(tag: str, text: str) -> str:
 
 
 def title(text: str | None) -> str:
-    """Without one, the first heading or line serves, which says more than a program's default."""
+    """Without one, the first line serves, which says more than a program's default."""
     return element("title", text) if text and not _GENERIC_TITLE.fullmatch(text.strip()) else ""
 
 

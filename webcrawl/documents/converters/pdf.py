@@ -19,7 +19,7 @@ _MOST_PAGES_WITH_TABLES = 20
 _RULES_OF_A_TABLE = range(5, 500)
 _MOST_OBJECTS = 2000
 _MOST_BOOKMARKS = 10_000
-_FULL_LINE = 0.8  # of the page's longest
+_FULL_LINE = 0.8  # of the page's long ones
 _LARGER = 1.15  # than the page's usual type, for a heading
 _HYPHEN = re.compile("[\ufffe\x02]")  # PDFium's marks for one at the end of a line
 _NUMBERING = re.compile(r"^(?:chapter|appendix|section)?[\s\d.]*|\W+")
@@ -85,9 +85,8 @@ def _page(text: Any, headings: Headings, tables: list[Table]) -> Iterator[str]:
 def _blocks(text: str, headings: Headings) -> Iterator[str]:
     """A paragraph ends with a line that is not full."""
     lines, paragraph = text.splitlines(), list[str]()
-    full = _FULL_LINE * max(
-        (len(part) for line in lines for part in _HYPHEN.split(line)), default=0
-    )
+    lengths = sorted(len(part) for line in lines for part in _HYPHEN.split(line)) or [0]
+    full = _FULL_LINE * lengths[len(lengths) * 4 // 5]
     for line in (_HYPHEN.sub("", line).strip() for line in lines):
         level = headings.get(_bare(line))
         paragraph += [] if level else [line]
