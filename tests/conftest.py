@@ -1,3 +1,4 @@
+import compileall
 import shutil
 
 import pytest
@@ -18,6 +19,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """As installing would. Or with PYTHONDONTWRITEBYTECODE each crawl would compile it all anew."""
+    compileall.compile_dir(ROOT / "webcrawl", quiet=1)
 
 
 @pytest.fixture

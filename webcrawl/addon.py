@@ -40,6 +40,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.directives.DirectivesMiddleware": 581,
         "webcrawl.middlewares.rendering.RenderingMiddleware": 585,
         "webcrawl.middlewares.reading.ReadingMiddleware": 591,
+        "webcrawl.middlewares.blocks.BlockMiddleware": 593,
         "webcrawl.middlewares.revisits.RevisitMiddleware": 595,
         "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
         "webcrawl.middlewares.failures.FailureMiddleware": 610,

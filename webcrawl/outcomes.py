@@ -78,6 +78,7 @@ class Reason(StrEnum):
     ROBOTS_TXT = "robots_txt", "robots.txt forbids it"
     MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
 
+    BLOCKED = "blocked", "the operator has blocked its host, or a pattern that it matches"
     IGNORED = "ignored", "one of the project's own middlewares dropped it"
     # Still queued.
     MAX_PAGES = "max_pages", "the page budget is spent"
@@ -131,5 +132,5 @@ PAGE_OUTCOMES = (
 # The refusals that are decided when a URL's turn comes, and not when it is found.
 AT_ITS_TURN = (
     *(Reason.PRIVATE_ADDRESS, Reason.ROBOTS_TXT, Reason.MEDIA_TYPE, Reason.IGNORED),
-    *(Reason.BARREN_HOST, *LEARNT_TRAP_RULES),
+    *(Reason.BLOCKED, Reason.BARREN_HOST, *LEARNT_TRAP_RULES),
 )

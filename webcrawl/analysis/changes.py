@@ -46,7 +46,7 @@ def _in_sum(first: str, last: str) -> str:
 def _versions(catalogue: Catalogue, first: Row, last: Row) -> tuple[list[str], list[str]] | None:
     """None if another worker's directory holds the old one."""
     old = next(catalogue.select(_BEFORE, first["key"], first["fetched_at"]), None)
-    return (_lines(old), _lines(catalogue.visit(last["id"]))) if old else None
+    return (lines_of(old), lines_of(catalogue.visit(last["id"]))) if old else None
 
 
 def diff(old: list[str], new: list[str]) -> str:
@@ -77,7 +77,7 @@ def _in_common(one: str, other: str) -> int:
     return sum(takewhile(bool, map(eq, one, other)))
 
 
-def _lines(version: Row) -> list[str]:
+def lines_of(version: Row) -> list[str]:
     return [
         line for part in ("title", "text") if version[part] for line in version[part].split("\n")
     ]

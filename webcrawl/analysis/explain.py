@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from webcrawl.analysis.export import queued_row, reason_to_wait
 from webcrawl.freshness.past import Past
@@ -45,17 +46,27 @@ class Story:
         return f"{line}: {detail}" if detail and f": {detail})" not in line else line
 
 
-def explain(url: str, catalogue: Catalogue, store: Store | None) -> Story:
+def explain(
+    url: str,
+    catalogue: Catalogue,
+    store: Store | None,
+    most_visits: int = -1,
+    most_queued: int | None = None,
+) -> Story:
+    """A queue has no index by URL, so a caller in a hurry limits how much of one is read."""
     key = canonical_key(url)
     story = Story(
-        key, catalogue.state(key), catalogue.visits(key), listings=catalogue.listings(key)
+        key,
+        catalogue.state(key),
+        catalogue.visits(key, most_visits),
+        listings=catalogue.listings(key),
     )
     if story.visits:
         story.duplicates = catalogue.duplicates_of(story.visits[-1]["url"])
         _add_outlook(story, store)
     elif store:
         host = host_of(key)
-        for entry in map(Entry.decode, store.pending(host)):
+        for entry in map(Entry.decode, islice(store.pending(host), most_queued)):
             if entry.key == key:
                 story.state = queued_row(entry, reason_to_wait(host, catalogue, store))
                 outage = store.notes(host).get(f"outage {origin_of(key)}")

@@ -1,13 +1,17 @@
 """The shape of a job's link graph, as rows."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from webcrawl.analysis.links import Graph
+from webcrawl.analysis.pages import present_links
+from webcrawl.analysis.progress import Progress
 from webcrawl.analysis.rank import degrees
 from webcrawl.graph.shape import PARTS, bow_tie, power_law
-from webcrawl.repository.catalogue import Row
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.urls.resolve import host_of
 
 
 def parts(graph: Graph) -> Iterator[Row]:
@@ -37,3 +41,13 @@ def distribution(graph: Graph, *, binned: bool) -> Iterator[Row]:
         row = {name: int(count[start:end].sum()) for name, count in counts.items()}
         if any(row.values()):
             yield {"degree": start if end == start + 1 else f"{start} to {end - 1}", **row}
+
+
+def links_between_hosts(catalogue: Catalogue, progress: Progress) -> list[Row]:
+    """Whether or not their targets were fetched."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for done, (url, link) in enumerate(present_links(catalogue)):
+        progress("reading links", done, done + 1)
+        pairs[host_of(url), host_of(link.key)] += 1
+    ranked = (pair for pair in pairs.most_common() if pair[0][0] != pair[0][1])
+    return [{"links": n, "source": source, "target": target} for (source, target), n in ranked]

@@ -6,6 +6,7 @@ from itertools import islice
 
 from webcrawl.frontier import roster, runs
 from webcrawl.frontier.contract import Store, Tally
+from webcrawl.frontier.controls import Controls
 from webcrawl.frontier.runs import Run, run_in
 from webcrawl.outcomes import Outcome, Reason
 from webcrawl.repository.catalogue import Catalogue
@@ -35,9 +36,10 @@ class Status:
     set_aside: int = 0  # outside the queues, because their origin is failing
     longest_wait: float = 0.0  # until a host that is too slow is due
     failed: bool = False
-    fed: int = 0  # lines that wait in the feed
+    fed: int = 0  # seeds that wait in the feed or among the controls
     run: Run = field(default_factory=Run)
     findings: dict[str, int] = field(default_factory=dict)  # of that run, in this job directory
+    controls: Controls = field(default_factory=Controls)
     next_due: float | None = None
     workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # with their states
 
@@ -45,6 +47,10 @@ class Status:
     def queued(self) -> int:
         """The URLs still to be fetched, those that wait for a resume included."""
         return self.tally.queued + self.tally.leased + self.set_aside if self.tally else 0
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.running or any(state == "running" for _, state in self.workers)
 
     @property
     def cut_short(self) -> bool:
@@ -55,7 +61,13 @@ class Status:
     def complete(self) -> bool:
         if self.tally is None:
             return self.ending == "complete"
-        idle = not (self.tally.queued or self.tally.leased or self.waiting or self.run.is_open)
+        idle = not (
+            self.tally.queued
+            or self.tally.leased
+            or self.waiting
+            or self.run.is_open
+            or self.controls.unblocked
+        )
         return idle and self.tally.moves > 0 and not self.running and not self.cut_short
 
 
@@ -80,7 +92,8 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
         status.run, status.next_due = run_in(store.notes(runs.NOTES)), store.shelf.next_due()
         status.findings = catalogue.findings(status.run.number)
         status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
-        status.fed = len(store.feed) if hasattr(store, "feed") else 0
+        status.controls = Controls.of(store)
+        status.fed = len(status.controls.seeds) + len(getattr(store, "feed", ()))
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})

@@ -10,7 +10,7 @@ import click
 from webcrawl import __version__
 from webcrawl.analysis.explain import explain as read_story
 from webcrawl.analysis.status import read_status
-from webcrawl.cli import audits, exporting, reading, refresh_reports, reports, upkeep
+from webcrawl.cli import audits, controls, exporting, reading, refresh_reports, reports, upkeep
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.launch import launch
 from webcrawl.cli.parameters import (
@@ -28,6 +28,7 @@ from webcrawl.cli.terminal import report_error
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
+from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.urls.seeds import read_seeds
 
@@ -123,11 +124,45 @@ def explain(job: Job, url: str, settings: Settings) -> None:
         sys.exit(1)
 
 
+@cli.command()
+@job_argument
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 for any."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--token", envvar="WEBCRAWL_TOKEN", show_envvar=True, help="Needed beyond loopback.")
+@click.option(
+    "--allow-host", "names", multiple=True, metavar="NAME", help="A name that it goes by."
+)
+@settings_option
+def serve(
+    job: Job, port: int, host: str, token: str | None, names: tuple[str, ...], settings: Settings
+) -> None:
+    """Serve a dashboard and a search page for a job."""
+    from webcrawl.dashboard import server
+    from webcrawl.dashboard.safety import Gate, is_loopback
+
+    if not (token or is_loopback(host := host.strip("[]"))):
+        raise UserError(
+            f"On {host}, others could steer the crawl. Give a token in WEBCRAWL_TOKEN, or --token."
+        )
+    Tuning.from_settings(settings)
+    catalogue_of(job).close()
+    app, shown = (
+        server.make_app(job, settings, Gate(token, [host, *names])),
+        f"[{host}]" if ":" in host else host,
+    )
+    server.serve(
+        app, host, port, lambda port: click.echo(f"Serving {job.path} at http://{shown}:{port}/")
+    )
+
+
 for command in (refresh_reports.changes, refresh_reports.freshness, *audits.COMMANDS):
     reports.report.add_command(command)
 for command in (
     *(exporting.export, reading.search, reading.show, reports.rank, reports.report),
     *(upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget),
+    *controls.COMMANDS,
 ):
     cli.add_command(command)
 

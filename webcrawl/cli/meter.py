@@ -1,7 +1,10 @@
 """The progress of a command, on standard error. One that is soon done shows none."""
 
+import re
 import sys
 import time
+
+PROGRESS_LINE = re.compile(r"[\w ]+: (round \d+|[\d,]+ of [\d,]+)")
 
 _QUIET = 1.0
 _REDRAW, _NEW_LINE = 0.1, 3.0  # seconds between updates on a terminal, and elsewhere

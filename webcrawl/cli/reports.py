@@ -92,6 +92,17 @@ def graph(inquiry: Inquiry, hosts: bool) -> None:
     )
 
 
+@report.command("host-graph")
+@inquiring
+def host_graph(inquiry: Inquiry) -> None:
+    """The links from each host to each other, the most first."""
+    from webcrawl.analysis.shape import links_between_hosts
+
+    rows = links_between_hosts(inquiry.catalogue, inquiry.meter)
+    inquiry.write(Section(("links", "source", "target"), rows))
+    inquiry.say(f"{counted(len(rows), 'pair')} of hosts.")
+
+
 @report.command()
 @click.option("--plot", type=Path, metavar="PATH", help="[default: reports/orders.svg in the job]")
 @inquiring

@@ -21,9 +21,12 @@ _HINTS = ("lastmod", "changefreq", "priority")
 
 
 def tell(url: str, story: Story, commands: Commands) -> str:
+    return "\n".join([printable(url), *table(facts_of(story, commands))])
+
+
+def facts_of(story: Story, commands: Commands) -> list[tuple[str, object]]:
     policy = Tuning.from_settings(commands.manifest.in_force).policy
-    facts = [*_facts(story), *_history(story, policy), *_remedy(story, commands)]
-    return "\n".join([printable(url), *table(facts)])
+    return [*_facts(story), *_history(story, policy), *_remedy(story, commands)]
 
 
 def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:

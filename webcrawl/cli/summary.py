@@ -11,29 +11,31 @@ from webcrawl.repository.catalogue import PARTIAL
 
 
 def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
-    headline = _headline(status)
+    first = headline(status)
     if status.complete and not status.failed and not fetched_now:
-        headline = "This crawl is already finished and complete: there was nothing to fetch."
+        first = "This crawl is already finished and complete: there was nothing to fetch."
         anew = "another crawl_id and " if status.manifest.redis_url else ""
-        headline += f"\nTo crawl again, use {anew}a new job directory."
+        first += f"\nTo crawl again, use {anew}a new job directory."
     return "\n".join(
-        [headline, *table(_facts(status)), "", "Next:", *table(_next_steps(status, commands))]
+        [first, *table(_facts(status)), "", "Next:", *table(_next_steps(status, commands))]
     )
 
 
-def _headline(status: Status) -> str:
+def headline(status: Status) -> str:
+    if status.controls.paused:
+        return "The crawl is paused by its controls, and no worker makes a request."
     if status.running:
         return "The crawl is running."
     if status.failed:
         return "The crawl got nothing."
-    if status.run.is_continuous and status.ending not in BUDGETS and not _others_run(status):
+    if status.run.is_continuous and status.ending not in BUDGETS and not status.is_at_work:
         return f"Run {status.run.number} is paused. It is continuous, so a resume carries it on."
     if status.complete:
         within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
         if not status.refusals.keys().isdisjoint((Reason.OFF_TOPIC, Reason.BARREN_HOST)):
             within = ", as far as its topic leads"
         return f"The crawl is finished and complete{within}."
-    if _others_run(status):
+    if status.is_at_work:
         return "The crawl is running on other workers."
     if status.ending == PARTIAL:
         return "This merge is incomplete. Merge all the workers again when they have finished."
@@ -51,10 +53,6 @@ def _headline(status: Status) -> str:
     if status.ending is None:
         return "The crawl was interrupted, and is incomplete."
     return "The crawl is paused, and incomplete."
-
-
-def _others_run(status: Status) -> bool:
-    return any(state == "running" for _, state in status.workers)
 
 
 def _run(status: Status) -> str:
@@ -96,7 +94,9 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
     yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
     if tally:
         yield "queued", f"{status.queued:,}"
-    yield "in the feed", status.fed or None
+    yield "seeds to take in", status.fed or None
+    yield "blocked", ", ".join([*status.controls.hosts, *status.controls.patterns])
+    yield "delays", ", ".join(f"{host} {wait:g} s" for host, wait in status.controls.delays.items())
     for reason, count in status.waiting.items():
         yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
     if status.longest_wait:
@@ -124,6 +124,8 @@ def _by_count(counts: Mapping[str, int]) -> str:
 
 
 def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]:
+    if status.controls.paused:
+        yield "lift the pause", commands.on_job("resume")
     budgets = [name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in status.waiting]
     if budgets:
         yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
@@ -160,4 +162,5 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
     if Outcome.STORED in status.outcomes:
         yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
         yield "search it", commands.on_job("search", "QUERY")
+    yield "watch it", commands.on_job("serve")
     yield "ask about a URL", commands.on_job("explain", "URL")

@@ -29,7 +29,7 @@ class Section(NamedTuple):
 def write(sections: Sequence[Section], form: str, path: Path | None, top: int | None = None) -> int:
     """Returns the number of rows, if the format is CSV."""
     cut = [section._replace(rows=islice(section.rows, top)) for section in sections]
-    lines = {"table": _table, "json": _json, "csv": _csv}[form](cut)
+    lines = {"table": _table, "json": _json, "csv": csv_lines}[form](cut)
     with opened(path) as file:
         return sum(bool(file.write(line.encode(errors="replace"))) for line in lines) - 1
 
@@ -48,7 +48,7 @@ def _json(sections: Sequence[Section]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _csv(sections: Sequence[Section]) -> Iterator[str]:
+def csv_lines(sections: Sequence[Section]) -> Iterator[str]:
     columns = dict.fromkeys(["section"] * bool(sections[0].name))
     columns |= dict.fromkeys(column for section in sections for column in section.columns)
     columns |= dict.fromkeys(section.block for section in sections if section.block)
@@ -64,7 +64,7 @@ def _csv(sections: Sequence[Section]) -> Iterator[str]:
 
 def _inert(value: Any) -> Any:
     """Text that neither a spreadsheet nor a terminal will act on."""
-    if not isinstance(value, str | tuple | dict):
+    if not isinstance(value, str | tuple | list | dict):
         return value
     text = as_json(value) if isinstance(value, dict) else "\n".join(_lines(value))
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
@@ -78,7 +78,7 @@ def _table(sections: Sequence[Section]) -> Iterator[str]:
         is_number = [
             any(isinstance(v, int | float) for v in one) for one in zip(*rows, strict=True)
         ]
-        cells = [list(columns), *([_shown(value) for value in row] for row in rows)] if rows else []
+        cells = [list(columns), *([shown(value) for value in row] for row in rows)] if rows else []
         widths = [min(max(map(len, one)), _WIDEST_PADDING) for one in zip(*cells, strict=True)]
         for row, text in zip(cells, [None, *(one.get(block) for one in found)], strict=False):
             parts = zip(row, widths, is_number, strict=True)
@@ -87,7 +87,7 @@ def _table(sections: Sequence[Section]) -> Iterator[str]:
             yield from (f"    {line}\n" for line in _abridged(text or ()))
 
 
-def _lines(block: str | tuple[str, ...]) -> list[str]:
+def _lines(block: str | Sequence[str]) -> list[str]:
     return list(map(printable, block.split("\n") if isinstance(block, str) else block))
 
 
@@ -97,7 +97,7 @@ def _abridged(block: str | tuple[str, ...]) -> list[str]:
     return _lines(block)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     match value:
         case None:
             return ""

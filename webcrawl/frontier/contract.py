@@ -141,6 +141,7 @@ class HostState(NamedTuple):
     pages: int
     due_in: float
     hold: str
+    pace: float  # its latest ordinary wait
 
 
 @dataclass(frozen=True)
@@ -235,6 +236,8 @@ class Ledger(Protocol):
         """The payloads that are queued, deferred or leased."""
 
     def host(self, name: str) -> HostState | None: ...
+
+    def hosts(self) -> Iterator[HostState]: ...
 
     def held(self) -> list[HostState]: ...
 

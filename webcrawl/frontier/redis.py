@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from typing import Any
 
 from webcrawl.frontier.contract import (
@@ -163,6 +164,13 @@ class RedisStore:
     def host(self, name: str) -> HostState | None:
         return next(self._hosts([name]), None)
 
+    def hosts(self) -> Iterator[HostState]:
+        with self.shards.errors():
+            for shard in self.shards:
+                names = self._client.sscan_iter(self.shards.key(shard, "hosts"), count=_PAGE)
+                while page := list(islice(names, _PAGE)):
+                    yield from self._hosts(page)
+
     def held(self) -> list[HostState]:
         return list(self._hosts(sorted(set().union(*self._each_shard("SMEMBERS", "held")))))
 
@@ -171,7 +179,8 @@ class RedisStore:
         for name, host in zip(names, hosts, strict=True):
             if host:
                 due_in = max(float(host["due"]) - self.now(), 0.0)
-                yield HostState(name, int(host["queued"]), int(host["pages"]), due_in, host["hold"])
+                counts = int(host["queued"]), int(host["pages"])
+                yield HostState(name, *counts, due_in, host["hold"], float(host["pace"]))
 
     def notes(self, host: str) -> Notes:
         return dict(self.shards.ask([("HGETALL", self._host_key("notes", host))])[0])

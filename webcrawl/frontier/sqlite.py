@@ -28,7 +28,7 @@ from webcrawl.frontier.sqlite_shelf import SqliteShelf
 
 _PAGE = 10_000
 _BATCH = 500
-_HOST_STATE = "name, queued, pages, max(due - ?, 0), hold"
+_HOST_STATE = "name, queued, pages, max(due - ?, 0), hold, pace"
 
 
 class _Way(NamedTuple):
@@ -207,6 +207,11 @@ class SqliteStore:
     def host(self, name: str) -> HostState | None:
         rows = self._db.rows(_HOST_STATE, "hosts WHERE name = ?", time.time(), name)
         return HostState(*rows[0]) if rows else None
+
+    def hosts(self) -> Iterator[HostState]:
+        return map(
+            HostState._make, self._db.execute(f"SELECT {_HOST_STATE} FROM hosts", time.time())
+        )
 
     def held(self) -> list[HostState]:
         rows = self._db.rows(_HOST_STATE, "hosts WHERE hold != ''", time.time())

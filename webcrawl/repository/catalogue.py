@@ -27,6 +27,13 @@ _STATE_AT = """
         max(decisive || fetched_at) AS standing
     FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' AND role != 'check' GROUP BY key
 """
+_SLOTS = {13: "+1 hour", 16: "+1 minute", 19: "+1 second"}
+_TIMELINE = """
+    SELECT min(slot) || ?3 AS since, strftime('%Y-%m-%dT%H:%M:%S', max(slot) || ?3, ?4) AS until,
+        sum(pages) AS pages, sum(bytes) AS bytes
+    FROM (SELECT *, ntile(?1) OVER (ORDER BY slot) AS step FROM timeline WHERE width = ?2)
+    GROUP BY step
+"""
 
 
 def open_catalogue(path: Path) -> Database:
@@ -61,9 +68,11 @@ class Catalogue:
         where = "WHERE urls.role IN ('page', ?2) AND (?1 IS NULL OR urls.outcome = ?1)"
         return _rows(self._db.execute(f"{_STATE} {where}", outcome, "asset" if assets else None))
 
-    def visits(self, key: str) -> list[Row]:
-        sql = "SELECT * FROM visits WHERE key = ? ORDER BY fetched_at"
-        return list(_rows(self._db.execute(sql, key)))
+    def visits(self, key: str, most: int = -1) -> list[Row]:
+        """The latest, in order."""
+        latest = "SELECT id FROM visits WHERE key = ? ORDER BY fetched_at DESC LIMIT ?"
+        sql = f"SELECT * FROM visits WHERE id IN ({latest}) ORDER BY fetched_at"
+        return list(self.select(sql, key, most))
 
     def visit(self, id_: int) -> Row:
         return next(self.select("SELECT * FROM visits WHERE id = ?", id_))
@@ -104,6 +113,14 @@ class Catalogue:
 
     def findings(self, run: int) -> dict[str, int]:
         return dict(self._db.execute("SELECT change, visits FROM findings WHERE run = ?", run))
+
+    def timeline(self, most: int = 200) -> list[Row]:
+        """The pages and bytes of each step in time, by the finest slots that are not too many."""
+        count = "SELECT count(*) FROM (SELECT 1 FROM timeline WHERE width = ? LIMIT 3000)"
+        width = next((w for w in (19, 16) if self._db.value(count, w) < 3000), 13)
+        return list(
+            self.select(_TIMELINE, most, width, "0000-00-00T00:00:00"[width:], _SLOTS[width])
+        )
 
     def pages_fetched(self) -> int:
         outcomes = self.outcomes()

@@ -8,6 +8,7 @@ CREATE TABLE visits (
     worker TEXT NOT NULL,
     run INTEGER NOT NULL DEFAULT 1,
     url TEXT NOT NULL,
+    host TEXT NOT NULL DEFAULT '',
     role TEXT NOT NULL,
     outcome TEXT NOT NULL,
     reason TEXT,
@@ -49,6 +50,24 @@ CREATE TABLE visits (
 CREATE INDEX visits_key ON visits (key);
 
 CREATE INDEX visits_news ON visits (key, fetched_at, run) WHERE change != 'unchanged';
+
+-- Sums for the dashboard. robots.txt and a guessed sitemap are often missing, which is no error.
+CREATE INDEX visits_errors ON visits (host)
+    WHERE outcome IN ('http_error', 'failed') AND role IN ('page', 'asset', 'check');
+CREATE TABLE traffic (host TEXT PRIMARY KEY, requests, errors, bytes) WITHOUT ROWID;
+-- A slot is the start of a time: 13 characters for an hour, 16 for a minute and 19 for a second.
+CREATE TABLE timeline (width, slot, pages, bytes, PRIMARY KEY (width, slot)) WITHOUT ROWID;
+CREATE TRIGGER summed AFTER INSERT ON visits BEGIN
+    INSERT INTO traffic VALUES (NEW.host, 1,
+        NEW.outcome IN ('http_error', 'failed') AND NEW.role IN ('page', 'asset', 'check'), NEW.size)
+        ON CONFLICT DO UPDATE
+        SET requests = requests + 1, errors = errors + excluded.errors, bytes = bytes + NEW.size;
+    INSERT INTO timeline
+        SELECT column1, substr(NEW.fetched_at, 1, column1),
+            NEW.role = 'page' AND NEW.outcome != 'redirect', NEW.size
+        FROM (VALUES (13), (16), (19)) WHERE true
+        ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+END;
 
 CREATE TABLE runs (number INTEGER PRIMARY KEY ON CONFLICT IGNORE, mode TEXT, started_at TEXT);
 -- How many visits of pages found each change. "unknown" is for a revisit that told nothing.

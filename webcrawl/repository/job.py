@@ -67,6 +67,7 @@ class Job:
         self.classifier_path = path / "classifier.json"
         self.cloaking_path = path / "cloaking.json"
         self.search_dir = path / "search"
+        self.clicks_path = path / "clicks.sqlite"
         self.reports_dir = path / "reports"
         self.log_path = path / "crawl.log"
         self._manifest_path = path / "job.json"

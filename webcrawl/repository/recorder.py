@@ -22,7 +22,7 @@ from webcrawl.repository.job import Job
 from webcrawl.repository.visit import Refusal, Visit, Yield, iso_time
 from webcrawl.urls.resolve import host_of, origin_of
 
-_FROM_ENTRY = ("key", "url", "role", "depth", "parent")
+_FROM_ENTRY = ("key", "url", "host", "role", "depth", "parent")
 _FROM_VISIT = """outcome reason detail status content_type location canonical duplicate_of
     similarity relevance on_topic suspect supersedes title text language nofollow
     run change due""".split()

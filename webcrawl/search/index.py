@@ -1,11 +1,13 @@
 """A job's index, and keeping it up with the catalogue."""
 
 import fcntl
+import json
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 import tantivy
 
@@ -19,6 +21,8 @@ from webcrawl.search.fields import Indexed
 from webcrawl.search.ledger import Ledger
 
 _VERSION = "1"  # of the schema and the analyzer. Another makes the index anew
+_BUILT = "built"
+_DAMAGE = (ValueError, sqlite3.DatabaseError)  # tantivy's errors are all ValueErrors
 _HEAP = 128_000_000
 _MAIN_LANGUAGE = """
     SELECT language FROM (SELECT language FROM visits WHERE language NOT NULL LIMIT 5000)
@@ -29,19 +33,37 @@ _MAIN_LANGUAGE = """
 class Index:
     """It stems by the language of most of the job's first pages."""
 
-    def __init__(self, job: Job, catalogue: Catalogue, progress: Progress) -> None:
+    def __init__(self, job: Job, catalogue: Catalogue, progress: Progress | None) -> None:
+        """Without `progress` it is only read."""
+        self.job = job
         self.catalogue = catalogue
         self._folder = job.search_dir / _VERSION
+        if progress is None:
+            self._open()
+            return
         with _only_writer(job.search_dir):
             try:
                 self._open()
-            except (ValueError, sqlite3.DatabaseError):  # tantivy's errors are all ValueErrors
+            except _DAMAGE:
                 self._open(anew=True)
             self._catch_up(progress)
 
-    def catch_up(self, progress: Progress) -> None:
-        with _only_writer(self._folder.parent):
-            self._catch_up(progress)
+    @classmethod
+    def as_it_is(cls, job: Job, catalogue: Catalogue) -> Self | None:
+        """None if it has yet to be built."""
+        with suppress(OSError, *_DAMAGE):
+            if (job.search_dir / _VERSION / _BUILT).exists():
+                return cls(job, catalogue, None)
+        return None
+
+    def sources(self, key: str, most: int) -> list[str]:
+        """The URLs of the pages that link to a key."""
+        visits = json.dumps(self.ledger.linking_visits(key, most))
+        sql = "SELECT url FROM visits WHERE id IN (SELECT value FROM json_each(?))"
+        return [url for (url,) in self.catalogue.tuples(sql, visits)]
+
+    def close(self) -> None:
+        self.ledger.close()
 
     def _open(self, *, anew: bool = False, language: str | None = None) -> None:
         pages, ledger = self._folder / "pages", self._folder / "ledger.sqlite"
@@ -68,6 +90,7 @@ class Index:
             self.ledger.rerank_if_due(self.catalogue, progress)
             self._write(progress)
         self.engine.reload()
+        (self._folder / _BUILT).touch()
 
     def _write(self, progress: Progress) -> None:
         keys, count = self.ledger.stale()

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from webcrawl.analysis.progress import Progress, rounds, tracked
 from webcrawl.database import Database
+from webcrawl.documents.model import Link
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.log import batches, links
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import canonical_key, fingerprint
 
 _MOST_ANCHORS = 60
 _RERANK_SHARE = 0.1
@@ -57,7 +58,7 @@ class Ledger:
                 tracked(news, progress, "reading links", marks[0] - taken[0]), 2000
             ):
                 self._db.insert("point", [(row["key"], _target(row)) for row in batch])
-                self._count_anchors(batch, catalogue)
+                self._count_links(batch, catalogue)
                 count += len(batch)
             self._db.execute(_SPREAD)
             sql = (
@@ -91,6 +92,10 @@ class Ledger:
         """The commonest texts, each with a URL that it was linked by."""
         return self._db.execute(_ANCHORS, key).fetchall()
 
+    def linking_visits(self, key: str, most: int) -> list[int]:
+        sql = "SELECT visit FROM links WHERE target = ? LIMIT ?"
+        return [visit for (visit,) in self._db.execute(sql, fingerprint(key), most)]
+
     def ranks(self, keys: Sequence[str]) -> dict[str, float]:
         sql = "SELECT * FROM ranks WHERE key IN (SELECT value FROM json_each(?))"
         return dict(self._db.execute(sql, json.dumps(keys)))
@@ -102,15 +107,20 @@ class Ledger:
         visit, rejudged = self._db.execute("SELECT visit, rejudged FROM progress").fetchone()
         return visit, rejudged
 
-    def _count_anchors(self, pages: Iterable[Row], catalogue: Catalogue) -> None:
-        changes: Counter[tuple[str, str, str]] = Counter()
+    def _count_links(self, pages: Iterable[Row], catalogue: Catalogue) -> None:
+        """Those of each page's present version, in the place of those of the last."""
+        anchors: Counter[tuple[str, str, str]] = Counter()
+        targets = set()
         for page in pages:
             old = self._db.value("SELECT visit FROM sources WHERE key = ?", page["key"])
-            if old != page["visit"]:
-                changes.subtract(_anchors_of(old, catalogue) if old else ())
-                changes.update(_anchors_of(page["visit"], catalogue))
-                self._db.insert("sources", [(page["key"], page["visit"])])
-        self._db.insert("count_anchor", sorted((*link, n) for link, n in changes.items() if n))
+            for visit, sign in ((old, -1), (page["visit"], 1)) if old != page["visit"] else ():
+                found = _links_of(visit, catalogue)
+                targets |= {(fingerprint(link.key), visit, sign > 0) for link in found}
+                for link in {link for link in found if link.text and not link.nofollow}:
+                    anchors[link.key, link.text, link.url] += sign
+            self._db.insert("sources", [(page["key"], page["visit"])])
+        self._db.insert("count_anchor", sorted((*link, n) for link, n in anchors.items() if n))
+        self._db.insert("count_link", sorted(targets))
 
 
 def _marks(catalogue: Catalogue) -> tuple[int, int]:
@@ -123,11 +133,11 @@ def _target(state: Row) -> str | None:
     return url and canonical_key(url)
 
 
-def _anchors_of(visit: int, catalogue: Catalogue) -> set[tuple[str, str, str]]:
-    sql = "SELECT key, links FROM visits WHERE id = ? AND role = 'page' AND NOT nofollow"
-    return {
-        (link.key, link.text, link.url)
-        for key, column in catalogue.tuples(sql, visit)
+def _links_of(visit: int | None, catalogue: Catalogue) -> list[Link]:
+    sql = "SELECT key, links, nofollow FROM visits WHERE id = ? AND role = 'page'"
+    return [
+        link._replace(nofollow=True) if says_nofollow else link
+        for key, column, says_nofollow in catalogue.tuples(sql, visit)
         for link in links(column)
-        if link.text and not link.nofollow and link.key != key
-    }
+        if link.key != key
+    ]

@@ -12,6 +12,12 @@ CREATE TABLE sources (key TEXT PRIMARY KEY ON CONFLICT REPLACE, visit INTEGER) W
 CREATE TABLE anchors (
     key TEXT, text TEXT, url TEXT, links INTEGER, PRIMARY KEY (key, text)
 ) WITHOUT ROWID;
+CREATE TABLE links (target INTEGER, visit INTEGER, PRIMARY KEY (target, visit)) WITHOUT ROWID;
+CREATE VIEW count_link (target, visit, is_there) AS VALUES (0, 0, 0);
+CREATE TRIGGER count_link INSTEAD OF INSERT ON count_link BEGIN
+    DELETE FROM links WHERE target = NEW.target AND visit = NEW.visit AND NOT NEW.is_there;
+    INSERT INTO links SELECT NEW.target, NEW.visit WHERE NEW.is_there;
+END;
 -- Redirects and duplicates, whose anchors count for the page that they stand for.
 CREATE TABLE aliases (key TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX aliases_target ON aliases (target);

@@ -1,4 +1,4 @@
-"""The best pages for a query: BM25 finds the candidates, and PageRank has a say in their order."""
+"""The best pages for a query: BM25 finds the candidates, and PageRank and clicks reorder them."""
 
 import math
 from typing import NamedTuple
@@ -6,12 +6,15 @@ from typing import NamedTuple
 import tantivy
 
 from webcrawl.repository.catalogue import Row
+from webcrawl.search.clicks import clicks_on
 from webcrawl.search.index import Index, is_stored, is_unfetched
 from webcrawl.search.query import query_for, wanted_terms
 from webcrawl.search.snippets import Snippets
+from webcrawl.urls.resolve import host_of
 
 _CANDIDATES = 200
 _RANK_WEIGHT = 0.1
+_CLICK_WEIGHT, _SITE_CLICK_WEIGHT = 0.3, 0.1
 _IF_UNFETCHED = 0.5
 
 
@@ -26,22 +29,27 @@ def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results
     most = min(max(_CANDIDATES, offset + limit), max(searcher.num_docs, 1))
     found = searcher.search(query, most)
     hits = [(score, searcher.doc(address)) for score, address in found.hits]
-    ranks = index.ledger.ranks([doc["key"][0] for _, doc in hits])
+    keys = [doc["key"][0] for _, doc in hits]
+    ranks, (clicks, site_clicks) = index.ledger.ranks(keys), clicks_on(index.job, keys)
 
     def blended(score: float, key: str) -> float:
-        if key in ranks:
-            return score * (1 + _RANK_WEIGHT * math.log1p(ranks[key]))
-        return score * (_IF_UNFETCHED if is_unfetched(index.catalogue.state(key)) else 1)
+        lift = _RANK_WEIGHT * math.log1p(ranks.get(key, 0))
+        lift += _CLICK_WEIGHT * math.log1p(clicks.get(key, 0))
+        lift += _SITE_CLICK_WEIGHT * math.log1p(site_clicks.get(host_of(key), 0))
+        is_hearsay = key not in ranks and is_unfetched(index.catalogue.state(key))
+        return score * (1 + lift) * (_IF_UNFETCHED if is_hearsay else 1)
 
     # Only the first candidates change places, so that every page of results agrees on the order.
     scored = [(blended(score, doc["key"][0]), doc) for score, doc in hits]
     scored[:_CANDIDATES] = sorted(scored[:_CANDIDATES], key=lambda hit: -hit[0])
     snippets = Snippets(searcher, query, schema, wanted_terms(text, index.analyzer))
-    rows = (_row(index, *hit, snippets) for hit in scored[offset : offset + limit])
+    rows = (_row(index, *hit, snippets, clicks) for hit in scored[offset : offset + limit])
     return Results(list(filter(None, rows)), getattr(found, "count", 0))
 
 
-def _row(index: Index, score: float, doc: tantivy.Document, snippets: Snippets) -> Row | None:
+def _row(
+    index: Index, score: float, doc: tantivy.Document, snippets: Snippets, clicks: dict[str, int]
+) -> Row | None:
     """None if a running crawl has just found that it no longer belongs here."""
     state = index.catalogue.state(doc["key"][0])
     if not (is_stored(state) or is_unfetched(state)):
@@ -56,6 +64,7 @@ def _row(index: Index, score: float, doc: tantivy.Document, snippets: Snippets) 
         "fetched": is_stored(state),
         "content_type": page["content_type"],
         "duplicates": index.catalogue.count_duplicates(doc["url"][0]),
+        "visits": clicks.get(doc["key"][0], 0),
         "snippet": snippet,
         "highlights": highlights,
     }

@@ -66,6 +66,18 @@ class SearchEngine:
             )
         return list(urls)[:count]
 
+    def first_page(self, query: str) -> list[dict[str, str]]:
+        found = (one for one in self._page(query, 1)["results"] if isinstance(one, dict))
+        return [
+            {
+                "url": url,
+                "title": str(one.get("title") or ""),
+                "snippet": str(one.get("content") or ""),
+            }
+            for one in found
+            if (url := try_resolve(str(one.get("url"))))
+        ]
+
     def _page(self, query: str, number: int) -> dict[str, Any]:
         arguments = urlencode({"q": query, "format": "json", "pageno": number})
         request = urllib.request.Request(f"{self._url}?{arguments}", headers=self._headers)

@@ -5,7 +5,8 @@ cover several different pages: a run of ids that all lead to one "please log in"
 Nor does `page=1` say anything of `page=2`, so each value has to prove itself until many have.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from webcrawl.recent import Recent
 from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
@@ -77,15 +78,25 @@ class Aliases:
         is_session = any(is_token(page.value(name)) for name in names)
         if not is_session and is_spot_check(page.without(*names)):
             return None
-        record = Record(*notes.read(_NOTE + names[0]))
-        evidence = (
-            f"the parameter {names[0]} changed nothing in {record.pairs} pairs of pages, "
-            f"such as {' and '.join(record.example)}"
-        )
+        evidence = _evidence(names[0], Record(*notes.read(_NOTE + names[0])))
         rest = str(page.without(*names))
         samples = (self._samples.get((rest, name)) for name in ["", *names])
         is_known = any(sample and sample.key != str(page) for sample in samples)
         return Alias(rest, evidence, is_known, is_session)
+
+
+def rules_in(notes: Mapping[str, Any]) -> Iterator[str]:
+    """The evidence against each parameter that a host's notes take to be idle."""
+    for name, note in notes.items():
+        if name.startswith(_NOTE) and note != _MATTERS and (record := Record(*note)).pairs >= PAIRS:
+            yield _evidence(name.removeprefix(_NOTE), record)
+
+
+def _evidence(name: str, record: Record) -> str:
+    example = " and ".join(record.example)
+    return (
+        f"the parameter {name} changed nothing in {record.pairs} pairs of pages, such as {example}"
+    )
 
 
 def _agree(one: _Sample, other: _Sample) -> bool:

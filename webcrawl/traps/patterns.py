@@ -5,10 +5,10 @@ ends the streak, and also that of the page that led to it: a list is as good as 
 Demotion is what gives those pages their chance to come first.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webcrawl.recent import Recent
 from webcrawl.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
@@ -69,17 +69,26 @@ def verdict_on(page: Address, parent: Address | None, notes: Notes) -> Verdict |
     if not notes.names(_NOTE):
         return None
     verdicts = [
-        Verdict(
-            streak.length >= streak.stops_at,
-            f"{streak.length} pages in a row like {pattern} held nothing new, "
-            f"such as {streak.example}",
-        )
+        Verdict(streak.length >= streak.stops_at, _evidence(pattern, streak))
         for pattern in patterns_of(page, parent)
         if (streak := _streak(notes, pattern)) and streak.length >= DEMOTE_AT
     ]
     if verdicts and is_spot_check(page) and not (parent and _descends(page, parent, notes)):
         return None
     return max(verdicts, default=None)
+
+
+def rules_in(notes: Mapping[str, Any]) -> Iterator[str]:
+    """The evidence against each pattern that a host's notes demote or stop."""
+    for name, note in notes.items():
+        if name.startswith(_NOTE) and (streak := Streak(*note)).length >= DEMOTE_AT:
+            yield _evidence(name.removeprefix(_NOTE), streak)
+
+
+def _evidence(pattern: str, streak: Streak) -> str:
+    return (
+        f"{streak.length} pages in a row like {pattern} held nothing new, such as {streak.example}"
+    )
 
 
 class Patterns:

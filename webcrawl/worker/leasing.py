@@ -8,6 +8,7 @@ from functools import partial
 from webcrawl.frontier.budget import drained, lease_within
 from webcrawl.frontier.contract import Frontier, Grant, Tally
 from webcrawl.outcomes import Reason
+from webcrawl.worker.operator import Operator
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.refresher import Refresher
 
@@ -28,6 +29,7 @@ class Leasing:
         plan: Plan,
         seconds: Callable[[], float],
         refresher: Refresher,
+        operator: Operator,
         expects_more: Callable[[bool], bool] | None = None,
     ) -> None:
         """`expects_more` is called at each step, and is told whether all is done."""
@@ -41,6 +43,7 @@ class Leasing:
         self._wants_resources = plan.options.wants_resources
         self._seconds = seconds
         self._refresher = refresher
+        self._operator = operator
         self._expects_more = expects_more
         self._turn = 0.0
         self._tallied_at = self._stepped_at = self._quiet_until = -math.inf
@@ -62,8 +65,9 @@ class Leasing:
         if self._is_recovering():
             return Grant([], {}, None), False
         if not (closing or self.is_stopped):
+            self._operator.tend()
             self._refresher.tend()
-        room = 0 if self.is_stopped else room
+        room = 0 if self.is_stopped or self._operator.controls.paused else room
         grant = Grant([], {}, None)
         if errands and not self.is_stopped:
             grant = self._borrow(errands, room)
@@ -72,6 +76,7 @@ class Leasing:
 
     def rest(self, grant: Grant, room: int, *, errands: bool) -> float:
         """How long until the next step, if nothing happens first."""
+        room = 0 if self._operator.controls.paused else room
         if grant.next_in is None or self.is_stopped or not (room or errands):
             return TALLY_INTERVAL
         if grant.next_in == 0 and not grant.leases and self._budget.pages:
@@ -131,7 +136,9 @@ class Leasing:
             return seems_over
         more = bool(self._expects_more and self._expects_more(seems_over))
         # Work that another worker took in meanwhile shows in a second look.
-        return seems_over and not (more or self._refresher.expects_more()) and self._is_drained()
+        others = (self._refresher, self._operator)
+        is_last = seems_over and not (more or any(one.expects_more() for one in others))
+        return is_last and self._is_drained()
 
     def _is_drained(self) -> bool:
         if self._has_chores and self.tally.chores:

@@ -17,13 +17,12 @@ from webcrawl.steering.timetable import Timetable, draw_up, share_links, timetab
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import readmit_where
+from webcrawl.worker.stints import Stints
 
 NEW_RULES = "rules "  # and a host, among the run's notes: its robots.txt has changed
 
 _POLL = 0.25
 _RECALL = 1000
-_STINT = 0.05  # of background work, between two steps of the crawl
-_STINT_IF_IDLE = 1.0
 _REST_PER_WORK = 20
 
 
@@ -38,7 +37,7 @@ class Refresher:
         self._plan = plan
         self._catalogue = catalogue
         self._timetable = Timetable()
-        self._work: Iterator[None] | None = None
+        self._stints = Stints()
         self._worked = 0.0  # seconds, on the latest timetable
         self._look_at = -math.inf
 
@@ -112,8 +111,8 @@ class Refresher:
         notes, run, now = self._read(), self.run, self._store.now()
         is_busy = False
         if run.is_open:
-            self._work = self._work or self._next_work(notes, now, drained)
-            is_busy = self._work_for(_STINT_IF_IDLE if drained else _STINT)
+            self._stints.work = self._stints.work or self._next_work(notes, now, drained)
+            is_busy = self._stints.carry_on(idle=drained)
             is_busy |= (
                 self._store.shelf.recall(now if run.is_continuous else run.started, _RECALL) > 0
             )
@@ -140,15 +139,6 @@ class Refresher:
             return self._planning(anyway=True)  # its starter has yet to, or has died
         return self._under_new_rules(hosts) if hosts and drained else None
 
-    def _work_for(self, seconds: float) -> bool:
-        """An outage ends the work, which comes up again since it was never noted as done."""
-        if self._work is None:
-            return False
-        until = time.monotonic() + seconds
-        if not any(time.monotonic() > until for _ in self._work):
-            self._work = None
-        return True
-
     def _planning(self, *, anyway: bool) -> Iterator[None]:
         plan, store, began = self._plan, self._store, time.monotonic()
         if plan.tuning.refresh_budget:
@@ -160,9 +150,11 @@ class Refresher:
     def _trying_again(self) -> Iterator[None]:
         self._store.lift(self._plan.tuning.max_wait)
         self._retry_seeds()
-        yield from readmit_where(self._store, self._plan, Reason.HOST_FAILING, lambda host: True)
+        yield from readmit_where(self._store, self._plan, Reason.HOST_FAILING, lambda _: True)
 
     def _under_new_rules(self, hosts: set[str]) -> Iterator[None]:
         if hosts:
-            yield from readmit_where(self._store, self._plan, Reason.ROBOTS_TXT, hosts.__contains__)
+            yield from readmit_where(
+                self._store, self._plan, Reason.ROBOTS_TXT, lambda parked: parked.host in hosts
+            )
             self._store.annotate({runs.NOTES: {NEW_RULES + host: "" for host in hosts}})

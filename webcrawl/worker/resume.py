@@ -50,11 +50,11 @@ def admit_what_others_refused(store: Store, plan: Plan) -> bool:
 
 
 def readmit_where(
-    store: Store, plan: Plan, reason: Reason, at: Callable[[str], bool]
+    store: Store, plan: Plan, reason: Reason, is_wanted: Callable[[Parked], bool]
 ) -> Iterator[None]:
-    """Queue what was refused for a reason, at some hosts. It yields after each batch."""
+    """Queue what was refused for a reason, if it is wanted. It yields after each batch."""
     for batch in batches(store.parked() if reason in store.refusals() else (), _BATCH):
-        _readmit(store, plan, (p for p in batch if p.reason == reason and at(p.host)))
+        _readmit(store, plan, (p for p in batch if p.reason == reason and is_wanted(p)))
         yield
 
 
@@ -110,7 +110,7 @@ def _grounds(plan: Plan) -> dict[str, str]:
     rests_on: dict[str, object] = {
         Reason.ROBOTS_TXT: sorted(options.own),
         Reason.MEDIA_TYPE: sorted(options.types),
-        Reason.HOST_FAILING: None,
+        **dict.fromkeys((Reason.HOST_FAILING, Reason.BLOCKED)),
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
         Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),

@@ -49,6 +49,8 @@ class Ticket:
             host, origin_of(canonical_key(self.entry.url) if self.entry.subject else self.entry.key)
         )
         self.options = worker.plan.hosts[host.name]
+        if (delay := worker.operator.controls.delay_at(host.name)) is not None:
+            self.options = replace(self.options, delay=delay)
         self.is_own = worker.plan.hosts.is_own(host.name)
 
         # Before a URL's last try at a failing origin, this turn asks after a page that worked.

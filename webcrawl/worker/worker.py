@@ -35,6 +35,7 @@ from webcrawl.worker.host import TRUSTED_NOTE, Host
 from webcrawl.worker.lane import Lane
 from webcrawl.worker.learning import Learning
 from webcrawl.worker.leasing import Leasing
+from webcrawl.worker.operator import Operator
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.readers import Readers
 from webcrawl.worker.refresher import Refresher
@@ -75,7 +76,8 @@ class Worker:
             self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
         self.refresher = Refresher(store, plan, self.catalogue)
         tend = self._fleet.tend if self._fleet else None
-        self.leasing = Leasing(store, plan, self.seconds, self.refresher, tend)
+        self.operator = Operator(store, plan, self._fleet.note_fed if self._fleet else lambda: None)
+        self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, tend)
         self.errands = Errands(self.admits, min(plan.tuning.min_interval, _ANSWERS_LAST))
         self.dispatcher = Dispatcher(store, self._lane, plan, self.leasing, self.errands)
         self.helm = Helm(self, self._lane)

@@ -35,7 +35,7 @@ def convert(content: bytes) -> Iterator[str]:
 
 
 def _text(source: str, encoding: str) -> str:
-    return str(striprtf.rtf_to_text(source, encoding, "replace"))  # type: ignore[no-untyped-call]
+    return str(striprtf.rtf_to_text(source, encoding, "replace"))
 
 
 def _block(line: str) -> str:

@@ -1,0 +1,92 @@
+"""The commands that steer a crawl, whether it is running or not."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from typing import Any
+
+import click
+
+from webcrawl.cli import steering
+from webcrawl.cli.parameters import Settings, job_argument, settings_option
+from webcrawl.cli.terminal import printable
+from webcrawl.frontier.contract import Store
+from webcrawl.repository.job import Job
+from webcrawl.repository.stores import open_store
+from webcrawl.urls.seeds import read_seeds
+
+
+def _control(command: Callable[..., str]) -> Callable[..., None]:
+    @settings_option
+    @wraps(command)
+    def run(job: Job, settings: Settings, **options: Any) -> None:
+        with closing(open_store(job, settings)) as store:
+            said = command(store, **options)
+            click.echo(printable(f"{said} {steering.when(job, store)}"))
+
+    return run
+
+
+_what = click.argument("what", metavar="HOST")
+_pattern = click.option("--pattern", is_flag=True, help="HOST is a regular expression for URLs.")
+
+
+@click.command()
+@job_argument
+@_control
+def pause(store: Store) -> str:
+    """Have every worker wait, and make no more requests."""
+    return steering.pause(store, paused=True)
+
+
+@click.command()
+@job_argument
+@_control
+def resume(store: Store) -> str:
+    """Have paused workers go on."""
+    return steering.pause(store, paused=False)
+
+
+@click.command()
+@job_argument
+@click.argument("seeds", nargs=-1, required=True)
+@_control
+def add(store: Store, seeds: tuple[str, ...]) -> str:
+    """Add SEEDS (URLs or files of them), each with a scope of the crawl's kind."""
+    found = read_seeds("\n".join(seeds))
+    for problem in found.problems:
+        click.echo(f"warning: {printable(problem)}", err=True)
+    return steering.add(store, found, trusted=True)
+
+
+@click.command()
+@job_argument
+@_what
+@_pattern
+@_control
+def block(store: Store, what: str, pattern: bool) -> str:
+    """Fetch no more from a host and its subdomains. Its URLs are kept."""
+    return steering.block(store, what, is_pattern=pattern, blocked=True)
+
+
+@click.command()
+@job_argument
+@_what
+@_pattern
+@_control
+def unblock(store: Store, what: str, pattern: bool) -> str:
+    """Lift a block, and queue what it had refused."""
+    return steering.block(store, what, is_pattern=pattern, blocked=False)
+
+
+@click.command()
+@job_argument
+@click.argument("host")
+@click.argument("seconds")
+@_control
+def delay(store: Store, host: str, seconds: str) -> str:
+    """Set a host's delay. `none` gives it the crawl's own again."""
+    return steering.delay(store, host, seconds)
+
+
+COMMANDS = (pause, resume, add, block, unblock, delay)

@@ -1,0 +1,131 @@
+"""Pictures, as SVG in a light and a dark form."""
+
+import io
+import math
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from webcrawl.repository.catalogue import Row
+
+_INK = {False: "#56616b", True: "#a3aeb8"}
+_COLOURS = {
+    False: ["#0b6e75", "#b4530a", "#5b4bb5", "#2f7d32", "#b3261e", "#8a6d00", "#a23b8c", "#56616b"],
+    True: ["#4fc3cc", "#f2a65a", "#a99cf5", "#7fd184", "#f28b82", "#e0c14d", "#e58fd2", "#a3aeb8"],
+}
+_MOST_HOSTS = 24
+_one_at_a_time = threading.Lock()  # matplotlib's settings are global
+
+Drawing = Callable[[Any, Sequence[Row]], None]
+
+
+def svg(draw: Drawing, rows: Sequence[Row], *, dark: bool, size: tuple[float, float]) -> bytes:
+    ink = _INK[dark]
+    style: Any = {
+        **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), ink),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.spines.left": False,
+        "axes.edgecolor": ink,
+        "axes.grid": True,
+        "axes.grid.axis": "y",
+        "grid.alpha": 0.25,
+        "grid.color": ink,
+        "ytick.left": False,
+        "legend.frameon": False,
+        "font.size": 10,
+        "text.parse_math": False,
+        "svg.hashsalt": "webcrawl",
+        "axes.formatter.use_mathtext": False,
+        "axes.prop_cycle": cycler(color=_COLOURS[dark]),
+    }
+    with _one_at_a_time, matplotlib.rc_context(style):
+        figure = Figure(size)
+        draw(
+            figure.add_axes((0.72 / size[0], 0.5 / size[1], 1 - 0.9 / size[0], 1 - 0.62 / size[1])),
+            rows,
+        )
+        figure.savefig(
+            file := io.BytesIO(), format="svg", transparent=True, metadata={"Date": None}
+        )
+    return file.getvalue()
+
+
+def over_time(measure: str, unit: str) -> Drawing:
+    def draw(axes: Any, rows: Sequence[Row]) -> None:
+        times = [datetime.fromisoformat(row["time"]) for row in rows]
+        [line] = axes.plot(times, totals := [row[measure] for row in rows], linewidth=2)
+        axes.fill_between(times, totals, color=line.get_color(), alpha=0.12, linewidth=0)
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))
+        formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+        axes.xaxis.set_major_formatter(
+            ConciseDateFormatter(locator, formats=formats, show_offset=False)
+        )
+        axes.yaxis.set(
+            major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(unit)
+        )
+        axes.set(ylim=(0, None), xmargin=0)
+
+    return draw
+
+
+def degrees(axes: Any, rows: Sequence[Row]) -> None:
+    for name, label, marker in (("in_degree", "links in", "o"), ("out_degree", "links out", "x")):
+        points = [(row["degree"], row[name]) for row in rows if row.get(name) and row["degree"]]
+        axes.plot(*zip(*points or [(1, math.nan)], strict=True), marker, markersize=4, label=label)
+    axes.set(xscale="log", yscale="log", xlabel="degree", ylabel="pages")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter("")
+    axes.legend()
+
+
+def orders(axes: Any, rows: Sequence[Row]) -> None:
+    for row in rows:
+        marks = {int(n.split("_")[1]): share for n, share in row.items() if n.startswith("at_")}
+        style = ":" if row["order"].startswith("(") else "o-"
+        axes.plot(
+            [0, *marks, 100], [0, *marks.values(), 1], style, markersize=3, label=row["order"]
+        )
+    axes.set(xlabel="pages fetched", ylabel="PageRank collected", xlim=(0, 100), ylim=(0, 1))
+    axes.xaxis.set_major_formatter(PercentFormatter())
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="lower right", ncols=2)
+
+
+def host_graph(axes: Any, rows: Sequence[Row]) -> None:
+    """The hosts with the most links, on a circle. Areas and widths go by those links."""
+    weights: Counter[str] = Counter()
+    for row in rows:
+        weights.update({row["source"]: row["links"], row["target"]: row["links"]})
+    names = [name for name, _ in weights.most_common(_MOST_HOSTS)]
+    angles = np.linspace(0, 2 * np.pi, len(names), endpoint=False)
+    places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+    edges = [row for row in rows if row["source"] in places and row["target"] in places][:150]
+    for edge in edges:
+        width = 0.6 + 3 * math.sqrt(edge["links"] / edges[0]["links"])
+        arrow = {
+            "arrowstyle": "-|>",
+            "connectionstyle": "arc3,rad=0.15",
+            "shrinkA": 9,
+            "shrinkB": 9,
+        }
+        arrow |= {"color": "C0", "alpha": 0.45, "linewidth": width}
+        axes.annotate("", places[edge["target"]], places[edge["source"]], arrowprops=arrow)
+    for name, (x, y) in places.items():
+        axes.scatter(x, y, 30 + 220 * weights[name] / weights[names[0]], "C1", zorder=3)
+        side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
+        axes.text(
+            1.1 * x, 1.13 * y, name if len(name) < 30 else f"{name[:28]}…", ha=side, va="center"
+        )
+    axes.set(xlim=(-2.3, 2.2), ylim=(-1.15, 1.25), aspect="equal")
+    axes.axis("off")

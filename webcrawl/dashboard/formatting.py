@@ -1,0 +1,48 @@
+"""Values as a page shows them."""
+
+import re
+import time
+from typing import Any
+
+from markupsafe import Markup
+
+from webcrawl.cli.tables import shown as as_cell
+from webcrawl.cli.terminal import counted, duration, printable_lines, size
+
+
+def shown(value: Any) -> Any:
+    """For all that a template prints, before it is escaped: crawled text cannot reorder a line."""
+    if isinstance(value, Markup):
+        return value
+    return printable_lines(value) if isinstance(value, str) else "" if value is None else value
+
+
+def seconds(value: float) -> str:
+    return f"{value:.2g} s" if value < 10 else duration(value)
+
+
+def when(moment: float | str) -> str:
+    text = moment if isinstance(moment, str) else time.strftime("%FT%T", time.gmtime(moment))
+    return f"{text[:10]} {text[11:19]} UTC"
+
+
+def label(name: str) -> str:
+    words = name.replace("_", " ").capitalize()
+    return re.sub(r"(?i)\b(url|http)", lambda found: found[0].upper(), words)
+
+
+def is_web_address(value: object) -> bool:
+    return isinstance(value, str) and value.startswith(("http://", "https://")) and " " not in value
+
+
+FILTERS: dict[str, Any] = {
+    "cell": as_cell,
+    "counted": counted,
+    "duration": duration,
+    "is_url": is_web_address,
+    "label": label,
+    "percent": "{:.1%}".format,
+    "seconds": seconds,
+    "size": size,
+    "when": when,
+}

@@ -1,0 +1,92 @@
+"""Who may ask, and what a browser may do with the answer."""
+
+import hmac
+import ipaddress
+import secrets
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from flask import Flask, abort, redirect, render_template, request, session
+from flask.typing import ResponseReturnValue
+from werkzeug.wrappers import Response
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host == "localhost"
+
+
+class Gate:
+    def __init__(self, token: str | None, names: Iterable[str]) -> None:
+        """`names` are those that it may be reached by, besides localhost and addresses."""
+        self._token = token
+        self._names = {"localhost", *(name.lower() for name in names)}
+        self._secret = secrets.token_urlsafe(24)  # that a form must send back
+
+    def install(self, app: Flask) -> None:
+        app.secret_key = secrets.token_bytes(32)
+        # Cookies know no ports, and two dashboards may share a host.
+        app.config["SESSION_COOKIE_NAME"] = f"webcrawl-{secrets.token_hex(4)}"
+        app.jinja_env.globals["form_secret"] = lambda: self._secret if self._is_known() else ""
+        app.before_request(self._check)
+        app.after_request(_protect)
+        app.add_url_rule("/login", "login", self._log_in, methods=["POST"])
+
+    def _check(self) -> ResponseReturnValue | None:
+        # Another site can point a name of its own at this address, but cannot own an address.
+        host = urlsplit(f"//{request.host}").hostname or ""
+        if host not in self._names and not _address(host):
+            abort(421, "This dashboard does not go by that name. Start it with --allow-host NAME.")
+        is_change = request.method not in ("GET", "HEAD")
+        origin = request.headers.get("Origin")
+        if is_change and origin and origin.partition("://")[2] != request.host:
+            abort(403, "This request came from another site.")
+        if request.endpoint in ("static", "login"):
+            return None
+        if not self._is_known():
+            if request.path.startswith(("/api/", "/metrics")):
+                abort(401, "Send the token, as in `Authorization: Bearer TOKEN`.")
+            return render_template("login.html", wrong=False), 401
+        # A page of another origin cannot send JSON without asking first, and gets no leave.
+        if is_change and not (request.is_json or _equal(request.form.get("secret"), self._secret)):
+            abort(403, "This form is from an earlier start of the dashboard. Load its page again.")
+        return None
+
+    def _is_known(self) -> bool:
+        offered = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        return not self._token or "known" in session or _equal(offered, self._token)
+
+    def _log_in(self) -> ResponseReturnValue:
+        if self._token and not _equal(request.form.get("token"), self._token):
+            return render_template("login.html", wrong=True), 401
+        session["known"] = True
+        return redirect("/", 303)
+
+
+def _protect(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _equal(offered: str | None, secret: str) -> bool:
+    return hmac.compare_digest((offered or "").encode(errors="replace"), secret.encode())
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return None

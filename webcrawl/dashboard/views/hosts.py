@@ -1,0 +1,51 @@
+"""The hosts, and one of them."""
+
+import heapq
+import time
+from contextlib import closing
+from functools import partial
+
+from flask import Blueprint, abort, request
+
+from webcrawl.analysis.hosts import Hosts
+from webcrawl.dashboard.context import Facts, Site, catalogue, page, site, store
+from webcrawl.dashboard.tables import paged
+from webcrawl.dashboard.tasks import Result
+from webcrawl.errors import UserError
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.stores import open_store
+
+routes = Blueprint("hosts", __name__)
+
+_MOST = 2000
+
+
+def all_hosts() -> Result:
+    return site().tasks.result("hosts", time.time(), partial(_survey, site()), rest=1)
+
+
+def _survey(place: Site) -> list[Row]:
+    with (
+        closing(open_store(place.job, place.settings)) as frontier,
+        closing(Catalogue(place.job.catalogue_path)) as visits,
+    ):
+        largest = heapq.nlargest(_MOST, frontier.hosts(), key=lambda host: host.queued + host.pages)
+        return list(map(Hosts(place.job.manifest(), visits, frontier).summary, largest))
+
+
+@page(routes, "/hosts", "hosts.html")
+def hosts() -> Facts:
+    found, wanted = all_hosts(), request.args.get("q", "").strip().lower()
+    if found.error:
+        raise UserError(found.error)
+    rows = [row for row in found.value or () if wanted in row["host"]]
+    if wanted and not rows and (state := store().host(wanted)):
+        rows = [Hosts(site().job.manifest(), catalogue(), store()).summary(state)]
+    is_cut = len(found.value or ()) == _MOST
+    return {"pending": found.is_pending, "q": wanted, "is_cut": is_cut, **paged(rows, "-queued")}
+
+
+@page(routes, "/hosts/<name>", "host.html")
+def host(name: str) -> Facts:
+    found = Hosts(site().job.manifest(), catalogue(), store()).detail(name)
+    return found or abort(404, f"The crawl has never queued a URL of {name}.")

@@ -1,0 +1,55 @@
+"""Metrics for Prometheus."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from flask import Blueprint, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from webcrawl.analysis.status import Status
+from webcrawl.dashboard.views.overview import current_status
+
+routes = Blueprint("metrics", __name__)
+
+
+class _Job(Collector):
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        status, tally = self._status, self._status.tally
+        yield _gauge("frontier_up", "Whether the frontier answers", tally is not None)
+        yield _gauge("running", "Whether any worker is running", status.is_at_work)
+        yield _gauge("paused", "Whether the controls have paused the crawl", status.controls.paused)
+        yield _gauge("archive_bytes", "The WARC files of this directory", status.archive_size)
+        yield _gauge("run", "The number of the latest run", status.run.number)
+        yield _by("outcome", "urls", "The URLs of this directory", status.outcomes)
+        if tally is None:
+            return
+        yield CounterMetricFamily("webcrawl_pages", "New pages, of all workers", tally.pages)
+        yield CounterMetricFamily("webcrawl_body_bytes", "Bytes fetched by all workers", tally.size)
+        yield _gauge("queued", "URLs that are still to be fetched", status.queued)
+        yield _gauge("leased", "URLs that workers have in hand", tally.leased)
+        yield _gauge("hosts", "Hosts that have had a URL queued", tally.hosts)
+        yield _by("reason", "refused", "URLs that were refused", status.refusals)
+        yield _by("reason", "waiting", "URLs that need a resume", status.waiting)
+        yield _by("change", "run_visits", "What the latest run found here", status.findings)
+        yield _by("state", "workers", "A fleet's workers", Counter(s for _, s in status.workers))
+
+
+def _gauge(name: str, about: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"webcrawl_{name}", about, value)
+
+
+def _by(label: str, name: str, about: str, counts: Mapping[str, int]) -> Metric:
+    family = GaugeMetricFamily(f"webcrawl_{name}", about, labels=[label])
+    for value, count in counts.items():
+        family.add_metric([value], count)
+    return family
+
+
+@routes.get("/metrics")
+def metrics() -> Response:
+    return Response(generate_latest(_Job(current_status())), content_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,142 @@
+"""The overview, and its charts."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
+
+from flask import Blueprint, Response, abort, request
+
+from webcrawl.analysis.status import Status, read_status
+from webcrawl.cli.commands import Commands
+from webcrawl.cli.summary import headline
+from webcrawl.cli.terminal import counted, duration, moment
+from webcrawl.dashboard import charts
+from webcrawl.dashboard.context import Facts, catalogue, page, site, store_if_any
+from webcrawl.dashboard.formatting import seconds
+from webcrawl.dashboard.views.hosts import all_hosts
+from webcrawl.dashboard.views.reports import report_rows
+from webcrawl.outcomes import Outcome, Reason
+from webcrawl.repository.catalogue import Row
+
+routes = Blueprint("overview", __name__)
+
+_UNITS = {"pages": "", "bytes": "B"}
+_FEW_HOSTS = 100
+
+
+def current_status() -> Status:
+    job = site().job
+    return read_status(job, catalogue(), store_if_any(), running=job.is_running())
+
+
+@page(routes, "/", "overview.html")
+def overview() -> Facts:
+    status, timeline = current_status(), _timeline()
+    outcomes, (judged, on_topic) = status.outcomes, status.harvest
+    kept = outcomes.get(Outcome.STORED, 0) + outcomes.get(Outcome.DUPLICATE, 0)
+    return {
+        "job": status.job.path.resolve().name,
+        "state": _state(status),
+        "headline": headline(status),
+        "why": list(_why(status)),
+        "start_with": None
+        if _state(status) in ("running", "complete") or status.is_at_work
+        else Commands(status.job, status.manifest).resume(),
+        "pages": status.tally.pages if status.tally else catalogue().pages_fetched(),
+        "bytes": status.tally.size if status.tally else timeline[-1]["bytes"] if timeline else 0,
+        "archive_bytes": status.archive_size,
+        "seconds": status.seconds,
+        "queued": status.queued if status.tally else None,
+        "hosts": status.tally.hosts if status.tally else None,
+        "outcomes": {outcome: outcomes[outcome] for outcome in Outcome if outcome in outcomes},
+        "refusals": dict(sorted(status.refusals.items(), key=lambda pair: -pair[1])),
+        "duplicate_share": outcomes.get(Outcome.DUPLICATE, 0) / kept if kept else None,
+        "harvest_rate": on_topic / judged if judged else None,
+        "freshness": _freshness(status),
+        "run": {**status.run._asdict(), "found": status.findings} if status.run.started else None,
+        "paused": status.controls.paused,
+        "workers": [
+            {"place": member.place, "state": state, "pages": member.pages}
+            for member, state in status.workers
+        ],
+        "timeline": timeline,
+    }
+
+
+def _state(status: Status) -> str:
+    if status.controls.paused:
+        return "paused"
+    return "running" if status.is_at_work else "complete" if status.complete else "stopped"
+
+
+def _why(status: Status) -> Iterator[str]:
+    """What the crawl is waiting for, or what bounds its speed."""
+    if status.tally is None:
+        yield "Redis cannot be asked, so this shows the job directory alone."
+        return
+    for reason, count in status.waiting.items():
+        yield f"{counted(count, 'URL')} must wait: {Reason(reason).meaning}."
+    for member in (member for member, state in status.workers if state == "silent"):
+        yield f"The worker in {member.place} has fallen silent. Others take over its URLs."
+    if status.controls.paused or not status.is_at_work:
+        return
+    if status.tally.active:
+        yield from _why_slow(status)
+    elif status.run.is_continuous and status.next_due:
+        yield f"Nothing is due. The next revisit is at {moment(status.next_due)}."
+    else:
+        yield "Nothing is queued, and the workers are waiting for more."
+
+
+def _why_slow(status: Status) -> Iterator[str]:
+    hosts = all_hosts()
+    busy = [row for row in hosts.value or () if row["state"] in ("queued", "failing")]
+    for row in [row for row in busy if row["trouble"]][:3]:
+        yield f"{row['host']} is failing, and is being retried: {row['trouble']}."
+    if not busy:
+        return
+    longest = max(busy, key=lambda row: row["queued"] * row["delay"])
+    if len(busy) <= _FEW_HOSTS and all(row["delay"] for row in busy):
+        rate = sum(1 / row["delay"] for row in busy)
+        where = f"With URLs queued on {counted(len(busy), 'host')}"
+        yield f"{where}, politeness allows {rate:.3g} requests a second at most."
+    else:
+        yield "The speed is set by the servers' response times and by the workers' processors."
+    if longest["delay"]:
+        left = duration(longest["queued"] * longest["delay"])
+        wait = f"{seconds(longest['delay'])} each ({longest['cause']})"
+        urls = counted(longest["queued"], "URL")
+        yield f"{longest['host']} will take the longest, {left}, for {urls} at {wait}."
+
+
+def _freshness(status: Status) -> float | None:
+    rows = report_rows("freshness").value if status.run.started and status.tally else None
+    return rows.rows[0]["freshness"] if rows else None
+
+
+def _timeline() -> list[Row]:
+    """The totals so far, from nothing."""
+    steps = catalogue().timeline()
+    times = (
+        [f"{time[:19]}Z" for time in (steps[0]["since"], *(s["until"] for s in steps))]
+        if steps
+        else []
+    )
+    totals = [accumulate([step[name] for step in steps], initial=0) for name in _UNITS]
+    return [
+        dict(zip(("time", *_UNITS), row, strict=True)) for row in zip(times, *totals, strict=False)
+    ]
+
+
+@routes.get("/charts/<measure>.svg")
+def chart(measure: str) -> Response:
+    rows = tuple(tuple(row.items()) for row in _timeline())
+    if measure not in _UNITS or not rows:
+        abort(404)
+    return Response(_drawn(measure, rows, "dark" in request.args), mimetype="image/svg+xml")
+
+
+@lru_cache(maxsize=4)
+def _drawn(measure: str, rows: tuple[tuple[tuple[str, object], ...], ...], dark: bool) -> bytes:
+    draw = charts.over_time(measure, _UNITS[measure])
+    return charts.svg(draw, list(map(dict, rows)), dark=dark, size=(5.6, 2.3))

@@ -1,0 +1,147 @@
+"""The reports. Each is the command's own, run in the background and kept in the job."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from flask import Blueprint, Response, abort, request, send_file
+
+from webcrawl.cli.tables import Section, csv_lines
+from webcrawl.dashboard import charts
+from webcrawl.dashboard.context import Facts, Site, catalogue, page, site
+from webcrawl.dashboard.tables import paged
+from webcrawl.dashboard.tasks import Result
+from webcrawl.repository.catalogue import Row
+
+routes = Blueprint("reports", __name__)
+
+_MOST_ROWS = 10_000  # that can be sorted here. A download has all
+_LONGEST_LIST = 20
+_REST = 30.0
+
+GROUPS = {
+    "The site": {
+        "broken": "Broken links, each with the pages that have it",
+        "redirects": "Redirects, their chains and their loops",
+        "duplicates": "Clusters of duplicates, with their similarity",
+        "orphans": "Pages that a sitemap lists, and no page links to",
+        "forms": "Searchable forms",
+        "spam": "Suspect pages, each with its evidence",
+    },
+    "The crawl": {
+        "seeds": "Each seed: ok, moved, dead, blocked or queued",
+        "refused": "Refused URLs, by reason",
+        "hosts": "Each host's URLs by outcome",
+        "changes": "What came, changed or went in the latest run",
+        "freshness": "Expected freshness and age, and the budget for more",
+    },
+    "The links": {
+        "rank": "Pages by PageRank, degree and HITS",
+        "graph": "The bow-tie, and the distribution of degrees",
+        "host-graph": "The links between hosts",
+        "orders": "The PageRank that each order would have collected",
+    },
+}
+_ABOUT = {name: about for group in GROUPS.values() for name, about in group.items()}
+_PICTURES = {"graph": charts.degrees, "orders": charts.orders, "host-graph": charts.host_graph}
+
+
+class Report(NamedTuple):
+    rows: list[Row]
+    remarks: list[str]
+    path: Path
+
+
+def report_rows(name: str) -> Result:
+    if name not in _ABOUT:
+        abort(404, f"There is no report called {name}.")
+    version = (catalogue().last_visit(), catalogue().progress()[1])
+    return site().tasks.result(f"report {name}", version, partial(_make, site(), name), _REST)
+
+
+def _make(place: Site, name: str) -> Report:
+    place.job.reports_dir.mkdir(exist_ok=True)
+    path = (place.job.reports_dir / f"{name}.json").resolve()
+    draft = path.with_suffix(f".{os.getpid()}")
+    words = ["rank"] if name == "rank" else ["report", name, *["--diff"] * (name == "changes")]
+    try:
+        remarks = place.tasks.command(*words, "--format=json", f"--output={draft}")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return Report(list(islice(_rows_in(path), _MOST_ROWS)), remarks, path)
+
+
+def _rows_in(path: Path) -> Iterator[Row]:
+    with path.open(encoding="utf-8") as file:  # the command writes a row to a line
+        yield from (json.loads(line.rstrip(",\n")) for line in file if line.startswith("{"))
+
+
+def _ready(name: str) -> Report:
+    if (result := report_rows(name)).value is None:
+        abort(409, result.error or "This report is still being made. Try again in a moment.")
+    report: Report = result.value
+    return report
+
+
+@page(routes, "/reports", "reports.html")
+def reports() -> Facts:
+    return {"groups": GROUPS}
+
+
+@page(routes, "/reports/<name>", "report.html")
+def report(name: str) -> Facts:
+    result = report_rows(name)
+    rows, remarks = result.value[:2] if result.value else ([], [])
+    sections = list(dict.fromkeys(row["section"] for row in rows if "section" in row))
+    section = request.args.get("section", next(iter(sections), None))
+    table = paged([row for row in rows if row.get("section") == section])
+    table["rows"] = [
+        {n: _abridged(v) for n, v in row.items() if n != "section"} for row in table["rows"]
+    ]
+    return {
+        "name": name,
+        "about": _ABOUT[name],
+        "remarks": remarks,
+        "problem": result.error,
+        "pending": result.is_pending,
+        "made_at": result.made_at,
+        "is_cut": len(rows) == _MOST_ROWS,
+        "sections": sections,
+        "section": section,
+        "has_picture": bool(rows) and name in _PICTURES,
+        **table,
+    }
+
+
+def _abridged(value: object) -> object:
+    if isinstance(value, list) and (more := len(value) - _LONGEST_LIST) > 0:
+        return [*value[:_LONGEST_LIST], f"and {more:,} more"]
+    return value
+
+
+@routes.get("/reports/<name>.json")
+def as_json(name: str) -> Response:
+    return send_file(_ready(name).path, "application/json", as_attachment=True)
+
+
+@routes.get("/reports/<name>.csv")
+def as_csv(name: str) -> Response:
+    ready = _ready(name)
+    columns = list(dict.fromkeys(column for row in ready.rows for column in row))
+    lines = csv_lines([Section(columns, _rows_in(ready.path))])
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return Response(lines, mimetype="text/csv", headers=headers)
+
+
+@routes.get("/reports/<name>.svg")
+def picture(name: str) -> Response:
+    rows = _ready(name).rows
+    if name not in _PICTURES or not rows:
+        abort(404)
+    drawn = charts.svg(_PICTURES[name], rows, dark="dark" in request.args, size=(8, 4.2))
+    return Response(drawn, mimetype="image/svg+xml")
