@@ -61,14 +61,19 @@ def test_broken_links_inside_and_outside(serve, any_crawl):
 
 
 def test_an_incomplete_crawl_never_passes_and_a_mended_link_does(serve, crawl):
-    other = serve()
-    site = serve({"/": links("/a"), "/a": links(other.url("/lost"))})
+    other, ailing = serve(), serve({"/robots.txt": Reply(status=503)})
+    home = links("/a", ailing.url("/")) + "<a rel=nofollow href=/shy></a>"
+    site = serve({"/": home, "/a": links(other.url("/lost"))})
     crawl(site, max_pages=1)
     assert "is not finished" in crawl.webcrawl("report", "broken", "--fail", status=3).err
 
     crawl(max_pages="none")
-    crawl(check_links="on", WEBCRAWL_ALLOW_NETWORKS=other.address)
-    assert "/lost" in crawl.webcrawl("report", "broken", "--fail", status=1).out
+    networks = f"{other.address},{ailing.address}"
+    crawl(check_links="on", WEBCRAWL_ALLOW_NETWORKS=networks, WEBCRAWL_PATIENCE=10)
+    done = crawl.webcrawl("report", "broken", "--fail", status=1)
+    assert "/lost" in done.out
+    assert "1 outside link would not answer a crawler.\nnofollow kept 1 URL" in done.err
+    assert ": HTTP 404" in crawl.webcrawl("explain", other.url("/lost")).out
     site.pages["/a"] = "mended"
     crawl(refresh="all")
 

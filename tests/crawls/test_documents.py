@@ -88,6 +88,19 @@ def test_assets_come_from_any_host_and_outlast_the_page_budget(serve, any_crawl)
     assert "Sound" in any_crawl.webcrawl("verify").out
 
 
+def test_a_url_can_be_both_an_asset_and_a_page(serve, crawl):
+    home = '<img src="/old.png"><img src="/p.png">' + links("/p.png", "/later")
+    site = serve({"/": home, "/old.png": redirect("/gallery"), "/later": links("/gallery")})
+    site.pages |= {"/gallery": '<a href="/hidden"></a>', "/hidden": article(1)}
+    site.pages["/p.png"] = Reply(b"\x89PNG", type="image/png")
+
+    crawl(site, assets="on", types="html")
+
+    assert exported(crawl, site).keys() == {"/", "/later", "/gallery", "/hidden"}
+    assert crawl.webcrawl("show", site.url("/p.png"), "--headers").out.startswith("HTTP/1.1 200")
+    assert "Sound" in crawl.webcrawl("verify").out
+
+
 def test_assets_are_missed_in_the_summary_and_can_be_added_later(serve, crawl):
     site, other = styled(serve)
     assert "left out, so archived pages replay without" in crawl(site).err

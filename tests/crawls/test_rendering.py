@@ -58,6 +58,29 @@ def test_auto_renders_the_pages_that_need_it_and_keeps_the_delay(serve, any_craw
         assert changes(any_crawl, site) == {"/two": "changed"}
 
 
+def test_rendering_can_be_added_later_and_spoils_no_page(serve, crawl):
+    ailing = serve({"/robots.txt": Reply(status=503)})
+    spoiler = 'fetch("/barred").catch(() => document.body.innerText = "Application error")'
+    prefetch = f'<script src="{ailing.url("/x.js")}"></script><script>fetch("/good")</script>'
+    site = serve({"/": SHELL + prefetch + links("/good", "/empty"), "/app.js": script(BUILD)})
+    site.pages |= {"/api/": data("one"), "/good": f"{article(1)}<script>{spoiler}</script>"}
+    site.pages |= {"/robots.txt": plain("User-agent: *\nDisallow: /barred")}
+    site.pages["/empty"] = '<script src="/lost.js"></script>'
+    crawl(site, WEBCRAWL_ALLOW_NETWORKS=ailing.address)
+    before = crawl.rows(site)
+
+    done = crawl(render="always", WEBCRAWL_PATIENCE=600, WEBCRAWL_BACK_OFF=60)
+
+    rows = crawl.rows(site)
+    assert (rows["/"]["title"], rows["/"]["reason"]) == ("one", None)
+    assert rows["/good"]["text"] == before["/good"]["text"]
+    assert "not read whole 2 render_failed" in " ".join(done.err.split())
+    assert site.url("/good") in crawl.webcrawl("export").out
+    audit = crawl.webcrawl("report", "broken", "--fail", "--ignore", r"\.js$", status=3)
+    assert "not read whole" in audit.err
+    assert "Sound" in crawl.webcrawl("verify").out
+
+
 def test_a_page_reaches_nothing_that_the_crawl_may_not(serve, crawl):
     private, friend = serve(), serve({"/robots.txt": plain("User-agent: *\nDisallow: /no")})
     friend.pages["/yes.js"] = script("document.body.append('from a friend')")

@@ -5,6 +5,9 @@ import random
 import zipfile
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from tests.support.documents import HEADING, MAKERS, SENTENCE, TITLE, locked_pdf, word
 from webcrawl.documents import media
@@ -95,6 +98,16 @@ def test_a_pages_language(markup, language):
         ("<a href='../x (1)#y'>t</a>", "[t](http://a.test/x%20%281%29#y)"),
         ("<a href='javascript:go()'>t</a><img src='data:,x' alt=i>", "t"),
         ("<p>&lt;script&gt; [a](b) snake_case a &lt; b", "\\<script> [a\\](b) snake_case a < b"),
+        ("<p>a<i></i>=b <b></b>-1 __init__.py", "a=b -1 \\_\\_init\\_\\_.py"),
+        (
+            "<ul><li># a<li>2<sup>31</sup></ul><pre>a\n\n\nb</pre>",
+            "- \\# a\n- 2^31\n\n```\na\n\n\nb\n```",
+        ),
+        (
+            "<table><tr><th rowspan=2>a<th>b<tr><td>c<td>d</table>",
+            "| a | b |  |\n| --- | --- | --- |\n|  | c | d |",
+        ),
+        ("<main><aside>Menu</aside><aside role=note>A footnote</aside>", "A footnote"),
         (
             "<p># no heading</p><img src=i alt='](x)<b>'>",
             "\\# no heading\n\n![(x)\\<b>](http://a.test/docs/i)",
@@ -103,6 +116,31 @@ def test_a_pages_language(markup, language):
 )
 def test_markdown(markup, expected):
     assert markdown(markup) == expected
+
+
+PIECES = [
+    *("&lt;", "img src=x&gt;", "[x]", "[", "]", "(javascript:a)", ":", "!", "&amp;", "lt;", "`"),
+    *("\\", "\n\n", " ", "|", "<span>", "</span>", "<code>", "</code>", "<a href=/a>", "</a>"),
+    *("<p>", "<b>", "</b>", "<br>", "<li>", "<pre>", "</pre>", "<table><tr><td>", "&lt;i&gt;"),
+]
+
+
+@settings(max_examples=600)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_text_stays_text_in_markdown_however_it_is_split(markup):
+    reader = MarkdownIt().enable("table")
+    reader.validateLink = lambda url: True
+    blocks = reader.parse(markdown(markup))
+    for token in [*blocks, *(child for block in blocks for child in block.children or ())]:
+        assert token.type not in ("html_inline", "html_block", "image")
+        assert token.attrs.get("href", "http://a.test/a") == "http://a.test/a"
+
+
+def test_markdown_is_read_with_its_structure_and_its_html_is_text():
+    source = "# Tides\n\n- [next](http://a.test/b)\n\n```sh\na  b\n```\n\n"
+    document = read(URL, labelled("text/markdown"), f"{source}<script>".encode())
+    assert (document.title, [link.url for link in document.links]) == ("Tides", ["http://a.test/b"])
+    assert markdown(document.markup) == f"{source}\\<script>"
 
 
 def test_assets_of_pages_and_of_styles():

@@ -35,6 +35,7 @@ class Answers:
             if row["reason"] == Reason.REDIRECT_LOOP:
                 [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])
             is_turned_away = row["outcome"] == Outcome.REFUSED or row["status"] in _TURNED_AWAY
+            is_turned_away = is_turned_away or row["reason"] == Reason.HOST_FAILING
             if row["location"]:
                 self.redirects[row["key"]] = row
             elif row["role"] == Role.CHECK and is_turned_away:

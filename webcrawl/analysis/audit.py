@@ -90,9 +90,7 @@ def hosts(catalogue: Catalogue, store: Store | None) -> list[Row]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for key, role, outcome in catalogue.tuples("SELECT key, role, outcome FROM urls"):
         if role in ("page", "asset"):
-            counts[host_of(key)][
-                "assets" if (role, outcome) == ("asset", "stored") else outcome
-            ] += 1
+            counts[host_of(key)][outcome if role == "page" else "assets"] += 1
     for url, size in catalogue.tuples("SELECT url, size FROM visits"):
         counts[host_of(url)].update(requests=1, bytes=size)
     names = [o.value for o in Outcome if o not in (Outcome.QUEUED, Outcome.CONFIRMED)]

@@ -11,16 +11,22 @@ from webcrawl.analysis.status import Status
 from webcrawl.database import scratch_database
 from webcrawl.documents import media
 from webcrawl.documents.read import assets_in, reparse
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import FIXED_TRAP_RULES, Outcome, Reason, Role
 from webcrawl.repository.bodies import response_of
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 
 _STYLES = """
     SELECT visits.* FROM urls JOIN visits ON visits.id = visit
-    WHERE urls.role = 'asset' AND content_type = ? AND warc_file NOT NULL AND status = 200
+    WHERE content_type = ? AND warc_file NOT NULL AND status = 200
 """
-_CUT_SHORT = (Reason.MAX_DEPTH, Reason.OFF_TOPIC, Reason.BARREN_HOST)
+_CUT_SHORT = (Reason.MAX_DEPTH, Reason.OFF_TOPIC, Reason.BARREN_HOST, Reason.BLOCKED)
+_LINKS_LOST = (Reason.TOO_MANY_LINKS, Reason.RENDER_FAILED, Reason.UNREADABLE)
+_NOT_ASKED_FOR = {
+    "robots.txt": ((Reason.ROBOTS_TXT,), "--own"),
+    "nofollow": ((Reason.REL_NOFOLLOW, Reason.NOFOLLOW), "--own"),
+    "Trap rules": ((Reason.TRAP, *FIXED_TRAP_RULES), "WEBCRAWL_NOT_TRAPS"),
+}
 
 
 def broken_links(
@@ -67,12 +73,23 @@ def _row(url: str, problem: str, status: int | None, sources: list[str]) -> Row:
 def why_incomplete(status: Status) -> str | None:
     """Why the crawl may have missed a broken link."""
     if not status.complete:
-        return f"the crawl is not finished, with {status.queued:,} URLs queued"
+        return f"the crawl is not finished, with {status.queued:,} queued"
     if any(
         not status.manifest.holds_work_of(w.name, w.pages) for w, _ in status.workers if w.pages
     ):
         return "other workers hold some of the pages, so merge their directories"
     if not status.outcomes.keys() & {"stored", "noindex"}:
         return "no page could be fetched"
+    if flaw := next((reason for reason in _LINKS_LOST if reason in status.flaws), None):
+        return f"some pages were not read whole ({flaw})"
     cut = next((reason for reason in _CUT_SHORT if reason in status.refusals), None)
-    return cut and f"{status.refusals[cut]:,} URLs were refused for {cut}"
+    return cut and f"some URLs were refused ({cut})"
+
+
+def left_unchecked(status: Status) -> Iterator[tuple[str, int, str]]:
+    """What the crawl left alone on purpose: the cause, how many URLs, and what overrules it."""
+    for cause, (reasons, remedy) in _NOT_ASKED_FOR.items():
+        if count := sum(status.refusals.get(reason, 0) for reason in reasons):
+            yield cause, count, remedy
+    if count := status.outcomes.get(Outcome.NOINDEX, 0):
+        yield "noindex", count, "--own"

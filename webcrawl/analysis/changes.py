@@ -16,7 +16,7 @@ _EVENTS = """
     ORDER BY key, fetched_at
 """
 _BEFORE = """
-    SELECT title, text FROM visits WHERE key = ? AND fetched_at < ?
+    SELECT title, text FROM visits WHERE key = ? AND role = 'page' AND fetched_at < ?
     AND outcome IN ('stored', 'duplicate') ORDER BY fetched_at DESC LIMIT 1
 """
 

@@ -9,10 +9,11 @@ from webcrawl.analysis.export import queued_row, reason_to_wait
 from webcrawl.freshness.past import Past
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.revisits import past_of
-from webcrawl.outcomes import Reason
+from webcrawl.frontier.revisits import for_revisit, past_of
+from webcrawl.outcomes import Reason, Role
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.urls.canonical import canonical_key, fingerprint
+from webcrawl.repository.log import entry_in
+from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of
 
 _SEEDS_EXPLAINED = 5
@@ -23,6 +24,7 @@ class Story:
     key: str
     state: Row | None  # None if the crawl has never come across the URL
     visits: list[Row] = field(default_factory=list)
+    checks: list[Row] = field(default_factory=list)  # its visits as an outside link
     duplicates: list[str] = field(default_factory=list)
     listings: list[Row] = field(default_factory=list)
     trouble: str | None = None  # at its origin, if it is still queued
@@ -34,6 +36,8 @@ class Story:
         """The outcome and its reason, in a line."""
         if self.state is None and self.visits:
             return "confirmed: another worker holds the version that was found unchanged"
+        if self.state is None and self.checks:
+            return "checked: an outside link redirects to it"
         if self.state is None:
             return "unknown: the crawl has not come across this URL"
         state = self.state
@@ -61,6 +65,10 @@ def explain(
         catalogue.visits(key, most_visits),
         listings=catalogue.listings(key),
     )
+    story.checks = [visit for visit in story.visits if visit["role"] == Role.CHECK]
+    is_asset = bool(story.state and story.state["role"] == Role.ASSET)
+    others = (Role.CHECK, Role.PAGE if is_asset else Role.ASSET)
+    story.visits = [visit for visit in story.visits if visit["role"] not in others]
     if story.visits:
         story.duplicates = catalogue.duplicates_of(story.visits[-1]["url"])
         _add_outlook(story, store)
@@ -81,7 +89,9 @@ def _add_outlook(story: Story, store: Store | None) -> None:
     if last["past"] is None:
         return
     story.past, story.due = Past.of(json.loads(last["past"])), None if store else last["due"]
-    for place in store.shelf.find([(fingerprint(story.key), host)]) if store else ():
+    for place in (
+        store.shelf.find([(for_revisit(entry_in(last), story.past).id, host)]) if store else ()
+    ):
         story.past, story.due = past_of(Entry.decode(place.payload)), place.due
 
 

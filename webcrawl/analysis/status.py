@@ -29,6 +29,7 @@ class Status:
     archive_size: int
     left_out_hosts: list[tuple[str, int]]
     unread_sitemaps: tuple[int, str | None]
+    flaws: dict[str, int]
     harvest: tuple[int, int]  # pages judged by a topic, and those on it
     tally: Tally | None = None  # of the whole crawl, if the frontier could be asked
     refusals: dict[str, int] = field(default_factory=dict)
@@ -85,6 +86,7 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
         catalogue.archive_size(),
         _left_out_hosts(catalogue),
         catalogue.unread_sitemaps(),
+        catalogue.flaws(),
         catalogue.harvest(),
     )
     if store:

@@ -26,6 +26,7 @@ class Rendering(NamedTuple):
     markup: str | None
     leads: list[Link]
     is_whole: bool
+    went_without: bool = False
 
 
 class Chromium:
@@ -57,7 +58,7 @@ class Chromium:
                     self._worker.errands.abandon()
         if self._is_stopping:
             raise NotNowError("the crawl is stopping")
-        return Rendering(markup, tab.leads, tab.is_whole and markup is not None)
+        return Rendering(markup, tab.leads, tab.is_whole and markup is not None, tab.went_without)
 
     async def _show(self, url: str, tab: Tab) -> str | None:
         meta = {
@@ -66,18 +67,18 @@ class Chromium:
             "playwright_context_kwargs": self._context,
             "playwright_page_init_callback": tab.open,
             "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
-            "playwright_page_methods": [PageMethod(tab.settle)],
+            "playwright_page_methods": [PageMethod(tab.read)],
         }
         request = Request(url, meta=meta | {"verbatim_url": True})
         try:
             async with tab.deadline:
-                return str((await self._handler.download_request(request)).text)
+                await self._handler.download_request(request)
         except (Error, TimeoutError) as error:
             if "BrowserType.launch" in str(error):
                 raise UserError(_cannot_start(error)) from None
-            return None
         finally:
             await self._close_tab(request)
+        return tab.markup
 
     async def _close_tab(self, request: Request) -> None:
         if page := request.meta.get("playwright_page"):
@@ -89,8 +90,7 @@ class Chromium:
     def _stop(self) -> None:
         self._is_stopping = True
         for tab in self._tabs:
-            with suppress(RuntimeError):
-                tab.deadline.reschedule(0)
+            tab.give_up()
 
     async def _close(self) -> None:
         with suppress(Exception):  # Ctrl-C on a terminal reaches the browser too

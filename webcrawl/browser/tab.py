@@ -32,7 +32,9 @@ _SIZE = "document.documentElement ? document.documentElement.outerHTML.length : 
 
 class Tab:
     def __init__(self, worker: Worker, ticket: Ticket, size_limit: int) -> None:
+        self.markup: str | None = None
         self.is_whole = True
+        self.went_without = False  # something that it asked for, for whatever reason
         self.leads: list[Link] = []  # where its scripts tried to go
         self.deadline = asyncio.timeout(None)  # after which the browser is taken to hang
         self._worker = worker
@@ -48,7 +50,17 @@ class Tab:
         await page.add_init_script(_NO_POPUPS)
         await page.route("**", self._answer)
 
-    async def settle(self, page: Page) -> None:
+    async def read(self, page: Page) -> None:
+        await self._settle(page)
+        self.markup = await page.content()
+        # Our caller would now wait for the load event, which an early navigation has called off.
+        self.give_up()
+
+    def give_up(self) -> None:
+        with suppress(RuntimeError):  # the deadline has passed
+            self.deadline.reschedule(0)
+
+    async def _settle(self, page: Page) -> None:
         size, changed_at = None, time.monotonic()
         while (now := time.monotonic()) < self._ends_at:
             if size != (size := await page.evaluate(_SIZE)):
@@ -60,6 +72,8 @@ class Tab:
         self.is_whole = False
 
     def _allow(self, seconds: float) -> None:
+        if self.markup is not None:
+            return
         self._ends_at += seconds
         with suppress(RuntimeError):  # it has passed
             late = self._ends_at - time.monotonic() + _LONGEST_UNREST
@@ -88,6 +102,7 @@ class Tab:
         if not self._is_opened and self._ticket.exchange:
             self._is_opened, self._answered_at = True, time.monotonic()
             return self._reply_with(self._ticket.exchange)
+        self.went_without = True
         self.leads += [Link(url, canonical_key(url))] if url else []
         return {"status": 204}  # which leaves the page where it is
 
@@ -96,7 +111,7 @@ class Tab:
         headers = {n: [v] for n, v in fields.items() if n.startswith(_SCRIPTS_OWN) and v.isascii()}
         details = {"depth": page.depth + 1, "parent": page.url, "role": Role.ASSET}
         entry = Entry.of(url, request={"headers": headers}, **details)
-        is_new = not worker.errands.has_answered(url)
+        is_new = not worker.errands.has_answered(entry)
         self._requests += 1
         if self._requests > _MOST_REQUESTS:
             return None
@@ -106,6 +121,7 @@ class Tab:
         answer = await worker.errands.fetch(entry)
         if is_new or self._requests < _MOST_REQUESTS / 4:  # polling must not keep it open
             self._answered_at = time.monotonic()
+        self.went_without |= answer.exchange is None or answer.exchange.head.status >= 400
         if answer.failed and registered_domain(entry.host) == registered_domain(page.host):
             self.is_whole = False
         return self._reply_with(answer.exchange) if answer.exchange else None

@@ -39,7 +39,7 @@ def broken(
 ) -> int:
     """Broken links, each with the pages that have it."""
     from webcrawl.analysis.answers import Answers
-    from webcrawl.analysis.broken import broken_links, why_incomplete
+    from webcrawl.analysis.broken import broken_links, left_unchecked, why_incomplete
 
     job, catalogue = inquiry.job, inquiry.catalogue
     patterns = [
@@ -59,8 +59,8 @@ def broken(
     inquiry.say(f"{counted(len(rows), 'broken link')}{' so far' if cause else ''}{ignored}.")
     if answers.unverified:
         inquiry.say(f"{counted(answers.unverified, 'outside link')} would not answer a crawler.")
-    if barred := status.refusals.get(Reason.ROBOTS_TXT):
-        inquiry.say(f"robots.txt kept {counted(barred, 'URL')} from being checked: see `own`.")
+    for rule, count, remedy in left_unchecked(status):
+        inquiry.say(f"{rule} kept {counted(count, 'URL')} from being fully checked: see {remedy}.")
     for option, what in (
         ("check_links", "Outside links"),
         ("assets", "Images, styles and scripts"),

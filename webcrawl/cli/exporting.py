@@ -34,9 +34,11 @@ from webcrawl.outcomes import Outcome
 from webcrawl.repository.job import Job
 
 _TO_A_FOLDER = {"markdown": "folders:write_markdown", "files": "folders:write_files"}
+_LACKS = {"markdown": "text", "files": "archived body", "sitemap": "place in a sitemap"}
 _TO_A_FILE = {name: f"{name}:write_{name}" for name in ("parquet", "cdxj", "wacz", "graphml")}
 FORMATS = ("jsonl", "csv", *_TO_A_FOLDER, *_TO_A_FILE, "sitemap")
 _NEED_A_PATH = (*_TO_A_FOLDER, "parquet", "wacz")
+_NOT_OURS = ("gz", "bz2", "xz", "zst", "zip", "md", "warc", "html", "xlsx", "tsv")
 _UNITS = {"cdxj": "record", "wacz": "record", "jsonl": "row", "csv": "row", "parquet": "row"}
 
 
@@ -107,7 +109,8 @@ def export(
         click.echo("note: the job has no such pages.", err=True)
     if selection.skipped:
         click.echo(
-            f"Left out {counted(selection.skipped, 'URL')} with nothing for {form}.", err=True
+            f"Left out {counted(selection.skipped, 'URL')} with no {_LACKS.get(form, 'content')}.",
+            err=True,
         )
     if everything and not (store or at) and catalogue.progress()[1] != "complete":
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
@@ -115,6 +118,8 @@ def export(
 
 def _format_of(output: Path | None) -> str:
     ending = output.suffix.lower()[1:] if output else ""
+    if ending in _NOT_OURS:
+        raise UserError(f"No format ends in .{ending}. Choose another name, or one with --format.")
     return {"xml": "sitemap"}.get(ending, ending if ending in FORMATS else "jsonl")
 
 

@@ -13,6 +13,7 @@ from webcrawl.cli.parameters import catalogue_of, job_argument, time_option, url
 from webcrawl.cli.tables import Section
 from webcrawl.cli.terminal import counted, printable, printable_lines, report_error
 from webcrawl.options.tuning import Tuning
+from webcrawl.outcomes import Outcome
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.urls.canonical import canonical_key
@@ -48,10 +49,10 @@ def search(inquiry: Inquiry, query: tuple[str, ...], top: int, skip: int) -> Non
             file.writelines(line.encode() for row in rows for line in _result(row, is_live))
     else:
         inquiry.write(Section(_COLUMNS, rows))
-    more = (
-        f" These are {skip + 1} to {skip + len(rows)}: see --top." if 0 < len(rows) < total else ""
-    )
-    inquiry.say(f"{counted(total, 'result')}.{more}")
+    more = f" Shown: {skip + 1} to {skip + len(rows)}. See --top and --skip."
+    inquiry.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
+    if not total:
+        inquiry.say("A page must have every word of the query, and pass each filter.")
 
 
 def _result(row: Row, is_live: bool) -> Iterator[str]:
@@ -64,7 +65,7 @@ def _result(row: Row, is_live: bool) -> Iterator[str]:
         done = end
     notes = [counted(row["duplicates"], "duplicate")] if row["duplicates"] else []
     notes += [] if row["fetched"] else ["not fetched"]
-    yield f"{printable(row['title'] or row['url'])}\n"
+    yield f"{printable(row['title'] or '(no title)')}\n"
     yield f"  {printable(row['url'])}{''.join(f'  ({note})' for note in notes)}\n"
     yield f"  {shown}{printable(text[done:])}\n\n"
 
@@ -85,13 +86,19 @@ def show(job: Job, url: str, form: str, at: str | None) -> None:
         visit = catalogue.visit(state["visit"]) if state and state["visit"] else None
         content = visit and _content(visit, form, job, catalogue)
     if not isinstance(content, bytes):
-        hint = "Try --raw." if visit and visit["warc_file"] else "`webcrawl explain` tells why."
+        hint = _why_no_text(visit) if visit else "`webcrawl explain` tells why."
         report_error(f"The job has no {'text' if visit else 'copy'} of {url}. {hint}")
         sys.exit(1)
     if sys.stdout.isatty():
         content = printable_lines(content.decode(errors="replace").replace("\r\n", "\n")).encode()
     with opened(None) as file:
         file.write(content)
+
+
+def _why_no_text(visit: Row) -> str:
+    cause = f"It answered {visit['status']}. " if visit["outcome"] == Outcome.HTTP_ERROR else ""
+    cause += f"It is marked {visit['reason']}. " if visit["reason"] else ""
+    return f"{cause}{'Try --raw.' if visit['warc_file'] else 'Nor was it archived.'}"
 
 
 def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | None:

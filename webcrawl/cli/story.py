@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from webcrawl.analysis.explain import Story
 from webcrawl.cli.commands import Commands
 from webcrawl.cli.terminal import counted, duration, moment, printable, table
+from webcrawl.documents.model import HTML_TYPES
 from webcrawl.freshness.editions import masked
 from webcrawl.freshness.past import Past
 from webcrawl.freshness.policy import DAY, Policy
@@ -45,6 +46,9 @@ def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:
 def _facts(story: Story) -> Iterator[tuple[str, object]]:
     yield "outcome", story.cause
     yield "key", story.key
+    for check in story.checks[-1:]:
+        answer = f"HTTP {check['status']}" if check["status"] else check["reason"]
+        yield "checked", f"{check['fetched_at'][:19]}Z: {answer}"
     if story.state is None:
         return
     state = story.state
@@ -61,6 +65,7 @@ def _facts(story: Story) -> Iterator[tuple[str, object]]:
     yield "role", visit["role"] if visit["role"] != "page" else None
     yield "type", visit["content_type"]
     yield "title", visit["title"]
+    yield "rendered", "yes" if visit["markup"] and visit["content_type"] in HTML_TYPES else None
     if visit["relevance"] is not None:
         yield "relevance", f"{visit['relevance']:.2f}, {'on' if visit['on_topic'] else 'off'} topic"
     yield "suspected of", visit["suspect"]

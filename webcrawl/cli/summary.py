@@ -105,6 +105,7 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
         yield "assets", "left out, so archived pages replay without their images and styles"
     count, example = status.unread_sitemaps
     yield "sitemaps", example and f"{count:,} could not be fetched, such as {example}"
+    yield "not read whole", _by_count(status.flaws)
     yield "refused", _by_count(status.refusals)
     hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
     yield "outside scope", ", ".join(hosts)
@@ -155,6 +156,8 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "get the items", commands.on_job("export", "--items", "-o", "items.jsonl")
     if _lacks_assets(status) and not status.running:
         yield "add the assets", commands.resume(assets="on")
+    if status.manifest.options.get("check_links"):
+        yield "see the broken links", commands.on_job("report", "broken")
     if status.run.number > 1:
         yield "see what changed", commands.on_job("report", "changes")
     if status.next_due and not (status.running or status.run.is_open or status.queued):

@@ -14,6 +14,7 @@ _BLOCK_TAG = re.compile(
     r"|form|fieldset|center)[\s/>])",
     re.ASCII,
 )
+_POWER = re.compile(r"<sup(?<=\d<sup)[^<>]{0,99}>(?=[-+\u2212]?\d)")  # lest 2³¹ become 231
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 
 _CONTROL_BYTES = bytes([*range(9), *range(14, 28), 127])
@@ -31,8 +32,8 @@ _RUN_OF_SPACES = re.compile(b"  +")
 INVISIBLE = "script, style, template, svg, iframe, noembed, noframes, select, [hidden]"
 _MAIN = "main, [role=main]"
 _LANDMARKS = (
-    "nav, aside, noscript, dialog, [role=navigation], [role=banner], [role=contentinfo], "
-    "[role=complementary], [role=search], [role=dialog]"
+    "nav, aside:not([role*=note], [class*=footnote]), noscript, dialog, [role=navigation], "
+    "[role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog]"
 )
 _CONTAINERS = ":is(div, ul, table, td, section, p, form):is([id], [class])"
 _TEMPLATE_NAME = re.compile(
@@ -49,7 +50,7 @@ _MENU_SHARE = 0.8
 
 def mark_blocks(markup: str) -> str:
     """Prepare markup for `main_text`."""
-    return _BLOCK_TAG.sub(BREAK + "<", markup.replace(BREAK, " "))
+    return _BLOCK_TAG.sub(BREAK + "<", _POWER.sub(r"\g<0>^", markup).replace(BREAK, " "))
 
 
 def one_line(text: str) -> str:

@@ -9,33 +9,88 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webcrawl.documents.main_text import BREAK, main_part, remove
 from webcrawl.urls.resolve import try_resolve
 
-_ACTIVE = re.compile(r"[\\`*]|<(?=[^\s=<-])|\](?=[(\[:])|(?<!\w)_|_(?!\w)|&(?=#?\w+;)")
-_OPENS_A_BLOCK = re.compile(r"^([ \t]*)([#>+=~|-])", re.MULTILINE)
+# A text node is escaped by itself, so at its end anything may follow.
+_ACTIVE = re.compile(
+    r"[\\`*]|<(?![\s=<])|\](?=[(\[:]|\Z)|!\Z|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;|#?\w*\Z)"
+)
+_OPENS_A_BLOCK = re.compile(r"^[ \t]*(?=[#>+=~|-])", re.MULTILINE)
+# Marks for what shows only when the pieces are joined: whether a line begins, or code meets code.
+_MAY_OPEN, _EDGE = "\x01", "\x02"
+_DOES_OPEN = re.compile(rf"^([ \t>:\d.-]*){_MAY_OPEN}", re.MULTILINE)
+_MARKS = dict.fromkeys(map(ord, (_MAY_OPEN, _EDGE, BREAK)))
+_WIDEST_SPAN = 100
 _LANGUAGE = re.compile(r"(?:language|highlight|lang)-([\w+]+)")
 _PERMALINKS = ("¶", "#", "§", "🔗")
 
 
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        return as_text(text)
+        return _escaped(text)
+
+    def convert_soup(self, soup: Any) -> str:
+        for table in soup.find_all("table"):
+            _square([row for row in table("tr") if row.find_parent("table") is table], soup)
+        return str(super().convert_soup(soup))
+
+    def convert_code(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        if "_noformat" in parent_tags or not (code := " ".join(text.split())):
+            return text
+        ticks, room = _ticks(code, 1), " " * ("`" in code)
+        before, after = " " * text[0].isspace(), " " * text[-1].isspace()
+        return f"{before}{_EDGE}{ticks}{room}{code}{room}{ticks}{_EDGE}{after}"
+
+    convert_kbd = convert_samp = convert_code
 
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
         code = el.get_text().strip("\n")
         if "_inline" in parent_tags or not code:  # in a table's cell, a block must be a line
-            return as_text(" ".join(code.split()))
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+            return _escaped(" ".join(code.split()))
+        fence = _ticks(code, 3)
         return f"\n\n{fence}{el.get('data-language', '')}\n{code}\n{fence}\n\n"
 
     def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
         cell = " ".join(re.sub(r"(?<!\\)\|", r"\|", text).split())
-        span = el.get("colspan", "")
-        return f" {cell}" + " |" * (min(int(span), 100) or 1 if span.isdecimal() else 1)
+        return f" {cell}" + " |" * _span(el, "colspan")
 
     convert_th = convert_td
 
 
 def as_text(text: str) -> str:
-    return _OPENS_A_BLOCK.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", text))
+    return _joined(_escaped(text.translate(_MARKS)))
+
+
+def _escaped(text: str) -> str:
+    return _OPENS_A_BLOCK.sub(rf"\g<0>{_MAY_OPEN}", _ACTIVE.sub(r"\\\g<0>", text))
+
+
+def _joined(markdown: str) -> str:
+    return _DOES_OPEN.sub(r"\1\\", markdown).replace(2 * _EDGE, " ").translate(_MARKS)
+
+
+def _ticks(code: str, least: int) -> str:
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", code)), default=0))
+
+
+def _span(cell: Any, name: str) -> int:
+    span = cell.get(name, "")[:9]
+    return min(int(span), _WIDEST_SPAN) or 1 if span.isdecimal() else 1
+
+
+def _square(rows: list[Any], soup: Any) -> None:
+    """Give each cell its column, and the first row all of them: a reader drops any beyond that."""
+    covered: dict[int, int] = {}  # for each column, the first row that is free of a cell above
+    widths = []
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in row(("td", "th"), recursive=False):
+            while covered.get(column, 0) > number:
+                cell.insert_before(soup.new_tag("td"))
+                column += 1
+            columns = range(column, column := column + _span(cell, "colspan"))
+            covered |= dict.fromkeys(columns, number + _span(cell, "rowspan"))
+        widths.append(column)
+    for _ in range(max(widths) - widths[0] if rows else 0):
+        rows[0].append(soup.new_tag("th"))
 
 
 def as_markdown(tree: LexborHTMLParser, base: str) -> str:
@@ -53,8 +108,7 @@ def as_markdown(tree: LexborHTMLParser, base: str) -> str:
     converter = _Converter(
         heading_style="atx", bullets="-", table_infer_header=True, autolinks=False
     )
-    markdown = converter.convert((root.html or "").replace(BREAK, ""))
-    return str(re.sub(r"\n{3,}", "\n\n", markdown).strip())
+    return _joined(converter.convert((root.html or "").translate(_MARKS))).strip()
 
 
 def _language(block: LexborNode) -> str:

@@ -28,7 +28,7 @@ _DOCUMENTS = (PDF, RTF, "text/rtf", XLS, DOCX, PPTX, XLSX, "application/msword")
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!doctype html|!--|[a-z]+\d?[\s>])", re.IGNORECASE)
 _HTML_ROOT = re.compile(rb"[^<]*(<[?!][^<]*)*<html[\s>]", re.IGNORECASE)
 _UNPRINTABLE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
-_PROSE = re.compile(r"text/(plain|markdown|csv|tab-separated-values|x-(rst|markdown|asciidoc))")
+_PROSE = re.compile(r"text/(plain|csv|tab-separated-values|x-(rst|asciidoc))")
 
 
 def media_type(label: str | None, content: bytes) -> str | None:

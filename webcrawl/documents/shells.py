@@ -19,3 +19,8 @@ def is_shell(tree: LexborHTMLParser, text: str) -> bool:
     is_vacant = any(len(node.text().split()) < 3 for node in tree.css(_MOUNT_POINTS))
     pleads = any(_PLEA.search(node.text()[:1000]) for node in tree.css("noscript"))
     return words < _FEW_WORDS or is_vacant or pleads
+
+
+def is_spoilt(rendered: str, source: str) -> bool:
+    """Whether scripts have built nothing, or put a complaint in the place of the source's text."""
+    return not rendered or len(rendered) < len(source) / 2

@@ -31,12 +31,13 @@ def write_cdxj(selection: Selection, file: BinaryIO) -> int:
         return write_sorted(lines, db, file)
 
 
-def archived(selection: Selection, *, with_assets: bool = False) -> Iterator[Row]:
+def archived(selection: Selection, *, to_replay: bool = False) -> Iterator[Row]:
     """Every version. A 304 is left out: it adds no content, and would be replayed as such."""
     filters = selection.filters
     columns = "NULL" if filters == Filters() else "language, relevance, text"
     for visit in selection.catalogue.select(_ARCHIVED.format(columns), selection.at or "~"):
-        if filters.admit(visit) or (with_assets and visit["role"] == Role.ASSET):
+        is_needed = visit["role"] == Role.ASSET or 300 <= visit["status"] < 400
+        if filters.admit(visit) or (to_replay and is_needed):
             yield visit
 
 

@@ -71,7 +71,7 @@ def _copy_records(selection: Selection, warc: _Member, db: Database) -> None:
     warc.write(RecordMaker().info(_WARC, time.time()))
     db.execute("CREATE TABLE copied (visit INTEGER PRIMARY KEY, line TEXT)")
     with db.transaction():
-        for visit in archived(selection, with_assets=True):
+        for visit in archived(selection, to_replay=True):
             fields = fields_of(visit, selection.job)
             if original := original_of(fields, selection.catalogue):
                 copy(original, "response")

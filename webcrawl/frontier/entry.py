@@ -9,7 +9,7 @@ from typing import Any, Self
 import xxhash
 
 from webcrawl.freshness.past import Past
-from webcrawl.outcomes import Reason, Role
+from webcrawl.outcomes import RESOURCES, Reason, Role
 from webcrawl.topics.clues import Clues
 from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
@@ -52,8 +52,8 @@ class Entry:
     def id(self) -> int:
         if self.alias_of:
             return fingerprint(f"{self.alias_of} by an alias")
-        if self.role is Role.CHECK:  # a wider scope may yet want it as a page
-            return fingerprint(f"{self.key} {self.salt} to check")
+        if self.role in RESOURCES:  # it may be wanted as a page too
+            return fingerprint(f"{self.key} {self.salt} as {self.role}")
         return fingerprint(f"{self.key} {self.salt}" if self.salt else self.key)
 
     @property

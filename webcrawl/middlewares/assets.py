@@ -26,7 +26,7 @@ class AssetMiddleware(Component):
     def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
         if ticket.is_open and not ticket.restrictions & _NOT_ARCHIVED:
             for entry in asset_entries(ticket.entry, ticket.reading.assets):
-                is_known = entry.key in self._offered or self.worker.errands.has_answered(entry.url)
+                is_known = entry.key in self._offered or self.worker.errands.has_answered(entry)
                 if not is_known and self.worker.admits(entry):
                     self.worker.offer(entry)
                     self._offered[entry.key] = None

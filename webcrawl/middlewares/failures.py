@@ -20,6 +20,8 @@ from webcrawl.worker.ticket import Ticket
 
 logger = logging.getLogger(__name__)
 
+_SHARE_FOR_OUTSIDERS = 0.05  # of the patience, at a host that has only assets or outside links
+
 
 class FailureMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
@@ -27,6 +29,7 @@ class FailureMiddleware(Component):
         settings, tuning = crawler.settings, self.worker.plan.tuning
         retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self._patience = Patience(retries, tuning.patience)
+        self._with_outsiders = Patience(retries, tuning.patience * _SHARE_FOR_OUTSIDERS)
         self._first_back_off = tuning.back_off
         self._warned_of_guard = False
         self._announced: Recent[tuple[str, bool], None] = Recent(10_000)
@@ -42,15 +45,16 @@ class FailureMiddleware(Component):
             and outage.last >= self.worker.refresher.afresh_at
         ):
             raise refusal(ticket, Reason.PRIVATE_ADDRESS, outage.detail)
+        patience = self._with_outsiders if ticket.is_outside else self._patience
         if outage.since < self.worker.refresher.afresh_at:  # every start has its full patience
-            if self._patience.ends(outage):
+            if patience.ends(outage):
                 origin.recover()
                 return None
             origin.renew_patience(self.worker.refresher.afresh_at)
         # Holding the whole host is cheaper, but must not keep its other origins waiting.
         whole_host = origin.was_reached and not origin.has_working_sibling()
         whole_host = whole_host and not ticket.is_outside
-        ended = self._patience.ends(outage)
+        ended = patience.ends(outage)
         if not ticket.is_outside:
             self._announce(origin.name, outage, ended)
         if ended:
@@ -64,6 +68,8 @@ class FailureMiddleware(Component):
         if whole_host:
             ticket.release(wait)
             ticket.put_back()
+        elif ticket.is_outside and self.worker.errands.awaits(ticket.lease):
+            self._set_aside(ticket, outage, whole_host)  # the page may well do without it
         else:
             ticket.defer(ticket.entry, wait)
         return request

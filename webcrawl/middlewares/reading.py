@@ -47,6 +47,7 @@ class ReadingMiddleware(Component):
         task = task_for(self.worker, ticket, exchange.head, exchange.body, self._size_limit)
         label = exchange.head.media_type
         is_slow = media.may_be_slow(label, exchange.body) or label in (task.converters or ())
+        is_slow = is_slow or (media.is_xml(label) and entry.role is Role.PAGE)
         try:
             pool = self.worker.converters if is_slow else self.worker.readers
             ticket.reading = await pool.read(task)
@@ -68,10 +69,8 @@ class ReadingMiddleware(Component):
 
     def _as_what_it_is(self, entry: Entry, document: Document) -> Entry:
         """Content decides what is a sitemap. But the home page at /sitemap.xml is only a miss."""
-        if entry.role is Role.ASSET:  # unless a page has come here first, by an odd way
-            page = replace(entry, role=Role.PAGE)
-            is_page = document.text and not (entry.salt or self.worker.plan.admission.refusal(page))
-            return page if is_page and document.media_type != "text/plain" else entry
+        if entry.role is Role.ASSET:
+            return entry
         if document.listings is not None:
             return replace(entry, role=Role.SITEMAP)
         if entry.role is Role.SITEMAP and document.media_type in HTML_TYPES:

@@ -10,6 +10,7 @@ from scrapy.http import HtmlResponse, Response
 from webcrawl.addon import Component
 from webcrawl.documents.model import HTML_TYPES
 from webcrawl.documents.read import AS_RENDERED
+from webcrawl.documents.shells import is_spoilt
 from webcrawl.middlewares.base import leased
 from webcrawl.middlewares.reading import size_limit_of, task_for
 from webcrawl.network.messages import NotNowError
@@ -56,19 +57,24 @@ class RenderingMiddleware(Component):
 
     async def _render(self, ticket: Ticket) -> bytes | None:
         source = ticket.reading
-        markup, leads, is_whole = await self._browser.render(ticket)
+        markup, leads, is_whole, went_without = await self._browser.render(ticket)
         if self.worker.leasing.is_stopped and not is_whole:
             raise NotNowError("a budget ran out before the page had all that it needs")
+        unbuilt = replace(source.document, links=(*source.document.links, *leads))
+        ticket.reading = source._replace(
+            document=unbuilt, flaw=Reason.RENDER_FAILED, is_rendered=True
+        )
         if markup is None:
-            ticket.reading = source._replace(flaw=Reason.RENDER_FAILED, is_rendered=True)
             return None
         body = markup.encode(errors="replace")[: self._size_limit]
         task = task_for(self.worker, ticket, AS_RENDERED, body, self._size_limit)
         reading = await self.worker.readers.read(task)
+        if went_without and is_spoilt(reading.document.text, source.document.text):
+            return None
         document = replace(
             reading.document,
             media_type=source.document.media_type,
-            links=tuple(dict.fromkeys([*reading.document.links, *source.document.links, *leads])),
+            links=tuple(dict.fromkeys([*reading.document.links, *unbuilt.links])),
             canonical=reading.document.canonical or source.document.canonical,
             directives=reading.document.directives | source.document.directives,
             markup=markup,

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from webcrawl.documents.media import ENDINGS
+from webcrawl.documents.media import DOCX, ENDINGS, PPTX, XLSX
 from webcrawl.errors import suggestion
 from webcrawl.urls.resolve import host_of, try_resolve
 
@@ -19,6 +19,7 @@ Parser = Callable[[Any], Any]
 _QUANTITY = re.compile(r"\s*([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)\s*([a-z]*)\s*")
 _BETWEEN_PLACES = re.compile(r",?\s+|,(?=https?://)|(?<=\.html),|(?<=\.txt),")
 _BY_ENDING = {ending: kind for kind, ending in ENDINGS.items()}
+_BY_ENDING |= {".word": DOCX, ".excel": XLSX, ".powerpoint": PPTX, ".image": "image/*"}
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 _BYTES = {
     "": 1,
@@ -191,7 +192,7 @@ def media_type(value: Any) -> str:
     ending = f".{word.lstrip('.')}"
     if known := _BY_ENDING.get(ending) or mimetypes.guess_type(f"file{ending}")[0]:
         return known
-    raise ValueError(f"{word!r} is not a media type, such as text/html or image/*.")
+    raise ValueError(f"{word!r} is not a media type, such as text/html, image/* or pdf.")
 
 
 def mapping(value: Any) -> dict[str, Any]:

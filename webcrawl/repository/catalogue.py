@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from webcrawl.database import Database
-from webcrawl.outcomes import PAGE_OUTCOMES
+from webcrawl.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.urls.canonical import canonical_key
 
 Row = dict[str, Any]
@@ -16,6 +16,7 @@ Row = dict[str, Any]
 PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell what is queued
 
 _MAX_HOPS = 30
+_NO_FLAWS = (Reason.ROBOTS_TXT, Reason.NOINDEX, Reason.NOFOLLOW, Reason.NOARCHIVE)
 _STATE = """
     SELECT urls.*, fetched_at, status, content_type, location, title, text, fields, relevance,
         language, warc_file, warc_offset, warc_length
@@ -24,7 +25,8 @@ _STATE = """
 _STATE_AT = """
     CREATE TEMP TABLE urls AS
     SELECT key, url, role, outcome, reason, detail, depth, parent, duplicate_of, id AS visit,
-        max(decisive || fetched_at) AS standing
+        max((role != 'asset' AND (outcome != 'refused' OR revisit)) || decisive || fetched_at)
+            AS standing
     FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' AND role != 'check' GROUP BY key
 """
 _SLOTS = {13: "+1 hour", 16: "+1 minute", 19: "+1 second"}
@@ -94,6 +96,14 @@ class Catalogue:
             " AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'"
         ).fetchone()
         return count, example
+
+    def flaws(self) -> dict[str, int]:
+        """How many stored pages were not had or read whole, by reason."""
+        counts = self._db.execute(
+            "SELECT reason, count(*) FROM urls"
+            " WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL GROUP BY reason"
+        )
+        return {reason: count for reason, count in counts if reason not in _NO_FLAWS}
 
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))

@@ -102,6 +102,7 @@ CREATE TABLE urls (
 ) WITHOUT ROWID;
 CREATE INDEX urls_unread_sitemaps ON urls (url)
     WHERE role = 'sitemap' AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml';
+CREATE INDEX urls_remarks ON urls (reason) WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL;
 CREATE INDEX urls_original ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
 -- The URLs whose state has changed without a visit of their own, for the search index.
@@ -145,11 +146,15 @@ END;
 CREATE TABLE progress (seconds REAL NOT NULL, ending TEXT);
 INSERT INTO progress VALUES (0, NULL);
 
+-- A URL that was fetched both as a page and as an asset is a page.
 CREATE TRIGGER visited AFTER INSERT ON visits
 WHEN NEW.outcome != 'confirmed' AND NEW.role != 'check' BEGIN
     DELETE FROM urls WHERE key = NEW.key AND NOT EXISTS (
-        SELECT 1 FROM visits
-        WHERE id = urls.visit AND (decisive, fetched_at) > (NEW.decisive, NEW.fetched_at)
+        SELECT 1 FROM visits WHERE id = urls.visit
+            AND (role != 'asset' AND (outcome != 'refused' OR revisit), decisive, fetched_at) > (
+                NEW.role != 'asset' AND (NEW.outcome != 'refused' OR NEW.revisit),
+                NEW.decisive, NEW.fetched_at
+            )
     );
     INSERT INTO urls VALUES (
         NEW.key, NEW.url, NEW.role, NEW.outcome, NEW.reason, NEW.detail, NEW.depth, NEW.parent,

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
@@ -39,7 +40,9 @@ class Snippets:
         window = composed(self._window(text[:_SEARCHED])).replace("\n", " ")
         snippet = self._makers[field].snippet_from_doc(tantivy.Document(**{field: window}))
         data = snippet.fragment().encode()
-        ends = ((place.start, place.end) for place in snippet.highlighted())
+        edges = Counter(edge for one in snippet.highlighted() for edge in (one.start, one.end))
+        outer = sorted(edge for edge, count in edges.items() if count % 2)  # neighbours are joined
+        ends = zip(outer[::2], outer[1::2], strict=True)
         places = [(len(data[:start].decode()), len(data[:end].decode())) for start, end in ends]
         return (snippet.fragment(), places) if places else (text[:_LENGTH].replace("\n", " "), [])
 

@@ -19,7 +19,6 @@ from webcrawl.outcomes import AT_ITS_TURN, PAGE_OUTCOMES, Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
 from webcrawl.repository.log import batches, entry_in, steps
-from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of, target_of
 from webcrawl.worker.host import TRUSTED_NOTE
 
@@ -55,7 +54,7 @@ def _shelve(store: Store, catalogue: Catalogue) -> None:
     """The latest visit of each page decides, whichever worker made it."""
     rows = catalogue.select(
         "SELECT key, entry, past, due, max(fetched_at) FROM visits WHERE past NOT NULL"
-        " GROUP BY key, role = 'check'"
+        " GROUP BY key, role = 'check', role = 'asset'"
     )
     for batch in batches(rows):
         entries = [for_revisit(entry_in(row), Past.of(json.loads(row["past"]))) for row in batch]
@@ -80,8 +79,8 @@ def _fetched(catalogue: Catalogue) -> Iterator[Done]:
         is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
         yield Done(entry.id, entry.host, int(is_page), row["size"])
         # It may have been fetched as an alias, or for a second time.
-        if entry.id != fingerprint(entry.key) and entry.role is not Role.CHECK:
-            yield Done(fingerprint(entry.key), entry.host)
+        if entry.id != (plain := replace(entry, salt="", alias_of=None).id):
+            yield Done(plain, entry.host)
 
 
 def _refused_at_their_turn(catalogue: Catalogue) -> Iterator[tuple[Entry, Reason]]:

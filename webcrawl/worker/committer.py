@@ -16,7 +16,7 @@ from webcrawl.frontier.contract import Notes, Settlement
 from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.revisits import hasten, revision_note, take_over
 from webcrawl.frontier.runs import Run
-from webcrawl.outcomes import Change, Outcome
+from webcrawl.outcomes import Change, Outcome, Role
 from webcrawl.repository.log import batches
 from webcrawl.repository.originals import judged
 from webcrawl.repository.recorder import Recorder
@@ -145,5 +145,7 @@ class Committer:
 
 def _is_revised(visit: Visit, run: Run) -> bool:
     """Whether it may outdate a version in the index. A redirect can lead back to a known page."""
-    may_be_known = visit.entry.history or (visit.entry.salt and run.started)
+    entry = visit.entry
+    is_again = entry.salt and (run.started or visit.markup)  # or it is being rendered at last
+    may_be_known = entry.role is not Role.ASSET and (entry.history or is_again)
     return bool(may_be_known and visit.change) and visit.outcome is not Outcome.CONFIRMED

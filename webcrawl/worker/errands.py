@@ -40,17 +40,19 @@ class Errands:
         self._answers: Recent[str, tuple[float, asyncio.Task[Answer]]] = Recent(_MOST_KEPT)
 
     async def fetch(self, entry: Entry) -> Answer:
-        if not self.has_answered(entry.url):
-            self._answers[entry.url] = time.monotonic(), asyncio.create_task(self._follow(entry))
-        answer = await asyncio.shield(self._answers[entry.url][1])
+        question = _question(entry)
+        if not self.has_answered(entry):
+            self._answers[question] = time.monotonic(), asyncio.create_task(self._follow(entry))
+        answer = await asyncio.shield(self._answers[question][1])
         if answer.failed:
-            self._answers.pop(entry.url, None)
+            self._answers.pop(question, None)
         self._trim()
         return answer
 
-    def has_answered(self, url: str) -> bool:
+    def has_answered(self, entry: Entry) -> bool:
         """Or is about to."""
-        return url in self._answers and time.monotonic() - self._answers[url][0] < self._lifetime
+        known = self._answers.get(_question(entry))
+        return known is not None and time.monotonic() - known[0] < self._lifetime
 
     def wanted(self) -> list[tuple[str, str]]:
         """The oldest payload for each host."""
@@ -99,7 +101,13 @@ class Errands:
 
     def _trim(self) -> None:
         size = 0
-        for url, (_, task) in reversed(list(self._answers.items())):
+        for question, (_, task) in reversed(list(self._answers.items())):
             exchange = task.result().exchange if task.done() and not task.cancelled() else None
             if exchange and (size := size + len(exchange.body)) > _MOST_BYTES_KEPT:
-                del self._answers[url]
+                del self._answers[question]
+
+
+def _question(entry: Entry) -> str:
+    """A script's own headers may change the answer."""
+    headers = (entry.request or {}).get("headers", {})
+    return f"{entry.url} {sorted(field for field in headers.items() if field[1] != ['*/*'])}"

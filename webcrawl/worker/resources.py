@@ -1,11 +1,13 @@
-"""Assets and outside links: what a crawl fetches besides its pages, if it is asked to."""
+"""What a crawl fetches only if it is asked to: assets, outside links, and pages to be rendered."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from webcrawl.documents import media
 from webcrawl.documents.model import HTML_TYPES, Link
-from webcrawl.documents.read import assets_in
+from webcrawl.documents.read import assets_in, reparse
+from webcrawl.documents.shells import is_shell
 from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.entry import Entry
@@ -17,7 +19,7 @@ from webcrawl.repository.job import Job
 from webcrawl.repository.log import batches, entry_in
 from webcrawl.worker.plan import Plan
 
-_NOTES = "(resources)"  # which of the two have been asked for since a crawl's or a worker's start
+_NOTES = "(resources)"  # which have been asked for since a crawl's or a worker's start
 _CHECKS = "checks"
 _BATCH = 1000
 _ARCHIVED = """
@@ -37,14 +39,27 @@ def check_for(link: Entry) -> Entry:
 
 
 def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:
-    """Queue what was passed over while `assets` or `check_links` was off."""
+    """Queue what was passed over while `assets`, `check_links` or `render` was off."""
     notes, worker, options = store.notes(_NOTES), plan.manifest.worker, plan.options
     if options.assets and worker not in notes:
         _queue(store, plan, _archived_assets(job, catalogue))
     if options.check_links and _CHECKS not in notes:
         outside = (one for one in store.parked() if one.reason == Reason.OUT_OF_SCOPE)
         _queue(store, plan, (check_for(Entry.decode(one.payload)) for one in outside))
+    if options.render != "never" and notes.get(rendering := f"render {worker}") != options.render:
+        _queue(store, plan, _unrendered(job, catalogue, options.render))
+        store.annotate({_NOTES: {rendering: options.render}})
     store.annotate({_NOTES: {worker: "1" * options.assets, _CHECKS: "1" * options.check_links}})
+
+
+def _unrendered(job: Job, catalogue: Catalogue, mode: str) -> Iterator[Entry]:
+    for visit in catalogue.select(f"{_ARCHIVED} AND urls.role = 'page' AND markup IS NULL"):
+        if visit["content_type"] in HTML_TYPES and (entry := entry_in(visit)).is_plain:
+            with suppress(UserError):
+                tree = reparse(visit["url"], *as_read(visit, job, catalogue))[0]
+                if mode == "always" or is_shell(tree, visit["text"] or ""):
+                    afresh = replace(entry, past=None, alias_of=None, attempts=0, last_try=False)
+                    yield replace(afresh, salt=f"render {visit['id']}")
 
 
 def _archived_assets(job: Job, catalogue: Catalogue) -> Iterator[Entry]:

@@ -19,6 +19,7 @@ _BUILT_IN = {
     media.XLS: "sheets:convert_xls",
     media.RTF: "rtf:convert",
     media.XML: "xml:convert",
+    **dict.fromkeys(("text/markdown", "text/x-markdown"), "commonmark:convert"),
 }
 
 

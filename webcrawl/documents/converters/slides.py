@@ -17,7 +17,7 @@ def convert(content: bytes) -> Iterator[str]:
         yield element("h2", heading.text_frame.text) if heading else ""
         yield from _shapes(shape for shape in slide.shapes if shape != heading)
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
-            yield from _paragraphs(notes)
+            yield f"<blockquote>{''.join(_paragraphs(notes))}</blockquote>"
 
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[str]:

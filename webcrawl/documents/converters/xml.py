@@ -25,6 +25,8 @@ def convert(content: bytes) -> Iterator[str]:
     for node in root.iter(etree.Element):
         targets = (value for name, value in node.items() if _local(name) in _TARGETS)
         yield from map(link, targets)
+    if parser.error_log.filter_types([etree.ErrorTypes.ERR_TAG_NOT_FINISHED]):
+        raise ConversionError(Reason.DAMAGED)
 
 
 def _blocks(node: etree._Element) -> Iterator[str]:
