@@ -33,6 +33,9 @@ def test_an_installed_webcrawl_crawls_from_anywhere(package, source, tmp_path, s
     target = tmp_path / "installed"
     flags = ["--no-deps", "--no-build-isolation", "--no-index", "--target", target]
     run(sys.executable, "-m", "pip", "install", *flags, package(source))
+    dashboard = [path.relative_to(source) for path in source.glob("webcrawl/dashboard/[st]*/*")]
+    assert len(dashboard) > 10
+    assert [path for path in dashboard if not (target / path).exists()] == []
     shutil.rmtree(source)
 
     site = serve({"/": article("home", "/a"), "/a": article("a")})

@@ -49,8 +49,8 @@ class Hosts:
             return None
         notes = self._store.notes(name)
         errors = self._catalogue.select(
-            "SELECT url, fetched_at, status, reason, detail FROM visits WHERE host = ?"
-            " AND outcome IN ('http_error', 'failed') AND role IN ('page', 'asset', 'check')"
+            "SELECT url, fetched_at, status, reason, detail FROM visits WHERE host = ? AND ("
+            "outcome = 'failed' OR (outcome = 'http_error' AND role NOT IN ('robots', 'sitemap')))"
             " ORDER BY id DESC LIMIT 20",
             name,
         )

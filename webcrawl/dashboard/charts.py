@@ -23,6 +23,7 @@ _COLOURS = {
     True: ["#4fc3cc", "#f2a65a", "#a99cf5", "#7fd184", "#f28b82", "#e0c14d", "#e58fd2", "#a3aeb8"],
 }
 _MOST_HOSTS = 24
+_ENDS = ("source", "target")
 _one_at_a_time = threading.Lock()  # matplotlib's settings are global
 
 Drawing = Callable[[Any, Sequence[Row]], None]
@@ -73,7 +74,7 @@ def over_time(measure: str, unit: str) -> Drawing:
         axes.yaxis.set(
             major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(unit)
         )
-        axes.set(ylim=(0, None), xmargin=0)
+        axes.set(ylim=(0, max(1.05 * totals[-1], 4)), xmargin=0)
 
     return draw
 
@@ -82,6 +83,7 @@ def degrees(axes: Any, rows: Sequence[Row]) -> None:
     for name, label, marker in (("in_degree", "links in", "o"), ("out_degree", "links out", "x")):
         points = [(row["degree"], row[name]) for row in rows if row.get(name) and row["degree"]]
         axes.plot(*zip(*points or [(1, math.nan)], strict=True), marker, markersize=4, label=label)
+    axes.update_datalim([(1, 1), (10, 10)])
     axes.set(xscale="log", yscale="log", xlabel="degree", ylabel="pages")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,g}")
@@ -108,14 +110,18 @@ def host_graph(axes: Any, rows: Sequence[Row]) -> None:
     for row in rows:
         weights.update({row["source"]: row["links"], row["target"]: row["links"]})
     names = [name for name, _ in weights.most_common(_MOST_HOSTS)]
-    angles = np.linspace(0, 2 * np.pi, len(names), endpoint=False)
-    places = dict(zip(names, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+    # Evenly apart in height, and so are their names, on the left and the right by turns.
+    heights = np.linspace(0.95, -0.95, (len(names) + 1) // 2).repeat(2)
+    places = {
+        name: ((-1) ** (n + 1) * math.sqrt(1.1 - y * y), y)
+        for n, (name, y) in enumerate(zip(names, heights, strict=False))
+    }
     edges = [row for row in rows if row["source"] in places and row["target"] in places][:150]
     for edge in edges:
         width = 0.6 + 3 * math.sqrt(edge["links"] / edges[0]["links"])
         arrow = {
             "arrowstyle": "-|>",
-            "connectionstyle": "arc3,rad=0.15",
+            "connectionstyle": f"arc3,rad={_bend(*(places[edge[end]] for end in _ENDS))}",
             "shrinkA": 9,
             "shrinkB": 9,
         }
@@ -123,9 +129,14 @@ def host_graph(axes: Any, rows: Sequence[Row]) -> None:
         axes.annotate("", places[edge["target"]], places[edge["source"]], arrowprops=arrow)
     for name, (x, y) in places.items():
         axes.scatter(x, y, 30 + 220 * weights[name] / weights[names[0]], "C1", zorder=3)
-        side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
-        axes.text(
-            1.1 * x, 1.13 * y, name if len(name) < 30 else f"{name[:28]}…", ha=side, va="center"
-        )
-    axes.set(xlim=(-2.3, 2.2), ylim=(-1.15, 1.25), aspect="equal")
+        short = name if len(name) < 26 else f"{name[:24]}…"
+        axes.text(x + math.copysign(0.1, x), y, short, ha="left" if x > 0 else "right", va="center")
+    axes.set(xlim=(-2.4, 2.2), ylim=(-1.05, 1.05), aspect="equal")
     axes.axis("off")
+
+
+def _bend(start: tuple[float, float], end: tuple[float, float]) -> float:
+    """Towards the middle, away from the names."""
+    return -math.copysign(
+        0.3 if start[0] * end[0] > 0 else 0.1, start[0] * end[1] - start[1] * end[0]
+    )

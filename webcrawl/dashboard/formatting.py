@@ -9,6 +9,8 @@ from markupsafe import Markup
 from webcrawl.cli.tables import shown as as_cell
 from webcrawl.cli.terminal import counted, duration, printable_lines, size
 
+_LABELS = {"broken": "broken links", "pagerank": "PageRank"}
+
 
 def shown(value: Any) -> Any:
     """For all that a template prints, before it is escaped: crawled text cannot reorder a line."""
@@ -27,8 +29,9 @@ def when(moment: float | str) -> str:
 
 
 def label(name: str) -> str:
-    words = name.replace("_", " ").capitalize()
-    return re.sub(r"(?i)\b(url|http)", lambda found: found[0].upper(), words)
+    words = re.sub("[_-]", " ", _LABELS.get(name, name)).replace(" percent", "%")
+    words = re.sub(r"\b(url|http)", lambda found: found[0].upper(), words)
+    return words[:1].upper() + words[1:]
 
 
 def is_web_address(value: object) -> bool:

@@ -53,13 +53,14 @@ CREATE INDEX visits_news ON visits (key, fetched_at, run) WHERE change != 'uncha
 
 -- Sums for the dashboard. robots.txt and a guessed sitemap are often missing, which is no error.
 CREATE INDEX visits_errors ON visits (host)
-    WHERE outcome IN ('http_error', 'failed') AND role IN ('page', 'asset', 'check');
+    WHERE outcome = 'failed' OR (outcome = 'http_error' AND role NOT IN ('robots', 'sitemap'));
 CREATE TABLE traffic (host TEXT PRIMARY KEY, requests, errors, bytes) WITHOUT ROWID;
 -- A slot is the start of a time: 13 characters for an hour, 16 for a minute and 19 for a second.
 CREATE TABLE timeline (width, slot, pages, bytes, PRIMARY KEY (width, slot)) WITHOUT ROWID;
 CREATE TRIGGER summed AFTER INSERT ON visits BEGIN
     INSERT INTO traffic VALUES (NEW.host, 1,
-        NEW.outcome IN ('http_error', 'failed') AND NEW.role IN ('page', 'asset', 'check'), NEW.size)
+        NEW.outcome = 'failed'
+            OR (NEW.outcome = 'http_error' AND NEW.role NOT IN ('robots', 'sitemap')), NEW.size)
         ON CONFLICT DO UPDATE
         SET requests = requests + 1, errors = errors + excluded.errors, bytes = bytes + NEW.size;
     INSERT INTO timeline

@@ -99,7 +99,10 @@ def _why_slow(status: Status) -> Iterator[str]:
     if len(busy) <= _FEW_HOSTS and all(row["delay"] for row in busy):
         rate = sum(1 / row["delay"] for row in busy)
         where = f"With URLs queued on {counted(len(busy), 'host')}"
-        yield f"{where}, politeness allows {rate:.3g} requests a second at most."
+        most = (
+            f"{rate:,.0f} requests a second" if rate >= 2 else f"{60 * rate:.3g} requests a minute"
+        )
+        yield f"{where}, politeness allows {most} at most."
     else:
         yield "The speed is set by the servers' response times and by the workers' processors."
     if longest["delay"]:

@@ -20,7 +20,7 @@ from webcrawl.repository.catalogue import Row
 routes = Blueprint("reports", __name__)
 
 _MOST_ROWS = 10_000  # that can be sorted here. A download has all
-_LONGEST_LIST = 20
+_LONGEST_LIST = 8
 _REST = 30.0
 
 GROUPS = {
@@ -73,6 +73,7 @@ def _make(place: Site, name: str) -> Report:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    remarks = [remark.partition(" Plot: ")[0] for remark in remarks]  # the page has its own
     return Report(list(islice(_rows_in(path), _MOST_ROWS)), remarks, path)
 
 
@@ -113,7 +114,7 @@ def report(name: str) -> Facts:
         "is_cut": len(rows) == _MOST_ROWS,
         "sections": sections,
         "section": section,
-        "has_picture": bool(rows) and name in _PICTURES,
+        "has_picture": name in _PICTURES and bool(rows),
         **table,
     }
 

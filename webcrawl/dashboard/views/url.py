@@ -45,7 +45,7 @@ def url() -> Facts:
         "facts": [
             (n, v)
             for n, v in facts_of(story, Commands(job, job.manifest()))
-            if v and n not in ("visit", "original of")
+            if v and n not in ("visit", "original of", "title") and (n, v) != ("key", address)
         ],
         "version": shown and shown["id"],
         "text": shown and (shown["text"] or "")[:_MOST_TEXT],
