@@ -6,6 +6,7 @@ import compileall
 import webcrawl
 from benchmarks import (
     continuous,
+    dashboard,
     focus,
     formats,
     hosts,
@@ -34,6 +35,8 @@ BENCHMARKS = {
     "relevance": search.relevance,
     "formats": formats.at_scale,
     "replay": formats.replay,
+    "dashboard": dashboard.on_a_million,
+    "watching": dashboard.beside_a_crawl,
 }
 
 if __name__ == "__main__":

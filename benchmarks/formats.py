@@ -2,7 +2,6 @@
 
 import io
 import os
-import random
 import shutil
 import statistics
 import subprocess
@@ -10,7 +9,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from html import escape
 from pathlib import Path
 
 import numpy as np
@@ -18,70 +16,21 @@ from matplotlib.image import imread
 from numpy.typing import NDArray
 from playwright.sync_api import sync_playwright
 
+from benchmarks.made_up import paragraphs_of_the_manuals, record
 from benchmarks.measure import table, timed
 from benchmarks.ranking import measured
 from benchmarks.search import terms_of
-from benchmarks.servers import MANUALS, free_port, manuals, running
+from benchmarks.servers import free_port, manuals, running
 from webcrawl.analysis.progress import unseen
 from webcrawl.browser.launch import ISOLATION
 from webcrawl.cli.exporting import FORMATS
-from webcrawl.documents.model import Link
-from webcrawl.documents.read import AS_RENDERED, read
-from webcrawl.frontier.entry import Entry
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Change, Outcome
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.job import Job, Manifest
-from webcrawl.repository.log import batches
-from webcrawl.repository.recorder import Recorder
-from webcrawl.repository.visit import Visit
+from webcrawl.repository.job import Job
 from webcrawl.search.index import Index
 from webcrawl.search.results import search
 
 _SIZES = (20_000, 100_000)
-_PARAGRAPHS, _LINKS = 10, 10
 _COMMONEST = ("the", "the of and to a in is", '"of the"', "the site:h1.localhost type:html")
-
-
-def _paragraphs() -> list[str]:
-    files = (path for root in MANUALS.values() for path in sorted(root.rglob("*.html")))
-    texts = (read("http://h/", AS_RENDERED, path.read_bytes()).text for path in files)
-    return [line for text in texts for line in text.split("\n") if len(line) > 100]
-
-
-def _visits(numbers: range, paragraphs: list[str]) -> Iterator[Visit]:
-    def url(page: int) -> str:
-        return f"http://h{page % 100}.localhost/{page // 1000}/{page}.html"
-
-    def words(count: int) -> str:
-        return " ".join(chance.choice(paragraphs).split()[:count])
-
-    for page in numbers:
-        chance = random.Random(page)
-        targets = (url(int(numbers.stop * chance.random() ** 3)) for _ in range(_LINKS))
-        links, title = tuple(Link(target, target, words(3)) for target in targets), words(6)
-        lines = chance.choices(paragraphs, k=_PARAGRAPHS)
-        body = f"<title>{escape(title)}</title>{''.join(f'<p>{escape(one)}</p>' for one in lines)}"
-        sent, now = b"GET / HTTP/1.1\r\n\r\n", time.time()
-        yield Visit(
-            *(Entry.of(url(page)), now, Outcome.STORED),
-            status=200,
-            content_type="text/html",
-            language="en",
-            change=Change.NEW,
-            title=title,
-            text="\n".join(lines),
-            links=links,
-            exchange=Exchange(url(page), sent, AS_RENDERED, body.encode(), None, None, now),
-        )
-
-
-def _record(job: Job, numbers: range, paragraphs: list[str]) -> None:
-    job.save(Manifest(options={"crawl_id": "made-up"}))
-    recorder = Recorder(job, "w", 10**9, 0)
-    for batch in batches(_visits(numbers, paragraphs), 1000):
-        recorder.write(batch, [], [])
-    recorder.close()
 
 
 def _cost(*command: object) -> str:
@@ -106,16 +55,16 @@ def _latencies(job: Job) -> Iterator[list[object]]:
 
 
 def at_scale() -> None:
-    paragraphs, costs = _paragraphs(), {}
+    paragraphs, costs = paragraphs_of_the_manuals(), {}
     for size in _SIZES:
         with tempfile.TemporaryDirectory() as work:
-            _record(job := Job(Path(work)), range(size), paragraphs)
+            record(job := Job(Path(work)), range(size), paragraphs)
             for form in FORMATS:
                 cost = _cost("export", work, "--format", form, "-o", Path(work, form))
                 costs.setdefault(f"`export --format {form}`", []).append(cost)
             costs.setdefault("a first `search`", []).append(_cost("search", work, "index"))
             costs.setdefault("the next", []).append(_cost("search", work, "index"))
-            _record(job, range(size, size + 100), paragraphs)
+            record(job, range(size, size + 100), paragraphs)
             costs.setdefault("after 100 more pages", []).append(_cost("search", work, "index"))
             if size == _SIZES[-1]:
                 table([f"{size:,} pages", "queries", "median", "95%", "slowest"], _latencies(job))

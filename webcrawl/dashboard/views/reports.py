@@ -54,6 +54,7 @@ class Report(NamedTuple):
     rows: list[Row]
     remarks: list[str]
     path: Path
+    pictures: list[bytes]  # the light and the dark
 
 
 def report_rows(name: str) -> Result:
@@ -74,7 +75,10 @@ def _make(place: Site, name: str) -> Report:
     finally:
         draft.unlink(missing_ok=True)
     remarks = [remark.partition(" Plot: ")[0] for remark in remarks]  # the page has its own
-    return Report(list(islice(_rows_in(path), _MOST_ROWS)), remarks, path)
+    rows = list(islice(_rows_in(path), _MOST_ROWS))
+    themes = (False, True) if rows and name in _PICTURES else ()
+    pictures = [charts.svg(_PICTURES[name], rows, dark=dark, size=(8, 4.2)) for dark in themes]
+    return Report(rows, remarks, path, pictures)
 
 
 def _rows_in(path: Path) -> Iterator[Row]:
@@ -141,8 +145,5 @@ def as_csv(name: str) -> Response:
 
 @routes.get("/reports/<name>.svg")
 def picture(name: str) -> Response:
-    rows = _ready(name).rows
-    if name not in _PICTURES or not rows:
-        abort(404)
-    drawn = charts.svg(_PICTURES[name], rows, dark="dark" in request.args, size=(8, 4.2))
-    return Response(drawn, mimetype="image/svg+xml")
+    pictures = _ready(name).pictures or abort(404)
+    return Response(pictures["dark" in request.args], mimetype="image/svg+xml")
