@@ -26,7 +26,7 @@ def follow(site, crawl, redis_url):
     ours = {
         "https://example.org": site.url(),
         "example.org": site.host,
-        "=1h": "=0.1",
+        "=55m": "=0.1",
         "=1d": "=0.1",
     }
     ours["redis://localhost:6379"] = redis_url

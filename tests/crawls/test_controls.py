@@ -1,9 +1,14 @@
 """Steering a crawl while it runs."""
 
 import time
+from contextlib import closing
 
+from tests.support.changing import exported, report, sitemap
 from tests.support.crawling import wait_until
-from tests.support.site import article, links
+from tests.support.site import Reply, article, links
+from webcrawl.frontier import controls
+from webcrawl.repository.job import Job
+from webcrawl.repository.stores import open_store
 
 
 def endless(serve):
@@ -51,3 +56,54 @@ def test_what_a_block_refused_is_fetched_when_it_is_lifted(serve, crawl):
     crawl()
 
     assert site.asked == ["/", "/a", "/forum/1"]
+
+
+def test_a_block_puts_off_revisits_and_checks_and_loses_neither(serve, crawl):
+    other = serve()
+    site = serve({"/": links("/a"), "/a": "a"})
+    crawl(site, check_links="on", WEBCRAWL_ALLOW_NETWORKS=other.address)
+    site.pages |= {"/": links("/a", other.url("/lost")), "/a": "edited"}
+    with closing(open_store(Job(crawl.path), {})) as store:
+        controls.block(store, "/(a|lost)$", is_pattern=True, blocked=True)
+    crawl(refresh="all")
+    assert "(blocked)" in crawl.webcrawl("report", "broken", "--fail", status=3).err
+
+    crawl.webcrawl("unblock", "--pattern", "/(a|lost)$")
+    crawl()
+
+    assert (crawl.rows(site)["/a"]["text"], other.asked) == ("edited", ["/lost"])
+    assert "Sound" in crawl.webcrawl("verify").out
+
+
+def test_a_shorter_delay_ends_the_wait_but_not_a_retry_after(serve, any_crawl):
+    site = serve({"/": Reply(links("/a"), headers={"Retry-After": "3"}), "/a": "a"})
+    process = any_crawl.start(site, delay=1000, WEBCRAWL_SITEMAPS=0)
+    wait_until(lambda: site.log)
+
+    with closing(open_store(Job(any_crawl.path), any_crawl.defaults)) as store:
+        controls.set_delay(store, site.host, 0.5)
+        wait_until(lambda: site.asked)
+        controls.set_delay(store, site.host, 0)
+
+    process.wait()
+    assert site.asked == ["/", "/a"]
+    assert site.gaps[-1] >= 3
+
+
+def test_an_added_seed_is_as_good_as_one_given_at_the_start(serve, crawl):
+    other = serve({"/": "home", "/deep": "deep", "/listed": "listed", "/i.png": "i"})
+    other.pages["/sitemap.xml"] = sitemap(other, {"/listed": ""})
+    site = serve({"/": links(other.url("/deep")) + f'<img src="{other.url("/i.png")}">'})
+    crawl(site, assets="on", WEBCRAWL_ALLOW_NETWORKS=other.address)
+
+    crawl.webcrawl("add", other.url())
+    crawl()
+
+    assert exported(crawl, other).keys() == {site.url(), "/", "/deep", "/listed"}
+    assert [row["state"] for row in report(crawl, "seeds")] == ["ok", "ok"]
+
+
+def test_a_block_covers_subdomains_and_the_www_twin():
+    blocks = controls.Controls(hosts=("www.a.test", "b.test"))
+    hosts = ("a.test", "www.a.test", "x.a.test", "x.b.test", "ab.test")
+    assert [bool(blocks.block_at(host)) for host in hosts] == [True, True, False, True, False]

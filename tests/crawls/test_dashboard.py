@@ -96,6 +96,7 @@ def test_a_live_crawl_is_paused_and_resumed(serve, crawl, tab):
     tab.get_by_role("button", name="Pause").press("Enter")
 
     expect(tab.locator("h1 .badge")).to_have_text("paused")
+    expect(tab.get_by_role("button", name="Resume")).to_be_focused()
     count = wait_for_silence(site)
     time.sleep(1)
     assert len(site.log) == count
@@ -117,7 +118,8 @@ def test_crawled_text_stays_text_and_fits_a_narrow_screen(job, tab):
         expect(tab.locator("main")).to_contain_text(TRICK.replace("\u202e", "\\u202e"))
         assert tab.locator("main img, main script").count() == 0
     tab.get_by_role("button", name="Add as a seed").click()
-    assert job.board.json("/controls")["waiting_seeds"] == [job.site.url("/unlinked")]
+    expect(tab.locator(".notice.done")).to_contain_text("Added 1 seed")
+    assert job.board.json("/controls")["waiting_seeds"] == 1
     for path in ("/", "/hosts", f"/hosts/{job.site.host}", trick, "/controls", "/reports"):
         assert tab.goto(job.board.url + path).status == 200
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
@@ -153,6 +155,7 @@ def test_every_report_is_shown_sorted_and_downloaded(job):
     assert b"<svg" in board.ask("/charts/bytes.svg").read()
 
     assert board.json("/reports/rank?sort=-out_degree")["rows"][0]["url"] == job.site.url()
+    assert board.json("/reports/refused?q=ROBOTS")["total"] == 1
     assert len(json.load(board.ask("/reports/rank.json"))) == 14
     [row] = csv.DictReader(io.StringIO(board.ask("/reports/changes.csv").read().decode()))
     assert row["title"].startswith("'=")
@@ -165,8 +168,13 @@ def test_strangers_pages_can_neither_read_nor_steer(job):
     assert board.ask("/api/controls/pause", {}, Origin="http://other.test").status == 403
     assert board.ask("/controls/pause", b"secret=guess").status == 403
     assert board.ask("/controls/pause").status == 405
+    assert (
+        board.ask("/api/controls/pause", b"{", **{"Content-Type": "application/json"}).status == 400
+    )
+    for action, body in (("block", {"host": None}), ("delay", {"host": "a.test"})):
+        assert board.ask(f"/api/controls/{action}", body).status == 400
     assert board.json("/controls")["paused"] is False
-    assert b"is not a URL" in board.ask("/api/controls/add", {"seeds": __file__}).read()
+    assert b"as no URL" in board.ask("/api/controls/add", {"seeds": __file__}).read()
 
 
 def test_a_token_is_needed_beyond_loopback_and_guards_everything(job, tab):
@@ -175,9 +183,9 @@ def test_a_token_is_needed_beyond_loopback_and_guards_everything(job, tab):
     try:
         assert {board.ask(path).status for path in ("/", "/metrics", "/api/overview")} == {401}
         assert board.ask("/metrics", Authorization="Bearer sesame").status == 200
-        tab.goto(board.url)
+        tab.goto(board.url + "/hosts")
         tab.get_by_label("token").fill("sesame")
         tab.keyboard.press("Enter")
-        expect(tab.locator("h1")).to_contain_text("job")
+        expect(tab.locator("h1")).to_contain_text("Hosts")
     finally:
         board.process.kill()

@@ -3,6 +3,7 @@
 import json
 import signal
 import time
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +11,9 @@ from tests.support.changing import changes
 from tests.support.crawling import wait_until
 from tests.support.servers import installed
 from tests.support.site import Reply, article, links, plain, prose, redirect
+from webcrawl.frontier import controls
+from webcrawl.repository.job import Job
+from webcrawl.repository.stores import open_store
 
 BUILD = """
 fetch("/api" + location.pathname, {headers: {"X-Key": "k"}}).then(r => r.json()).then(page => {
@@ -124,6 +128,22 @@ def test_a_pause_does_not_wait_for_the_browser_and_loses_no_page(serve, crawl):
 
     crawl()
 
+    assert crawl.rows(site)["/"]["title"] == "one"
+
+
+def test_the_controls_pause_holds_the_browser_and_loses_no_page(serve, crawl):
+    slow = Reply(BUILD, type="text/javascript", after=3)
+    site = serve({"/": SHELL, "/app.js": slow, "/api/": data("one")})
+    process = crawl.start(site, render="auto")
+    wait_until(lambda: site.hits("/app.js"))
+
+    with closing(open_store(Job(crawl.path), {})) as store:
+        controls.pause(store, True)
+        time.sleep(5)
+        assert not site.hits("/api/")
+        controls.pause(store, False)
+
+    process.wait()
     assert crawl.rows(site)["/"]["title"] == "one"
 
 

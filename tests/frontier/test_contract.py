@@ -281,3 +281,24 @@ def test_the_index_finds_originals_by_token_and_bounds_each_bucket(store):
     assert sorted(-original.id for original in found[7]) == list(range(BUCKET_SIZE))
     assert found[2**62 + 19] == [Original(-19, "url 19", Signature(2**62 + 19, -24, b"abcd"))]
     assert 12345 not in found
+
+
+def test_a_new_pace_moves_the_present_wait_once(store):
+    store.add([entry("1"), entry("2"), entry("3")])
+    finish(store, lease(store)[0], wait=LONG)
+    for _ in range(2):
+        store.repace("a", LONG / 2)
+    assert store.host("a").due_in == pytest.approx(LONG / 2, abs=60)
+    store.repace("a", 0)
+    store.repace("unknown", 1)
+    assert names(lease(store)) == ["2"]
+    assert [host.name for host in store.hosts()] == ["a"]
+
+
+def test_a_borrowed_turn_is_a_turn_like_any(store):
+    store.add([entry("queued")])
+    [borrowed] = store.borrow([("a", "errand")], LONG).leases
+    assert (borrowed.payload, lease(store)) == ("errand", [])
+    finish(store, borrowed, wait=LONG)
+    assert names(store.borrow([("a", "early"), ("b", "other")], LONG).leases) == ["other"]
+    assert store.tally().queued == 1

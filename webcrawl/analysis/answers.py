@@ -17,7 +17,7 @@ _LAST = """
 """
 _NEVER_REACHED = "SELECT *, NULL AS status FROM urls WHERE visit IS NULL AND outcome = 'failed'"
 _EARLIER_TARGET = "SELECT location FROM visits WHERE key = ? AND location NOT NULL ORDER BY id DESC"
-_TURNED_AWAY = (401, 403, 429, 999)  # which says nothing of whether the page is there
+_TURNED_AWAY = (401, 403, 429, 999)
 
 
 class Way(NamedTuple):
@@ -34,11 +34,9 @@ class Answers:
         for row in catalogue.select(_LAST):
             if row["reason"] == Reason.REDIRECT_LOOP:
                 [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])
-            is_turned_away = row["outcome"] == Outcome.REFUSED or row["status"] in _TURNED_AWAY
-            is_turned_away = is_turned_away or row["reason"] == Reason.HOST_FAILING
             if row["location"]:
                 self.redirects[row["key"]] = row
-            elif row["role"] == Role.CHECK and is_turned_away:
+            elif row["role"] == Role.CHECK and _is_turned_away(row):
                 self.unverified += 1
             else:
                 self.errors[row["key"]] = row
@@ -65,3 +63,9 @@ class Answers:
         for key, row in (self.redirects | self.errors).items():
             if problem := self.problem_with(key):
                 yield row | dict(zip(("problem", "status"), problem, strict=True))
+
+
+def _is_turned_away(check: Row) -> bool:
+    """Which says nothing of whether the page is there. A private address is amiss by itself."""
+    is_refused = check["outcome"] == Outcome.REFUSED and check["reason"] != Reason.PRIVATE_ADDRESS
+    return is_refused or check["status"] in _TURNED_AWAY or check["reason"] == Reason.HOST_FAILING

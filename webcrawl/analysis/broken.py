@@ -25,6 +25,7 @@ _LINKS_LOST = (Reason.TOO_MANY_LINKS, Reason.RENDER_FAILED, Reason.UNREADABLE)
 _NOT_ASKED_FOR = {
     "robots.txt": ((Reason.ROBOTS_TXT,), "--own"),
     "nofollow": ((Reason.REL_NOFOLLOW, Reason.NOFOLLOW), "--own"),
+    "The address guard": ((Reason.PRIVATE_ADDRESS,), "WEBCRAWL_ALLOW_NETWORKS"),
     "Trap rules": ((Reason.TRAP, *FIXED_TRAP_RULES), "WEBCRAWL_NOT_TRAPS"),
 }
 

@@ -1,6 +1,7 @@
 """The pages that came, changed or went."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 from operator import eq, itemgetter
@@ -49,9 +50,14 @@ def _versions(catalogue: Catalogue, first: Row, last: Row) -> tuple[list[str], l
     return (lines_of(old), lines_of(catalogue.visit(last["id"]))) if old else None
 
 
-def diff(old: list[str], new: list[str]) -> str:
-    """The lines that differ. Of a long one that was edited, only the part around the edit."""
-    lines = []
+def diff(old: list[str], new: list[str], most: int = sys.maxsize) -> str:
+    """The lines that differ. Of a long one that was edited, only the part around the edit.
+
+    Its time is quadratic, so only the `most` lines from the first difference are compared.
+    """
+    same, lines = _in_common(old, new), []
+    is_cut = max(len(old), len(new)) - same > most and old[same + most :] != new[same + most :]
+    old, new = old[same : same + most], new[same : same + most]
     for kind, i, end_i, j, end_j in SequenceMatcher(None, old, new).get_opcodes():
         if kind != "equal":
             before, after = old[i:end_i], new[j:end_j]
@@ -59,11 +65,11 @@ def diff(old: list[str], new: list[str]) -> str:
                 _focused(*before, *after) if end_i - i == end_j - j == 1 else (before, after)
             )
             lines += [
-                f"@@ line {j + 1}",
+                f"@@ line {same + j + 1}",
                 *(f"-{one}" for one in before),
                 *(f"+{one}" for one in after),
             ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *["@@ and the rest was not compared"] * is_cut])
 
 
 def _focused(old: str, new: str) -> tuple[list[str], list[str]]:
@@ -73,7 +79,7 @@ def _focused(old: str, new: str) -> tuple[list[str], list[str]]:
     return [one], [other]
 
 
-def _in_common(one: str, other: str) -> int:
+def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
     return sum(takewhile(bool, map(eq, one, other)))
 
 

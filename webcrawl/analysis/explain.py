@@ -54,7 +54,7 @@ def explain(
     url: str,
     catalogue: Catalogue,
     store: Store | None,
-    most_visits: int = -1,
+    most: int = -1,  # visits, and duplicates
     most_queued: int | None = None,
 ) -> Story:
     """A queue has no index by URL, so a caller in a hurry limits how much of one is read."""
@@ -62,7 +62,7 @@ def explain(
     story = Story(
         key,
         catalogue.state(key),
-        catalogue.visits(key, most_visits),
+        catalogue.visits(key, most),
         listings=catalogue.listings(key),
     )
     story.checks = [visit for visit in story.visits if visit["role"] == Role.CHECK]
@@ -70,7 +70,7 @@ def explain(
     others = (Role.CHECK, Role.PAGE if is_asset else Role.ASSET)
     story.visits = [visit for visit in story.visits if visit["role"] not in others]
     if story.visits:
-        story.duplicates = catalogue.duplicates_of(story.visits[-1]["url"])
+        story.duplicates = catalogue.duplicates_of(story.visits[-1]["url"], most)
         _add_outlook(story, store)
     elif store:
         host = host_of(key)

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator
 
-from webcrawl.frontier.contract import HostState, Notes, Store
+from webcrawl.frontier.contract import HostState, Notes, Store, under
 from webcrawl.frontier.controls import Controls
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
 from webcrawl.outcomes import Reason
-from webcrawl.politeness.failures import Outage
+from webcrawl.politeness.failures import OUTAGE_NOTE, Outage
+from webcrawl.politeness.pacing import MAX_RESPONSE_TIME_WAIT
+from webcrawl.politeness.robots import ROBOTS_NOTE
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Manifest
 from webcrawl.traps import aliases, mirrors, patterns
@@ -30,7 +32,7 @@ class Hosts:
         delay, cause = self._delay(state, notes)
         sql = "SELECT requests, errors, bytes FROM traffic WHERE host = ?"
         traffic = next(self._catalogue.select(sql, state.name), None)
-        outages = (Outage(*json.loads(note)) for note in _named("outage ", notes).values())
+        outages = (Outage(*json.loads(note)) for note in under(OUTAGE_NOTE, notes).values())
         return {
             "host": state.name,
             "queued": state.queued,
@@ -54,7 +56,11 @@ class Hosts:
             " ORDER BY id DESC LIMIT 20",
             name,
         )
-        learnt = {"robots": list(_robots(notes)), "rules": list(_traps(notes))}
+        learnt = {
+            "blocked_as": self._controls.block_at(name),
+            "robots": list(_robots(notes)),
+            "rules": list(_traps(notes)),
+        }
         return self.summary(state, notes) | learnt | {"latest_errors": list(errors)}
 
     def _delay(self, state: HostState, notes: Notes) -> tuple[float, str]:
@@ -67,22 +73,24 @@ class Hosts:
             else (chosen, "set by the controls"),
             (0.0 if self._options.is_own(state.name) else asked, "robots.txt's Crawl-delay"),
         ]
-        if chosen is None:  # or else the pace may be that of an earlier setting
+        if (
+            chosen is None and state.pace <= MAX_RESPONSE_TIME_WAIT
+        ):  # or else the pace may be that of an earlier setting
             waits.append((state.pace, "slow responses"))
         if state.due_in > max(state.pace, *(wait for wait, _ in waits)) + _SLACK:
-            cause = "backing off after failures" if _named("outage ", notes) else "Retry-After"
+            cause = "backing off after failures" if under(OUTAGE_NOTE, notes) else "Retry-After"
             waits.append((state.due_in, cause))
         return max(waits, key=lambda wait: wait[0])
 
     def _state(self, state: HostState, notes: Notes) -> str:
-        if self._controls.block_on(f"http://{state.name}/") in self._controls.hosts:
+        if self._controls.block_at(state.name):
             return Reason.BLOCKED.value
-        busy = "failing" if _named("outage ", notes) else "queued" if state.queued else "idle"
+        busy = "failing" if under(OUTAGE_NOTE, notes) else "queued" if state.queued else "idle"
         return state.hold or busy
 
 
 def _robots(notes: Notes) -> Iterator[Row]:
-    for origin, note in _named("robots ", notes).items():
+    for origin, note in under(ROBOTS_NOTE, notes).items():
         read_at, rules, delay = json.loads(note)
         yield {"origin": origin, "read_at": read_at, "rules": rules, "crawl_delay": delay}
 
@@ -91,11 +99,5 @@ def _traps(notes: Notes) -> Iterator[Row]:
     values = {name: json.loads(note) for name, note in notes.items()}
     for kind, rules in (("trap", patterns.rules_in), ("alias", aliases.rules_in)):
         yield from ({"kind": kind, "evidence": evidence} for evidence in rules(values))
-    for note in _named(mirrors.NOTE, notes).values():
+    for note in under(mirrors.NOTE, notes).values():
         yield {"kind": "mirror", "evidence": mirrors.Mirror(*json.loads(note)).evidence}
-
-
-def _named(prefix: str, notes: Notes) -> Notes:
-    return {
-        name.removeprefix(prefix): note for name, note in notes.items() if name.startswith(prefix)
-    }

@@ -1,11 +1,12 @@
 """How far a job has come."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
 from webcrawl.frontier import roster, runs
-from webcrawl.frontier.contract import Store, Tally
+from webcrawl.frontier.contract import HostState, Store, Tally
 from webcrawl.frontier.controls import Controls
 from webcrawl.frontier.runs import Run, run_in
 from webcrawl.outcomes import Outcome, Reason
@@ -72,7 +73,15 @@ class Status:
         return idle and self.tally.moves > 0 and not self.running and not self.cut_short
 
 
-def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running: bool) -> Status:
+def read_status(
+    job: Job,
+    catalogue: Catalogue,
+    store: Store | None,
+    *,
+    running: bool,
+    held: Iterable[HostState] | None = None,
+) -> Status:
+    """`held` stands in for the store's held hosts, which are slow to list if there are many."""
     seconds, ending = catalogue.progress()
     outcomes = catalogue.outcomes()
     outcomes.pop(Outcome.QUEUED, None)  # the frontier knows better
@@ -95,11 +104,11 @@ def read_status(job: Job, catalogue: Catalogue, store: Store | None, *, running:
         status.findings = catalogue.findings(status.run.number)
         status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
         status.controls = Controls.of(store)
-        status.fed = len(status.controls.seeds) + len(getattr(store, "feed", ()))
+        status.fed = status.controls.waiting_seeds + len(getattr(store, "feed", ()))
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})
-        for host in store.held():
+        for host in store.held() if held is None else held:
             waiting[host.hold] += host.queued
             if host.hold == Reason.HOST_TOO_SLOW and host.queued:
                 status.longest_wait = max(status.longest_wait, host.due_in)

@@ -56,8 +56,8 @@ class Chromium:
                 self._tabs.remove(tab)
                 if not self._tabs:
                     self._worker.errands.abandon()
-        if self._is_stopping:
-            raise NotNowError("the crawl is stopping")
+        if self._is_stopping or tab.was_cut_off:
+            raise NotNowError("the crawl has stopped before the page had all that it needs")
         return Rendering(markup, tab.leads, tab.is_whole and markup is not None, tab.went_without)
 
     async def _show(self, url: str, tab: Tab) -> str | None:

@@ -35,6 +35,7 @@ class Tab:
         self.markup: str | None = None
         self.is_whole = True
         self.went_without = False  # something that it asked for, for whatever reason
+        self.was_cut_off = False
         self.leads: list[Link] = []  # where its scripts tried to go
         self.deadline = asyncio.timeout(None)  # after which the browser is taken to hang
         self._worker = worker
@@ -121,6 +122,7 @@ class Tab:
         answer = await worker.errands.fetch(entry)
         if is_new or self._requests < _MOST_REQUESTS / 4:  # polling must not keep it open
             self._answered_at = time.monotonic()
+        self.was_cut_off |= answer.is_abandoned
         self.went_without |= answer.exchange is None or answer.exchange.head.status >= 400
         if answer.failed and registered_domain(entry.host) == registered_domain(page.host):
             self.is_whole = False

@@ -31,7 +31,7 @@ def add(store: Store, seeds: Seeds, *, trusted: bool) -> str:
 def block(store: Store, text: str, *, is_pattern: bool, blocked: bool) -> str:
     what = _parsed(text.strip(), values.pattern if is_pattern else values.host)
     now = Controls.of(store)
-    if not (blocked or what in now.patterns or (not is_pattern and without_www(what) in now.hosts)):
+    if not (blocked or what in (now.patterns if is_pattern else now.hosts)):
         raise UserError(f"{what} is not blocked. `webcrawl status` lists what is.")
     controls.block(store, what, is_pattern=is_pattern, blocked=blocked)
     return f"{what} is {'blocked' if blocked else 'no longer blocked'}."
@@ -41,12 +41,16 @@ def delay(store: Store, text: str, seconds: str) -> str:
     host = _parsed(text.strip(), values.host)
     wait = None if seconds.strip().lower() in ("", "none") else _parsed(seconds, values.seconds)
     controls.set_delay(store, host, wait)
-    return f"{host} has {'the usual delay' if wait is None else f'a delay of {wait:g} s'}."
+    is_known = any(store.host(name) for name in (host, f"www.{host}", without_www(host)))
+    said = f"{host} has {'the usual delay' if wait is None else f'a delay of {wait:g} s'}"
+    return f"{said}{'' if is_known else ', though the crawl has not met that host'}."
 
 
 def when(job: Job, store: Store) -> str:
     if job.is_running() or roster.running(store):
         return "Workers follow within seconds."
+    if Controls.of(store).paused:
+        return "No worker is running, and one that starts will wait."
     return f"No worker is running. To start one: {Commands(job, job.manifest()).resume()}"
 
 

@@ -61,7 +61,7 @@ def _facts(story: Story) -> Iterator[tuple[str, object]]:
     if not story.visits:
         return
     visit = next((v for v in story.visits if v["id"] == state["visit"]), story.visits[-1])
-    yield "fetched", visit["fetched_at"]
+    yield "fetched", f"{visit['fetched_at'][:19]}Z"
     yield "role", visit["role"] if visit["role"] != "page" else None
     yield "type", visit["content_type"]
     yield "title", visit["title"]
@@ -110,4 +110,6 @@ def _rate(past: Past, policy: Policy) -> str:
     rate = policy.rate(past)
     basis = "estimated" if past.evidence.changes else "presumed, since no change has been seen"
     basis = basis if past.evidence.visits else "a guess, until a revisit has a verdict"
-    return f"{rate * DAY:.3g} changes a day, or one in {duration(1 / rate)} ({basis})"
+    return (
+        f"{float(f'{rate * DAY:.3g}'):,g} changes a day, or one in {duration(1 / rate)} ({basis})"
+    )

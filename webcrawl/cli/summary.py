@@ -136,7 +136,7 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         ):
             yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
     elif not status.running and not status.complete and status.ending != PARTIAL:
-        yield "resume", commands.resume()
+        yield "start a worker" if status.controls.paused else "resume", commands.resume()
     if Reason.HOST_TOO_SLOW in status.waiting:
         yield "sit the waits out", f"{commands.resume()} -s WEBCRAWL_MAX_WAIT=1d"
     if Reason.MAX_DEPTH in status.refusals and not status.running:

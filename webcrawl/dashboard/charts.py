@@ -52,7 +52,9 @@ def svg(draw: Drawing, rows: Sequence[Row], *, dark: bool, size: tuple[float, fl
     with _one_at_a_time, matplotlib.rc_context(style):
         figure = Figure(size)
         draw(
-            figure.add_axes((0.72 / size[0], 0.5 / size[1], 1 - 0.9 / size[0], 1 - 0.62 / size[1])),
+            figure.add_axes(
+                (0.72 / size[0], 0.5 / size[1], 1 - 1.08 / size[0], 1 - 0.62 / size[1])
+            ),
             rows,
         )
         figure.savefig(

@@ -87,7 +87,7 @@ def show_error(error: Exception) -> ResponseReturnValue:
     elif isinstance(error, StoreUnavailableError | sqlite3.DatabaseError):
         status, message = 503, f"The job could not be read: {error}."
     else:
-        status, message = 400 if request.method == "POST" else 503, str(error)
+        status, message = 503, str(error)
     if wants_json() or request.path == "/metrics":
         return jsonify(error=message), status
     if status == 421:  # a stranger's page may be reading this

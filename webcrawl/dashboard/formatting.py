@@ -9,7 +9,7 @@ from markupsafe import Markup
 from webcrawl.cli.tables import shown as as_cell
 from webcrawl.cli.terminal import counted, duration, printable_lines, size
 
-_LABELS = {"broken": "broken links", "pagerank": "PageRank"}
+_LABELS = {"broken": "broken links", "pagerank": "PageRank", "robots_txt": "robots.txt"}
 
 
 def shown(value: Any) -> Any:

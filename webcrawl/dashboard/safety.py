@@ -59,6 +59,8 @@ class Gate:
             if request.path.startswith(("/api/", "/metrics")):
                 abort(401, "Send the token, as in `Authorization: Bearer TOKEN`.")
             return render_template("login.html", wrong=False), 401
+        if is_change and request.path.startswith("/api/") and not request.is_json:
+            abort(415, "Send JSON, with `Content-Type: application/json`.")
         # A page of another origin cannot send JSON without asking first, and gets no leave.
         if is_change and not (request.is_json or _equal(request.form.get("secret"), self._secret)):
             abort(403, "This form is from an earlier start of the dashboard. Load its page again.")
@@ -72,7 +74,9 @@ class Gate:
         if self._token and not _equal(request.form.get("token"), self._token):
             return render_template("login.html", wrong=True), 401
         session["known"] = True
-        return redirect("/", 303)
+        asked = request.referrer or ""
+        is_ours = asked.startswith(request.host_url) and asked != request.base_url
+        return redirect(asked if is_ours else "/", 303)
 
 
 def _protect(response: Response) -> Response:

@@ -37,6 +37,7 @@ def make_app(job: Job, settings: Mapping[str, str], gate: Gate) -> Flask:
         "lstrip_blocks": True,
     }
     app.jinja_env.filters |= formatting.FILTERS
+    app.jinja_env.globals["is_merged"] = job.manifest().merged
     gate.install(app)
     for view in (overview, hosts, url, search, reports, controls, metrics):
         app.register_blueprint(view.routes)

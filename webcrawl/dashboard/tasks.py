@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,7 @@ from webcrawl.cli.meter import PROGRESS_LINE
 from webcrawl.errors import UserError
 from webcrawl.repository.job import Job
 
-_PATIENCE = 0.08  # of a page, for a first result
+_PATIENCE = 0.08  # of a page, for a first result or a quick one
 _REST_PER_WORK = 10
 
 
@@ -23,6 +24,7 @@ class Result:
     error: str | None = None
     made_at: float | None = None
     version: object = None  # of the job, when it was begun
+    seconds: float = 0.0  # that it took
     rests_until: float = 0.0
     is_over: threading.Event = field(default_factory=threading.Event)
 
@@ -55,7 +57,7 @@ class Tasks:
                 result.is_over.clear()
                 arguments = (result, version, make, rest)
                 threading.Thread(target=self._make, args=arguments, daemon=True).start()
-        if result.is_pending:
+        if result.seconds < _PATIENCE:
             result.is_over.wait(_PATIENCE)
         return result
 
@@ -65,14 +67,15 @@ class Tasks:
             result.value, result.error = make(), None
         except Exception as error:
             result.error = str(error)
+        result.seconds = time.time() - began
+        result.rests_until = time.time() + max(rest, _REST_PER_WORK * result.seconds)
         result.version, result.made_at = version, time.time()
-        result.rests_until = result.made_at + max(rest, _REST_PER_WORK * (result.made_at - began))
         result.is_over.set()
 
     def command(self, name: str, *more: str) -> list[str]:
         """Run `webcrawl NAME JOB …` in a process of its own, and return its remarks."""
         main = [sys.executable, "-P", "-c", "from webcrawl.cli.main import main; main()"]
-        with self._turns:
+        with nullcontext() if name == "search" else self._turns:  # it waits behind no report
             self._children.add(
                 child := subprocess.Popen(
                     [*main, name, str(self._job.path.resolve()), *more, *self._flags],
@@ -92,3 +95,5 @@ class Tasks:
     def stop(self) -> None:
         for child in list(self._children):
             child.terminate()
+        for draft in self._job.reports_dir.glob(f"*.{os.getpid()}"):
+            draft.unlink(missing_ok=True)

@@ -34,6 +34,11 @@ SPARES_CHORES = "max_pages_per_host"  # the one hold under which they are still 
 Notes = dict[str, str]  # what workers tell each other about a host
 
 
+def under(prefix: str, notes: Notes) -> Notes:
+    """Those whose names begin so, by the rest of their names."""
+    return {n.removeprefix(prefix): notes[n] for n in sorted(notes) if n.startswith(prefix)}
+
+
 class StoreUnavailableError(Exception):
     """The store did not answer. The same step can be tried again."""
 
@@ -206,6 +211,9 @@ class Ledger(Protocol):
 
     def lift(self, max_wait: float) -> None:
         """Lift the holds on the hosts that are due within `max_wait`."""
+
+    def repace(self, host: str, pace: float) -> None:
+        """Give a known host this pace, and have its present wait grow or shrink by as much."""
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         """Queue those that are parked."""

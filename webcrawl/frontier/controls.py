@@ -1,50 +1,72 @@
 """What an operator has told a crawl. Each instruction is a note of a host that cannot exist."""
 
 import re
-from collections.abc import Iterable
+import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
-from webcrawl.frontier.contract import Notes, Store
+from webcrawl.frontier.contract import Notes, Store, under
+from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.scope import without_www
 
 NOTES = "(controls)"
 
 _PAUSED = "paused"
-_HOST, _PATTERN, _DELAY, _SEED = "host ", "pattern ", "delay ", "seed "
-_UNBLOCKED = "unblocked "  # until a worker has queued what that block had refused
-_NAMED, _FOUND = "named", "found"
+_HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "
+_NAMED, _FOUND = "seeds named ", "seeds found "  # each a batch, a URL to a line
+_UNBLOCKED = "unblocked "  # and a token, until a worker has queued what had been refused
+_USUAL = "usual"  # for a delay that was reset, whose last wait a worker has yet to cut short
+_BATCH = 1000
+
+
+class Batch(NamedTuple):
+    """Of seeds that are still to be queued. A search engine's are not trusted."""
+
+    note: str
+    lines: str
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.note.startswith(_NAMED)
 
 
 @dataclass(frozen=True)
 class Controls:
     paused: bool = False
-    hosts: tuple[str, ...] = ()  # that are blocked, with their subdomains
+    hosts: tuple[str, ...] = ()  # that are blocked, with their subdomains and their www twins
     patterns: tuple[str, ...] = ()
     delays: dict[str, float] = field(default_factory=dict)
-    seeds: dict[str, bool] = field(
-        default_factory=dict
-    )  # still to be queued: whether it is trusted
+    reset_delays: tuple[str, ...] = ()
+    batches: tuple[Batch, ...] = ()
     unblocked: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, store: Store) -> Self:
         notes = store.notes(NOTES)
+        delays = under(_DELAY, notes)
         return cls(
             _PAUSED in notes,
-            tuple(_named(_HOST, notes)),
-            tuple(_named(_PATTERN, notes)),
-            {host: float(delay) for host, delay in _named(_DELAY, notes).items()},
-            {url: how == _NAMED for url, how in _named(_SEED, notes).items()},
-            tuple(_named(_UNBLOCKED, notes)),
+            tuple(under(_HOST, notes)),
+            tuple(under(_PATTERN, notes)),
+            {host: float(delay) for host, delay in delays.items() if delay != _USUAL},
+            tuple(host for host, delay in delays.items() if delay == _USUAL),
+            tuple(Batch(*note) for note in notes.items() if note[0].startswith((_NAMED, _FOUND))),
+            tuple(under(_UNBLOCKED, notes)),
         )
+
+    @property
+    def waiting_seeds(self) -> int:
+        return sum(batch.lines.count("\n") + 1 for batch in self.batches)
 
     def block_on(self, url: str) -> str | None:
         """The host or the pattern by which it is blocked."""
-        host = f".{host_of(url)}" if self.hosts else ""
-        by_host = next((name for name in self.hosts if host.endswith(f".{name}")), None)
+        by_host = self.block_at(host_of(url)) if self.hosts else None
         return by_host or next((one for one in self.patterns if re.search(one, url)), None)
+
+    def block_at(self, host: str) -> str | None:
+        return next((n for n in self.hosts if f".www.{host}".endswith(f".{n}")), None)
 
     def delay_at(self, host: str) -> float | None:
         return self.delays.get(without_www(host))
@@ -55,28 +77,27 @@ def pause(store: Store, paused: bool) -> None:
 
 
 def block(store: Store, what: str, *, is_pattern: bool, blocked: bool) -> None:
-    name = _PATTERN + what if is_pattern else _HOST + without_www(what)
-    _note(store, {name: "1" * blocked, _UNBLOCKED + name: "" if blocked else "1"})
+    name = (_PATTERN if is_pattern else _HOST) + what
+    _note(store, {name: "1"} if blocked else {name: "", _UNBLOCKED + secrets.token_hex(4): "1"})
 
 
 def set_delay(store: Store, host: str, seconds: float | None) -> None:
-    _note(store, {_DELAY + without_www(host): "" if seconds is None else str(seconds)})
+    _note(store, {_DELAY + without_www(host): _USUAL if seconds is None else str(seconds)})
 
 
-def add_seeds(store: Store, urls: Iterable[str], *, trusted: bool) -> None:
-    """One that a search engine gave is not `trusted` with a private address."""
-    _note(store, {_SEED + url: _NAMED if trusted else _FOUND for url in urls})
+def add_seeds(store: Store, urls: Sequence[str], *, trusted: bool) -> None:
+    texts = ("\n".join(urls[start : start + _BATCH]) for start in range(0, len(urls), _BATCH))
+    _note(store, {f"{_NAMED if trusted else _FOUND}{fingerprint(text):x}": text for text in texts})
 
 
-def note_done(store: Store, *, seeds: Iterable[str] = (), unblocked: Iterable[str] = ()) -> None:
-    names = [*(_SEED + url for url in seeds), *(_UNBLOCKED + name for name in unblocked)]
-    _note(store, dict.fromkeys(names, ""))
+def note_sown(store: Store, batch: Batch) -> None:
+    _note(store, {batch.note: ""})
+
+
+def note_unblocked(store: Store, names: Sequence[str]) -> None:
+    _note(store, {_UNBLOCKED + name: "" for name in names})
 
 
 def _note(store: Store, notes: Notes) -> None:
     with store.together():
         store.annotate({NOTES: notes})
-
-
-def _named(kind: str, notes: Notes) -> Notes:
-    return {name.removeprefix(kind): notes[name] for name in sorted(notes) if name.startswith(kind)}

@@ -121,6 +121,9 @@ class RedisStore:
     def lift(self, max_wait: float) -> None:
         self._step_in_all("lift", max_wait)
 
+    def repace(self, host: str, pace: float) -> None:
+        self._step("repace", [(pace, host)])
+
     def _step_in_all(self, script: str, argument: Any) -> None:
         for shard in self.shards:
             self.shards.run(script, shard, argument)

@@ -155,6 +155,10 @@ class SqliteStore:
         sql = "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?"
         self._db.execute(sql, time.time() + max_wait)
 
+    def repace(self, host: str, pace: float) -> None:
+        sql = "UPDATE hosts SET due = due - pace + ?1, pace = ?1, ripe = 0 WHERE name = ?2"
+        self._db.execute(sql, pace, host)
+
     def readmit(self, entries: Sequence[Queued]) -> None:
         self._db.insert("step_readmit", entries)
 

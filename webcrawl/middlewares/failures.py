@@ -62,7 +62,7 @@ class FailureMiddleware(Component):
             if request.errback and not whole_host:
                 raise exception_for(request, outage.reason, outage.detail)
             return request
-        due = outage.last + ticket.options.delay + back_off(outage.strikes, self._first_back_off)
+        due = outage.last + ticket.delay + back_off(outage.strikes, self._first_back_off)
         if (wait := due - self.worker.dispatcher.now()) <= 0:
             return None
         if whole_host:

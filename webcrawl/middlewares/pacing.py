@@ -10,6 +10,7 @@ from webcrawl.network.messages import NotNowError
 from webcrawl.outcomes import Reason, Role
 from webcrawl.politeness.failures import Trouble, trouble_with
 from webcrawl.politeness.pacing import asks_too_much, pace, retry_after
+from webcrawl.worker.host import RETRY_NOTE
 from webcrawl.worker.origin import crawl_delay
 from webcrawl.worker.ticket import Ticket
 
@@ -25,7 +26,8 @@ class PacingMiddleware(Component):
         budget = ticket.options.max_pages_per_host if is_new_page else None
         usual = self._pace(ticket, 0.0)
         slots = self._slots(ticket, usual)
-        due = max(host.not_before, 0.0 if ticket.is_own else ticket.origin.crawl_delay_ends)
+        due = max(host.not_before, host.read(RETRY_NOTE) or 0.0)
+        due = max(due, 0.0 if ticket.is_own else ticket.origin.crawl_delay_ends)
         if budget and ticket.lease.host_pages >= budget:
             ticket.release(hold=Reason.MAX_PAGES_PER_HOST)
         elif budget and ticket.lease.host_pages + ticket.lease.host_leases >= budget:
@@ -45,6 +47,8 @@ class PacingMiddleware(Component):
         head = ticket.exchange.head if ticket.exchange else None
         now = self.worker.dispatcher.now()
         asked = retry_after(head.get("retry-after"), head.get("date"), now) if head else 0.0
+        if asked:  # a control may cut the frontier's wait short
+            ticket.origin.host.write(RETRY_NOTE, now + asked)
         self._release(ticket, asked, trouble_with(response.status) in (None, Trouble.BROKEN))
         return response
 
@@ -66,12 +70,12 @@ class PacingMiddleware(Component):
         ticket.release(wait, slots=slots, pace=usual, hold=self._hold(ticket, asked))
 
     def _hold(self, ticket: Ticket, asked: float) -> str:
-        delay, max_wait = ticket.options.delay, self.worker.plan.tuning.max_wait
+        delay, max_wait = ticket.delay, self.worker.plan.tuning.max_wait
         too_slow = asks_too_much(self._crawl_delay(ticket), asked, delay, max_wait)
         return Reason.HOST_TOO_SLOW if too_slow else ""
 
     def _pace(self, ticket: Ticket, response_time: float) -> float:
-        return pace(ticket.options.delay, response_time, self._crawl_delay(ticket))
+        return pace(ticket.delay, response_time, self._crawl_delay(ticket))
 
     def _crawl_delay(self, ticket: Ticket) -> float:
         return 0.0 if ticket.is_own else crawl_delay(ticket.origin.host)

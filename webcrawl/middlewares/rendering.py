@@ -58,8 +58,6 @@ class RenderingMiddleware(Component):
     async def _render(self, ticket: Ticket) -> bytes | None:
         source = ticket.reading
         markup, leads, is_whole, went_without = await self._browser.render(ticket)
-        if self.worker.leasing.is_stopped and not is_whole:
-            raise NotNowError("a budget ran out before the page had all that it needs")
         unbuilt = replace(source.document, links=(*source.document.links, *leads))
         ticket.reading = source._replace(
             document=unbuilt, flaw=Reason.RENDER_FAILED, is_rendered=True

@@ -75,5 +75,5 @@ class TrapMiddleware(Component):
             raise refusal(ticket, Reason.MIRROR, mirror.evidence)
         if outcome is None and entry.demotions < _WAITS_FOR_A_TWIN:
             self.worker.offer(twin)
-            wait = (ticket.options.delay + 0.1) * 2**entry.demotions
+            wait = (ticket.delay + 0.1) * 2**entry.demotions
             ticket.defer(replace(entry, demotions=entry.demotions + 1), wait)

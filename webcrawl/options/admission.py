@@ -49,6 +49,9 @@ class Admission:
             or (Reason.OFF_TOPIC if entry.detours > self._most_detours else None)
         )
 
+    def widen(self, seeds: Iterable[str]) -> None:
+        self._scope.widen(seeds)
+
     def reaches(self, origin: str) -> bool:
         """Whether any page there can be in the scope."""
         return self._scope.covers_site(origin + "/")

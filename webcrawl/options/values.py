@@ -102,7 +102,7 @@ def one_of(words: Iterable[str]) -> Callable[[Any], str]:
 def pattern(value: Any) -> str:
     try:
         return re.compile(str(value)).pattern
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"It is not a regular expression: {error}.") from None
 
 

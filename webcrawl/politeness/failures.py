@@ -10,6 +10,8 @@ from typing import NamedTuple, Self
 
 from webcrawl.outcomes import Reason
 
+OUTAGE_NOTE = "outage "  # and an origin, among its host's notes: an Outage
+
 _TRIES_TO_REACH = 3
 _SECONDS_TO_REACH = 15.0
 _EXTRA_RETRIES_WHEN_BUSY = 3

@@ -5,14 +5,14 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 _RESPONSE_TIME_FACTOR = 5
-_MAX_RESPONSE_TIME_WAIT = 30.0
+MAX_RESPONSE_TIME_WAIT = 30.0
 _MAX_BACK_OFF = 60.0
 LONGEST_WAIT = 365 * 86400.0  # keeps absurd requests within what both stores can count
 
 
 def pace(delay: float, response_time: float, crawl_delay: float) -> float:
     """The ordinary wait. A `delay` of 0 leaves only what robots.txt asks for."""
-    ours = max(delay, min(_RESPONSE_TIME_FACTOR * response_time, _MAX_RESPONSE_TIME_WAIT))
+    ours = max(delay, min(_RESPONSE_TIME_FACTOR * response_time, MAX_RESPONSE_TIME_WAIT))
     return min(max(ours if delay else 0.0, crawl_delay), LONGEST_WAIT)
 
 

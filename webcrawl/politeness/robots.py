@@ -15,6 +15,7 @@ from protego import Protego
 from webcrawl.urls.resolve import host_of, try_resolve
 
 TOKEN = "webcrawl"
+ROBOTS_NOTE = "robots "  # and an origin, among its host's notes: when it was read, and its Rules
 MAX_AGE = 24 * 3600  # section 2.4
 MAX_SIZE = 512 * 1024  # section 2.5 asks for at least 500 KiB
 MAX_REDIRECTS = 5  # section 2.3.1.2

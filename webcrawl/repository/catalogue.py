@@ -82,9 +82,9 @@ class Catalogue:
     def count_duplicates(self, url: str) -> int:
         return int(self._db.value("SELECT count(*) FROM urls WHERE duplicate_of = ?", url))
 
-    def duplicates_of(self, url: str) -> list[str]:
-        sql = "SELECT url FROM urls WHERE duplicate_of = ?"
-        return [duplicate for (duplicate,) in self._db.execute(sql, url)]
+    def duplicates_of(self, url: str, most: int = -1) -> list[str]:
+        sql = "SELECT url FROM urls WHERE duplicate_of = ? LIMIT ?"
+        return [duplicate for (duplicate,) in self._db.execute(sql, url, most)]
 
     def listings(self, key: str) -> list[Row]:
         return list(_rows(self._db.execute("SELECT * FROM listings WHERE key = ?", key)))

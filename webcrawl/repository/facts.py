@@ -1,7 +1,7 @@
 """What a crawl's workers agree on, as facts that its store shares."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
 from webcrawl.duplicates.signature import Likeness
@@ -24,12 +24,15 @@ def fixed_facts(manifest: Manifest, likeness: Likeness) -> dict[str, str]:
 def fleet_facts(manifest: Manifest) -> dict[str, str]:
     """What a worker that joins takes over."""
     settings = {name: value for name, value in manifest.settings.items() if name in FLEET_SETTINGS}
-    names = [WORKER + manifest.worker, *(SEED + url for url in manifest.seeds)]
-    names += [FOUND + url for url in manifest.found]
     return {
         "options": json.dumps(manifest.options),
         "settings": json.dumps(settings),
-    } | dict.fromkeys(names, "1")
+        WORKER + manifest.worker: "1",
+    } | seed_facts(manifest.seeds, manifest.found)
+
+
+def seed_facts(seeds: Iterable[str], found: Iterable[str]) -> dict[str, str]:
+    return dict.fromkeys([*(SEED + url for url in seeds), *(FOUND + url for url in found)], "1")
 
 
 def named(kind: str, facts: Mapping[str, str]) -> list[str]:

@@ -19,8 +19,11 @@ class Scope:
     def __init__(self, kind: str, seeds: Iterable[str]) -> None:
         self._kind = kind
         self._prefixes: dict[str, set[str]] = defaultdict(set)
+        self.widen(seeds)
+
+    def widen(self, seeds: Iterable[str]) -> None:
         for key in map(canonical_key, seeds):
-            self._prefixes[self._site(key)].add(_folder(key) if kind == "prefix" else "/")
+            self._prefixes[self._site(key)].add(_folder(key) if self._kind == "prefix" else "/")
 
     def covers(self, key: str) -> bool:
         if self._kind == "web":

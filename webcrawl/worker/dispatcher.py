@@ -200,7 +200,7 @@ class Dispatcher:
             self._ready.append((lease, hosts[lease.host]))
         self._working += len(grant.leases)
         self._errands.note_granted(grant.leases)
-        if self._leasing.is_stopped:
+        if self._leasing.is_halted:
             self._errands.abandon()
         if not self._capacity:
             self._return_ready()

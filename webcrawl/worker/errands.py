@@ -27,6 +27,7 @@ class Answer(NamedTuple):
 
     exchange: Exchange | None = None
     failed: bool = False
+    is_abandoned: bool = False
 
 
 class Errands:
@@ -71,9 +72,9 @@ class Errands:
         return Settlement(lease.token, lease.host, size=settlement.size)
 
     def abandon(self) -> None:
-        """No page is waiting any more."""
+        """No page is waiting any more, or the crawl has halted."""
         for payload in self._waiting:
-            self._ends.pop(payload).set_result((Settlement("", ""), Answer(failed=True)))
+            self._ends.pop(payload).set_result((Settlement("", ""), Answer(None, True, True)))
         self._waiting.clear()
 
     async def _follow(self, entry: Entry) -> Answer:

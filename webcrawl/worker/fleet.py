@@ -62,14 +62,14 @@ class Fleet:
         if drained or now - self._fed_at > _FEED_INTERVAL:
             found, self._fed_at = take_in(self._store.feed, self._store, self._plan), now
             if found:
-                self.note_fed()
+                self._note_fed()
         if drained and not found and (moves := self._store.tally().moves) != self._moves:
             found, self._moves = admit_what_others_refused(self._store, self._plan), moves
         if found or not drained:
             self._busy_at = now
         return found or now - self._busy_at < self._plan.tuning.wait_for_urls
 
-    def note_fed(self) -> None:
+    def _note_fed(self) -> None:
         """No catalogue tells of such seeds, which a merge has to know."""
         if not self._was_fed:
             self._was_fed = True

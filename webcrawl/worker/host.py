@@ -7,6 +7,7 @@ from typing import Any
 from webcrawl.frontier.contract import Notes
 
 TRUSTED_NOTE = "trusted"  # the user named it in a seed, so its address may be private
+RETRY_NOTE = "retry"  # the end of its latest Retry-After
 
 
 class Host:

@@ -1,18 +1,22 @@
-"""Seeds that reach a crawl after its start: through the feed, or with a worker that joins."""
+"""Seeds that reach a crawl after its start: by the feed, a control, or a worker that joins."""
 
 import json
 import logging
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from webcrawl.frontier.contract import Notes, Store
 from webcrawl.frontier.entry import Entry
-from webcrawl.urls.resolve import origin_of
+from webcrawl.politeness.failures import OUTAGE_NOTE
+from webcrawl.politeness.robots import ROBOTS_NOTE
+from webcrawl.repository.facts import seed_facts
+from webcrawl.repository.job import Job
+from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import without_www
 from webcrawl.urls.seeds import Seeds, without_passwords
 from webcrawl.worker.host import TRUSTED_NOTE
-from webcrawl.worker.origin import OUTAGE_NOTE
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.saving import save
 
@@ -31,6 +35,24 @@ def sow(store: Store, plan: Plan, seeds: Sequence[Entry], untrusted: Container[s
         notes[seed.host][OUTAGE_NOTE + origin_of(seed.key)] = ""
     store.annotate(notes)
     store.add([plan.ordering.queued(plan.admission.with_own_scope(seed)) for seed in seeds])
+
+
+def adopt(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: bool) -> None:
+    """Make them seeds of the job, as if they had been given at its start."""
+    manifest, origins = plan.manifest, set(map(origin_of, urls))
+    if not manifest.own_spider:  # whose scope is its own affair
+        # Their robots.txt may have been read for an asset, with no regard to its sitemaps.
+        strangers = (origin for origin in origins if not plan.admission.reaches(origin))
+        store.annotate({host_of(f"{origin}/"): {ROBOTS_NOTE + origin: ""} for origin in strangers})
+        known = set(manifest.seeds)
+        new = [url for url in urls if url not in known]
+        manifest.found.extend(() if trusted else new)
+        manifest.seeds.extend(new)
+        plan.admission.widen(new)
+        job.save(replace(job.manifest(), seeds=manifest.seeds, found=manifest.found))
+        if manifest.redis_url:
+            store.share(seed_facts(urls, set(urls).intersection(manifest.found)))
+    sow(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
 
 
 def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:

@@ -48,6 +48,10 @@ class Leasing:
         self._turn = 0.0
         self._tallied_at = self._stepped_at = self._quiet_until = -math.inf
 
+    @property
+    def is_halted(self) -> bool:
+        return self.is_stopped or self._operator.controls.paused
+
     def begin(self) -> None:
         self._stepped_at = time.monotonic()  # an outage may fall on the very first step
 
@@ -67,17 +71,16 @@ class Leasing:
         if not (closing or self.is_stopped):
             self._operator.tend()
             self._refresher.tend()
-        room = 0 if self.is_stopped or self._operator.controls.paused else room
+        room = 0 if self.is_halted else room
         grant = Grant([], {}, None)
-        if errands and not self.is_stopped:
+        if errands and not self.is_halted:
             grant = self._borrow(errands, room)
         grant = grant.plus(self._from_both(room) if self._has_chores else self._discover(room))
         return grant, self._is_over(idle and not grant.leases, closing)
 
     def rest(self, grant: Grant, room: int, *, errands: bool) -> float:
         """How long until the next step, if nothing happens first."""
-        room = 0 if self._operator.controls.paused else room
-        if grant.next_in is None or self.is_stopped or not (room or errands):
+        if grant.next_in is None or self.is_halted or not (room or errands):
             return TALLY_INTERVAL
         if grant.next_in == 0 and not grant.leases and self._budget.pages:
             return _WAIT_FOR_BUDGET

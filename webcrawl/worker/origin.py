@@ -4,12 +4,9 @@ from typing import NamedTuple
 
 from webcrawl.freshness import claims
 from webcrawl.freshness.claims import Credit
-from webcrawl.politeness.failures import Outage, extend
-from webcrawl.politeness.robots import MAX_AGE, RobotsFile, Rules
+from webcrawl.politeness.failures import OUTAGE_NOTE, Outage, extend
+from webcrawl.politeness.robots import MAX_AGE, ROBOTS_NOTE, RobotsFile, Rules
 from webcrawl.worker.host import Host
-
-ROBOTS_NOTE = "robots "
-OUTAGE_NOTE = "outage "
 
 
 class Asking(NamedTuple):

@@ -49,8 +49,6 @@ class Ticket:
             host, origin_of(canonical_key(self.entry.url) if self.entry.subject else self.entry.key)
         )
         self.options = worker.plan.hosts[host.name]
-        if (delay := worker.operator.controls.delay_at(host.name)) is not None:
-            self.options = replace(self.options, delay=delay)
         self.is_own = worker.plan.hosts.is_own(host.name)
 
         # Before a URL's last try at a failing origin, this turn asks after a page that worked.
@@ -81,6 +79,11 @@ class Ticket:
     @property
     def is_open(self) -> bool:
         return self._settlement is None
+
+    @property
+    def delay(self) -> float:
+        chosen = self._worker.operator.controls.delay_at(self.lease.host)
+        return self.options.delay if chosen is None else chosen
 
     @property
     def is_outside(self) -> bool:
@@ -128,7 +131,7 @@ class Ticket:
         visit = replace(
             self.visit(), outcome=Outcome.REFUSED, reason=reason, detail=detail, **UNKEPT
         )
-        if self.entry.history or self.entry.role is Role.CHECK:
+        if (self.entry.history or self.entry.role is Role.CHECK) and reason is not Reason.BLOCKED:
             return self.record(visit)
         if self.reading is not _NOTHING_READ:  # for its links, which a revisit may add to
             place = self._note(visit)
@@ -239,7 +242,8 @@ class Ticket:
         self._end(Fate.SHELVE, pages=pages, id=place.id, payload=place.payload, due=place.due)
 
     def _park(self, reason: Reason, refusal: Refusal) -> None:
-        self._worker.note_refusal(refusal)
+        if self.entry.role is not Role.CHECK:
+            self._worker.note_refusal(refusal)
         payload = replace(self.entry, attempts=0, last_try=False).encode()
         pages = int(self.reading is not _NOTHING_READ)
         self._end(Fate.PARK, id=self.entry.id, reason=reason, payload=payload, pages=pages)

@@ -76,7 +76,7 @@ class Worker:
             self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
         self.refresher = Refresher(store, plan, self.catalogue)
         tend = self._fleet.tend if self._fleet else None
-        self.operator = Operator(store, plan, self._fleet.note_fed if self._fleet else lambda: None)
+        self.operator = Operator(store, job, plan)
         self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, tend)
         self.errands = Errands(self.admits, min(plan.tuning.min_interval, _ANSWERS_LAST))
         self.dispatcher = Dispatcher(store, self._lane, plan, self.leasing, self.errands)

@@ -1,7 +1,5 @@
 """Steering the crawl."""
 
-from dataclasses import asdict
-
 from flask import Blueprint, abort, flash, jsonify, redirect, request
 from flask.typing import ResponseReturnValue
 
@@ -13,33 +11,33 @@ from webcrawl.urls.seeds import Seeds, without_passwords
 
 routes = Blueprint("controls", __name__)
 
+_SHOWN = ("paused", "hosts", "patterns", "delays", "waiting_seeds")
+
 
 @page(routes, "/controls", "controls.html")
 def controls() -> Facts:
-    now = asdict(Controls.of(store()))
-    return {name: now[name] for name in ("paused", "hosts", "patterns", "delays")} | {
-        "waiting_seeds": list(now["seeds"])
-    }
+    now = Controls.of(store())
+    return {name: getattr(now, name) for name in _SHOWN}
 
 
 @routes.post("/controls/<action>")
 @routes.post("/api/controls/<action>")
 def act(action: str) -> ResponseReturnValue:
     given = request.get_json(silent=True) if request.is_json else request.form.to_dict()
-    fields = (
-        {name: _text(value) for name, value in given.items()} if isinstance(given, dict) else {}
-    )
+    if not isinstance(given, dict):
+        abort(400, "The body must be a JSON object, such as {}.")
+    fields, frontier = {name: _text(value) for name, value in given.items()}, store()
     try:
-        said = f"{_carry_out(action, fields)} {steering.when(site().job, store())}"
+        said = f"{_carry_out(action, fields)} {steering.when(site().job, frontier)}"
     except UserError as error:
         if wants_json():
-            raise
+            abort(400, str(error))
         flash(str(error)[:500], "problem")
     else:
         if wants_json():
             return jsonify(message=said)
         flash(said[:500], "done")
-    return redirect(_way_back(), 303)
+    return redirect(_way_back() + "#pause" * (action in ("pause", "resume")), 303)
 
 
 def _carry_out(action: str, fields: dict[str, str]) -> str:
@@ -47,28 +45,34 @@ def _carry_out(action: str, fields: dict[str, str]) -> str:
         case "pause" | "resume":
             return steering.pause(store(), paused=action == "pause")
         case "add":
-            return steering.add(
-                store(), _seeds(fields.get("seeds", "")), trusted="found" not in fields
-            )
+            return _add(fields.get("seeds", ""), trusted="found" not in fields)
         case "block" | "unblock":
-            what = fields.get("pattern") or fields.get("host", "")
+            if not (what := fields.get("pattern") or fields.get("host")):
+                raise UserError("Give a `host` or a `pattern`.")
             is_pattern = bool(fields.get("pattern"))
             return steering.block(store(), what, is_pattern=is_pattern, blocked=action == "block")
+        case "delay" if "seconds" not in fields:
+            raise UserError("`seconds` is missing. Give a number, or null for the usual delay.")
         case "delay":
             return steering.delay(store(), fields.get("host", ""), fields.get("seconds", ""))
     return abort(404, f"There is no control called {action}.")
 
 
-def _seeds(text: str) -> Seeds:
-    """Unlike the command, this never takes a word for the name of a file."""
+def _add(text: str, *, trusted: bool) -> str:
+    """Unlike the command, this never takes a line for the name of a file."""
     seeds = Seeds()
-    for word in (word for word in text.split() if not seeds.add(word)):
-        raise UserError(f"{without_passwords(word)!r} is not a URL, so none was added.")
-    return seeds
+    lines = (line.split() if "://" in line else [line.strip()] for line in text.splitlines())
+    others = [word for words in lines for word in words if word and not seeds.add(word)]
+    remark = f"Left out, as no URL: {', '.join(map(repr, map(without_passwords, others)))}."
+    if others and not seeds.urls:
+        raise UserError(remark)
+    return steering.add(store(), seeds, trusted=trusted) + f" {remark}" * bool(others)
 
 
 def _text(value: object) -> str:
-    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if value is None:
+        return ""
+    text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
     return text.encode(errors="replace").decode()
 
 

@@ -1,6 +1,7 @@
 """The hosts, and one of them."""
 
 import heapq
+import re
 import time
 from contextlib import closing
 from functools import partial
@@ -12,6 +13,7 @@ from webcrawl.dashboard.context import Facts, Site, catalogue, page, site, store
 from webcrawl.dashboard.tables import paged
 from webcrawl.dashboard.tasks import Result
 from webcrawl.errors import UserError
+from webcrawl.frontier.contract import HostState
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.stores import open_store
 
@@ -22,6 +24,20 @@ _MOST = 2000
 
 def all_hosts() -> Result:
     return site().tasks.result("hosts", time.time(), partial(_survey, site()), rest=1)
+
+
+def held_hosts() -> Result:
+    return site().tasks.result("held", time.time(), partial(_held, site()), rest=1)
+
+
+def _held(place: Site) -> list[HostState]:
+    """As one host for each reason."""
+    sums: dict[str, HostState] = {}
+    with closing(open_store(place.job, place.settings)) as frontier:
+        for host in frontier.held():
+            before = sums[host.hold].queued if host.hold in sums else 0
+            sums[host.hold] = host._replace(queued=before + host.queued)
+    return list(sums.values())
 
 
 def _survey(place: Site) -> list[Row]:
@@ -42,10 +58,13 @@ def hosts() -> Facts:
     if wanted and not rows and (state := store().host(wanted)):
         rows = [Hosts(site().job.manifest(), catalogue(), store()).summary(state)]
     is_cut = len(found.value or ()) == _MOST
-    return {"pending": found.is_pending, "q": wanted, "is_cut": is_cut, **paged(rows, "-queued")}
+    facts = {"pending": found.is_pending, "made_at": found.made_at, "q": wanted, "is_cut": is_cut}
+    return facts | paged(rows, "-queued")
 
 
 @page(routes, "/hosts/<name>", "host.html")
 def host(name: str) -> Facts:
-    found = Hosts(site().job.manifest(), catalogue(), store()).detail(name)
+    found = Hosts(site().job.manifest(), catalogue(), store()).detail(
+        re.sub(r":\d+$", "", name.lower())
+    )
     return found or abort(404, f"The crawl has never queued a URL of {name}.")

@@ -13,7 +13,7 @@ from webcrawl.cli.terminal import counted, duration, moment
 from webcrawl.dashboard import charts
 from webcrawl.dashboard.context import Facts, catalogue, page, site, store_if_any
 from webcrawl.dashboard.formatting import seconds
-from webcrawl.dashboard.views.hosts import all_hosts
+from webcrawl.dashboard.views.hosts import all_hosts, held_hosts
 from webcrawl.dashboard.views.reports import report_rows
 from webcrawl.outcomes import Outcome, Reason
 from webcrawl.repository.catalogue import Row
@@ -21,12 +21,13 @@ from webcrawl.repository.catalogue import Row
 routes = Blueprint("overview", __name__)
 
 _UNITS = {"pages": "", "bytes": "B"}
-_FEW_HOSTS = 100
+_FEW_HOSTS, _MANY_HOSTS = 100, 2000
 
 
 def current_status() -> Status:
-    job = site().job
-    return read_status(job, catalogue(), store_if_any(), running=job.is_running())
+    job, store = site().job, store_if_any()
+    held = held_hosts().value or () if store and store.tally().hosts > _MANY_HOSTS else None
+    return read_status(job, catalogue(), store, running=job.is_running(), held=held)
 
 
 @page(routes, "/", "overview.html")
@@ -72,7 +73,7 @@ def _state(status: Status) -> str:
 def _why(status: Status) -> Iterator[str]:
     """What the crawl is waiting for, or what bounds its speed."""
     if status.tally is None:
-        yield "Redis cannot be asked, so this shows the job directory alone."
+        yield "Redis is not answering, so any worker waits, and this shows the job directory alone."
         return
     for reason, count in status.waiting.items():
         yield f"{counted(count, 'URL')} must wait: {Reason(reason).meaning}."

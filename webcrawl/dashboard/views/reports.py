@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -21,7 +22,7 @@ routes = Blueprint("reports", __name__)
 
 _MOST_ROWS = 10_000  # that can be sorted here. A download has all
 _LONGEST_LIST = 8
-_REST = 30.0
+_REST = 10.0
 
 GROUPS = {
     "The site": {
@@ -60,8 +61,13 @@ class Report(NamedTuple):
 def report_rows(name: str) -> Result:
     if name not in _ABOUT:
         abort(404, f"There is no report called {name}.")
-    version = (catalogue().last_visit(), catalogue().progress()[1])
-    return site().tasks.result(f"report {name}", version, partial(_make, site(), name), _REST)
+    tasks = site().tasks
+    return tasks.result(f"report {name}", _version(name), partial(_make, site(), name), _REST)
+
+
+def _version(name: str) -> object:
+    minute = name == "freshness" and time.time() // 60  # it falls by itself
+    return catalogue().last_visit(), catalogue().progress()[1], minute
 
 
 def _make(place: Site, name: str) -> Report:
@@ -104,7 +110,8 @@ def report(name: str) -> Facts:
     rows, remarks = result.value[:2] if result.value else ([], [])
     sections = list(dict.fromkeys(row["section"] for row in rows if "section" in row))
     section = request.args.get("section", next(iter(sections), None))
-    table = paged([row for row in rows if row.get("section") == section])
+    wanted = request.args.get("q", "").strip()
+    table = paged([row for row in rows if row.get("section") == section and _has(row, wanted)])
     table["rows"] = [
         {n: _abridged(v) for n, v in row.items() if n != "section"} for row in table["rows"]
     ]
@@ -114,13 +121,20 @@ def report(name: str) -> Facts:
         "remarks": remarks,
         "problem": result.error,
         "pending": result.is_pending,
+        "is_behind": result.version != _version(name),
+        "q": wanted,
         "made_at": result.made_at,
         "is_cut": len(rows) == _MOST_ROWS,
         "sections": sections,
         "section": section,
+        "has_rows": bool(rows),
         "has_picture": name in _PICTURES and bool(rows),
         **table,
     }
+
+
+def _has(row: Row, text: str) -> bool:
+    return not text or text.casefold() in str([*row.values()]).casefold()
 
 
 def _abridged(value: object) -> object:

@@ -18,9 +18,8 @@ from webcrawl.urls.seeds import Seeds
 routes = Blueprint("url", __name__)
 
 _MOST_LINKS = 200
-_MOST_VISITS = 100
 _MOST_TEXT = 100_000
-_MOST_LINES_COMPARED = 3000
+_MOST_LINES_COMPARED = 800
 _QUEUE_SEARCHED = 20_000
 _OF_A_VISIT = ("id", "fetched_at", "run", "change", "outcome", "status", "reason")
 
@@ -31,7 +30,7 @@ def url() -> Facts:
     if not seeds.add(asked):
         return {"asked": asked, "url": None}
     job, address = site().job, seeds.urls[0]
-    story = explain(address, catalogue(), store_if_any(), _MOST_VISITS, _QUEUE_SEARCHED)
+    story = explain(address, catalogue(), store_if_any(), _MOST_LINKS, _QUEUE_SEARCHED)
     versions = [visit for visit in story.visits if visit["text"] or visit["title"]]
     shown = _chosen(versions, story.state.get("visit") if story.state else None)
     before = versions[versions.index(shown) - 1] if shown and shown is not versions[0] else None
@@ -54,7 +53,7 @@ def url() -> Facts:
             {name: visit[name] for name in _OF_A_VISIT} | {"is_version": visit in versions}
             for visit in reversed(story.visits)
         ],
-        "duplicates": story.duplicates[:_MOST_LINKS],
+        "duplicates": story.duplicates,
         "links_out": [
             {"url": link.url, "text": link.text} for link in islice(outward, _MOST_LINKS)
         ],
@@ -69,4 +68,4 @@ def _chosen(versions: list[Row], present: int | None) -> Row | None:
 
 
 def _diff(before: Row, after: Row) -> str:
-    return diff(*(lines_of(version)[:_MOST_LINES_COMPARED] for version in (before, after)))
+    return diff(lines_of(before), lines_of(after), _MOST_LINES_COMPARED)
