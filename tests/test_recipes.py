@@ -71,5 +71,5 @@ def test_keep_an_index_fresh(follow, site, crawl):
 
     follow(hourly)
 
-    wait_until(lambda: board.json("/search?q=eels")["total"] == 1)
+    wait_until(lambda: board.json("/search?q=eels")["total"] == 1, 300, every=0.5)
     assert board.json("/search?q=lighthouse")["total"] == 0

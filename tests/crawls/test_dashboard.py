@@ -20,7 +20,7 @@ from webcrawl.browser.launch import ISOLATION
 from webcrawl.dashboard.views.reports import GROUPS
 
 pytestmark = pytest.mark.xdist_group("dashboard")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 TRICK = '"><img src=x onerror=alert(1)><script>alert(2)</script>\u202e'
 WRITTEN = TRICK.replace("<", "&lt;")

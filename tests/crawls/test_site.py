@@ -103,7 +103,7 @@ def test_types_keep_only_what_is_asked_for_and_still_follow_html(serve, crawl):
     assert crawl.fates(site) == {"/": refused, "/report": "stored damaged", "/film": refused}
     assert not crawl.holds("FRAMES")
     crawl(types="all")
-    assert set(crawl.fates(site).values()) == {"stored"}
+    assert {row["outcome"] for row in crawl.rows(site).values()} == {"stored"}
     assert len(site.hits("/report")) == 1
 
 

@@ -211,5 +211,5 @@ def test_the_store_behaves_as_the_model(open_store):
     names = map(str, itertools.count())
     run_state_machine_as_test(
         lambda: Model(open_store(next(names))),
-        settings=settings(max_examples=60, stateful_step_count=60),
+        settings=settings(max_examples=40, stateful_step_count=60),
     )

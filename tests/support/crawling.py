@@ -15,6 +15,7 @@ from pathlib import Path
 
 from warcio import ArchiveIterator
 
+from tests.support.forking import ForkedScrapy
 from webcrawl.analysis.export import every_url, exported
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
@@ -32,18 +33,22 @@ _INHERITED = {
 ENVIRONMENT = _INHERITED | {"SCRAPY_SETTINGS_MODULE": "webcrawl.settings"}
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, every=0.01):
     give_up = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < give_up, "waited in vain"
-        time.sleep(0.01)
+        time.sleep(every)
 
 
 class Process:
     def __init__(self, command, cwd, env=None, under=()):
-        self._output = [tempfile.TemporaryFile() for _ in range(2)]  # noqa: SIM115
+        self._output = [tempfile.NamedTemporaryFile() for _ in range(2)]  # noqa: SIM115
+        words = [str(BIN / command[0]), *map(str, command[1:])]
+        if command[0] == "scrapy" and not (env or under):
+            self.popen = ForkedScrapy(words, cwd, ENVIRONMENT, self._output)
+            return
         self.popen = subprocess.Popen(
-            [*under, BIN / command[0], *map(str, command[1:])],
+            [*under, *words],
             cwd=cwd,
             env=ENVIRONMENT | (env or {}),
             stdin=subprocess.DEVNULL,

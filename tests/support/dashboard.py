@@ -32,8 +32,12 @@ class Dashboard:
     def json(self, path, data=None):
         """Once it is ready."""
         answers = []
-        wait_until(
-            lambda: answers.append(self.ask(f"/api{path}", data)) or answers[-1].status != 202
-        )
+
+        def is_ready():
+            answers.append(self.ask(f"/api{path}", data))
+            return answers[-1].status != 202
+
+        wait_until(is_ready, 180, every=0.3)  # its tasks give way to all other tests
+
         assert answers[-1].status == 200, answers[-1].read()
         return json.load(answers[-1])

@@ -1,0 +1,59 @@
+"""`scrapy` in a process that is forked from one that has imported it, which halves a short crawl.
+
+webcrawl itself is still imported by each. A test that gives an environment gets the real program.
+"""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+
+_context = multiprocessing.get_context("forkserver")
+_context.set_forkserver_preload(
+    [
+        *(__name__, "scrapy.cmdline", "scrapy.core.engine", "scrapy.spiders", "protego"),
+        *("twisted.web.client", "twisted.internet.asyncioreactor", "uvloop", "ada_url"),
+    ]
+)
+
+
+class ForkedScrapy:
+    """As much of Popen as the tests use."""
+
+    def __init__(self, arguments, cwd, env, outputs):
+        paths = [file.name for file in outputs]
+        self._process = _context.Process(target=_run, args=(arguments, cwd, env, paths))
+        self._process.start()
+        self.pid, self.poll = self._process.pid, lambda: self.returncode
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def wait(self, seconds=None):
+        self._process.join(seconds)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired("scrapy", seconds)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            os.kill(self.pid, number)
+
+    def kill(self):
+        self._process.kill()
+
+    def terminate(self):
+        self._process.terminate()
+
+
+def _run(arguments, cwd, env, outputs):
+    from scrapy.cmdline import execute
+
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    for stream, path in enumerate(outputs, 1):
+        os.dup2(os.open(path, os.O_WRONLY), stream)
+    sys.argv = arguments
+    execute()
