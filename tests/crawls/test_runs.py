@@ -23,17 +23,24 @@ def now():
 
 
 def test_an_interrupted_run_resumes_and_a_finished_one_is_not_repeated(serve, any_crawl):
-    site = small_site(serve, 40, after=0.02)
+    def stalling(body):
+        return lambda hit: Reply(body, after=1000 if len(site.asked) == 11 else 0)
+
+    site = small_site(serve, 40)
     any_crawl(site, host_concurrency=8)
     assert rerun(any_crawl, site, refresh="due") == []
-    site.pages |= {f"/{n}": Reply(article(f"new {n}"), after=0.02) for n in range(40)}
+    edited = site.pages | {f"/{n}": article(f"new {n}") for n in range(40)}
+    site.pages = {target: stalling(body) for target, body in edited.items()}
 
-    any_crawl(refresh="all", host_concurrency=1, status=-signal.SIGKILL, **crash_after("index", 3))
-    assert 0 < len(site.asked) < 41
+    process = any_crawl.start(refresh="all", host_concurrency=1)
+    wait_until(lambda: len(site.asked) == 11 and any_crawl.tally().leased == 1)
+    process.kill()
+    settled = site.asked[:10]
+    any_crawl(status=-signal.SIGKILL, **crash_after("index", 1))
     assert "3 (refresh=all, finished)" in any_crawl().err
 
     assert set(site.asked) == set(site.pages)
-    assert len(site.asked) < 41 + 12
+    assert [len(site.hits(target)) for target in settled] == [1] * 10
     assert changes(any_crawl, site) == {f"/{n}": "changed" for n in range(40)}
     assert rerun(any_crawl, site) == []
 

@@ -146,6 +146,10 @@ class Crawl:
         rows = self.rows(site).items()
         return {url: f"{row['outcome']} {row['reason'] or ''}".strip() for url, row in rows}
 
+    def tally(self):
+        with closing(open_store(Job(self.path), self.defaults)) as store:
+            return store.tally()
+
     def query(self, sql, *arguments):
         with closing(sqlite3.connect(self.path / "catalogue.sqlite")) as db:
             return db.execute(sql, arguments).fetchall()
