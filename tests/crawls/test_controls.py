@@ -1,14 +1,11 @@
 """Steering a crawl while it runs."""
 
 import time
-from contextlib import closing
 
 from tests.support.changing import exported, report, sitemap
 from tests.support.crawling import wait_until
 from tests.support.site import Reply, article, links
 from webcrawl.frontier import controls
-from webcrawl.repository.job import Job
-from webcrawl.repository.stores import open_store
 
 
 def endless(serve):
@@ -63,7 +60,7 @@ def test_a_block_puts_off_revisits_and_checks_and_loses_neither(serve, crawl):
     site = serve({"/": links("/a"), "/a": "a"})
     crawl(site, check_links="on", WEBCRAWL_ALLOW_NETWORKS=other.address)
     site.pages |= {"/": links("/a", other.url("/lost")), "/a": "edited"}
-    with closing(open_store(Job(crawl.path), {})) as store:
+    with crawl.store() as store:
         controls.block(store, "/(a|lost)$", is_pattern=True, blocked=True)
     crawl(refresh="all")
     assert "(blocked)" in crawl.webcrawl("report", "broken", "--fail", status=3).err
@@ -80,7 +77,7 @@ def test_a_shorter_delay_ends_the_wait_but_not_a_retry_after(serve, any_crawl):
     process = any_crawl.start(site, delay=1000, WEBCRAWL_SITEMAPS=0)
     wait_until(lambda: site.log)
 
-    with closing(open_store(Job(any_crawl.path), any_crawl.defaults)) as store:
+    with any_crawl.store() as store:
         controls.set_delay(store, site.host, 0.5)
         wait_until(lambda: site.asked)
         controls.set_delay(store, site.host, 0)

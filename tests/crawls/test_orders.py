@@ -1,10 +1,14 @@
 """The orders in which a crawl can go."""
 
 import json
+from itertools import chain
+from math import inf
 
 import pytest
 
+from tests.support.crawling import wait_until
 from tests.support.site import Reply, article, links, plain, redirect
+from webcrawl.frontier.entry import Entry
 
 
 def asked(site):
@@ -51,12 +55,24 @@ def test_a_change_of_order_applies_to_what_is_queued_and_so_does_a_rebuild(serve
 
 def test_pagerank_is_computed_anew_from_links_that_come_later(serve, any_crawl):
     """When `h` is fetched it is worth little, and only the computation passes on what it gains."""
+
+    def last_fan(hit):
+        wait_until(has_overtaken, 20)  # the crawl itself does not wait for the computation
+        return article("last fan", "/h")
+
+    def has_overtaken():
+        with any_crawl.store() as store:
+            queue = {Entry.decode(q.payload).url: q.priority for q in chain(*store.movable())}
+        return queue.get(site.url("/h0"), 0) < queue.get(site.url("/g0"), -inf)
+
     fans = [f"f{n}" for n in range(12)]
     pages = {
         "/": article("home", "/h", "/g", *(f"/{fan}" for fan in fans)),
         "/h": article("h", *(f"/h{n}" for n in range(6))),
         "/g": article("g", *(f"/g{n}" for n in range(4))),
-    } | {f"/{fan}": Reply(article(fan, "/h"), after=0.1) for fan in fans}
+        **{f"/{fan}": article(fan, "/h") for fan in fans},
+        "/f11": last_fan,
+    }
     site = serve(pages, otherwise=lambda hit: None if "." in hit.target else article(hit.target))
     any_crawl(site, order="pagerank", WEBCRAWL_RESCORE_GROWTH=0.05)
     leaves = [target[1] for target in site.asked if target[1:2] in "gh" and len(target) == 3]

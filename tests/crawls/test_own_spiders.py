@@ -199,8 +199,12 @@ class Meddler:
 
 
 def test_a_post_is_not_repeated_for_a_cookie_and_a_failed_repeat_keeps_the_items(serve, crawl):
+    def thanks_once(hit):
+        crawl.settle()
+        return "thanks" if len(site.hits("/thanks")) == 1 else None
+
     gate = {"/pay": redirect("/done"), "/done": redirect("/thanks", Set_Cookie="a=1")}
-    site, project = serve({**gate, "/thanks": in_turn("thanks", None)}), Project(crawl)
+    site, project = serve({**gate, "/thanks": thanks_once}), Project(crawl)
     project.write(f"""
     async def start(self):
         yield scrapy.Request({site.url("/pay")!r}, method="POST", errback=self.failed)

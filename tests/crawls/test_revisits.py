@@ -129,7 +129,7 @@ def test_pages_that_are_not_kept_still_lead_to_new_ones(serve, crawl):
 def test_a_page_that_was_gone_at_a_crash_and_is_back_at_the_resume(serve, any_crawl):
     site = serve({"/": (page := tagged(article("home")))})
     any_crawl(site, WEBCRAWL_SITEMAPS=0, own=site.host)
-    site.pages["/"] = Reply(status=404, after=0.3)  # so that robots.txt is in a commit of its own
+    site.pages["/"] = lambda hit: any_crawl.settle()  # a 404, in the commit after robots.txt's
     any_crawl(refresh="all", status=-signal.SIGKILL, **crash_after("catalogue", 2))
     assert any_crawl.fates(site)["/"] == "http_error"
     site.pages["/"] = page

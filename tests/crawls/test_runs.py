@@ -33,7 +33,8 @@ def test_an_interrupted_run_resumes_and_a_finished_one_is_not_repeated(serve, an
     site.pages = {target: stalling(body) for target, body in edited.items()}
 
     process = any_crawl.start(refresh="all", host_concurrency=1)
-    wait_until(lambda: len(site.asked) == 11 and any_crawl.tally().leased == 1)
+    wait_until(lambda: len(site.asked) == 11)
+    any_crawl.settle()
     process.kill()
     settled = site.asked[:10]
     any_crawl(status=-signal.SIGKILL, **crash_after("index", 1))

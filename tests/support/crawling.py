@@ -130,11 +130,7 @@ class Crawl:
 
     def rows(self, site=None):
         """`export --all` by URL, or one site's rows by target."""
-        job = Job(self.path)
-        with (
-            closing(Catalogue(job.catalogue_path)) as catalogue,
-            closing(open_store(job, self.defaults)) as store,
-        ):
+        with closing(Catalogue(Job(self.path).catalogue_path)) as catalogue, self.store() as store:
             rows = list(map(exported, every_url(catalogue, store)))
         assert len(rows) == len({row["url"] for row in rows})
         prefix = site.url("") if site else ""
@@ -146,9 +142,13 @@ class Crawl:
         rows = self.rows(site).items()
         return {url: f"{row['outcome']} {row['reason'] or ''}".strip() for url, row in rows}
 
-    def tally(self):
-        with closing(open_store(Job(self.path), self.defaults)) as store:
-            return store.tally()
+    def store(self):
+        return closing(open_store(Job(self.path), self.defaults))
+
+    def settle(self):
+        """Wait until all is committed and settled but the one request that a server is holding."""
+        with self.store() as store:
+            wait_until(lambda: store.tally().leased == 1)
 
     def query(self, sql, *arguments):
         with closing(sqlite3.connect(self.path / "catalogue.sqlite")) as db:
