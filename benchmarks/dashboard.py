@@ -58,9 +58,8 @@ def _paths(size: int) -> dict[str, list[str]]:
         "a URL": [about(url(n**4 % size)) for n in times],
         "an unknown URL": [about(f"http://h{n:06}.localhost:00009/x") for n in times],
         "search": [f"/search?q={quote(term)}" for term in terms],
-        "search, commonest words": [
-            f"/search?q={q}" for q in ("the", "of+the+and", "%22of+the%22")
-        ],
+        "search, commonest words": ["/search?q=the", "/search?q=of+the+and"] * 3,
+        "search, commonest phrase": ["/search?q=%22of+the%22"] * 3,
         "a report": [f"/reports/rank?sort=url&page={n + 1}" for n in times],
         "a report's picture": [f"/reports/{name}.svg" for name in ("graph", "host-graph")],
         "visited, controls, metrics": ["/visited", "/controls", "/metrics"] * _TIMES,

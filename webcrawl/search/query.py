@@ -16,6 +16,7 @@ _PART = re.compile(
 _QUOTES = str.maketrans("“”„«»", '"""""')
 _MOST_PARTS = 32
 _MOST_TERMS = 64  # of a phrase
+_MOST_PAGES_FOR_A_ROW = 200_000  # in each of which the words' places would have to be read
 
 
 class Part(NamedTuple):
@@ -35,7 +36,9 @@ def wanted_terms(text: str, analyzer: tantivy.TextAnalyzer) -> list[str]:
     return [term for words in wanted for term in analyzer.analyze(words)][:_MOST_TERMS]
 
 
-def query_for(text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer) -> Query:
+def query_for(
+    text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer, searcher: tantivy.Searcher
+) -> Query:
     """Every word must be in some field. Pages that have them in a row come first."""
 
     def anywhere(terms: list[str]) -> Query:
@@ -52,7 +55,8 @@ def query_for(text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer)
             filters.setdefault(part.field, []).append(_value(part))
         elif terms := analyzer.analyze(part.text)[:_MOST_TERMS]:
             clauses.append((Occur.MustNot if part.is_excluded else Occur.Must, anywhere(terms)))
-    if sum(occur == Occur.Must for occur, _ in clauses) > 1:
+    is_common = all(searcher.doc_freq("body", term) > _MOST_PAGES_FOR_A_ROW for term in row)
+    if sum(occur == Occur.Must for occur, _ in clauses) > 1 and not is_common:
         clauses.append((Occur.Should, anywhere(row)))
     for name, values in filters.items():
         among = Query.term_set_query(schema, name, values)

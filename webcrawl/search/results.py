@@ -25,7 +25,7 @@ class Results(NamedTuple):
 
 def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results:
     searcher, schema = index.engine.searcher(), index.engine.schema
-    query = query_for(text, schema, index.analyzer)
+    query = query_for(text, schema, index.analyzer, searcher)
     most = min(max(_CANDIDATES, offset + limit), max(searcher.num_docs, 1))
     found = searcher.search(query, most)
     hits = [(score, searcher.doc(address)) for score, address in found.hits]
