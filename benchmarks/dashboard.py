@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -21,11 +21,11 @@ from webcrawl.repository.job import Job
 
 _TIMES = 20
 _POLL = 2.0  # as a page in a browser does
-_OVERVIEW = ("/", "/charts/pages.svg", "/charts/bytes.svg")
+_OVERVIEW = {"/": 1, "/charts/pages.svg": 5, "/charts/bytes.svg": 5}  # once in so many polls
 _WATCHERS = {
-    "no page": (),
+    "no page": {},
     "the overview": _OVERVIEW,
-    "that, a search and a report": (*_OVERVIEW, "/search?q=section", "/reports/rank"),
+    "that, a search and a report": _OVERVIEW | {"/search?q=section": 1, "/reports/rank": 1},
 }
 
 
@@ -105,7 +105,7 @@ def measure_pages(job: str, size: int) -> None:
         table(["page", "requests", "median", "slowest"], pages())
 
 
-def _speed(paths: Sequence[str]) -> float:
+def _speed(paths: Mapping[str, int]) -> float:
     web = Web(hosts=100, pages=10_000, links=10)
     with tempfile.TemporaryDirectory() as job, serving(web) as log:
         crawl = ["webcrawl", "crawl", *web.seeds, "--job", job, "--delay=0"]
@@ -113,9 +113,11 @@ def _speed(paths: Sequence[str]) -> float:
         with _dashboard(job) as ask:
             began = time.monotonic()
             process = subprocess.Popen([*crawl, "--max-pages=15000"], stderr=subprocess.DEVNULL)
+            polls = 0
             while process.poll() is None:
-                for path in paths:
+                for path in (path for path, every in paths.items() if polls % every == 0):
                     ask(path)
+                polls += 1
                 time.sleep(_POLL)
     hits = [hit.arrived for hit in log if hit.arrived > began]
     return len(hits) / (hits[-1] - hits[0])
