@@ -1,6 +1,7 @@
 """Large frontiers and long crawls."""
 
 import json
+import os
 import sqlite3
 import statistics
 import subprocess
@@ -60,6 +61,7 @@ def fill_quickly(path: Path, urls: int, port: int) -> None:
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript("PRAGMA cache_size = -3000000; PRAGMA temp_store = MEMORY")
         db.executemany("INSERT INTO step_add VALUES (?, ?, ?, ?, ?)", links)
+    os.sync()  # or the disk is still busy with it when the timing begins
 
 
 def work_off(store: Store, limit: int, slots: int = 1) -> int:
