@@ -130,7 +130,11 @@ class Crawl:
 
     def rows(self, site=None):
         """`export --all` by URL, or one site's rows by target."""
-        with closing(Catalogue(Job(self.path).catalogue_path)) as catalogue, self.store() as store:
+        with (
+            closing(Catalogue(Job(self.path).catalogue_path)) as catalogue,
+            catalogue.snapshot(),
+            self.store() as store,
+        ):
             rows = list(map(exported, every_url(catalogue, store)))
         assert len(rows) == len({row["url"] for row in rows})
         prefix = site.url("") if site else ""
