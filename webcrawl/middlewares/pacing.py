@@ -15,6 +15,7 @@ from webcrawl.worker.origin import crawl_delay
 from webcrawl.worker.ticket import Ticket
 
 _SHORT_WAIT = 0.05
+_CLOCK_LAG = 0.1  # our idea of the store's time is behind by as long as its last answer took
 
 
 class PacingMiddleware(Component):
@@ -48,7 +49,7 @@ class PacingMiddleware(Component):
         now = self.worker.dispatcher.now()
         asked = retry_after(head.get("retry-after"), head.get("date"), now) if head else 0.0
         if asked:  # a control may cut the frontier's wait short
-            ticket.origin.host.write(RETRY_NOTE, now + asked)
+            ticket.origin.host.write(RETRY_NOTE, now + asked + _CLOCK_LAG)
         self._release(ticket, asked, trouble_with(response.status) in (None, Trouble.BROKEN))
         return response
 
