@@ -3,7 +3,6 @@
 import json
 import signal
 import time
-from contextlib import closing
 
 import pytest
 
@@ -12,8 +11,6 @@ from tests.support.crawling import wait_until
 from tests.support.servers import installed
 from tests.support.site import Reply, article, links, plain, prose, redirect
 from webcrawl.frontier import controls
-from webcrawl.repository.job import Job
-from webcrawl.repository.stores import open_store
 
 BUILD = """
 fetch("/api" + location.pathname, {headers: {"X-Key": "k"}}).then(r => r.json()).then(page => {
@@ -137,7 +134,7 @@ def test_the_controls_pause_holds_the_browser_and_loses_no_page(serve, crawl):
     process = crawl.start(site, render="auto")
     wait_until(lambda: site.hits("/app.js"))
 
-    with closing(open_store(Job(crawl.path), {})) as store:
+    with crawl.store() as store:
         controls.pause(store, True)
         time.sleep(5)
         assert not site.hits("/api/")
