@@ -16,7 +16,7 @@ from benchmarks.scale import fill_quickly
 from benchmarks.search import terms_of
 from benchmarks.servers import free_port, running
 from benchmarks.web import Web, serving
-from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.repository.job import Job
 
 _TIMES = 20

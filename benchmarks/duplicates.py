@@ -13,13 +13,13 @@ from pathlib import Path
 
 from benchmarks.servers import MANUALS
 from webcrawl.documents.html import read_html
-from webcrawl.duplicates.index import Judge, Original
-from webcrawl.duplicates.shingles import spaced
-from webcrawl.duplicates.signature import Likeness
-from webcrawl.duplicates.sketch import sign
-from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.policy.duplicates.index import DuplicateClassifier, Original
+from webcrawl.policy.duplicates.shingles import spaced
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.duplicates.sketch import sign
 
-LIKENESS = Likeness()
+SIMILARITY = Similarity()
 COPIES = 6
 STEP = 0.05
 
@@ -50,7 +50,7 @@ def edited(text: str, chance: random.Random) -> str:
 
 def grams(text: str) -> set[tuple[bytes, ...]]:
     run = spaced(text).split()
-    return {tuple(run[i : i + LIKENESS.shingle_size]) for i in range(len(run) - 3)}
+    return {tuple(run[i : i + SIMILARITY.shingle_size]) for i in range(len(run) - 3)}
 
 
 def jaccard(one: set, other: set) -> float:
@@ -58,7 +58,7 @@ def jaccard(one: set, other: set) -> float:
 
 
 def page(id_: int, text: str) -> Original:
-    return Original(id_, "", sign(f"{id_} {text}".encode(), text, LIKENESS))
+    return Original(id_, "", sign(f"{id_} {text}".encode(), text, SIMILARITY))
 
 
 def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
@@ -66,16 +66,16 @@ def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
     chance, index = random.Random(1), SqliteStore(index_path).index
     filed: dict[int, str] = {}
     for id_, text in enumerate(texts()):
-        judge, original = Judge(index, LIKENESS.threshold), page(id_, text)
-        if match := judge.judge([original])[0]:  # the manuals' own duplicates
+        classifier, original = DuplicateClassifier(index, SIMILARITY.threshold), page(id_, text)
+        if match := classifier.classify([original])[0]:  # the manuals' own duplicates
             yield jaccard(grams(text), grams(filed[match.original.id])), True
         else:
-            judge.file([original])
+            classifier.file([original])
             filed[id_] = text
     for id_, text in filed.items():
         truth = grams(text)
         for copy in (edited(text, chance) for _ in range(COPIES)):
-            [match] = Judge(index, LIKENESS.threshold).judge([page(-1, copy)])
+            [match] = DuplicateClassifier(index, SIMILARITY.threshold).classify([page(-1, copy)])
             if match and match.original.id != id_:
                 yield jaccard(grams(filed[match.original.id]), grams(copy)), True
             else:

@@ -14,7 +14,7 @@ from benchmarks.chapters import TOPICS, pages_of
 from benchmarks.measure import table
 from benchmarks.orders import crawl, size_of
 from benchmarks.servers import MANUALS, manuals
-from webcrawl.cli.plots import plot_by_pages
+from webcrawl.results.plots import plot_by_pages
 
 PLOT = Path(__file__).parents[1] / "docs" / "harvest.png"
 

@@ -21,13 +21,13 @@ from benchmarks.measure import table, timed
 from benchmarks.ranking import measured
 from benchmarks.search import terms_of
 from benchmarks.servers import free_port, manuals, running
-from webcrawl.analysis.progress import unseen
-from webcrawl.browser.launch import ISOLATION
 from webcrawl.cli.exporting import FORMATS
+from webcrawl.core.progress import unseen
+from webcrawl.fetch.browser.launch import ISOLATION
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
-from webcrawl.search.index import Index
-from webcrawl.search.results import search
+from webcrawl.results.search.index import Index
+from webcrawl.results.search.results import search
 
 _SIZES = (20_000, 100_000)
 _COMMONEST = ("the", "the of and to a in is", '"of the"', "the site:h1.localhost type:html")

@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webcrawl.freshness.policy import DAY
+from webcrawl.core.times import DAY
 
 MADE_UP_DAYS = 365
 _RATES_A_DAY = (1 / 730, 4)  # drawn evenly on a logarithmic scale
 
 
-class History(NamedTuple):
+class Lifetime(NamedTuple):
     start: float  # of the first crawl
     end: float
     changes: list[float]
@@ -36,16 +36,18 @@ class Score(NamedTuple):
     age: float  # the same, in days
 
 
-def made_up(count: int, seed: int = 0) -> list[History]:
+def made_up(count: int, seed: int = 0) -> list[Lifetime]:
     random, end = np.random.default_rng(seed), MADE_UP_DAYS * DAY
     rates = np.exp(random.uniform(*map(math.log, _RATES_A_DAY), count)) / DAY
     return [
-        History(0.0, end, sorted(random.uniform(0, end, random.poisson(rate * end)).tolist()), rate)
+        Lifetime(
+            0.0, end, sorted(random.uniform(0, end, random.poisson(rate * end)).tolist()), rate
+        )
         for rate in rates.tolist()
     ]
 
 
-def real() -> list[History]:
+def real() -> list[Lifetime]:
     """The Platform Governance Archive, in which a `refilter` is no change of a page."""
     folder = os.environ.get("WEBCRAWL_CONFORMANCE_DIR") or sys.exit("Set WEBCRAWL_CONFORMANCE_DIR.")
     events = defaultdict(list)
@@ -55,7 +57,7 @@ def real() -> list[History]:
             events[row["document"]].append((time, row["kind"]))
     last = max(time for one in events.values() for time, _ in one)
     return [
-        History(
+        Lifetime(
             min(one)[0],
             max(one)[0] if max(one)[1] == "deleted" else last,
             sorted(time for time, kind in one if kind == "change"),
@@ -64,7 +66,7 @@ def real() -> list[History]:
     ]
 
 
-def score(pages: Sequence[History], visits: Sequence[Sequence[float]]) -> Score:
+def score(pages: Sequence[Lifetime], visits: Sequence[Sequence[float]]) -> Score:
     """A copy is stale from the first change after a visit until the next visit."""
     stale = aged = 0.0
     for page, times in zip(pages, visits, strict=True):

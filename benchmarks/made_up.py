@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from html import escape
 
 from benchmarks.servers import MANUALS
+from webcrawl.core.containers import batches
+from webcrawl.core.outcomes import Change, Outcome
 from webcrawl.documents.model import Link
 from webcrawl.documents.read import AS_RENDERED, read
-from webcrawl.frontier.entry import Entry
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Change, Outcome
+from webcrawl.fetch.messages import Exchange
+from webcrawl.policy.entry import Entry
 from webcrawl.repository.job import Job, Manifest
-from webcrawl.repository.log import batches
 from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Visit
 

@@ -13,11 +13,11 @@ import networkx
 from benchmarks.measure import table, timed
 from benchmarks.servers import manuals, redis_server
 from tests.support.site import Site, article
-from webcrawl.analysis.links import link_graph
-from webcrawl.analysis.progress import unseen
+from webcrawl.core.progress import unseen
 from webcrawl.orders import ORDERS
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.results.link_graph import link_graph
 from webcrawl.urls.canonical import canonical_key
 
 _PAGES = 10_000

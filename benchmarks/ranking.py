@@ -15,9 +15,9 @@ import numpy as np
 
 from benchmarks.measure import table, timed
 from benchmarks.web import Web, serving
+from webcrawl.core.containers import batches
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job, Manifest
-from webcrawl.repository.log import batches
 
 _PAGES, _LINKS, _HOSTS = 10**6, 10, 1000
 _COLUMNS = "key, url, fetched_at, worker, role, outcome, depth, nofollow, links, entry, size, text"

@@ -9,17 +9,18 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.histories import History, Score, made_up, real, score
+from benchmarks.histories import Lifetime, Score, made_up, real, score
 from benchmarks.measure import table
-from webcrawl.freshness.past import Past
-from webcrawl.freshness.policy import DAY, Policy
+from webcrawl.core.times import DAY
 from webcrawl.options.tuning import Tuning
+from webcrawl.policy.revisits.history import History
+from webcrawl.policy.revisits.policy import Policy
 
-USUAL = Tuning().policy
+USUAL = Policy.of(Tuning())
 _EQUAL = 0.005  # how far two numbers of fetches may differ
 _MOST_TRIES = 8
 
-Pages = Sequence[History]
+Pages = Sequence[Lifetime]
 Visits = list[list[float]]
 
 
@@ -27,8 +28,8 @@ Visits = list[list[float]]
 class Informed(Policy):
     """It is told each page's true rate, in the place of its digest."""
 
-    def rate(self, past: Past) -> float:
-        return float(past.digest or 0)
+    def rate(self, history: History) -> float:
+        return float(history.digest or 0)
 
 
 def uniform(pages: Pages, per_day: float) -> Visits:
@@ -54,15 +55,15 @@ def nutch(pages: Pages, floor: float) -> Visits:
 
 def by_budget(policy: Policy, pages: Pages, per_day: float) -> Visits:
     """The timetable is drawn up once a day, as a daily run would."""
-    pasts, visits = [_first(page) for page in pages], [[] for _ in pages]
-    kinds = list(map(policy.kind, pasts))
+    histories, visits = [_first(page) for page in pages], [[] for _ in pages]
+    kinds = list(map(policy.kind, histories))
     for today in np.arange(min(p.start for p in pages), max(p.end for p in pages), DAY).tolist():
         known = [n for n, page in enumerate(pages) if page.start < today + DAY and page.end > today]
         policy = policy.within(per_day * len(known), Counter(kinds[n] for n in known))
         for n in known:
-            if pasts[n].asked + policy.interval(kinds[n]) < today + DAY:
-                pasts[n] = _visit(policy, pages[n], pasts[n], visits[n], today, today + DAY)
-                kinds[n] = policy.kind(pasts[n])
+            if histories[n].asked + policy.interval(kinds[n]) < today + DAY:
+                histories[n] = _visit(policy, pages[n], histories[n], visits[n], today, today + DAY)
+                kinds[n] = policy.kind(histories[n])
     return visits
 
 
@@ -73,17 +74,17 @@ def by_age(policy: Policy, pages: Pages, per_day: float) -> Visits:
     return visits
 
 
-def _first(page: History) -> Past:
-    return Past(page.start, page.start, is_live=True, digest=page.rate or 1)
+def _first(page: Lifetime) -> History:
+    return History(page.start, page.start, is_live=True, digest=page.rate or 1)
 
 
 def _visit(
-    policy: Policy, page: History, past: Past, times: list[float], start: float, end: float
-) -> Past:
-    while (now := max(policy.due(past), start)) < min(end, page.end):
-        past = past.after(now, changed=page.changed(past.seen, now))
+    policy: Policy, page: Lifetime, history: History, times: list[float], start: float, end: float
+) -> History:
+    while (now := max(policy.due(history), start)) < min(end, page.end):
+        history = history.after(now, changed=page.changed(history.seen, now))
         times.append(now)
-    return past
+    return history
 
 
 def with_fetches(visit: Callable[[Pages, float], Visits], pages: Pages, fetches: int) -> Score:

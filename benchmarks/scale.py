@@ -18,20 +18,21 @@ import redis
 from benchmarks.measure import table, timed, watched
 from benchmarks.servers import redis_server
 from benchmarks.web import Web, serving
-from webcrawl.duplicates.index import Original
-from webcrawl.duplicates.signature import Likeness
-from webcrawl.duplicates.sketch import sign
-from webcrawl.freshness.past import Past, Validators
 from webcrawl.frontier.contract import Queued, Release, Settlement, Store
-from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import Ordering
-from webcrawl.frontier.redis import RedisStore
-from webcrawl.frontier.revisits import for_revisit, shelved
-from webcrawl.frontier.shards import Shards
-from webcrawl.frontier.shelf import Shelved
-from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.frontier.redis.shards import Shards
+from webcrawl.frontier.redis.store import RedisStore
+from webcrawl.frontier.revisits import for_revisit, scheduled
+from webcrawl.frontier.schedule import Scheduled
+from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options.tuning import Tuning
 from webcrawl.orders import Opic
+from webcrawl.policy.duplicates.index import Original
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.duplicates.sketch import sign
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.revisits.history import History, Validators
+from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 
@@ -133,12 +134,12 @@ def memory() -> None:
         for number in range(pages):
             text = site.answer("", f"/page/{number}")[1]
             address = f"http://h.localhost/{number}".ljust(70, "x")
-            store.index.file([Original(number, address, sign(text.encode(), text, Likeness()))])
+            store.index.file([Original(number, address, sign(text.encode(), text, Similarity()))])
         used.append(client.info("memory")["used_memory"])
         movable = RedisStore(Shards(client, "movable", create=16), "w")
         fill(movable, urls, 1000, 80, Ordering(Opic()))
         used.append(client.info("memory")["used_memory"])
-        store.shelf.amend([(place, "") for place in _shelved(pages)])
+        store.schedule.amend([(place, "") for place in _scheduled(pages)])
         used.append(client.info("memory")["used_memory"])
     empty, queued_, done, indexed, ranked, kept = used
     figures = [(done - empty) / urls, (queued_ - done) / urls]
@@ -149,12 +150,12 @@ def memory() -> None:
     table(headings, [[f"{figure:,.1f}" for figure in figures]])
 
 
-def _shelved(pages: int) -> Iterator[Shelved]:
+def _scheduled(pages: int) -> Iterator[Scheduled]:
     """As after a first visit that got both validators."""
     now, validators = time.time(), Validators(2**62, '"64a7f3c2-8d1e"', formatdate(usegmt=True))
     for link in (link for page in range(pages // _LINKS) for link in links_of(page, 1000, 80)):
-        entry = for_revisit(Entry.decode(link.payload), Past(now, now, True, 2**62, validators))
-        yield shelved(entry, Tuning().policy)
+        entry = for_revisit(Entry.decode(link.payload), History(now, now, True, 2**62, validators))
+        yield scheduled(entry, Policy.of(Tuning()))
 
 
 def long() -> None:

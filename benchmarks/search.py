@@ -13,11 +13,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.measure import table, timed
 from benchmarks.servers import MANUALS, manuals
-from webcrawl.analysis.progress import unseen
+from webcrawl.core.progress import unseen
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
-from webcrawl.search.index import Index
-from webcrawl.search.results import search
+from webcrawl.results.search.index import Index
+from webcrawl.results.search.results import search
 from webcrawl.urls.resolve import try_resolve
 
 # Git's manual has no index. These are kept out of the crawl, or their anchors would be the answers.

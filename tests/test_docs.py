@@ -5,11 +5,11 @@ import re
 import pytest
 
 from tests.support.crawling import ROOT
-from webcrawl.analysis.export import FIELDS
 from webcrawl.cli.main import cli
+from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.options.arguments import OPTIONS
 from webcrawl.options.tuning import SETTINGS
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.results.exports.rows import FIELDS
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import Settings
 
-from webcrawl.startup import start_worker
+from webcrawl.worker.startup.start import start_worker
 from webcrawl.worker.worker import Worker
 
 _DEFAULTS = {
@@ -91,7 +91,7 @@ _SLOW_TO_IMPORT = {
 # These commands look at one page, with callbacks of their own, and are left to Scrapy.
 _NO_CRAWLS = ("bench", "check", "fetch", "parse", "shell", "view")
 _HANDLERS = {
-    **dict.fromkeys(("http", "https"), "webcrawl.handler.HttpHandler"),
+    **dict.fromkeys(("http", "https"), "webcrawl.worker.glue.handler.HttpHandler"),
     **dict.fromkeys(("data", "file", "ftp", "s3")),
 }
 

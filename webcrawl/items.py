@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from itemadapter import ItemAdapter, is_item
 
-from webcrawl.duplicates.index import Verdict
-from webcrawl.repository.visit import iso_time
+from webcrawl.core.times import iso_time
+from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.worker.ticket import Ticket
 
 

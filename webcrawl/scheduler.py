@@ -8,14 +8,14 @@ from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from webcrawl import engine
 from webcrawl.addon import Component
-from webcrawl.errors import UserError
-from webcrawl.frontier.entry import Entry
-from webcrawl.outcomes import Reason
-from webcrawl.own_requests import OwnRequests
-from webcrawl.requests import carried_by, leased_request
-from webcrawl.worker.saving import UnsavableError
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason
+from webcrawl.policy.entry import Entry
+from webcrawl.worker.glue import engine
+from webcrawl.worker.glue.own_requests import OwnRequests
+from webcrawl.worker.glue.requests import carried_by, leased_request
+from webcrawl.worker.glue.saving import UnsavableError
 from webcrawl.worker.ticket import Ticket
 
 GRACE = 2.0  # seconds that requests under way get to finish, once the crawl is closing

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from webcrawl.politeness.robots import parse_robots
+from webcrawl.policy.politeness.robots import parse_robots
 from webcrawl.urls.resolve import resolve
 
 _STRING = r'"(?:[^"\\]|\\.)*"'

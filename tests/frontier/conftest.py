@@ -3,9 +3,9 @@ import secrets
 import pytest
 import redis
 
-from webcrawl.frontier.redis import RedisStore
-from webcrawl.frontier.shards import Shards
-from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.frontier.redis.shards import Shards
+from webcrawl.frontier.redis.store import RedisStore
+from webcrawl.frontier.sqlite.store import SqliteStore
 
 
 @pytest.fixture(params=["sqlite", "redis"])

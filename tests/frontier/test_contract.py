@@ -4,8 +4,6 @@ import time
 
 import pytest
 
-from webcrawl.duplicates.index import BUCKET_SIZE, Original
-from webcrawl.duplicates.signature import Signature
 from webcrawl.frontier.budget import drained, lease_within
 from webcrawl.frontier.contract import (
     Done,
@@ -18,6 +16,8 @@ from webcrawl.frontier.contract import (
     Settlement,
     Tally,
 )
+from webcrawl.policy.duplicates.index import BUCKET_SIZE, Original
+from webcrawl.policy.duplicates.signature import Signature
 from webcrawl.urls.canonical import fingerprint
 
 LONG = 1000.0

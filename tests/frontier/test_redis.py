@@ -7,8 +7,8 @@ import redis
 from redis.crc import key_slot
 
 from tests.frontier.test_contract import LONG, entry, finish, lease, names
-from webcrawl.frontier.redis import RedisStore
-from webcrawl.frontier.shards import CrawlLostError, RolledBackError, Shards
+from webcrawl.frontier.redis.shards import CrawlLostError, RolledBackError, Shards
+from webcrawl.frontier.redis.store import RedisStore
 
 
 @pytest.fixture

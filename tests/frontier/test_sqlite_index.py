@@ -2,10 +2,10 @@
 
 import random
 
-from webcrawl.database import Database
-from webcrawl.duplicates.index import Original
-from webcrawl.duplicates.signature import Signature
-from webcrawl.frontier.sqlite_index import SqliteIndex
+from webcrawl.core.database import Database
+from webcrawl.frontier.sqlite.index import SqliteIndex
+from webcrawl.policy.duplicates.index import Original
+from webcrawl.policy.duplicates.signature import Signature
 
 
 def test_every_page_is_found_under_every_token_through_sweeps_and_restarts(tmp_path):

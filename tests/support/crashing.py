@@ -6,20 +6,20 @@ CRASH_AFTER names the step, and CRASH_AT how many times it may do some work firs
 import os
 import signal
 
-from webcrawl.duplicates.index import Judge
-from webcrawl.frontier.redis import RedisStore
-from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.frontier.redis.store import RedisStore
+from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.repository.archive import Archive
 from webcrawl.repository.recorder import Recorder
 
 STEPS = {
-    "verdict": ([Judge], "judge"),
+    "verdict": ([DuplicateClassifier], "classify"),
     "links": ([SqliteStore, RedisStore], "add"),
     "release": ([SqliteStore, RedisStore], "release"),
     "archive": ([Archive], "write"),
     "half a catalogue": ([Archive], "commit"),
     "catalogue": ([Recorder], "write"),
-    "index": ([Judge], "file"),
+    "index": ([DuplicateClassifier], "file"),
     "settlement": ([SqliteStore, RedisStore], "settle"),
 }
 

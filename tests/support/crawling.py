@@ -16,10 +16,10 @@ from pathlib import Path
 from warcio import ArchiveIterator
 
 from tests.support.forking import ForkedScrapy
-from webcrawl.analysis.export import every_url, exported
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
+from webcrawl.results.exports.rows import every_url, exported
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import xlsxwriter
 import xlwt
 from matplotlib.figure import Figure
 
-from webcrawl.documents import media
+from webcrawl.core import media_types
 
 TITLE, HEADING = "Harbour report", "Tides"
 SENTENCE = "The water was high in the harbour this morning, and all of the boats stayed at home."
@@ -102,13 +102,13 @@ def plain_text(url):
 
 
 MAKERS = {
-    media.DOCX: word,
-    media.PPTX: slides,
-    media.XLSX: workbook,
-    media.XLS: old_workbook,
-    media.PDF: pdf,
-    media.RTF: rich_text,
-    media.XML: xml,
+    media_types.DOCX: word,
+    media_types.PPTX: slides,
+    media_types.XLSX: workbook,
+    media_types.XLS: old_workbook,
+    media_types.PDF: pdf,
+    media_types.RTF: rich_text,
+    media_types.XML: xml,
     "text/plain": plain_text,
 }
 

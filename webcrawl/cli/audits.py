@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from webcrawl.analysis.status import read_status
-from webcrawl.cli.inquiry import Inquiry, inquiring
 from webcrawl.cli.parameters import checked_by, frontier_of, url_of
-from webcrawl.cli.tables import Section
-from webcrawl.cli.terminal import counted
-from webcrawl.errors import UserError
+from webcrawl.cli.query import Query, querying
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason
+from webcrawl.core.terminal import counted
 from webcrawl.options import values
-from webcrawl.outcomes import Reason
+from webcrawl.results.status import read_status
+from webcrawl.results.tables import Section
 
 _BROKEN, _INCOMPLETE = 1, 3  # exit statuses
 
@@ -33,42 +33,42 @@ _BROKEN, _INCOMPLETE = 1, 3  # exit statuses
     "--ignore-file", type=Path, metavar="PATH", help="A file with one of those to a line."
 )
 @click.option("--fragments/--no-fragments", default=True, help="Look for missing #fragments too.")
-@inquiring
+@querying
 def broken(
-    inquiry: Inquiry, fail: bool, ignore: tuple[str, ...], ignore_file: Path | None, fragments: bool
+    query: Query, fail: bool, ignore: tuple[str, ...], ignore_file: Path | None, fragments: bool
 ) -> int:
     """Broken links, each with the pages that have it."""
-    from webcrawl.analysis.answers import Answers
-    from webcrawl.analysis.broken import broken_links, left_unchecked, why_incomplete
+    from webcrawl.results.reports.answers import Answers
+    from webcrawl.results.reports.broken import broken_links, left_unchecked, why_incomplete
 
-    job, catalogue = inquiry.job, inquiry.catalogue
+    job, catalogue = query.job, query.catalogue
     patterns = [
         re.compile(one) for one in (*ignore, *(_patterns(ignore_file) if ignore_file else ()))
     ]
-    store = frontier_of(job, inquiry.settings)
+    store = frontier_of(job, query.settings)
     status, answers = (
         read_status(job, catalogue, store, running=job.is_running()),
         Answers(catalogue),
     )
-    found = list(broken_links(job, catalogue, answers, inquiry.meter, fragments=fragments))
+    found = list(broken_links(job, catalogue, answers, query.meter, fragments=fragments))
     rows = [row for row in found if not any(one.search(row["url"]) for one in patterns)]
-    inquiry.write(Section(("problem", "status", "url"), rows, block="linked_from"))
+    query.write(Section(("problem", "status", "url"), rows, block="linked_from"))
 
     ignored = f", and {len(found) - len(rows):,} ignored" if len(found) > len(rows) else ""
     cause = why_incomplete(status)
-    inquiry.say(f"{counted(len(rows), 'broken link')}{' so far' if cause else ''}{ignored}.")
+    query.say(f"{counted(len(rows), 'broken link')}{' so far' if cause else ''}{ignored}.")
     if answers.unverified:
-        inquiry.say(f"{counted(answers.unverified, 'outside link')} would not answer a crawler.")
+        query.say(f"{counted(answers.unverified, 'outside link')} would not answer a crawler.")
     for rule, count, remedy in left_unchecked(status):
-        inquiry.say(f"{rule} kept {counted(count, 'URL')} from being fully checked: see {remedy}.")
+        query.say(f"{rule} kept {counted(count, 'URL')} from being fully checked: see {remedy}.")
     for option, what in (
         ("check_links", "Outside links"),
         ("assets", "Images, styles and scripts"),
     ):
         if not status.manifest.options.get(option):
-            inquiry.say(f"{what} were not checked: crawl with --{option.replace('_', '-')}.")
+            query.say(f"{what} were not checked: crawl with --{option.replace('_', '-')}.")
     if cause:
-        inquiry.say(f"warning: this is incomplete: {cause}.")
+        query.say(f"warning: this is incomplete: {cause}.")
     return (_BROKEN if rows else _INCOMPLETE if cause else 0) if fail else 0
 
 
@@ -87,88 +87,86 @@ def _patterns(path: Path) -> list[str]:
 
 
 @click.command()
-@inquiring
-def seeds(inquiry: Inquiry) -> None:
+@querying
+def seeds(query: Query) -> None:
     """Each seed: ok, moved, dead, blocked or queued."""
-    from webcrawl.analysis import audit
+    from webcrawl.results.reports import audit
 
-    rows = list(audit.seeds(inquiry.job.manifest().seeds, inquiry.catalogue))
-    inquiry.write(Section(("state", "status", "reason", "url", "moved_to"), rows))
+    rows = list(audit.seeds(query.job.manifest().seeds, query.catalogue))
+    query.write(Section(("state", "status", "reason", "url", "moved_to"), rows))
     states = Counter(row["state"] for row in rows).most_common()
-    inquiry.say(f"{counted(len(rows), 'seed')}: {', '.join(f'{n:,} {s}' for s, n in states)}.")
+    query.say(f"{counted(len(rows), 'seed')}: {', '.join(f'{n:,} {s}' for s, n in states)}.")
 
 
 @click.command()
-@inquiring
-def redirects(inquiry: Inquiry) -> None:
+@querying
+def redirects(query: Query) -> None:
     """Redirects with their chains: loops first, and then the longest."""
-    from webcrawl.analysis import audit
+    from webcrawl.results.reports import audit
 
-    rows = audit.redirects(inquiry.catalogue)
+    rows = audit.redirects(query.catalogue)
     columns = ("hops", "loop", "status", "ends", "final_status", "url")
-    inquiry.write(Section(columns, rows, block="chain"))
+    query.write(Section(columns, rows, block="chain"))
     loops = sum(row["loop"] for row in rows)
-    inquiry.say(f"{counted(len(rows), 'redirect')}, of which {loops:,} never end.")
+    query.say(f"{counted(len(rows), 'redirect')}, of which {loops:,} never end.")
 
 
 @click.command()
 @click.option("--pair", nargs=2, metavar="URL URL", help="The passages that two pages share.")
-@inquiring
-def duplicates(inquiry: Inquiry, pair: tuple[str, str] | None) -> None:
+@querying
+def duplicates(query: Query, pair: tuple[str, str] | None) -> None:
     """Clusters of duplicates, with their similarity."""
-    from webcrawl.analysis.duplicates import clusters, passages
+    from webcrawl.results.reports.duplicates import clusters, passages
 
     if pair:
-        rows, shares = passages(inquiry.catalogue, list(map(url_of, pair)))
-        inquiry.write(Section(("words", "at", "at_other"), rows, block="passage"))
+        rows, shares = passages(query.catalogue, list(map(url_of, pair)))
+        query.write(Section(("words", "at", "at_other"), rows, block="passage"))
         parts = f"{shares[0]:.0%} of the first text and {shares[1]:.0%} of the second"
-        inquiry.say(f"{counted(len(rows), 'shared passage')}: {parts}.")
+        query.say(f"{counted(len(rows), 'shared passage')}: {parts}.")
     else:
         columns = ("cluster_size", "similarity", "reason", "url", "duplicate_of")
-        inquiry.write(Section(columns, clusters(inquiry.catalogue)))
-        inquiry.say(f"{counted(inquiry.catalogue.outcomes().get('duplicate', 0), 'duplicate')}.")
+        query.write(Section(columns, clusters(query.catalogue)))
+        query.say(f"{counted(query.catalogue.outcomes().get('duplicate', 0), 'duplicate')}.")
 
 
 @click.command()
-@inquiring
-def orphans(inquiry: Inquiry) -> None:
+@querying
+def orphans(query: Query) -> None:
     """Pages that a sitemap lists, and no page links to."""
-    from webcrawl.analysis import audit
+    from webcrawl.results.reports import audit
 
-    rows = list(audit.orphans(inquiry.catalogue, inquiry.job.manifest().seeds))
-    inquiry.write(Section(("outcome", "status", "url", "sitemap"), rows))
-    inquiry.say(f"{counted(len(rows), 'orphan')}.")
-    if inquiry.catalogue.progress()[1] not in ("complete", "merged"):
-        inquiry.say("warning: the crawl is incomplete, so their links may be still to come.")
+    rows = list(audit.orphans(query.catalogue, query.job.manifest().seeds))
+    query.write(Section(("outcome", "status", "url", "sitemap"), rows))
+    query.say(f"{counted(len(rows), 'orphan')}.")
+    if query.catalogue.progress()[1] not in ("complete", "merged"):
+        query.say("warning: the crawl is incomplete, so their links may be still to come.")
 
 
 @click.command()
 @click.option("--reason", callback=checked_by(values.one_of(list(Reason))), help="List its URLs.")
-@inquiring
-def refused(inquiry: Inquiry, reason: str | None) -> None:
+@querying
+def refused(query: Query, reason: str | None) -> None:
     """Refused URLs by reason. A table counts them, and JSON and CSV list them."""
-    from webcrawl.analysis import audit
+    from webcrawl.results.reports import audit
 
-    if inquiry.form == "table" and not reason:
-        rows = audit.refusals_by_reason(inquiry.catalogue)
-        inquiry.write(Section(("urls", "reason", "meaning", "example"), rows))
+    if query.form == "table" and not reason:
+        rows = audit.refusals_by_reason(query.catalogue)
+        query.write(Section(("urls", "reason", "meaning", "example"), rows))
     else:
-        rows = audit.refusals(inquiry.catalogue, reason)
-        inquiry.write(Section(("reason", "url", "parent", "detail"), rows))
-    inquiry.say(
-        f"{counted(inquiry.catalogue.outcomes().get('refused', 0), 'page')} refused in all."
-    )
+        rows = audit.refusals(query.catalogue, reason)
+        query.write(Section(("reason", "url", "parent", "detail"), rows))
+    query.say(f"{counted(query.catalogue.outcomes().get('refused', 0), 'page')} refused in all.")
 
 
 @click.command()
-@inquiring
-def hosts(inquiry: Inquiry) -> None:
+@querying
+def hosts(query: Query) -> None:
     """Each host's URLs by outcome, its bytes and its queue."""
-    from webcrawl.analysis import audit
+    from webcrawl.results.reports import audit
 
-    rows = audit.hosts(inquiry.catalogue, frontier_of(inquiry.job, inquiry.settings))
-    inquiry.write(Section(list(rows[0]) if rows else ["host"], rows))
-    inquiry.say(f"{counted(len(rows), 'host')}.")
+    rows = audit.hosts(query.catalogue, frontier_of(query.job, query.settings))
+    query.write(Section(list(rows[0]) if rows else ["host"], rows))
+    query.say(f"{counted(len(rows), 'host')}.")
 
 
 COMMANDS = (broken, seeds, redirects, duplicates, orphans, refused, hosts)

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from webcrawl.cli import steering
 from webcrawl.cli.parameters import Settings, job_argument, settings_option
-from webcrawl.cli.terminal import printable
+from webcrawl.core.terminal import printable
 from webcrawl.frontier.contract import Store
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
+from webcrawl.results import controls
 from webcrawl.urls.seeds import read_seeds
 
 
@@ -22,7 +22,7 @@ def _control(command: Callable[..., str]) -> Callable[..., None]:
     def run(job: Job, settings: Settings, **options: Any) -> None:
         with closing(open_store(job, settings)) as store:
             said = command(store, **options)
-            click.echo(printable(f"{said} {steering.when(job, store)}"))
+            click.echo(printable(f"{said} {controls.when(job, store)}"))
 
     return run
 
@@ -36,7 +36,7 @@ _pattern = click.option("--pattern", is_flag=True, help="HOST is a regular expre
 @_control
 def pause(store: Store) -> str:
     """Have every worker wait, and make no more requests."""
-    return steering.pause(store, paused=True)
+    return controls.pause(store, paused=True)
 
 
 @click.command()
@@ -44,7 +44,7 @@ def pause(store: Store) -> str:
 @_control
 def resume(store: Store) -> str:
     """Have paused workers go on."""
-    return steering.pause(store, paused=False)
+    return controls.pause(store, paused=False)
 
 
 @click.command()
@@ -56,7 +56,7 @@ def add(store: Store, seeds: tuple[str, ...]) -> str:
     found = read_seeds("\n".join(seeds))
     for problem in found.problems:
         click.echo(f"warning: {printable(problem)}", err=True)
-    return steering.add(store, found, trusted=True)
+    return controls.add(store, found, trusted=True)
 
 
 @click.command()
@@ -66,7 +66,7 @@ def add(store: Store, seeds: tuple[str, ...]) -> str:
 @_control
 def block(store: Store, what: str, pattern: bool) -> str:
     """Fetch no more from a host and its subdomains. Its URLs are kept."""
-    return steering.block(store, what, is_pattern=pattern, blocked=True)
+    return controls.block(store, what, is_pattern=pattern, blocked=True)
 
 
 @click.command()
@@ -76,7 +76,7 @@ def block(store: Store, what: str, pattern: bool) -> str:
 @_control
 def unblock(store: Store, what: str, pattern: bool) -> str:
     """Lift a block, and queue what it had refused."""
-    return steering.block(store, what, is_pattern=pattern, blocked=False)
+    return controls.block(store, what, is_pattern=pattern, blocked=False)
 
 
 @click.command()
@@ -86,7 +86,7 @@ def unblock(store: Store, what: str, pattern: bool) -> str:
 @_control
 def delay(store: Store, host: str, seconds: str) -> str:
     """Set a host's delay. `none` gives it the crawl's own again."""
-    return steering.delay(store, host, seconds)
+    return controls.delay(store, host, seconds)
 
 
 COMMANDS = (pause, resume, add, block, unblock, delay)

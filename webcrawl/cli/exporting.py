@@ -9,11 +9,6 @@ from typing import Any
 
 import click
 
-from webcrawl.analysis.export import FIELDS, as_of, every_url, exported
-from webcrawl.analysis.progress import tracked
-from webcrawl.cli import tables
-from webcrawl.cli.meter import Meter
-from webcrawl.cli.output import opened, write_json_lines, writing
 from webcrawl.cli.parameters import (
     Settings,
     catalogue_of,
@@ -24,14 +19,20 @@ from webcrawl.cli.parameters import (
     settings_option,
     time_option,
 )
-from webcrawl.cli.tables import Section
-from webcrawl.cli.terminal import counted
-from webcrawl.errors import UserError
-from webcrawl.exports.selection import Filters, Selection
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Outcome
+from webcrawl.core.progress import tracked
+from webcrawl.core.terminal import counted
 from webcrawl.options import values
 from webcrawl.options.tuning import Tuning
-from webcrawl.outcomes import Outcome
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.job import Job
+from webcrawl.results import tables
+from webcrawl.results.exports.rows import FIELDS, as_of, every_url, exported
+from webcrawl.results.exports.selection import Filters, Selection
+from webcrawl.results.meter import Meter
+from webcrawl.results.output import opened, write_json_lines, writing
+from webcrawl.results.tables import Section
 
 _TO_A_FOLDER = {"markdown": "folders:write_markdown", "files": "folders:write_files"}
 _LACKS = {"markdown": "text", "files": "archived body", "sitemap": "place in a sitemap"}
@@ -91,7 +92,7 @@ def export(
     if items and (at or everything or form != "jsonl" or filters != Filters()):
         raise UserError("--items gives the latest items as JSON Lines, and takes no other option.")
     store, meter = frontier_of(job, settings) if everything and not at else None, Meter()
-    with as_of(at, catalogue, Tuning.from_settings(job.manifest().in_force).likeness):
+    with as_of(at, catalogue, Similarity.of(Tuning.from_settings(job.manifest().in_force))):
         states = every_url(catalogue, store) if everything else catalogue.pages(Outcome.STORED)
         if output or not sys.stdout.isatty():
             states = tracked(states, meter, "exporting", catalogue.pages_fetched())
@@ -151,4 +152,4 @@ def _write(selection: Selection, form: str, output: Path | None) -> int:
 
 
 def _writer(name: str) -> Any:
-    return pkgutil.resolve_name(f"webcrawl.exports.{name}")
+    return pkgutil.resolve_name(f"webcrawl.results.exports.{name}")

@@ -8,10 +8,7 @@ from pathlib import Path
 import click
 
 from webcrawl import __version__
-from webcrawl.analysis.explain import explain as read_story
-from webcrawl.analysis.status import read_status
-from webcrawl.cli import audits, controls, exporting, reading, refresh_reports, reports, upkeep
-from webcrawl.cli.commands import Commands
+from webcrawl.cli import audits, controls, exporting, maintenance, reading, refresh_reports, reports
 from webcrawl.cli.launch import launch
 from webcrawl.cli.parameters import (
     Settings,
@@ -22,14 +19,17 @@ from webcrawl.cli.parameters import (
     settings_option,
     url_of,
 )
-from webcrawl.cli.story import tell
-from webcrawl.cli.summary import summary
-from webcrawl.cli.terminal import report_error
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
+from webcrawl.core.terminal import report_error
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
+from webcrawl.results.commands import Commands
+from webcrawl.results.explain import explain as read_story
+from webcrawl.results.status import read_status
+from webcrawl.results.story import tell
+from webcrawl.results.summary import summary
 from webcrawl.urls.seeds import read_seeds
 
 
@@ -161,7 +161,7 @@ for command in (refresh_reports.changes, refresh_reports.freshness, *audits.COMM
     reports.report.add_command(command)
 for command in (
     *(exporting.export, reading.search, reading.show, reports.rank, reports.report),
-    *(upkeep.verify, upkeep.merge, upkeep.rebuild, upkeep.forget),
+    *(maintenance.verify, maintenance.merge, maintenance.rebuild, maintenance.forget),
     *controls.COMMANDS,
 ):
     cli.add_command(command)

@@ -11,13 +11,13 @@ from typing import Any
 
 import click
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
+from webcrawl.core.times import iso_time
 from webcrawl.frontier.contract import Store
 from webcrawl.options import values
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
-from webcrawl.repository.visit import iso_time
 from webcrawl.urls.resolve import allow_schemes, try_resolve
 
 Settings = dict[str, str]

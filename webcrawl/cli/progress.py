@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from webcrawl.cli.terminal import counted, duration
+from webcrawl.core.terminal import counted, duration
 
 
 class Snapshot(NamedTuple):

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 import click
 
-from webcrawl.analysis.export import as_of
-from webcrawl.cli.inquiry import Inquiry, inquiring
-from webcrawl.cli.output import opened
 from webcrawl.cli.parameters import catalogue_of, job_argument, time_option, url_of
-from webcrawl.cli.tables import Section
-from webcrawl.cli.terminal import counted, printable, printable_lines, report_error
+from webcrawl.cli.query import Query, querying
+from webcrawl.core.outcomes import Outcome
+from webcrawl.core.terminal import counted, printable, printable_lines, report_error
 from webcrawl.options.tuning import Tuning
-from webcrawl.outcomes import Outcome
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
+from webcrawl.results.exports.rows import as_of
+from webcrawl.results.output import opened
+from webcrawl.results.tables import Section
 from webcrawl.urls.canonical import canonical_key
 
 _COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "snippet")
@@ -34,25 +35,25 @@ class _Search(click.Command):
 @click.argument("query", nargs=-1, required=True)
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="How many.")
 @click.option("--skip", type=click.IntRange(0), default=0, help="Leave out the first so many.")
-@inquiring
-def search(inquiry: Inquiry, query: tuple[str, ...], top: int, skip: int) -> None:
+@querying
+def search(job_query: Query, query: tuple[str, ...], top: int, skip: int) -> None:
     """Search a job. A QUERY has words, "phrases", -unwanted words, site:HOST and type:TYPE."""
-    from webcrawl.search.index import Index
-    from webcrawl.search.results import search as find
+    from webcrawl.results.search.index import Index
+    from webcrawl.results.search.results import search as find
 
-    index = Index(inquiry.job, inquiry.catalogue, inquiry.meter)
+    index = Index(job_query.job, job_query.catalogue, job_query.meter)
     rows, total = find(index, " ".join(query), top, skip)
-    if inquiry.form == "table":
-        inquiry.meter.clear()
-        is_live = inquiry.output is None and sys.stdout.isatty()
-        with opened(inquiry.output) as file:
+    if job_query.form == "table":
+        job_query.meter.clear()
+        is_live = job_query.output is None and sys.stdout.isatty()
+        with opened(job_query.output) as file:
             file.writelines(line.encode() for row in rows for line in _result(row, is_live))
     else:
-        inquiry.write(Section(_COLUMNS, rows))
+        job_query.write(Section(_COLUMNS, rows))
     more = f" Shown: {skip + 1} to {skip + len(rows)}. See --top and --skip."
-    inquiry.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
+    job_query.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
     if not total:
-        inquiry.say("A page must have every word of the query, and pass each filter.")
+        job_query.say("A page must have every word of the query, and pass each filter.")
 
 
 def _result(row: Row, is_live: bool) -> Iterator[str]:
@@ -81,7 +82,7 @@ def _result(row: Row, is_live: bool) -> Iterator[str]:
 def show(job: Job, url: str, form: str, at: str | None) -> None:
     """Print a stored page, or the one that it redirects to."""
     catalogue, key = catalogue_of(job), canonical_key(url_of(url))
-    with as_of(at, catalogue, Tuning.from_settings(job.manifest().in_force).likeness):
+    with as_of(at, catalogue, Similarity.of(Tuning.from_settings(job.manifest().in_force))):
         state = catalogue.state(key) if form == "headers" else catalogue.end_of_redirects(key)
         visit = catalogue.visit(state["visit"]) if state and state["visit"] else None
         content = visit and _content(visit, form, job, catalogue)
@@ -102,8 +103,8 @@ def _why_no_text(visit: Row) -> str:
 
 
 def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | None:
-    from webcrawl.exports.folders import markdown_of
     from webcrawl.repository.bodies import LARGEST_BODY, response_of
+    from webcrawl.results.exports.folders import markdown_of
 
     if form in ("text", "markdown"):
         text = visit["text"] and (

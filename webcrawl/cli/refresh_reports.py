@@ -7,24 +7,25 @@ from contextlib import closing
 
 import click
 
-from webcrawl.analysis.changes import changes as find_changes
-from webcrawl.analysis.freshness import prospects, take_stock
-from webcrawl.cli.inquiry import Inquiry, inquiring
 from webcrawl.cli.parameters import time_option
-from webcrawl.cli.tables import Section
-from webcrawl.cli.terminal import counted
-from webcrawl.errors import UserError
+from webcrawl.cli.query import Query, querying
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Change
+from webcrawl.core.terminal import counted
 from webcrawl.options.tuning import Tuning, with_one_aim
-from webcrawl.outcomes import Change
+from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.stores import open_store
+from webcrawl.results.reports.changes import changes as find_changes
+from webcrawl.results.reports.freshness import prospects, take_stock
+from webcrawl.results.tables import Section
 
 
 @click.command()
 @time_option("--since", "Such as 2026-03-01 or 7d.  [default: the start of the latest run]")
 @click.option("--diff", is_flag=True, help="With the lines of text that have changed.")
-@inquiring
-def changes(inquiry: Inquiry, since: str | None, diff: bool) -> None:
+@querying
+def changes(query: Query, since: str | None, diff: bool) -> None:
     """The pages that are new, changed or gone."""
     counts = Counter(dict.fromkeys((Change.NEW, Change.CHANGED, Change.GONE), 0))
 
@@ -33,15 +34,15 @@ def changes(inquiry: Inquiry, since: str | None, diff: bool) -> None:
             counts[row["change"]] += 1
             yield row
 
-    rows = counting(find_changes(inquiry.catalogue, since, with_diffs=diff))
+    rows = counting(find_changes(query.catalogue, since, with_diffs=diff))
     columns = ("change", "fetched_at", "status", "outcome", "url", "title")
-    inquiry.write(Section(columns, rows, block="diff" if diff else ""))
-    period = f"Since {since[:19]}Z" if since else f"In run {inquiry.catalogue.latest_run()[0]}"
-    inquiry.say(f"{period}: {', '.join(f'{n:,} {change}' for change, n in counts.items())}.")
-    if unknown := inquiry.catalogue.findings(inquiry.catalogue.latest_run()[0]).get("unknown"):
-        inquiry.say(f"warning: {counted(unknown, 'revisit')} of the latest run had no verdict.")
-    if inquiry.catalogue.progress()[1] not in ("complete", "merged"):
-        inquiry.say("warning: the latest run is incomplete, so more may have changed.")
+    query.write(Section(columns, rows, block="diff" if diff else ""))
+    period = f"Since {since[:19]}Z" if since else f"In run {query.catalogue.latest_run()[0]}"
+    query.say(f"{period}: {', '.join(f'{n:,} {change}' for change, n in counts.items())}.")
+    if unknown := query.catalogue.findings(query.catalogue.latest_run()[0]).get("unknown"):
+        query.say(f"warning: {counted(unknown, 'revisit')} of the latest run had no verdict.")
+    if query.catalogue.progress()[1] not in ("complete", "merged"):
+        query.say("warning: the latest run is incomplete, so more may have changed.")
 
 
 @click.command()
@@ -52,25 +53,25 @@ def changes(inquiry: Inquiry, since: str | None, diff: bool) -> None:
     show_default=True,
     help="The share of the pages that should be up to date.",
 )
-@inquiring
-def freshness(inquiry: Inquiry, target: float) -> None:
+@querying
+def freshness(query: Query, target: float) -> None:
     """Expected freshness and age, and the budget that a target would take."""
-    job = inquiry.job
+    job = query.job
     if math.isnan(target):
         raise UserError("--target needs a number between 0 and 1.")
-    tuning = Tuning.from_settings(job.manifest().in_force | with_one_aim(inquiry.settings))
+    tuning = Tuning.from_settings(job.manifest().in_force | with_one_aim(query.settings))
     tuning.check_intervals()
-    with closing(open_store(job, inquiry.settings)) as store:
-        stock = take_stock(store, tuning.policy, inquiry.meter)
+    with closing(open_store(job, query.settings)) as store:
+        stock = take_stock(store, Policy.of(tuning), query.meter)
     if not stock.pages:
         raise UserError(f"The job {job.path} has no live pages that a refresh would revisit.")
     rows = list(prospects(stock, tuning, target))
-    inquiry.write(Section(list(rows[0]), rows))
-    inquiry.say(f"{counted(stock.pages, 'live page')}, of which {stock.due:,} are due.")
+    query.write(Section(list(rows[0]), rows))
+    query.say(f"{counted(stock.pages, 'live page')}, of which {stock.due:,} are due.")
     if guessed := stock.pages - stock.revisited:
-        inquiry.say(f"The rates of {guessed:,} are guesses, until a revisit has a verdict.")
+        query.say(f"The rates of {guessed:,} are guesses, until a revisit has a verdict.")
     if rows[-1]["freshness"] < target:
-        inquiry.say(f"A freshness of {target:g} is out of reach: lower WEBCRAWL_MIN_INTERVAL.")
+        query.say(f"A freshness of {target:g} is out of reach: lower WEBCRAWL_MIN_INTERVAL.")
     else:
         setting = f"WEBCRAWL_REFRESH_BUDGET={rows[-1]['fetches_a_day']}"
-        inquiry.say(f"For a freshness of {target:g}, refresh with -s {setting}")
+        query.say(f"For a freshness of {target:g}, refresh with -s {setting}")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from webcrawl.cli.inquiry import Inquiry, inquiring
 from webcrawl.cli.parameters import job_argument
-from webcrawl.cli.tables import Section
-from webcrawl.cli.terminal import counted
-from webcrawl.errors import UserError
+from webcrawl.cli.query import Query, querying
+from webcrawl.core.errors import UserError
+from webcrawl.core.terminal import counted
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job
+from webcrawl.results.tables import Section
 
 _MEASURES = ("pagerank", "in_degree", "out_degree", "hub", "authority")
 _RANKS_SHOWN = 20
@@ -24,25 +24,25 @@ _hosts_option = click.option("--hosts", is_flag=True, help="For hosts, and not f
 @_hosts_option
 @click.option("--by", type=click.Choice(_MEASURES), default="pagerank", show_default=True)
 @click.option("--top", type=click.IntRange(1), help="How many.  [default: all, or 20 in a table]")
-@inquiring
-def rank(inquiry: Inquiry, hosts: bool, by: str, top: int | None) -> None:
+@querying
+def rank(query: Query, hosts: bool, by: str, top: int | None) -> None:
     """Rank a job's pages or hosts by PageRank, degree and HITS."""
-    from webcrawl.analysis.rank import ranks, suspect_nodes
+    from webcrawl.results.reports.rank import ranks, suspect_nodes
 
-    graph, suspects, name = inquiry.graph(), None, "host" if hosts else "url"
-    if Tuning.from_settings(inquiry.job.manifest().in_force | inquiry.settings).demote_spam:
-        from webcrawl.analysis.spam import suspects as find
+    graph, suspects, name = query.graph(), None, "host" if hosts else "url"
+    if Tuning.from_settings(query.job.manifest().in_force | query.settings).demote_spam:
+        from webcrawl.results.reports.spam import suspects as find
 
-        urls = {row["url"] for row in find(inquiry.job, inquiry.catalogue, inquiry.meter)[0]}
+        urls = {row["url"] for row in find(query.job, query.catalogue, query.meter)[0]}
         graph, suspects = suspect_nodes(graph, urls, hosts=hosts)
     elif hosts:
         graph = graph.of_hosts()
     columns = [*_MEASURES, *(["suspect"] if suspects is not None else []), name]
-    top = top or (_RANKS_SHOWN if inquiry.form == "table" else None)
-    inquiry.write(Section(columns, ranks(graph, name, by, inquiry.meter, suspects)), top=top)
+    top = top or (_RANKS_SHOWN if query.form == "table" else None)
+    query.write(Section(columns, ranks(graph, name, by, query.meter, suspects)), top=top)
     size = len(graph.names)
     sizes = f"{counted(size, 'host' if hosts else 'page')}, {counted(graph.links.nnz, 'link')}."
-    inquiry.say(sizes + (f" These are the first {top}: see --top." if top and top < size else ""))
+    query.say(sizes + (f" These are the first {top}: see --top." if top and top < size else ""))
 
 
 class _Reports(click.Group):
@@ -63,14 +63,14 @@ def report(context: click.Context, job: Job) -> None:
 
 @report.command()
 @_hosts_option
-@inquiring
-def graph(inquiry: Inquiry, hosts: bool) -> None:
+@querying
+def graph(query: Query, hosts: bool) -> None:
     """The bow-tie, and the degrees with their power law."""
-    from webcrawl.analysis import shape
+    from webcrawl.results.reports import shape
 
-    found, nodes = inquiry.graph(), "hosts" if hosts else "pages"
+    found, nodes = query.graph(), "hosts" if hosts else "pages"
     found = found.of_hosts() if hosts else found
-    inquiry.write(
+    query.write(
         Section(
             ("part", "nodes", "share", "example"),
             shape.parts(found),
@@ -79,7 +79,7 @@ def graph(inquiry: Inquiry, hosts: bool) -> None:
         ),
         Section(
             ("degree", "in_degree", "out_degree"),
-            shape.distribution(found, binned=inquiry.form == "table"),
+            shape.distribution(found, binned=query.form == "table"),
             "degrees",
             f"How many {nodes} have each degree",
         ),
@@ -93,39 +93,37 @@ def graph(inquiry: Inquiry, hosts: bool) -> None:
 
 
 @report.command("host-graph")
-@inquiring
-def host_graph(inquiry: Inquiry) -> None:
+@querying
+def host_graph(query: Query) -> None:
     """The links from each host to each other, the most first."""
-    from webcrawl.analysis.shape import links_between_hosts
+    from webcrawl.results.reports.shape import links_between_hosts
 
-    rows = links_between_hosts(inquiry.catalogue, inquiry.meter)
-    inquiry.write(Section(("links", "source", "target"), rows))
-    inquiry.say(f"{counted(len(rows), 'pair')} of hosts.")
+    rows = links_between_hosts(query.catalogue, query.meter)
+    query.write(Section(("links", "source", "target"), rows))
+    query.say(f"{counted(len(rows), 'pair')} of hosts.")
 
 
 @report.command()
 @click.option("--plot", type=Path, metavar="PATH", help="[default: reports/orders.svg in the job]")
-@inquiring
-def orders(inquiry: Inquiry, plot: Path | None) -> None:
+@querying
+def orders(query: Query, plot: Path | None) -> None:
     """The PageRank that each order would have collected, by the pages fetched."""
-    from webcrawl.analysis.orders import compared, curves
-    from webcrawl.cli.plots import check_name, plot_by_pages
+    from webcrawl.results.plots import check_name, plot_by_pages
+    from webcrawl.results.reports.orders import compared, curves
 
-    job, catalogue = inquiry.job, inquiry.catalogue
+    job, catalogue = query.job, query.catalogue
     check_name(plot := plot or job.reports_dir / "orders.svg")
-    if not (found := inquiry.graph()).names:
+    if not (found := query.graph()).names:
         raise UserError(f"The job {job.path} has no pages yet. Crawl some, and try again.")
-    collected = curves(found, catalogue, job.manifest(), inquiry.settings, inquiry.meter)
+    collected = curves(found, catalogue, job.manifest(), query.settings, query.meter)
     rows = list(compared(collected))
-    inquiry.write(Section(list(rows[0]), rows))
+    query.write(Section(list(rows[0]), rows))
     plot_by_pages(plot, "share of PageRank collected", {"": collected})
-    inquiry.say(
+    query.say(
         f"The share of PageRank collected, of {counted(len(found.names), 'page')}. Plot: {plot}"
     )
     if catalogue.progress()[1] not in ("complete", "merged"):
-        inquiry.say(
-            "warning: the crawl is incomplete, which favours the order that it was made in."
-        )
+        query.say("warning: the crawl is incomplete, which favours the order that it was made in.")
 
 
 @report.command()
@@ -137,37 +135,37 @@ def orders(inquiry: Inquiry, plot: Path | None) -> None:
     metavar="[N]",
     help="Ask for N pages again, also as a browser.  [default N: 10]",
 )
-@inquiring
-def spam(inquiry: Inquiry, cloaking: int | None) -> None:
+@querying
+def spam(query: Query, cloaking: int | None) -> None:
     """Suspect pages, each with its evidence."""
-    from webcrawl.analysis.spam import suspects, with_cloaked
+    from webcrawl.results.reports.spam import suspects, with_cloaked
 
-    job, catalogue = inquiry.job, inquiry.catalogue
-    rows, examined = suspects(job, catalogue, inquiry.meter)
+    job, catalogue = query.job, query.catalogue
+    rows, examined = suspects(job, catalogue, query.meter)
     if cloaking:
-        from webcrawl.analysis.cloaking import check, sample
+        from webcrawl.results.reports.cloaking import check, sample
 
         urls = sample(catalogue, [row["url"] for row in rows], cloaking)
-        checked, skipped = check(job, urls, inquiry.settings, inquiry.meter)
+        checked, skipped = check(job, urls, query.settings, query.meter)
         rows = with_cloaked(rows, checked)
-        inquiry.say(f"Checked {counted(len(checked), 'page')} for cloaking.")
+        query.say(f"Checked {counted(len(checked), 'page')} for cloaking.")
         for url, why in skipped.items():
-            inquiry.say(f"warning: {url} was not checked: {why}.")
-    inquiry.write(Section(("kind", "url", "evidence"), rows))
-    inquiry.say(
+            query.say(f"warning: {url} was not checked: {why}.")
+    query.write(Section(("kind", "url", "evidence"), rows))
+    query.say(
         f"Suspect: {len({row['url'] for row in rows}):,} of {counted(examined, 'HTML page')}."
     )
 
 
 @report.command()
 @click.option("--all", "everything", is_flag=True, help="Login, sign-up and other forms too.")
-@inquiring
-def forms(inquiry: Inquiry, everything: bool) -> None:
+@querying
+def forms(query: Query, everything: bool) -> None:
     """Searchable forms: the entrances to the hidden web. None is ever submitted."""
-    from webcrawl.analysis.forms import forms as find
+    from webcrawl.results.reports.forms import forms as find
 
-    found = find(inquiry.job, inquiry.catalogue, inquiry.meter)
+    found = find(query.job, query.catalogue, query.meter)
     searchable = [row for row in found if row["purpose"] == "search"]
     columns = ("purpose", "method", "action", "fields", "pages", "url")
-    inquiry.write(Section(columns, found if everything else searchable))
-    inquiry.say(f"Searchable: {len(searchable):,} of {counted(len(found), 'form')}.")
+    query.write(Section(columns, found if everything else searchable))
+    query.say(f"Searchable: {len(searchable):,} of {counted(len(found), 'form')}.")

@@ -10,8 +10,8 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from webcrawl.addon import Addon
-from webcrawl.cli.terminal import report_error
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
+from webcrawl.core.terminal import report_error
 
 BAD_INPUT = 2
 FAILED = 1

@@ -10,8 +10,8 @@ from flask import Blueprint, current_app, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from webcrawl.core.errors import UserError
 from webcrawl.dashboard.tasks import Tasks
-from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job

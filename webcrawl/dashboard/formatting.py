@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from webcrawl.cli.tables import shown as as_cell
-from webcrawl.cli.terminal import counted, duration, printable_lines, size
+from webcrawl.core.terminal import counted, duration, printable_lines, size
+from webcrawl.results.tables import shown as as_cell
 
 _LABELS = {"broken": "broken links", "pagerank": "PageRank", "robots_txt": "robots.txt"}
 

@@ -14,11 +14,11 @@ from flask import Flask
 from jinja2 import PackageLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException
 
+from webcrawl.core.errors import UserError
 from webcrawl.dashboard import formatting
 from webcrawl.dashboard.context import Site, close_connections, show_error
 from webcrawl.dashboard.safety import Gate
 from webcrawl.dashboard.views import controls, hosts, metrics, overview, reports, search, url
-from webcrawl.errors import UserError
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.repository.job import Job
 

@@ -10,9 +10,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
-from webcrawl.cli.meter import PROGRESS_LINE
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.repository.job import Job
+from webcrawl.results.meter import PROGRESS_LINE
 
 _PATIENCE = 0.08  # of a page, for a first result or a quick one
 _REST_PER_WORK = 10

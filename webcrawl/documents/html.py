@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from webcrawl.core.outcomes import Reason
+from webcrawl.documents.directives import Directives, from_meta
 from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
 from webcrawl.documents.main_text import main_text, mark_blocks, one_line
 from webcrawl.documents.model import Document
 from webcrawl.documents.nesting import flatten
-from webcrawl.outcomes import Reason
-from webcrawl.politeness.directives import Directives, from_meta
 from webcrawl.urls.resolve import try_resolve
 
 _MAX_ANCHOR_TEXT = 300

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from webcrawl.documents.model import Link, as_links
-from webcrawl.network.messages import Head
+from webcrawl.fetch.messages import Head
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import resolve
 

@@ -4,20 +4,9 @@ import io
 import re
 from zipfile import BadZipFile, ZipFile
 
+from webcrawl.core.media_types import BINARY, DOCX, PDF, PPTX, RTF, XLS, XLSX, XML
 from webcrawl.documents.model import HTML_TYPES
 
-PDF = "application/pdf"
-RTF = "application/rtf"
-XML = "application/xml"
-XLS = "application/vnd.ms-excel"
-_OFFICE = "application/vnd.openxmlformats-officedocument."
-DOCX = _OFFICE + "wordprocessingml.document"
-PPTX = _OFFICE + "presentationml.presentation"
-XLSX = _OFFICE + "spreadsheetml.sheet"
-BINARY = "application/octet-stream"
-CSS = "text/css"
-# Those that not every system's table of types has, or has by these names.
-ENDINGS = {DOCX: ".docx", PPTX: ".pptx", XLSX: ".xlsx", XLS: ".xls", RTF: ".rtf", XML: ".xml"}
 UNTOLD = (None, BINARY, "binary/octet-stream", "unknown/unknown", "application/unknown")
 
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from webcrawl.outcomes import Reason
-from webcrawl.politeness.directives import Directives
+from webcrawl.core.outcomes import Reason
+from webcrawl.documents.directives import Directives
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 

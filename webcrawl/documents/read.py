@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
+from webcrawl.core import media_types
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents import assets, media
 from webcrawl.documents.charset import decode
 from webcrawl.documents.converters.registry import convert, converter_for
@@ -15,8 +17,7 @@ from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import lines
 from webcrawl.documents.model import HTML_TYPES, Document, Link
 from webcrawl.documents.sitemaps import read_sitemap
-from webcrawl.network.messages import Head
-from webcrawl.outcomes import Reason
+from webcrawl.fetch.messages import Head
 
 MAX_TEXT_SIZE = 16 * 1024 * 1024
 AS_RENDERED = Head.parse(b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n")
@@ -62,7 +63,7 @@ def assets_in(url: str, head: Head, content: bytes, media_type: str | None) -> t
     if media_type in HTML_TYPES:
         tree, found = reparse(url, head, content)
         assets.add_from_page(tree, found)
-    elif media_type == media.CSS:
+    elif media_type == media_types.CSS:
         css = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=False)[0]
         assets.add_from_styles(css, found)
     return found.found()

@@ -4,10 +4,10 @@ import html
 import re
 from collections.abc import Iterator
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents.charset import decode
-from webcrawl.documents.coding import GZIP_MAGIC, unpack
 from webcrawl.documents.model import Document, Listing
-from webcrawl.outcomes import Reason
+from webcrawl.fetch.coding import GZIP_MAGIC, unpack
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
 

@@ -9,9 +9,9 @@ from scrapy.exceptions import NotConfigured
 from webcrawl.addon import Component
 from webcrawl.items import Page, as_json
 from webcrawl.repository.visit import Yield
-from webcrawl.requests import ticket_of
 from webcrawl.spiders.site import SiteSpider
 from webcrawl.urls.canonical import fingerprint
+from webcrawl.worker.glue.requests import ticket_of
 
 
 class Items(Component):

@@ -9,8 +9,8 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.utils.log import get_scrapy_root_handler
 
 from webcrawl.addon import Component
-from webcrawl.cli.commands import Commands
-from webcrawl.cli.terminal import printable_lines
+from webcrawl.core.terminal import printable_lines
+from webcrawl.results.commands import Commands
 
 logger = logging.getLogger("webcrawl")
 
@@ -57,7 +57,7 @@ class JobLog(Component):
         logger.info(
             "%s crawl %s in %s. Frontier: %s.", verb, manifest.crawl_id, self.worker.job.path, store
         )
-        if (order := self.worker.plan.order_name) != "bfs" or self.worker.helm.focus:
+        if (order := self.worker.plan.order_name) != "bfs" or self.worker.prioritizer.focus:
             logger.info("Order: %s.", order)
         if (run := self.worker.refresher.run).is_open:
             logger.info("Run %d: refresh=%s.", run.number, run.mode)

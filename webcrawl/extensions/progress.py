@@ -11,8 +11,8 @@ from scrapy.crawler import Crawler
 from scrapy.utils.log import get_scrapy_root_handler
 
 from webcrawl.cli.progress import Snapshot, live_display
+from webcrawl.core.outcomes import Outcome
 from webcrawl.extensions.base import Background
-from webcrawl.outcomes import Outcome
 
 logger = logging.getLogger("webcrawl")
 
@@ -52,9 +52,9 @@ class Progress(Background):
         (then, before), (now, done) = self._samples[0], self._samples[-1]
         rate = (done - before) / (now - then) if now > then else 0.0
 
-        budget, ahead = worker.plan.options.budget, tally.active
+        budget, ahead = worker.plan.budget, tally.active
         if budget.pages:
-            ahead = min(ahead, max(budget.pages - tally.pages, 0) + tally.chores)
+            ahead = min(ahead, max(budget.pages - tally.pages, 0) + tally.background)
         limits = [ahead / rate] if rate else []
         if budget.seconds is not None:
             limits.append(max(budget.seconds - worker.seconds() + worker.refresher.run.seconds, 0))

@@ -6,10 +6,10 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.extensions.base import Background
 from webcrawl.repository.job import write_whole
-from webcrawl.worker.saving import UnsavableError, load, save
+from webcrawl.worker.glue.saving import UnsavableError, load, save
 
 _INTERVAL = 2.0
 

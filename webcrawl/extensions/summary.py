@@ -7,14 +7,14 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webcrawl.addon import Component
-from webcrawl.analysis.explain import why_seeds_gave_nothing
-from webcrawl.analysis.status import Status, read_status
-from webcrawl.cli.commands import Commands
-from webcrawl.cli.summary import summary
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.contract import StoreUnavailableError
-from webcrawl.frontier.runs import Refresh
-from webcrawl.outcomes import Reason
+from webcrawl.options.arguments import Refresh
+from webcrawl.results.commands import Commands
+from webcrawl.results.explain import why_seeds_gave_nothing
+from webcrawl.results.status import Status, read_status
+from webcrawl.results.summary import summary
 
 logger = logging.getLogger("webcrawl")
 

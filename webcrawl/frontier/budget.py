@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.contract import Fate, Frontier, Grant, Release, Settlement, Tally
-from webcrawl.outcomes import Reason
 
 
 @dataclass(frozen=True)

@@ -25,11 +25,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from webcrawl.duplicates.index import Index
-from webcrawl.frontier.shelf import Shelf
+from webcrawl.frontier.schedule import Schedule
+from webcrawl.policy.duplicates.index import Index
 
-CHORE = 2**53
-SPARES_CHORES = "max_pages_per_host"  # the one hold under which they are still leased on their own
+BACKGROUND = 2**53
+SPARES_BACKGROUND = (
+    "max_pages_per_host"  # the one hold under which they are still leased on their own
+)
 
 Notes = dict[str, str]  # what workers tell each other about a host
 
@@ -123,7 +125,7 @@ class Fate(StrEnum):
     RETURN = "return"  # to the front of its queue, unchanged
     DEFER = "defer"  # to the back of its queue, after a wait
     PARK = "park"
-    SHELVE = "shelve"
+    SCHEDULE = "shelve"
 
 
 class Settlement(NamedTuple):
@@ -140,7 +142,7 @@ class Settlement(NamedTuple):
     due: float = 0.0  # to shelve
 
 
-class HostState(NamedTuple):
+class HostQueue(NamedTuple):
     name: str
     queued: int
     pages: int
@@ -158,7 +160,7 @@ class Tally:
     pages: int = 0
     size: int = 0
     moves: int = 0  # grows whenever work is added or settled
-    chores: int = 0  # among the queued, unless a hold keeps them
+    background: int = 0  # among the queued, unless a hold keeps them
 
     @property
     def active(self) -> int:
@@ -177,7 +179,7 @@ class Frontier(Protocol):
     def move(self, moves: Sequence[Move], operation: str) -> None:
         """Move those that are movable and in a queue, unless this repeats the last operation."""
 
-    def lease(self, limit: int, ttl: float, *, chores: bool = False) -> Grant: ...
+    def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant: ...
 
     def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         """Lease payloads that were never queued, each as the last of chores, at its host.
@@ -243,11 +245,11 @@ class Ledger(Protocol):
     def pending(self, host: str | None = None) -> Iterator[str]:
         """The payloads that are queued, deferred or leased."""
 
-    def host(self, name: str) -> HostState | None: ...
+    def host(self, name: str) -> HostQueue | None: ...
 
-    def hosts(self) -> Iterator[HostState]: ...
+    def hosts(self) -> Iterator[HostQueue]: ...
 
-    def held(self) -> list[HostState]: ...
+    def held(self) -> list[HostQueue]: ...
 
     def notes(self, host: str) -> Notes: ...
 
@@ -262,6 +264,6 @@ class Store(Frontier, Ledger, Protocol):
     def index(self) -> Index: ...
 
     @property
-    def shelf(self) -> Shelf: ...
+    def schedule(self) -> Schedule: ...
 
     def close(self) -> None: ...

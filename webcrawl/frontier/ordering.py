@@ -5,18 +5,18 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import replace
 
-from webcrawl.errors import UserError
-from webcrawl.frontier.contract import CHORE, How, Move, Parked, Queued
-from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.leads import Found
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import RESOURCES, Reason, Role
+from webcrawl.frontier.contract import BACKGROUND, How, Move, Parked, Queued
 from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
-from webcrawl.outcomes import RESOURCES, Reason, Role
-from webcrawl.topics.classifier import Classifier
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.leads import Found
+from webcrawl.policy.topics.classifier import Classifier
 
 LAST = 2**50  # the priority of the lowest score
 SEED_SCORE = 1.0
 
-_ROBOTS = -CHORE
+_ROBOTS = -BACKGROUND
 _REDIRECT = -(2**52)
 _SEED = -(2**51)
 _DEMOTION = 2**52
@@ -52,8 +52,8 @@ class Ordering:
             return _boosted(entry)
         named_by_robots = 1.0 if entry.nesting == 1 else None
         lead = Lead(entry.url, entry.depth, page=entry.parent, sitemap_priority=named_by_robots)
-        if entry.clues:
-            lead = lead._replace(promise=Classifier().promise(entry.clues))
+        if entry.features:
+            lead = lead._replace(promise=Classifier().promise(entry.features))
         return _boosted(entry) - self.score(lead)
 
     def _band(self, entry: Entry) -> float | None:
@@ -63,11 +63,11 @@ class Ordering:
         if entry.demotions:  # the deepest first: if a suspect tree has leaves, that finds them soon
             return _DEMOTION - entry.depth
         if entry.role in RESOURCES:  # as chores, they outlast max_pages
-            return CHORE
+            return BACKGROUND
         if entry.chain:
             return _REDIRECT
-        if entry.past:
-            return CHORE
+        if entry.history:
+            return BACKGROUND
         if entry.example or (self._starts_lead and is_start(entry)):
             return _SEED + entry.depth + _boosted(entry) - bool(entry.example)
         return None
@@ -80,7 +80,7 @@ class Ordering:
             return entry
         return replace(entry, score=_boosted(entry) - priority)
 
-    def weigh(
+    def score_links(
         self, page: Entry, links: Sequence[Found], *, suspect: bool = False
     ) -> tuple[list[Found], list[Move]]:
         """A page's links as they are to be queued if they are new, and the moves in any case."""
@@ -138,7 +138,7 @@ def is_start(entry: Entry) -> bool:
 
 
 def _move(entry: Entry, how: How, score: float) -> Move:
-    return Move(entry.id, entry.host, how, -score, entry.remark if entry.clues else "")
+    return Move(entry.id, entry.host, how, -score, entry.remark if entry.features else "")
 
 
 def _boosted(entry: Entry) -> int:

@@ -4,41 +4,41 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from webcrawl.core.outcomes import Role
 from webcrawl.documents.model import Listing
-from webcrawl.freshness import claims
-from webcrawl.freshness.claims import Credit, parse_claim
-from webcrawl.freshness.past import Past
-from webcrawl.freshness.policy import Policy
 from webcrawl.frontier.contract import Store
-from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import Ordering
-from webcrawl.frontier.shelf import Shelved
-from webcrawl.outcomes import Role
+from webcrawl.frontier.schedule import Scheduled
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.revisits import claims
+from webcrawl.policy.revisits.claims import Credit, parse_claim
+from webcrawl.policy.revisits.history import History
+from webcrawl.policy.revisits.policy import Policy
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 
 
-def for_revisit(entry: Entry, past: Past) -> Entry:
+def for_revisit(entry: Entry, history: History) -> Entry:
     """Only what the rules of admission look at stays with it."""
     kept = ("role", "root", "nofollow", "nesting", "listings", "imports", "detours")
     details = {name: getattr(entry, name) for name in kept}
-    return Entry(entry.url, entry.key, entry.depth, entry.parent, past=past, **details)
+    return Entry(entry.url, entry.key, entry.depth, entry.parent, history=history, **details)
 
 
-def shelved(entry: Entry, policy: Policy) -> Shelved:
-    due = policy.due(past_of(entry), watched=is_watched(entry))
-    return Shelved(entry.id, entry.host, due, entry.encode())
+def scheduled(entry: Entry, policy: Policy) -> Scheduled:
+    due = policy.due(history_of(entry), watched=is_watched(entry))
+    return Scheduled(entry.id, entry.host, due, entry.encode())
 
 
-def past_of(entry: Entry) -> Past:
-    assert entry.past, "it has been on the shelf"
-    return entry.past
+def history_of(entry: Entry) -> History:
+    assert entry.history, "it has been on the shelf"
+    return entry.history
 
 
 def is_watched(entry: Entry) -> bool:
     """A site's own sitemaps and feeds are asked for often, since one answer speaks for many."""
     is_top = entry.role is Role.SITEMAP and entry.depth <= 1 and entry.nesting <= 1
-    return is_top and past_of(entry).is_live
+    return is_top and history_of(entry).is_live
 
 
 def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
@@ -48,13 +48,13 @@ def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
     believed = {host for host in hosts if _credit(store, host).is_good(store.now(), policy.ceiling)}
     said = {(fingerprint(k), host_of(k)): claim for k, claim in dated if host_of(k) in believed}
     changes = []
-    for old in store.shelf.find(list(said)):
+    for old in store.schedule.find(list(said)):
         entry, claim = Entry.decode(old.payload), said[old.id, old.host]
-        if claim.is_news(past := past_of(entry)):
-            past = past._replace(claim=claim.earliest, hastened=True)
-            new = shelved(replace(entry, past=past), policy)
+        if claim.is_news(history := history_of(entry)):
+            history = history._replace(claim=claim.earliest, hastened=True)
+            new = scheduled(replace(entry, history=history), policy)
             changes.append((new._replace(due=min(new.due, old.due)), old.payload))
-    store.shelf.amend(changes)
+    store.schedule.amend(changes)
 
 
 def _credit(store: Store, host: str) -> Credit:
@@ -67,9 +67,9 @@ def take_over(store: Store, ordering: Ordering, targets: Sequence[Entry], since:
     One may have been refused as an alias or a mirror of the very page that now points to it.
     """
     store.readmit(list(map(ordering.queued, targets)))
-    found = store.shelf.find([(target.id, target.host) for target in targets])
-    unvisited = (old for old in found if past_of(Entry.decode(old.payload)).asked < since)
-    store.shelf.amend([(old._replace(due=0.0), old.payload) for old in unvisited])
+    found = store.schedule.find([(target.id, target.host) for target in targets])
+    unvisited = (old for old in found if history_of(Entry.decode(old.payload)).asked < since)
+    store.schedule.amend([(old._replace(due=0.0), old.payload) for old in unvisited])
 
 
 def revision_note(entry: Entry) -> str:

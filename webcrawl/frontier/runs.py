@@ -1,20 +1,13 @@
 """A crawl's numbered runs. The latest is kept in the notes of a host that cannot exist."""
 
 import json
-from enum import StrEnum
 from typing import NamedTuple
 
 from webcrawl.frontier.contract import Notes
+from webcrawl.options.arguments import Refresh
 
 NOTES = "(run)"
 _NAME = "run"
-
-
-class Refresh(StrEnum):
-    OFF = "off"
-    DUE = "due"
-    ALL = "all"
-    CONTINUOUS = "continuous"
 
 
 class Run(NamedTuple):

@@ -6,9 +6,9 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webcrawl.addon import Component
+from webcrawl.core.containers import Recent
+from webcrawl.documents.directives import Directives
 from webcrawl.middlewares.base import leased
-from webcrawl.politeness.directives import Directives
-from webcrawl.recent import Recent
 from webcrawl.worker.resources import asset_entries
 from webcrawl.worker.ticket import Ticket
 
@@ -26,7 +26,9 @@ class AssetMiddleware(Component):
     def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
         if ticket.is_open and not ticket.restrictions & _NOT_ARCHIVED:
             for entry in asset_entries(ticket.entry, ticket.reading.assets):
-                is_known = entry.key in self._offered or self.worker.errands.has_answered(entry)
+                is_known = entry.key in self._offered or self.worker.subresources.has_answered(
+                    entry
+                )
                 if not is_known and self.worker.admits(entry):
                     self.worker.offer(entry)
                     self._offered[entry.key] = None

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
-from webcrawl.outcomes import Reason
-from webcrawl.requests import ticket_of
-from webcrawl.responses import exchange_for
+from webcrawl.core.outcomes import Reason
+from webcrawl.worker.glue.requests import ticket_of
+from webcrawl.worker.glue.responses import exchange_for
 from webcrawl.worker.ticket import Ticket
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 from scrapy import Request
 
 from webcrawl.addon import Component
+from webcrawl.core.outcomes import Reason, Role
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.outcomes import Reason, Role
 from webcrawl.worker.ticket import Ticket
 
 

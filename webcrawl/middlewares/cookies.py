@@ -9,9 +9,9 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webcrawl.addon import Component
+from webcrawl.fetch.cookies import Cookie, cookie_header, updated
+from webcrawl.frontier.host import Host
 from webcrawl.middlewares.base import leased
-from webcrawl.network.cookies import Cookie, cookie_header, updated
-from webcrawl.worker.host import Host
 from webcrawl.worker.ticket import Ticket
 
 _NOTE = "cookies"

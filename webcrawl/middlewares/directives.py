@@ -4,10 +4,10 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.addon import Component
+from webcrawl.core.outcomes import Reason, Role
+from webcrawl.documents.directives import Directives, from_headers
+from webcrawl.fetch.messages import Exchange
 from webcrawl.middlewares.base import leased
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Reason, Role
-from webcrawl.politeness.directives import Directives, from_headers
 from webcrawl.worker.ticket import Ticket
 
 _REMARKS = {
@@ -26,7 +26,7 @@ class DirectivesMiddleware(Component):
             return request
         if ticket.entry.role is Role.PAGE and ticket.exchange and ticket.is_open:
             self._apply(ticket, ticket.exchange)
-        await self.worker.helm.weigh_ahead(ticket)  # now that its nofollow is known
+        await self.worker.prioritizer.weigh_ahead(ticket)  # now that its nofollow is known
         return response
 
     def _apply(self, ticket: Ticket, exchange: Exchange) -> None:

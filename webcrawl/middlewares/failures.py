@@ -9,13 +9,13 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.addon import Component
+from webcrawl.core.containers import Recent
+from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.fetch.messages import FetchError, NotNowError
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.network.messages import FetchError, NotNowError
-from webcrawl.outcomes import Outcome, Reason, Role
-from webcrawl.politeness.failures import Outage, Patience, Trouble, trouble_with
-from webcrawl.politeness.pacing import back_off
-from webcrawl.recent import Recent
-from webcrawl.responses import exception_for
+from webcrawl.policy.politeness.failures import Outage, Patience, Trouble, trouble_with
+from webcrawl.policy.politeness.pacing import back_off
+from webcrawl.worker.glue.responses import exception_for
 from webcrawl.worker.ticket import Ticket
 
 logger = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class FailureMiddleware(Component):
         if whole_host:
             ticket.release(wait)
             ticket.put_back()
-        elif ticket.is_outside and self.worker.errands.awaits(ticket.lease):
+        elif ticket.is_outside and self.worker.subresources.awaits(ticket.lease):
             self._set_aside(ticket, outage, whole_host)  # the page may well do without it
         else:
             ticket.defer(ticket.entry, wait)
@@ -88,8 +88,12 @@ class FailureMiddleware(Component):
             if ticket.probe:
                 ticket.put_back()
                 return request
-        if response.status == 200 and ticket.entry.role is Role.PAGE and not ticket.origin.witness:
-            ticket.origin.witness = request.url
+        if (
+            response.status == 200
+            and ticket.entry.role is Role.PAGE
+            and not ticket.origin.probe_url
+        ):
+            ticket.origin.probe_url = request.url
         error = FetchError(Reason.HOST_FAILING, f"{request.url} answered {response.status}")
         return request if trouble and self._retries(ticket, request, trouble, error) else response
 

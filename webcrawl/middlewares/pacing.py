@@ -5,13 +5,13 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.addon import Component
+from webcrawl.core.outcomes import Reason, Role
+from webcrawl.fetch.messages import NotNowError
+from webcrawl.frontier.host import RETRY_NOTE
+from webcrawl.frontier.origin import crawl_delay
 from webcrawl.middlewares.base import leased
-from webcrawl.network.messages import NotNowError
-from webcrawl.outcomes import Reason, Role
-from webcrawl.politeness.failures import Trouble, trouble_with
-from webcrawl.politeness.pacing import asks_too_much, pace, retry_after
-from webcrawl.worker.host import RETRY_NOTE
-from webcrawl.worker.origin import crawl_delay
+from webcrawl.policy.politeness.failures import Trouble, trouble_with
+from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
 from webcrawl.worker.ticket import Ticket
 
 _SHORT_WAIT = 0.05
@@ -23,7 +23,7 @@ class PacingMiddleware(Component):
     def process_request(self, ticket: Ticket, request: Request) -> Request | None:
         """Put back a lease that the host's budget, or news since its grant, has overtaken."""
         host, now = ticket.origin.host, self.worker.dispatcher.now()
-        is_new_page = ticket.entry.role is Role.PAGE and not ticket.entry.history
+        is_new_page = ticket.entry.role is Role.PAGE and not ticket.entry.own_history
         budget = ticket.options.max_pages_per_host if is_new_page else None
         usual = self._pace(ticket, 0.0)
         slots = self._slots(ticket, usual)

@@ -7,15 +7,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webcrawl.addon import Component
+from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents import media
-from webcrawl.documents.coding import unpack
 from webcrawl.documents.model import HTML_TYPES, Document
-from webcrawl.frontier.entry import Entry
+from webcrawl.fetch.coding import unpack
+from webcrawl.fetch.messages import Head, NotNowError
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.network.messages import Head, NotNowError
-from webcrawl.options.admission import type_wanted
-from webcrawl.outcomes import Reason, Role
-from webcrawl.responses import recast, typed
+from webcrawl.policy.admission import type_wanted
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.entry import Entry
+from webcrawl.worker.glue.responses import recast, typed
 from webcrawl.worker.readers import Reading, Task
 from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.worker import Worker
@@ -87,15 +88,20 @@ def size_limit_of(crawler: Crawler) -> int:
 
 
 def task_for(worker: Worker, ticket: Ticket, head: Head, body: bytes, size_limit: int) -> Task:
-    entry, plan, focus, past = ticket.entry, worker.plan, worker.helm.focus, ticket.entry.history
+    entry, plan, focus, history = (
+        ticket.entry,
+        worker.plan,
+        worker.prioritizer.focus,
+        ticket.entry.own_history,
+    )
     return Task(
         *(entry.url, head, body, entry.key, entry.may_be_sitemap),
-        *(plan.tuning.likeness, size_limit, plan.tuning.read_timeout),
+        *(Similarity.of(plan.tuning), size_limit, plan.tuning.read_timeout),
         topic=focus.examples.topic if focus else None,
         is_example=bool(entry.example),
         looks_for_spam=plan.tuning.demote_spam,
-        digest=past.digest if past else None,
-        outline=past.outline if past else "",
+        digest=history.digest if history else None,
+        outline=history.outline if history else "",
         wants_assets=plan.options.assets,
         looks_for_shell=plan.options.render == "auto",
         converters=plan.tuning.converters,

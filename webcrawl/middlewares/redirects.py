@@ -9,12 +9,12 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.addon import Component
-from webcrawl.frontier.entry import Entry, key_of
+from webcrawl.core.containers import Recent
+from webcrawl.core.outcomes import RESOURCES, Outcome, Reason, Role
 from webcrawl.middlewares.base import leased
-from webcrawl.outcomes import RESOURCES, Outcome, Reason, Role
-from webcrawl.recent import Recent
-from webcrawl.saved_requests import redirected
+from webcrawl.policy.entry import Entry, key_of
 from webcrawl.urls.resolve import target_of, try_resolve
+from webcrawl.worker.glue.saved_requests import redirected
 from webcrawl.worker.ticket import Ticket
 
 # A missing sitemap often redirects to the home page, which must not be taken for a sitemap.
@@ -47,11 +47,11 @@ class RedirectMiddleware(Component):
         offers = (self.worker.plan.admission.rooted(hop),) if hop.is_plain else ()
         offers = () if hop.role in RESOURCES else offers
         ticket.record(replace(visit, offers=offers))
-        if self.worker.errands.awaits(ticket.lease):  # it follows its own
+        if self.worker.subresources.awaits(ticket.lease):  # it follows its own
             return request
         if self.worker.admits(hop):
             self.worker.offer(self.worker.plan.admission.rooted(hop))
-            self.worker.helm.redirect(ticket.entry, hop)
+            self.worker.prioritizer.redirect(ticket.entry, hop)
         self._remember(ticket, hop, temporary=response.status not in (301, 308))
         return request
 
@@ -81,7 +81,7 @@ class RedirectMiddleware(Component):
             parent=source.url,
             chain=chain,
             request=record,
-            past=None if status in (301, 308) and key != source.key else source.past,
+            history=None if status in (301, 308) and key != source.key else source.history,
             salt=_salt(source) if again else "",
             role=source.role if is_sitemap or source.role in RESOURCES else Role.PAGE,
         )
@@ -113,7 +113,7 @@ class RedirectMiddleware(Component):
 
 def _salt(source: Entry) -> str:
     """The same if the fetch is repeated after a crash, and another for each revisit."""
-    return f"{source.id} {source.past.asked}" if source.past else str(source.id)
+    return f"{source.id} {source.history.asked}" if source.history else str(source.id)
 
 
 def _afresh(entry: Entry) -> Entry:

@@ -8,14 +8,14 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
 from webcrawl.addon import Component
+from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.model import HTML_TYPES
 from webcrawl.documents.read import AS_RENDERED
 from webcrawl.documents.shells import is_spoilt
+from webcrawl.fetch.messages import NotNowError
 from webcrawl.middlewares.base import leased
 from webcrawl.middlewares.reading import size_limit_of, task_for
-from webcrawl.network.messages import NotNowError
-from webcrawl.outcomes import Reason, Role
-from webcrawl.responses import recast
+from webcrawl.worker.glue.responses import recast
 from webcrawl.worker.ticket import Ticket
 
 
@@ -24,7 +24,7 @@ class RenderingMiddleware(Component):
         super().__init__(crawler)
         if self.worker.plan.options.render == "never":
             raise NotConfigured
-        from webcrawl.browser.chromium import Chromium  # it needs an extra
+        from webcrawl.fetch.browser.chromium import Chromium  # it needs an extra
 
         self._size_limit = size_limit_of(crawler)
         self._browser = Chromium(crawler, self.worker, self._size_limit)

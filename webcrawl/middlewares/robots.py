@@ -11,18 +11,18 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.addon import Component
-from webcrawl.documents.coding import unpack
+from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.fetch.coding import unpack
+from webcrawl.fetch.messages import Exchange, FetchError
 from webcrawl.frontier import runs
-from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.origin import Asking, Origin
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.network.messages import Exchange, FetchError
-from webcrawl.outcomes import Outcome, Reason, Role
-from webcrawl.politeness.failures import Outage
-from webcrawl.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, parse_robots
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.politeness.failures import Outage
+from webcrawl.policy.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, parse_robots
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of, try_resolve
-from webcrawl.worker.origin import Asking, Origin
-from webcrawl.worker.refresher import NEW_RULES
+from webcrawl.worker.revisits.refresher import NEW_RULES
 from webcrawl.worker.ticket import Ticket
 
 _LONGEST_ASKING = 300.0  # after this, a fetch that was redirected to another host has failed

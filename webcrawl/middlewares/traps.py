@@ -5,12 +5,12 @@ from dataclasses import replace
 from scrapy import Request
 
 from webcrawl.addon import Component
-from webcrawl.frontier.entry import Entry
+from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.middlewares.base import leased, refusal
-from webcrawl.outcomes import Outcome, Reason, Role
-from webcrawl.traps import mirrors
-from webcrawl.traps.patterns import verdict_on
-from webcrawl.traps.shapes import Address
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps import mirrors
+from webcrawl.policy.traps.patterns import verdict_on
+from webcrawl.policy.traps.shapes import Address
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import target_of
 from webcrawl.worker.ticket import Ticket
@@ -24,7 +24,7 @@ class TrapMiddleware(Component):
         entry = ticket.entry
         if entry.role is not Role.PAGE or (entry.is_seed and (entry.chain or not entry.parent)):
             return None
-        if entry.history or self.worker.plan.admission.is_no_trap(entry.url):
+        if entry.own_history or self.worker.plan.admission.is_no_trap(entry.url):
             return None
         page = Address.of(entry.key)
         self._check_alias(ticket, page)

@@ -6,9 +6,9 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from webcrawl.addon import worker_of
-from webcrawl.frontier.entry import Entry
-from webcrawl.requests import START, carried_by, ticket_of
-from webcrawl.saved_requests import META_KEY
+from webcrawl.policy.entry import Entry
+from webcrawl.worker.glue.requests import START, carried_by, ticket_of
+from webcrawl.worker.glue.saved_requests import META_KEY
 
 
 class UrlFilterMiddleware(BaseSpiderMiddleware):

@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from enum import StrEnum
 from typing import Any
 
-from webcrawl.errors import UserError, suggestion
-from webcrawl.frontier.budget import Budget
-from webcrawl.frontier.runs import Refresh
+from webcrawl.core.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.values import Parser
 from webcrawl.orders import ORDERS
 from webcrawl.urls.scope import SCOPES
+
+
+class Refresh(StrEnum):
+    OFF = "off"
+    DUE = "due"
+    ALL = "all"
+    CONTINUOUS = "continuous"
 
 
 def _option(default: Any, parse: Parser, about: str) -> Any:
@@ -66,10 +72,6 @@ class Options:
     @property
     def wants_resources(self) -> bool:
         return self.assets or self.check_links or self.render != "never"
-
-    @property
-    def budget(self) -> Budget:
-        return Budget(self.max_pages, self.max_bytes, self.max_time)
 
 
 OPTIONS = {option.name: option for option in fields(Options)}

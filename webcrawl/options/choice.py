@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.options.arguments import Options
 from webcrawl.options.tuning import Tuning
 from webcrawl.orders import ORDERS, Order, Random

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from webcrawl.errors import UserError, suggestion
+from webcrawl.core.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.urls.scope import without_www

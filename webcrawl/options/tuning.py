@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from webcrawl import __version__
-from webcrawl.duplicates.signature import Likeness
-from webcrawl.errors import UserError, suggestion
-from webcrawl.freshness.policy import DAY, Policy
+from webcrawl.core.errors import UserError, suggestion
+from webcrawl.core.times import DAY
 from webcrawl.options import values
 from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.values import Parser
@@ -72,10 +71,10 @@ class Tuning:
 
     lease_time: float = _setting(20.0, values.positive(values.seconds))
     wait_for_urls: float = _setting(0.0, values.seconds_or_forever)
-    minhash_permutations: int = _setting(Likeness.permutations, _count)
-    shingle_size: int = _setting(Likeness.shingle_size, _count)
-    duplicate_threshold: float = _setting(Likeness.threshold, values.share)
-    duplicate_min_words: int = _setting(Likeness.min_words, _count)
+    minhash_permutations: int = _setting(200, _count)
+    shingle_size: int = _setting(4, _count)
+    duplicate_threshold: float = _setting(0.8, values.share)
+    duplicate_min_words: int = _setting(20, _count)
 
     warc_size: int = _setting(10**9, values.size, local=True)
     min_free_space: int = _setting(256 * 10**6, values.size, local=True)
@@ -101,26 +100,12 @@ class Tuning:
     def user_agent(self) -> str:
         return f"webcrawl/{__version__}" + (f" (+{self.contact})" if self.contact else "")
 
-    @property
-    def policy(self) -> Policy:
-        """By age, since a budget's price takes a survey of the pages."""
-        return Policy(self.min_interval, self.max_interval, self.max_age)
-
     def check_intervals(self) -> None:
         if self.min_interval > self.max_interval:
             raise UserError(
                 f"WEBCRAWL_MIN_INTERVAL ({self.min_interval:,.0f} s) is longer than "
                 f"WEBCRAWL_MAX_INTERVAL ({self.max_interval:,.0f} s). Set the other one too."
             )
-
-    @property
-    def likeness(self) -> Likeness:
-        return Likeness(
-            self.minhash_permutations,
-            self.shingle_size,
-            self.duplicate_threshold,
-            self.duplicate_min_words,
-        )
 
 
 SETTINGS = {PREFIX + setting.name.upper(): setting for setting in fields(Tuning)}

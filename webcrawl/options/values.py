@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from webcrawl.documents.media import DOCX, ENDINGS, PPTX, XLSX
-from webcrawl.errors import suggestion
+from webcrawl.core.errors import suggestion
+from webcrawl.core.media_types import DOCX, ENDINGS, PPTX, XLSX
 from webcrawl.urls.resolve import host_of, try_resolve
 
 Parser = Callable[[Any], Any]

@@ -5,9 +5,9 @@ from typing import Any
 from itemadapter import ItemAdapter
 
 from webcrawl.addon import Component
-from webcrawl.duplicates.index import Original, Verdict
+from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.items import Page
-from webcrawl.outcomes import Outcome, Reason
+from webcrawl.policy.duplicates.index import Original, Verdict
 from webcrawl.urls.canonical import fingerprint
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from webcrawl.addon import Component
+from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.items import Page, as_json
-from webcrawl.outcomes import Outcome, Reason
 from webcrawl.urls.canonical import canonical_key
 
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from webcrawl.database import Database
-from webcrawl.network.messages import Exchange
+from webcrawl.core.database import Database
+from webcrawl.fetch.messages import Exchange
 from webcrawl.repository.warc import Body, RecordMaker, digest
 
 logger = logging.getLogger(__name__)

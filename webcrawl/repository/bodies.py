@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from webcrawl.documents.coding import unpack
+from webcrawl.core.errors import UserError
 from webcrawl.documents.read import AS_RENDERED, MAX_TEXT_SIZE
-from webcrawl.errors import UserError
-from webcrawl.network.messages import FetchError, Head
+from webcrawl.fetch.coding import unpack
+from webcrawl.fetch.messages import FetchError, Head
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.urls.canonical import canonical_key

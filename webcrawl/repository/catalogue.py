@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from webcrawl.database import Database
-from webcrawl.outcomes import PAGE_OUTCOMES, Reason
+from webcrawl.core.database import Database
+from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.urls.canonical import canonical_key
 
 Row = dict[str, Any]

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
-from webcrawl.duplicates.signature import Likeness
 from webcrawl.options.tuning import FLEET_SETTINGS
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.job import FORMAT, Manifest
 
 SEED = "seed "
@@ -13,11 +13,11 @@ FOUND = "found "
 WORKER = "worker "
 
 
-def fixed_facts(manifest: Manifest, likeness: Likeness) -> dict[str, str]:
+def fixed_facts(manifest: Manifest, measure: Similarity) -> dict[str, str]:
     return {
         "format": str(FORMAT),
         "spider": manifest.spider,
-        "likeness": json.dumps(asdict(likeness)),
+        "likeness": json.dumps(asdict(measure)),
     }
 
 

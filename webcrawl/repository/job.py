@@ -4,12 +4,13 @@ import fcntl
 import json
 import os
 import secrets
+import socket
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 
 FORMAT = 1
 _LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether anyone else does
@@ -72,6 +73,11 @@ class Job:
         self.log_path = path / "crawl.log"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
+
+    @property
+    def place(self) -> str:
+        """The machine and the directory, by which a fleet's messages name a worker."""
+        return f"{socket.gethostname()}:{self.path.resolve()}"
 
     def exists(self) -> bool:
         return self._manifest_path.is_file()

@@ -2,18 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from webcrawl.core.outcomes import Role
 from webcrawl.documents.model import Document, Link, Listing
-from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.leads import linked, listed
-from webcrawl.outcomes import Role
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.leads import linked, listed
 from webcrawl.repository.catalogue import Catalogue, Row
-
-T = TypeVar("T")
 
 
 class Step(NamedTuple):
@@ -54,9 +51,3 @@ def document_in(row: Row) -> Document:
 def links(column: str) -> Iterator[Link]:
     for url, text, *rest in json.loads(column):
         yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]))
-
-
-def batches(values: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch

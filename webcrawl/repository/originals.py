@@ -6,11 +6,11 @@ An original may change or go. And two workers that meet twins at one moment each
 import json
 from collections.abc import Iterable, Sequence
 
-from webcrawl.database import Database
-from webcrawl.duplicates.index import Index, Judge, Original, Verdict
-from webcrawl.duplicates.signature import Likeness
-from webcrawl.outcomes import Outcome, Reason
-from webcrawl.repository.log import batches
+from webcrawl.core.containers import batches
+from webcrawl.core.database import Database
+from webcrawl.core.outcomes import Outcome, Reason
+from webcrawl.policy.duplicates.index import DuplicateClassifier, Index, Original, Verdict
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.urls.canonical import canonical_key
 
 _PAGES = "urls JOIN visits ON visits.id = visit WHERE signature IS NOT NULL"
@@ -18,25 +18,25 @@ _COPIES = f"SELECT signature, urls.duplicate_of FROM {_PAGES} AND urls.outcome =
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def settle_all(db: Database, index: Index, likeness: Likeness) -> None:
+def settle_all(db: Database, index: Index, measure: Similarity) -> None:
     """Judge the originals against each other, and then the duplicates that have lost theirs.
 
     The index must be empty. Each query is sorted, and so read whole before any change.
     """
-    judge = Judge(index, likeness.threshold)
+    classifier = DuplicateClassifier(index, measure.threshold)
 
     def settle(records: Iterable[str]) -> None:
         for batch in batches(records):
-            apply(db, judged(judge, batch, likeness))
+            apply(db, judged(classifier, batch, measure))
 
     originals = f"SELECT signature FROM {_PAGES} AND urls.outcome = 'stored' ORDER BY fetched_at"
     settle(record for (record,) in db.execute(originals))
     copies = db.execute(f"{_COPIES} ORDER BY fetched_at")
-    settle(record for record, of in copies if not _still_matches(db, record, of, likeness))
+    settle(record for record, of in copies if not _still_matches(db, record, of, measure))
 
 
 def orphans(
-    db: Database, originals: Sequence[str], copies: Sequence[str], likeness: Likeness
+    db: Database, originals: Sequence[str], copies: Sequence[str], measure: Similarity
 ) -> list[str]:
     """The records of the duplicates that have lost their original, among those of these URLs and
     those with these keys. One whose original another worker holds is left to the merge."""
@@ -45,15 +45,17 @@ def orphans(
         for column, values in (("duplicate_of", originals), ("key", copies))
         for row in db.execute(f"{_COPIES} AND urls.{column} {_AMONG}", json.dumps(values))
     ]
-    lost = (record for record, of in rows if _still_matches(db, record, of, likeness) is False)
+    lost = (record for record, of in rows if _still_matches(db, record, of, measure) is False)
     return list(dict.fromkeys(lost))
 
 
-def judged(judge: Judge, records: Sequence[str], likeness: Likeness) -> list[Verdict]:
+def judged(
+    classifier: DuplicateClassifier, records: Sequence[str], measure: Similarity
+) -> list[Verdict]:
     """Those that turn out to be originals are filed."""
-    pages = [Original.decode(record).with_bands(likeness) for record in records]
-    verdicts = list(map(Verdict, pages, judge.judge(pages)))
-    judge.file([page for page, match in verdicts if not match or match.displaced])
+    pages = [Original.decode(record).with_bands(measure) for record in records]
+    verdicts = list(map(Verdict, pages, classifier.classify(pages)))
+    classifier.file([page for page, match in verdicts if not match or match.displaced])
     return verdicts
 
 
@@ -72,7 +74,7 @@ def apply(db: Database, verdicts: Iterable[Verdict]) -> None:
             db.execute(sql, page.url, match.original.url)
 
 
-def _still_matches(db: Database, copy: str, original: str, likeness: Likeness) -> bool | None:
+def _still_matches(db: Database, copy: str, original: str, measure: Similarity) -> bool | None:
     """None if the catalogue has no visit of the original."""
     sql = "SELECT urls.outcome, signature FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
     if not (row := db.execute(sql, canonical_key(original)).fetchone()):
@@ -80,4 +82,4 @@ def _still_matches(db: Database, copy: str, original: str, likeness: Likeness) -
     if row[0] != Outcome.STORED or row[1] is None:
         return False
     one, other = (Original.decode(record).signature for record in (copy, row[1]))
-    return one.similarity(other) >= likeness.threshold
+    return one.similarity(other) >= measure.threshold

@@ -8,18 +8,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from webcrawl.core.errors import UserError
+from webcrawl.core.times import iso_time
 from webcrawl.documents.model import Link
-from webcrawl.duplicates.index import Verdict
-from webcrawl.duplicates.signature import Likeness
-from webcrawl.errors import UserError
-from webcrawl.freshness.past import Past
-from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.runs import Run
+from webcrawl.policy.duplicates.index import Verdict
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.revisits.history import History
 from webcrawl.repository import originals
 from webcrawl.repository.archive import Archive, Capture, Placement
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job
-from webcrawl.repository.visit import Refusal, Visit, Yield, iso_time
+from webcrawl.repository.visit import Refusal, Visit, Yield
 from webcrawl.urls.resolve import host_of, origin_of
 
 _FROM_ENTRY = ("key", "url", "host", "role", "depth", "parent")
@@ -46,7 +47,7 @@ class Recorder:
         captures = [Capture(v.exchange, self._confirmed(v)) for v in visits if v.exchange]
         placements = iter(self._archive.write(captures))
         rows = [self._row(v, next(placements) if v.exchange else None) for v in visits]
-        firsts = (v for v in visits if v.links and not v.entry.history)
+        firsts = (v for v in visits if v.links and not v.entry.own_history)
         linking = [(v.entry.key, {link.key for link in v.links}) for v in firsts]
         with self._db.transaction():
             self._archive.commit()
@@ -57,17 +58,17 @@ class Recorder:
 
     def _confirmed(self, visit: Visit) -> str | None:
         """The digest of the payload that a 304 stands for, if this directory holds it."""
-        if visit.status != 304 or not (visit.past and visit.past.validators):
+        if visit.status != 304 or not (visit.history and visit.history.validators):
             return None
         sql = "SELECT payload_digest, past FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
-        for digest, past in self._db.execute(sql, visit.entry.key):
-            theirs = past and Past.of(json.loads(past)).validators
-            if theirs and theirs.body == visit.past.validators.body:
+        for digest, history in self._db.execute(sql, visit.entry.key):
+            theirs = history and History.of(json.loads(history)).validators
+            if theirs and theirs.body == visit.history.validators.body:
                 return str(digest)
         return None
 
-    def orphans(self, urls: Sequence[str], keys: Sequence[str], likeness: Likeness) -> list[str]:
-        return originals.orphans(self._db, urls, keys, likeness)
+    def orphans(self, urls: Sequence[str], keys: Sequence[str], measure: Similarity) -> list[str]:
+        return originals.orphans(self._db, urls, keys, measure)
 
     def note_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         with self._db.transaction():
@@ -100,10 +101,10 @@ class Recorder:
             "fetched_at": iso_time(visit.time),
             "worker": self._worker,
             "entry": _stored(entry),
-            "revisit": entry.history is not None,
+            "revisit": entry.own_history is not None,
             "markup": visit.markup and zlib.compress(visit.markup.encode(errors="replace"), 1),
             "decisive": visit.is_decisive,
-            "past": visit.past and _dumps(visit.past._replace(outline="")),
+            "past": visit.history and _dumps(visit.history._replace(outline="")),
             "size": len(visit.exchange.body) if visit.exchange else 0,
             "links": _dumps([_link_record(link) for link in visit.links]),
             "listings": None if visit.listings is None else _dumps(visit.listings),
@@ -128,9 +129,9 @@ def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:
 
 def _stored(entry: Entry) -> str:
     """A spider's own request may hold secrets, and is not needed once it is done."""
-    if entry.request or entry.clues or entry.past:
-        clues = entry.clues and entry.clues._replace(words="")
-        entry = replace(entry, request=None, clues=clues, past=None)
+    if entry.request or entry.features or entry.history:
+        features = entry.features and entry.features._replace(words="")
+        entry = replace(entry, request=None, features=features, history=None)
     return entry.encode()
 
 

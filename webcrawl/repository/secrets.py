@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.options import values
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.job import Manifest

@@ -5,15 +5,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
-from webcrawl.frontier.sqlite import SqliteStore
+from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options import values
 from webcrawl.repository.job import Job, Manifest, check_format
 from webcrawl.repository.secrets import with_secrets, without_password
 
 if TYPE_CHECKING:
-    from webcrawl.frontier.redis import RedisStore
+    from webcrawl.frontier.redis.store import RedisStore
 
 REBUILDING = "rebuilding"  # a shared fact, while the frontier is only a part of the crawl
 
@@ -44,7 +44,7 @@ def new_sqlite_store(job: Job) -> Iterator[Store]:
 
 def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None = None) -> Any:
     """`connect` takes a `url` and redis-py's arguments."""
-    from webcrawl.frontier.server import client_for  # redis-py is slow to import
+    from webcrawl.frontier.redis.server import client_for  # redis-py is slow to import
 
     url = settings["REDIS_URL"]
     try:
@@ -64,8 +64,8 @@ def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None
 
 def open_redis(client: Any, manifest: Manifest, *, create: int | None = None) -> "RedisStore":
     """`create` is a new crawl's shard count."""
-    from webcrawl.frontier.redis import RedisStore
-    from webcrawl.frontier.shards import CrawlLostError, Shards
+    from webcrawl.frontier.redis.shards import CrawlLostError, Shards
+    from webcrawl.frontier.redis.store import RedisStore
 
     store = RedisStore(Shards(client, manifest.crawl_id, create=create), manifest.worker)
     shared = store.shared()

@@ -2,15 +2,15 @@
 
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
+from webcrawl.core.outcomes import Change, Outcome, Reason
+from webcrawl.core.times import iso_time
 from webcrawl.documents.model import Link, Listing
-from webcrawl.duplicates.index import Original
-from webcrawl.freshness.past import Past
-from webcrawl.frontier.entry import Entry
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Change, Outcome, Reason
+from webcrawl.fetch.messages import Exchange
+from webcrawl.policy.duplicates.index import Original
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.revisits.history import History
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Visit:
     exchange: Exchange | None = None  # for the archive, if it may be kept
     run: int = 1
     change: Change | None = None  # None if it does not tell
-    past: Past | None = None  # what is remembered for the next visit, and when that is due
+    history: History | None = None  # what is remembered for the next visit, and when that is due
     due: float | None = None
 
     @property
@@ -59,10 +59,6 @@ class Refusal(NamedTuple):
     reason: Reason
     detail: str | None = None
     outcome: Outcome = Outcome.REFUSED
-
-
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")[:-6] + "Z"
 
 
 class Yield(NamedTuple):

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from isal import isal_zlib
 
 from webcrawl import __version__
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Reason
-from webcrawl.repository.visit import iso_time
+from webcrawl.core.outcomes import Reason
+from webcrawl.core.times import iso_time
+from webcrawl.fetch.messages import Exchange
 
 _IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"

@@ -10,13 +10,13 @@ from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, Response
 
 from webcrawl.addon import worker_of
-from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.leads import linked
+from webcrawl.core.containers import Recent
+from webcrawl.core.outcomes import Role
+from webcrawl.documents.directives import Directives
 from webcrawl.items import Page
-from webcrawl.outcomes import Role
-from webcrawl.politeness.directives import Directives
-from webcrawl.recent import Recent
-from webcrawl.requests import request_for, ticket_of
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.leads import linked
+from webcrawl.worker.glue.requests import request_for, ticket_of
 from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.worker import Worker
 
@@ -50,14 +50,14 @@ class SiteSpider(Spider):
         ticket = ticket_of(response)
         if ticket is None or ticket.entry.role is Role.ASSET or not 200 <= response.status < 300:
             return
-        is_page, helm = ticket.entry.role is Role.PAGE, self._worker.helm
-        if is_page and not helm.weighs_links:
+        is_page, prioritizer = ticket.entry.role is Role.PAGE, self._worker.prioritizer
+        if is_page and not prioritizer.scores_links:
             yield from self._requests(self._new_links(ticket))
         elif is_page or ticket.reading.document.listings:
-            weighing = helm.weigh(ticket)
-            entries = [*(found.entry for found in weighing.followed), *weighing.refused]
+            scored = prioritizer.score_links(ticket)
+            entries = [*(found.entry for found in scored.followed), *scored.refused]
             yield from self._requests(filter(self._is_new, entries) if is_page else iter(entries))
-            helm.pass_on(ticket, weighing)
+            prioritizer.pass_on(ticket, scored)
         if is_page and ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
             yield Page.of(ticket, self._extracted(response))
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import ada_url
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.urls.resolve import origin_of, try_resolve
 from webcrawl.urls.scope import has_public_suffix
 from webcrawl.urls.seed_files import URL_HEADING, Row, Table, is_url_heading, read_tables

@@ -24,12 +24,12 @@ from webcrawl.frontier.contract import (
     Settlement,
     Store,
 )
-from webcrawl.frontier.shelf import Shelved
-from webcrawl.worker.errands import Errands
-from webcrawl.worker.host import Host
-from webcrawl.worker.lane import Lane, until_set
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.schedule import Scheduled
+from webcrawl.worker.executor import StoreExecutor, until_set
 from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.subresources import Subresources
 
 _RENEWALS_PER_LEASE = 5
 # A step waits its turn in the reactor, so the busier that is, the fewer requests are begun.
@@ -43,7 +43,7 @@ class _Outbox:
     additions: list[Queued] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     refusals: list[Parked] = field(default_factory=list)
-    shelved: list[Shelved] = field(default_factory=list)
+    scheduled: list[Scheduled] = field(default_factory=list)
     releases: list[tuple[float, Release]] = field(default_factory=list)
     settlements: list[Settlement] = field(default_factory=list)
 
@@ -55,8 +55,8 @@ class _Outbox:
         store.add(self.additions)
         store.move(self.moves, operation)
         store.park(self.refusals)
-        if self.shelved:
-            store.shelf.amend([(entry, "") for entry in self.shelved])
+        if self.scheduled:
+            store.schedule.amend([(entry, "") for entry in self.scheduled])
         store.annotate(self.notes)
         now = time.monotonic()
         store.release([r._replace(wait=max(r.wait - (now - at), 0)) for at, r in self.releases])
@@ -65,17 +65,22 @@ class _Outbox:
 
 class Dispatcher:
     def __init__(
-        self, store: Store, lane: Lane, plan: Plan, leasing: Leasing, errands: Errands
+        self,
+        store: Store,
+        executor: StoreExecutor,
+        plan: Plan,
+        leasing: Leasing,
+        subresources: Subresources,
     ) -> None:
         self._store = store
-        self._lane = lane
+        self._executor = executor
         self._leasing = leasing
-        self._errands = errands
+        self._subresources = subresources
         self._capacity = plan.capacity
         self._ttl = plan.tuning.lease_time
         self._outbox = _Outbox()
         self._nudge = asyncio.Event()
-        errands.on_waiting = self._nudge.set
+        subresources.on_waiting = self._nudge.set
         self._ready: deque[tuple[Lease, Host]] = deque()
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._open: dict[str, Lease] = {}  # from the grant until the settlement is in the outbox
@@ -104,8 +109,8 @@ class Dispatcher:
     def park(self, entry: Parked) -> None:
         self._outbox.refusals.append(entry)
 
-    def shelve(self, entry: Shelved) -> None:
-        self._outbox.shelved.append(entry)
+    def schedule(self, entry: Scheduled) -> None:
+        self._outbox.scheduled.append(entry)
 
     def annotate(self, host: str, name: str, text: str) -> None:
         self._outbox.notes[host][name] = text
@@ -158,17 +163,19 @@ class Dispatcher:
                 min(self._room(), _LEASES_PER_STEP),
             )
             held, unsettled = list(self._open.values()), sum(self._sizes.values())
-            errands = self._errands.wanted() if self._capacity else []
+            subresources = self._subresources.wanted() if self._capacity else []
             operation = secrets.token_hex(6)  # the same for a step that has to be repeated
-            grant, over = await self._lane.call(
-                self._step, outbox, operation, held, room, unsettled, errands
+            grant, over = await self._executor.call(
+                self._step, outbox, operation, held, room, unsettled, subresources
             )
             self._over = over and not self._outbox
             self._receive(grant)
             if grant.leases or over or self._leasing.is_stopped:
                 on_change()
             if not self._closing:
-                await until_set(self._nudge, self._leasing.rest(grant, room, errands=bool(errands)))
+                await until_set(
+                    self._nudge, self._leasing.rest(grant, room, subresources=bool(subresources))
+                )
 
     def _step(
         self,
@@ -177,7 +184,7 @@ class Dispatcher:
         held: list[Lease],
         room: int,
         unsettled: int,
-        errands: list[tuple[str, str]],
+        subresources: list[tuple[str, str]],
     ) -> tuple[Grant, bool]:
         """This, and what it calls, is all that runs in the lane."""
         started = time.monotonic()
@@ -187,7 +194,7 @@ class Dispatcher:
                 self._renewed_at = started
             outbox.send(self._store, operation)
             return self._leasing.lease(
-                room, unsettled, errands, idle=not held, closing=not self._capacity
+                room, unsettled, subresources, idle=not held, closing=not self._capacity
             )
 
     def _receive(self, grant: Grant) -> None:
@@ -199,9 +206,9 @@ class Dispatcher:
             self._open[lease.token] = lease
             self._ready.append((lease, hosts[lease.host]))
         self._working += len(grant.leases)
-        self._errands.note_granted(grant.leases)
+        self._subresources.note_granted(grant.leases)
         if self._leasing.is_halted:
-            self._errands.abandon()
+            self._subresources.abandon()
         if not self._capacity:
             self._return_ready()
 

@@ -3,12 +3,11 @@
 import contextlib
 import json
 import math
-import socket
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.repository.job import Job, write_whole
 from webcrawl.worker.intake import take_in
@@ -16,13 +15,9 @@ from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import admit_what_others_refused
 
 if TYPE_CHECKING:
-    from webcrawl.frontier.redis import RedisStore
+    from webcrawl.frontier.redis.store import RedisStore
 
 _FEED_INTERVAL = 0.25
-
-
-def place_of(job: Job) -> str:
-    return f"{socket.gethostname()}:{job.path.resolve()}"
 
 
 class Fleet:
@@ -37,7 +32,7 @@ class Fleet:
         self._was_fed = False
         self._moves = -1  # when the frontier was last found drained
         self._on_record: object = None
-        self._place = place_of(job)
+        self._place = job.place
         self._progress = progress
         self._reported_at = self._fed_at = -math.inf
         self._busy_at = time.monotonic()

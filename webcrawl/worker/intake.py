@@ -8,25 +8,27 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from webcrawl.frontier.contract import Notes, Store
-from webcrawl.frontier.entry import Entry
-from webcrawl.politeness.failures import OUTAGE_NOTE
-from webcrawl.politeness.robots import ROBOTS_NOTE
+from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.politeness.failures import OUTAGE_NOTE
+from webcrawl.policy.politeness.robots import ROBOTS_NOTE
 from webcrawl.repository.facts import seed_facts
 from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import without_www
 from webcrawl.urls.seeds import Seeds, without_passwords
-from webcrawl.worker.host import TRUSTED_NOTE
+from webcrawl.worker.glue.saving import save
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.saving import save
 
 if TYPE_CHECKING:
-    from webcrawl.frontier.feed import Feed
+    from webcrawl.frontier.redis.feed import Feed
 
 logger = logging.getLogger(__name__)
 
 
-def sow(store: Store, plan: Plan, seeds: Sequence[Entry], untrusted: Container[str] = ()) -> None:
+def inject(
+    store: Store, plan: Plan, seeds: Sequence[Entry], untrusted: Container[str] = ()
+) -> None:
     """Other workers do not know these seeds, so each carries its scope, and its host its trust."""
     notes: dict[str, Notes] = {}
     for seed in (seed for seed in seeds if seed.url not in untrusted):
@@ -52,7 +54,7 @@ def adopt(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: b
         job.save(replace(job.manifest(), seeds=manifest.seeds, found=manifest.found))
         if manifest.redis_url:
             store.share(seed_facts(urls, set(urls).intersection(manifest.found)))
-    sow(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
+    inject(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
 
 
 def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:
@@ -65,7 +67,7 @@ def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:
             logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, error)
             feed.reject(without_passwords(line))
     if lines:
-        sow(store, plan, seeds)
+        inject(store, plan, seeds)
         feed.remove(lines)
     return bool(lines)
 

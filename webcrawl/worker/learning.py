@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from webcrawl.traps import mirrors
-from webcrawl.traps.aliases import Aliases
-from webcrawl.traps.evidence import Finding
-from webcrawl.traps.patterns import Patterns
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.origin import Origin
+from webcrawl.policy.traps import mirrors
+from webcrawl.policy.traps.aliases import Aliases
+from webcrawl.policy.traps.evidence import Finding
+from webcrawl.policy.traps.patterns import Patterns
 from webcrawl.urls.resolve import host_of
-from webcrawl.worker.host import Host
-from webcrawl.worker.origin import Origin
 
 
 class Learning:

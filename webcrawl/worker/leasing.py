@@ -5,18 +5,18 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.budget import drained, lease_within
 from webcrawl.frontier.contract import Frontier, Grant, Tally
-from webcrawl.outcomes import Reason
-from webcrawl.worker.operator import Operator
+from webcrawl.worker.controls import ControlWatcher
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.refresher import Refresher
+from webcrawl.worker.revisits.refresher import Refresher
 
 TALLY_INTERVAL = 0.5
 
 _WAIT_FOR_BUDGET = 0.05
 _IMMINENT = 0.005
-_ERRAND_POLL = 0.02
+_SUBRESOURCE_POLL = 0.02
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, and fall in with no host's rhythm
 
 
@@ -29,7 +29,7 @@ class Leasing:
         plan: Plan,
         seconds: Callable[[], float],
         refresher: Refresher,
-        operator: Operator,
+        operator: ControlWatcher,
         expects_more: Callable[[bool], bool] | None = None,
     ) -> None:
         """`expects_more` is called at each step, and is told whether all is done."""
@@ -37,7 +37,7 @@ class Leasing:
         self.spent: Reason | None = None  # the budget that has run out
         self.is_stopped = False  # by that budget. Chores go on when only max_pages has
         self._frontier = frontier
-        self._budget = plan.options.budget
+        self._budget = plan.budget
         self._ttl = plan.tuning.lease_time
         self._share = plan.tuning.refresh_share
         self._wants_resources = plan.options.wants_resources
@@ -59,7 +59,7 @@ class Leasing:
         self,
         room: int,
         unsettled: int,
-        errands: Sequence[tuple[str, str]],
+        subresources: Sequence[tuple[str, str]],
         *,
         idle: bool,
         closing: bool,
@@ -73,25 +73,25 @@ class Leasing:
             self._refresher.tend()
         room = 0 if self.is_halted else room
         grant = Grant([], {}, None)
-        if errands and not self.is_halted:
-            grant = self._borrow(errands, room)
-        grant = grant.plus(self._from_both(room) if self._has_chores else self._discover(room))
+        if subresources and not self.is_halted:
+            grant = self._borrow(subresources, room)
+        grant = grant.plus(self._from_both(room) if self._has_background else self._discover(room))
         return grant, self._is_over(idle and not grant.leases, closing)
 
-    def rest(self, grant: Grant, room: int, *, errands: bool) -> float:
+    def rest(self, grant: Grant, room: int, *, subresources: bool) -> float:
         """How long until the next step, if nothing happens first."""
-        if grant.next_in is None or self.is_halted or not (room or errands):
+        if grant.next_in is None or self.is_halted or not (room or subresources):
             return TALLY_INTERVAL
         if grant.next_in == 0 and not grant.leases and self._budget.pages:
             return _WAIT_FOR_BUDGET
-        return min(max(grant.next_in, 0.001 if room else _ERRAND_POLL), TALLY_INTERVAL)
+        return min(max(grant.next_in, 0.001 if room else _SUBRESOURCE_POLL), TALLY_INTERVAL)
 
     def _take_stock(self, unsettled: int, idle: bool) -> None:
         if idle or self._budget.size or time.monotonic() - self._tallied_at > TALLY_INTERVAL:
             self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
         run = self._refresher.run
         in_run = self.tally.size + unsettled - run.size, self._seconds() - run.seconds
-        stop = self._budget.spent(0 if self._has_chores else self.tally.pages, *in_run)
+        stop = self._budget.spent(0 if self._has_background else self.tally.pages, *in_run)
         self.spent = stop or self._budget.spent(self.tally.pages, *in_run)
         self.is_stopped = stop is not None
 
@@ -108,7 +108,7 @@ class Leasing:
         return lease_within(self._frontier, room, self._ttl, self._budget.pages)
 
     def _from_both(self, room: int) -> Grant:
-        revisit = partial(self._frontier.lease, ttl=self._ttl, chores=True)
+        revisit = partial(self._frontier.lease, ttl=self._ttl, background=True)
         ways: list[Callable[[int], Grant]] = [revisit, self._discover]
         first, second = ways if self._turn < self._share else reversed(ways)
         one = first(room)
@@ -119,15 +119,15 @@ class Leasing:
             self._turn = (self._turn + _GOLDEN) % 1
         return both
 
-    def _borrow(self, errands: Sequence[tuple[str, str]], room: int) -> Grant:
+    def _borrow(self, subresources: Sequence[tuple[str, str]], room: int) -> Grant:
         """Pages in the browser may fill all the room, while an errand waits for a robots.txt."""
-        grant = self._frontier.borrow(errands, self._ttl)._replace(next_in=_ERRAND_POLL)
+        grant = self._frontier.borrow(subresources, self._ttl)._replace(next_in=_SUBRESOURCE_POLL)
         if room or grant.leases:
             return grant
-        return grant.plus(self._frontier.lease(len(errands), self._ttl, chores=True))
+        return grant.plus(self._frontier.lease(len(subresources), self._ttl, background=True))
 
     @property
-    def _has_chores(self) -> bool:
+    def _has_background(self) -> bool:
         """Of the kinds that share the turns with new pages, and outlast their budget."""
         return self._wants_resources or self._refresher.run.is_open
 
@@ -144,6 +144,6 @@ class Leasing:
         return is_last and self._is_drained()
 
     def _is_drained(self) -> bool:
-        if self._has_chores and self.tally.chores:
+        if self._has_background and self.tally.background:
             return False
         return drained(self._frontier, self.tally, leave_queued=bool(self.spent))

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from webcrawl.fetch.logins import Logins
+from webcrawl.frontier.budget import Budget
 from webcrawl.frontier.ordering import Ordering
-from webcrawl.options.admission import Admission
 from webcrawl.options.arguments import Options
 from webcrawl.options.choice import order_name, order_named
 from webcrawl.options.hosts import HostOptions
-from webcrawl.options.logins import Logins
 from webcrawl.options.tuning import Tuning
+from webcrawl.policy.admission import Admission
 from webcrawl.repository.job import Manifest
 from webcrawl.urls.resolve import origin_of
 
@@ -27,6 +28,10 @@ class Plan:
     logins: Logins
     resumed: bool
     refresh: str | None = None  # as given at this start. It is the one option that no job keeps
+
+    @cached_property
+    def budget(self) -> Budget:
+        return Budget(self.options.max_pages, self.options.max_bytes, self.options.max_time)
 
     @cached_property
     def hosts(self) -> HostOptions:

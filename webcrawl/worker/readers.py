@@ -17,15 +17,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents.model import Document, Link
-from webcrawl.duplicates.signature import Likeness, Signature
-from webcrawl.errors import UserError
-from webcrawl.freshness.editions import Edition
-from webcrawl.network.messages import Head
-from webcrawl.outcomes import Reason
-from webcrawl.topics.clues import Appraisal
-from webcrawl.topics.topic import Topic
-from webcrawl.traps.gist import Gist
+from webcrawl.fetch.messages import Head
+from webcrawl.policy.duplicates.signature import Signature, Similarity
+from webcrawl.policy.revisits.versions import Version
+from webcrawl.policy.topics.features import TopicScore
+from webcrawl.policy.topics.topic import Topic
+from webcrawl.policy.traps.fingerprints import ContentFingerprint
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Task(NamedTuple):
     body: bytes
     key: str
     expects_sitemap: bool
-    likeness: Likeness
+    measure: Similarity
     size_limit: int
     time_limit: float
     topic: Topic | None = None
@@ -58,17 +58,17 @@ class Reading(NamedTuple):
     signature: Signature | None = None
     content: bytes | None = None  # if it differs from the body
     flaw: Reason | None = None  # in unpacking it
-    gist: Gist | None = None  # of HTML
-    appraisal: Appraisal | None = None
+    content_fingerprint: ContentFingerprint | None = None  # of HTML
+    topic_score: TopicScore | None = None
     suspect: str | None = None  # the kinds of spam that it shows
-    edition: Edition | None = None
+    version: Version | None = None
     assets: tuple[Link, ...] = ()
     is_shell: bool = False  # whether scripts have yet to build it
     is_rendered: bool = False
 
     @property
     def relevance(self) -> float | None:
-        return self.appraisal.relevance if self.appraisal else None
+        return self.topic_score.relevance if self.topic_score else None
 
 
 def frame(message: Any) -> bytes:

@@ -14,17 +14,17 @@ import socket
 import sys
 import traceback
 
-from webcrawl.documents.coding import unpack
 from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.documents.read import assets_in, read, reparse
 from webcrawl.documents.shells import is_shell
-from webcrawl.duplicates.signature import checksum
-from webcrawl.duplicates.sketch import sign
-from webcrawl.freshness.editions import Edition, edition_of
-from webcrawl.spam.page import inspect
-from webcrawl.topics.appraisal import appraise
-from webcrawl.traps.gist import gist_of
+from webcrawl.fetch.coding import unpack
+from webcrawl.policy.duplicates.signature import checksum
+from webcrawl.policy.duplicates.sketch import sign
+from webcrawl.policy.revisits.versions import Version, version_of
+from webcrawl.policy.spam.page import inspect
+from webcrawl.policy.topics.relevance import score_topic
+from webcrawl.policy.traps.fingerprints import fingerprint_content
 from webcrawl.urls.resolve import allow_schemes
 from webcrawl.worker.readers import Reading, Task, frame
 
@@ -42,11 +42,13 @@ def perform(task: Task) -> Reading:
         expects_sitemap=task.expects_sitemap,
         converters=task.converters,
     )
-    signature = sign(content, document.text, task.likeness) if content else None
+    signature = sign(content, document.text, task.measure) if content else None
     is_html = document.media_type in HTML_TYPES
-    gist = gist_of(task.key, document, content) if is_html else None
-    reading = Reading(document, signature, None if content == task.body else content, flaw, gist)
-    reading = reading._replace(edition=_edition(task, document, content))
+    content_fingerprint = fingerprint_content(task.key, document, content) if is_html else None
+    reading = Reading(
+        document, signature, None if content == task.body else content, flaw, content_fingerprint
+    )
+    reading = reading._replace(version=_version(task, document, content))
     if task.wants_assets:
         assets = assets_in(task.url, task.head, content, document.media_type)
         reading = reading._replace(assets=assets)
@@ -55,19 +57,19 @@ def perform(task: Task) -> Reading:
         reading = reading._replace(is_shell=is_shell(tree, document.text))
     if task.topic is not None:
         contexts = link_contexts(*reparse(task.url, task.head, content)) if is_html else {}
-        appraisal = appraise(task.topic, document, contexts, is_example=task.is_example)
-        reading = reading._replace(appraisal=appraisal)
+        topic_score = score_topic(task.topic, document, contexts, is_example=task.is_example)
+        reading = reading._replace(topic_score=topic_score)
     if task.looks_for_spam and is_html:
         signs = inspect(task.url, *reparse(task.url, task.head, content)).signs
         reading = reading._replace(suspect=" ".join(sorted({sign.kind for sign in signs})) or None)
     return reading
 
 
-def _edition(task: Task, document: Document, content: bytes) -> Edition:
+def _version(task: Task, document: Document, content: bytes) -> Version:
     """What has no text is compared by its bytes."""
     if document.text or document.media_type in HTML_TYPES:
-        return edition_of(f"{document.title}\n{document.text}", task.digest, task.outline)
-    return Edition(digest := checksum(content), task.digest not in (None, digest))
+        return version_of(f"{document.title}\n{document.text}", task.digest, task.outline)
+    return Version(digest := checksum(content), task.digest not in (None, digest))
 
 
 def serve(channel: socket.socket) -> None:

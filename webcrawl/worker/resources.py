@@ -4,19 +4,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from webcrawl.documents import media
+from webcrawl.core import media_types
+from webcrawl.core.containers import batches
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.model import HTML_TYPES, Link
 from webcrawl.documents.read import assets_in, reparse
 from webcrawl.documents.shells import is_shell
-from webcrawl.errors import UserError
 from webcrawl.frontier.contract import Store
-from webcrawl.frontier.entry import Entry
 from webcrawl.frontier.ordering import parked
-from webcrawl.outcomes import Reason, Role
+from webcrawl.policy.entry import Entry
 from webcrawl.repository.bodies import as_read
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
-from webcrawl.repository.log import batches, entry_in
+from webcrawl.repository.log import entry_in
 from webcrawl.worker.plan import Plan
 
 _NOTES = "(resources)"  # which have been asked for since a crawl's or a worker's start
@@ -58,13 +59,13 @@ def _unrendered(job: Job, catalogue: Catalogue, mode: str) -> Iterator[Entry]:
             with suppress(UserError):
                 tree = reparse(visit["url"], *as_read(visit, job, catalogue))[0]
                 if mode == "always" or is_shell(tree, visit["text"] or ""):
-                    afresh = replace(entry, past=None, alias_of=None, attempts=0, last_try=False)
+                    afresh = replace(entry, history=None, alias_of=None, attempts=0, last_try=False)
                     yield replace(afresh, salt=f"render {visit['id']}")
 
 
 def _archived_assets(job: Job, catalogue: Catalogue) -> Iterator[Entry]:
     for visit in catalogue.select(_ARCHIVED):
-        if (media_type := visit["content_type"]) in (*HTML_TYPES, media.CSS):
+        if (media_type := visit["content_type"]) in (*HTML_TYPES, media_types.CSS):
             with suppress(UserError):  # a damaged record, which is for `verify` to report
                 assets = assets_in(visit["url"], *as_read(visit, job, catalogue), media_type)
                 yield from asset_entries(entry_in(visit), assets)

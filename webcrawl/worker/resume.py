@@ -6,12 +6,12 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from webcrawl.core.containers import batches
+from webcrawl.core.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Parked, Store
-from webcrawl.frontier.entry import Entry
-from webcrawl.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, Outcome, Reason
+from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.log import batches
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 

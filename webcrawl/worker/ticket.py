@@ -5,28 +5,28 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from webcrawl.core.outcomes import RESOURCES, Change, Outcome, Reason, Role
+from webcrawl.documents.directives import Directives
 from webcrawl.documents.model import Document
-from webcrawl.freshness.past import Past
+from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Fate, Lease, Release, Settlement
-from webcrawl.frontier.entry import Entry
-from webcrawl.frontier.revisits import for_revisit, shelved
-from webcrawl.frontier.shelf import Shelved
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import RESOURCES, Change, Outcome, Reason, Role
-from webcrawl.politeness.directives import Directives
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.origin import Origin
+from webcrawl.frontier.revisits import for_revisit, scheduled
+from webcrawl.frontier.schedule import Scheduled
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.revisits.history import History
+from webcrawl.policy.traps.evidence import Finding
+from webcrawl.policy.traps.fingerprints import ContentFingerprint
+from webcrawl.policy.traps.mirrors import url_rank
+from webcrawl.policy.traps.shapes import Address
 from webcrawl.repository.visit import Refusal, Visit, Yield
-from webcrawl.steering.weighing import Weighing
-from webcrawl.traps.evidence import Finding
-from webcrawl.traps.gist import Gist
-from webcrawl.traps.mirrors import url_rank
-from webcrawl.traps.shapes import Address
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import origin_of
-from webcrawl.worker.errands import Answer
-from webcrawl.worker.findings import compared
-from webcrawl.worker.host import Host
-from webcrawl.worker.origin import Origin
+from webcrawl.worker.ordering.scoring import ScoredLinks
 from webcrawl.worker.readers import Reading
+from webcrawl.worker.revisits.changes import compared
+from webcrawl.worker.subresources import Answer
 from webcrawl.worker.visits import UNKEPT, visit_of, within
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Ticket:
         self.is_own = worker.plan.hosts.is_own(host.name)
 
         # Before a URL's last try at a failing origin, this turn asks after a page that worked.
-        self.probe = self.origin.witness if self.entry.last_try and self.origin.outage else None
+        self.probe = self.origin.probe_url if self.entry.last_try and self.origin.outage else None
 
         self.request_id = 0  # of the Scrapy request that it is for
         self.sent_at = 0.0  # by the store's clock, from the pacing middleware
@@ -66,7 +66,7 @@ class Ticket:
         self.offers: list[Entry] = []  # a robots.txt's sitemaps, or what stands in for an alias
         self.items: list[str] = []  # what its callback yielded, in JSON, from the items extension
         self.repeats: Counter[str] = Counter()  # of the unfiltered requests that it yielded
-        self.weighing: Weighing | None = None  # of a page with many links, made ahead
+        self.scored: ScoredLinks | None = None  # of a page with many links, made ahead
         self.is_weighed = False  # whether the frontier has been told what its links are worth
         self.recorded: Visit | None = None
         self._worker = worker
@@ -122,26 +122,28 @@ class Ticket:
         place = self._worker.plan.ordering.priority(entry)
         self._end(Fate.DEFER, payload=entry.encode(), priority=place, wait=wait)
 
-    def shelve(self, past: Past) -> None:
+    def schedule(self, history: History) -> None:
         """Leave a revisit until it is due."""
-        self._shelve(self._place(past), 0)
+        self._schedule(self._place(history), 0)
 
     def refuse(self, reason: Reason, detail: str | None = None) -> None:
         """Keep the URL until the options that `reason` rests on change, or its next revisit."""
         visit = replace(
             self.visit(), outcome=Outcome.REFUSED, reason=reason, detail=detail, **UNKEPT
         )
-        if (self.entry.history or self.entry.role is Role.CHECK) and reason is not Reason.BLOCKED:
+        if (
+            self.entry.own_history or self.entry.role is Role.CHECK
+        ) and reason is not Reason.BLOCKED:
             return self.record(visit)
         if self.reading is not _NOTHING_READ:  # for its links, which a revisit may add to
             place = self._note(visit)
             if place and self.reading.document.links:
-                self._worker.dispatcher.shelve(place)
+                self._worker.dispatcher.schedule(place)
         return self._park(reason, Refusal(next(iter(self.offers), self.entry), reason, detail))
 
     def set_aside(self, outcome: Outcome, reason: Reason, detail: str) -> None:
         """Keep the URL for the next start or revisit, because its origin is failing."""
-        if self.entry.history or self.is_outside:
+        if self.entry.own_history or self.is_outside:
             return self.record(self.failure(reason, detail))
         return self._park(Reason.HOST_FAILING, Refusal(self.entry, reason, detail, outcome))
 
@@ -149,9 +151,9 @@ class Ticket:
         self.recorded = visit
         # What was listed as a page counts as one, so that max_pages ends a tree of sham sitemaps.
         is_page = visit.entry.role is Role.PAGE or visit.entry.listings > 0
-        is_page = is_page and visit.outcome is not Outcome.REDIRECT and not visit.entry.history
+        is_page = is_page and visit.outcome is not Outcome.REDIRECT and not visit.entry.own_history
         if place := self._note(visit):
-            self._shelve(place, int(is_page))
+            self._schedule(place, int(is_page))
         else:
             self._end(Fate.DONE, pages=int(is_page))
 
@@ -187,24 +189,24 @@ class Ticket:
         if self._settlement is None and not self._worker.error:
             self.record(self.visit())
         if self._settlement and not self._worker.error:
-            self._worker.helm.learn(self, self._settlement.fate, self._settlement.pages)
+            self._worker.prioritizer.learn(self, self._settlement.fate, self._settlement.pages)
         if self._worker.error:  # what it yielded may not have been taken
             self.put_back()
         if self.items:
             worked = bool(self.exchange and self.exchange.head.status < 400)
             self._worker.committer.group.items.append(Yield.of(self.entry.id, self.items, worked))
-        if (gist := self.reading.gist) and not (
-            self.entry.history or self.entry.role is Role.ASSET
+        if (content_fingerprint := self.reading.content_fingerprint) and not (
+            self.entry.own_history or self.entry.role is Role.ASSET
         ):
-            self._worker.learning.learn(self._finding(gist), self.origin)
+            self._worker.learning.learn(self._finding(content_fingerprint), self.origin)
         self.release()
         assert self._settlement is not None
         assert self._release is not None
         if self._release_at_close:
             self._worker.dispatcher.release(*self._release)
         self._worker.dispatcher.make_room()
-        if (errands := self._worker.errands).awaits(self.lease):
-            self._settlement = errands.end(self.lease, self._settlement, self._answer())
+        if (subresources := self._worker.subresources).awaits(self.lease):
+            self._settlement = subresources.end(self.lease, self._settlement, self._answer())
         if self._settlement.fate in (Fate.RETURN, Fate.DEFER):  # nothing has to be written first
             self._worker.dispatcher.settle(self._settlement)
         else:
@@ -215,31 +217,37 @@ class Ticket:
         is_whole = exchange and not exchange.cut_by and exchange.head.status < 500
         return Answer(exchange if is_whole else None, failed=bool(visit) and not is_whole)
 
-    def _finding(self, gist: Gist) -> Finding:
+    def _finding(self, content_fingerprint: ContentFingerprint) -> Finding:
         entry, original = self.entry, self.recorded.duplicate_of if self.recorded else None
         parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
         return Finding(
-            Address.of(entry.key), parent, gist, original and canonical_key(original), self.rank
+            Address.of(entry.key),
+            parent,
+            content_fingerprint,
+            original and canonical_key(original),
+            self.rank,
         )
 
-    def _note(self, visit: Visit) -> Shelved | None:
+    def _note(self, visit: Visit) -> Scheduled | None:
         """Hand it to the next commit. Returns its place on the shelf, if it can be revisited."""
         worker, entry, now = self._worker, self.entry, self._worker.dispatcher.now()
-        visit, past = compared(visit, self.exchange, self.reading, self.restrictions, now)
-        if (old := entry.history) and old.hastened and old.claim > old.seen and visit.change:
+        visit, history = compared(visit, self.exchange, self.reading, self.restrictions, now)
+        if (old := entry.own_history) and old.hastened and old.claim > old.seen and visit.change:
             was_true, lapse = visit.change is not Change.UNCHANGED, worker.refresher.policy.ceiling
             self.origin.credit = self.origin.credit.after(now, lapse, true=was_true)
         is_kept = not (worker.plan.manifest.own_spider or entry.request or entry.subject)
-        place = self._place(past) if is_kept else None
+        place = self._place(history) if is_kept else None
         run = worker.refresher.run.number
-        worker.note_visit(replace(visit, run=run, past=place and past, due=place and place.due))
+        worker.note_visit(
+            replace(visit, run=run, history=place and history, due=place and place.due)
+        )
         return place
 
-    def _place(self, past: Past) -> Shelved:
-        return shelved(for_revisit(self.entry, past), self._worker.refresher.policy)
+    def _place(self, history: History) -> Scheduled:
+        return scheduled(for_revisit(self.entry, history), self._worker.refresher.policy)
 
-    def _shelve(self, place: Shelved, pages: int) -> None:
-        self._end(Fate.SHELVE, pages=pages, id=place.id, payload=place.payload, due=place.due)
+    def _schedule(self, place: Scheduled, pages: int) -> None:
+        self._end(Fate.SCHEDULE, pages=pages, id=place.id, payload=place.payload, due=place.due)
 
     def _park(self, reason: Reason, refusal: Refusal) -> None:
         if self.entry.role is not Role.CHECK:

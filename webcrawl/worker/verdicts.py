@@ -2,16 +2,16 @@
 
 import asyncio
 
-from webcrawl.duplicates.index import Judge, Match, Original
-from webcrawl.worker.lane import Lane
+from webcrawl.policy.duplicates.index import DuplicateClassifier, Match, Original
+from webcrawl.worker.executor import StoreExecutor
 
 
 class Verdicts:
     """Pages that arrive while the index is busy go together in the next batch."""
 
-    def __init__(self, judge: Judge, lane: Lane) -> None:
-        self._judge = judge
-        self._lane = lane
+    def __init__(self, classifier: DuplicateClassifier, executor: StoreExecutor) -> None:
+        self._classifier = classifier
+        self._executor = executor
         self._waiting: list[tuple[Original, asyncio.Future[Match | None]]] = []
         self._task: asyncio.Task[None] | None = None
 
@@ -27,7 +27,9 @@ class Verdicts:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             try:
-                matches = await self._lane.call(self._judge.judge, [page for page, _ in batch])
+                matches = await self._executor.call(
+                    self._classifier.classify, [page for page, _ in batch]
+                )
             except Exception as error:
                 for _, verdict in batch:
                     verdict.set_exception(error)

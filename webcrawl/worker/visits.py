@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from webcrawl.frontier.entry import Entry
-from webcrawl.network.messages import Exchange
-from webcrawl.outcomes import Outcome, Reason, Role
-from webcrawl.politeness.directives import Directives
+from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.documents.directives import Directives
+from webcrawl.fetch.messages import Exchange
+from webcrawl.policy.entry import Entry
 from webcrawl.repository.visit import Visit
 from webcrawl.worker.readers import Reading
 

@@ -10,15 +10,16 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from webcrawl.duplicates.index import Judge
-from webcrawl.errors import UserError
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
+from webcrawl.fetch.guard import Guard
+from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
-from webcrawl.frontier.entry import Entry
+from webcrawl.frontier.host import TRUSTED_NOTE, Host
 from webcrawl.frontier.ordering import parked
-from webcrawl.frontier.runs import Refresh
-from webcrawl.network.guard import Guard
-from webcrawl.network.messages import NotNowError
-from webcrawl.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
+from webcrawl.options.arguments import Refresh
+from webcrawl.policy.duplicates.index import DuplicateClassifier
+from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
@@ -27,24 +28,23 @@ from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker import resources
 from webcrawl.worker.committer import Committer
+from webcrawl.worker.controls import ControlWatcher
 from webcrawl.worker.dispatcher import Dispatcher
-from webcrawl.worker.errands import Errands
+from webcrawl.worker.executor import StoreExecutor
 from webcrawl.worker.fleet import Fleet
-from webcrawl.worker.helm import Helm
-from webcrawl.worker.host import TRUSTED_NOTE, Host
-from webcrawl.worker.lane import Lane
 from webcrawl.worker.learning import Learning
 from webcrawl.worker.leasing import Leasing
-from webcrawl.worker.operator import Operator
+from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.readers import Readers
-from webcrawl.worker.refresher import Refresher
 from webcrawl.worker.resume import reconsider, retry_seeds
+from webcrawl.worker.revisits.refresher import Refresher
+from webcrawl.worker.subresources import Subresources
 from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.verdicts import Verdicts
 
 if TYPE_CHECKING:
-    from webcrawl.frontier.redis import RedisStore
+    from webcrawl.frontier.redis.store import RedisStore
 
 logger = logging.getLogger(__name__)
 
@@ -66,26 +66,26 @@ class Worker:
         self._recorder = Recorder(
             job, plan.manifest.worker, plan.tuning.warc_size, plan.tuning.min_free_space
         )
-        self._lane = Lane("store")
+        self._executor = StoreExecutor("store")
         self._tasks: dict[object, asyncio.Task[None]] = {}  # by the part that each runs
 
-        judge = Judge(store.index, plan.tuning.duplicate_threshold)
+        classifier = DuplicateClassifier(store.index, plan.tuning.duplicate_threshold)
         self._pages_before = self.catalogue.pages_fetched()
         self._fleet = None
         if plan.manifest.redis_url:
             self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
         self.refresher = Refresher(store, plan, self.catalogue)
         tend = self._fleet.tend if self._fleet else None
-        self.operator = Operator(store, job, plan)
+        self.operator = ControlWatcher(store, job, plan)
         self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, tend)
-        self.errands = Errands(self.admits, min(plan.tuning.min_interval, _ANSWERS_LAST))
-        self.dispatcher = Dispatcher(store, self._lane, plan, self.leasing, self.errands)
-        self.helm = Helm(self, self._lane)
+        self.subresources = Subresources(self.admits, min(plan.tuning.min_interval, _ANSWERS_LAST))
+        self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
+        self.prioritizer = Prioritizer(self, self._executor)
         named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
         self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
-        self.committer = Committer(self, self._recorder, judge, self._lane)
+        self.committer = Committer(self, self._recorder, classifier, self._executor)
         self.learning = Learning(self.dispatcher.host)
-        self.verdicts = Verdicts(judge, self._lane)
+        self.verdicts = Verdicts(classifier, self._executor)
         helpers = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
         # A slow document must not keep pages waiting behind it.
         self.readers, self.converters = Readers(helpers), Readers(helpers)
@@ -115,7 +115,7 @@ class Worker:
             self._seconds_before = max(self._seconds_before, self._fleet.join())
         self.store.reopen(self.plan.hosts.longest_delay)
         self.store.lift(self.plan.tuning.max_wait)
-        self.helm.prepare()
+        self.prioritizer.prepare()
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
         resources.catch_up(self.store, self.plan, self.job, self.catalogue)
@@ -143,7 +143,7 @@ class Worker:
         for part, run in (
             (self.committer, self.committer.run(self.seconds)),
             (self.dispatcher, self.dispatcher.run(on_change)),
-            (self.helm, self.helm.run()),
+            (self.prioritizer, self.prioritizer.run()),
         ):
             self._tasks[part] = asyncio.create_task(run)
             self._tasks[part].add_done_callback(watch)
@@ -184,7 +184,7 @@ class Worker:
             state = self.store.host(name)
             return self.store.notes(name) if state and state.hold else None
 
-        if (notes := await self._lane.call(look)) is None:
+        if (notes := await self._executor.call(look)) is None:
             return None
         host = Host(name, self.dispatcher.annotate)
         host.refresh(notes)
@@ -199,7 +199,7 @@ class Worker:
             state = self.catalogue.state(key)
             return state["outcome"] if state else None
 
-        return await self._lane.call(look)
+        return await self._executor.call(look)
 
     def note_refusal(self, refusal: Refusal) -> None:
         self.committer.group.refusals.append(refusal)
@@ -208,7 +208,7 @@ class Worker:
 
     def note_visit(self, visit: Visit) -> None:
         self.committer.group.visits.append(visit)
-        if visit.entry.role is Role.PAGE and visit.entry.history:
+        if visit.entry.role is Role.PAGE and visit.entry.own_history:
             self.counts[f"revisit/{visit.change or 'unknown'}"] += 1
         elif visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REFUSED:
             self.counts[f"outcome/{visit.outcome}"] += 1
@@ -225,7 +225,7 @@ class Worker:
 
     def stop_waiting(self) -> None:
         """The crawl is closing: give up on whatever keeps it."""
-        self._lane.waits_out_outages = False
+        self._executor.waits_out_outages = False
         for pool in (self.readers, self.converters):
             pool.close(NotNowError("the crawl is stopping"))
 
@@ -233,7 +233,7 @@ class Worker:
         """Commit what is left, and note how this start ended."""
         self.stop_waiting()
         if self._tasks:
-            self._tasks[self.helm].cancel()
+            self._tasks[self.prioritizer].cancel()
         for part in (self.committer, self.dispatcher) if self._tasks else ():
             part.close()
             await asyncio.wait([task := self._tasks[part]])
@@ -245,13 +245,13 @@ class Worker:
             ending = "error" if self.error else ending
         with contextlib.suppress(StoreUnavailableError, UserError):  # the summary will say so
             if ending == "finished":
-                ending = await self._lane.call(self._how_it_finished)
+                ending = await self._executor.call(self._how_it_finished)
             if self._fleet:
-                await self._lane.call(self._fleet.report, ending)
+                await self._executor.call(self._fleet.report, ending)
         with contextlib.suppress(sqlite3.OperationalError, OSError, StoreUnavailableError):
             self._recorder.note_progress(self.seconds(), ending)
-            if self.helm.focus:
-                await self._lane.call(self.helm.focus.save)
+            if self.prioritizer.focus:
+                await self._executor.call(self.prioritizer.focus.save)
 
     def _how_it_finished(self) -> str:
         if not self.leasing.is_stopped:
@@ -268,7 +268,7 @@ class Worker:
         return self.leasing.spent or "finished"
 
     def close(self) -> None:
-        self._lane.close()
+        self._executor.close()
         with contextlib.suppress(OSError):  # on a full disk; the next start cuts off the rest
             self._recorder.close()
         self.catalogue.close()

@@ -3,10 +3,10 @@
 from flask import Blueprint, abort, flash, jsonify, redirect, request
 from flask.typing import ResponseReturnValue
 
-from webcrawl.cli import steering
+from webcrawl.core.errors import UserError
 from webcrawl.dashboard.context import Facts, page, site, store, wants_json
-from webcrawl.errors import UserError
 from webcrawl.frontier.controls import Controls
+from webcrawl.results import controls
 from webcrawl.urls.seeds import Seeds, without_passwords
 
 routes = Blueprint("controls", __name__)
@@ -15,7 +15,7 @@ _SHOWN = ("paused", "hosts", "patterns", "delays", "waiting_seeds")
 
 
 @page(routes, "/controls", "controls.html")
-def controls() -> Facts:
+def show_controls() -> Facts:
     now = Controls.of(store())
     return {name: getattr(now, name) for name in _SHOWN}
 
@@ -28,7 +28,7 @@ def act(action: str) -> ResponseReturnValue:
         abort(400, "The body must be a JSON object, such as {}.")
     fields, frontier = {name: _text(value) for name, value in given.items()}, store()
     try:
-        said = f"{_carry_out(action, fields)} {steering.when(site().job, frontier)}"
+        said = f"{_carry_out(action, fields)} {controls.when(site().job, frontier)}"
     except UserError as error:
         if wants_json():
             abort(400, str(error))
@@ -43,18 +43,18 @@ def act(action: str) -> ResponseReturnValue:
 def _carry_out(action: str, fields: dict[str, str]) -> str:
     match action:
         case "pause" | "resume":
-            return steering.pause(store(), paused=action == "pause")
+            return controls.pause(store(), paused=action == "pause")
         case "add":
             return _add(fields.get("seeds", ""), trusted="found" not in fields)
         case "block" | "unblock":
             if not (what := fields.get("pattern") or fields.get("host")):
                 raise UserError("Give a `host` or a `pattern`.")
             is_pattern = bool(fields.get("pattern"))
-            return steering.block(store(), what, is_pattern=is_pattern, blocked=action == "block")
+            return controls.block(store(), what, is_pattern=is_pattern, blocked=action == "block")
         case "delay" if "seconds" not in fields:
             raise UserError("`seconds` is missing. Give a number, or null for the usual delay.")
         case "delay":
-            return steering.delay(store(), fields.get("host", ""), fields.get("seconds", ""))
+            return controls.delay(store(), fields.get("host", ""), fields.get("seconds", ""))
     return abort(404, f"There is no control called {action}.")
 
 
@@ -66,7 +66,7 @@ def _add(text: str, *, trusted: bool) -> str:
     remark = f"Left out, as no URL: {', '.join(map(repr, map(without_passwords, others)))}."
     if others and not seeds.urls:
         raise UserError(remark)
-    return steering.add(store(), seeds, trusted=trusted) + f" {remark}" * bool(others)
+    return controls.add(store(), seeds, trusted=trusted) + f" {remark}" * bool(others)
 
 
 def _text(value: object) -> str:

@@ -8,14 +8,14 @@ from functools import partial
 
 from flask import Blueprint, abort, request
 
-from webcrawl.analysis.hosts import Hosts
+from webcrawl.core.errors import UserError
 from webcrawl.dashboard.context import Facts, Site, catalogue, page, site, store
 from webcrawl.dashboard.tables import paged
 from webcrawl.dashboard.tasks import Result
-from webcrawl.errors import UserError
-from webcrawl.frontier.contract import HostState
+from webcrawl.frontier.contract import HostQueue
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.stores import open_store
+from webcrawl.results.hosts import Hosts
 
 routes = Blueprint("hosts", __name__)
 
@@ -30,9 +30,9 @@ def held_hosts() -> Result:
     return site().tasks.result("held", time.time(), partial(_held, site()), rest=1)
 
 
-def _held(place: Site) -> list[HostState]:
+def _held(place: Site) -> list[HostQueue]:
     """As one host for each reason."""
-    sums: dict[str, HostState] = {}
+    sums: dict[str, HostQueue] = {}
     with closing(open_store(place.job, place.settings)) as frontier:
         for host in frontier.held():
             before = sums[host.hold].queued if host.hold in sums else 0

@@ -8,8 +8,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from webcrawl.analysis.status import Status
 from webcrawl.dashboard.views.overview import current_status
+from webcrawl.results.status import Status
 
 routes = Blueprint("metrics", __name__)
 

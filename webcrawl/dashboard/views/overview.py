@@ -6,17 +6,17 @@ from itertools import accumulate
 
 from flask import Blueprint, Response, abort, request
 
-from webcrawl.analysis.status import Status, read_status
-from webcrawl.cli.commands import Commands
-from webcrawl.cli.summary import headline
-from webcrawl.cli.terminal import counted, duration, moment
+from webcrawl.core.outcomes import Outcome, Reason
+from webcrawl.core.terminal import counted, duration, moment
 from webcrawl.dashboard import charts
 from webcrawl.dashboard.context import Facts, catalogue, page, site, store_if_any
 from webcrawl.dashboard.formatting import seconds
 from webcrawl.dashboard.views.hosts import all_hosts, held_hosts
 from webcrawl.dashboard.views.reports import report_rows
-from webcrawl.outcomes import Outcome, Reason
 from webcrawl.repository.catalogue import Row
+from webcrawl.results.commands import Commands
+from webcrawl.results.status import Status, read_status
+from webcrawl.results.summary import headline
 
 routes = Blueprint("overview", __name__)
 

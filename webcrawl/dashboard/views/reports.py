@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from flask import Blueprint, Response, abort, request, send_file
 
-from webcrawl.cli.tables import Section, csv_lines
 from webcrawl.dashboard import charts
 from webcrawl.dashboard.context import Facts, Site, catalogue, page, site
 from webcrawl.dashboard.tables import paged
 from webcrawl.dashboard.tasks import Result
 from webcrawl.repository.catalogue import Row
+from webcrawl.results.tables import Section, csv_lines
 
 routes = Blueprint("reports", __name__)
 

@@ -7,16 +7,16 @@ from itertools import pairwise
 from flask import Blueprint, abort, g, jsonify, request
 from flask.typing import ResponseReturnValue
 
+from webcrawl.core.errors import UserError
 from webcrawl.dashboard.context import Facts, catalogue, page, site
 from webcrawl.dashboard.tables import page_number
 from webcrawl.dashboard.tasks import Result
-from webcrawl.errors import UserError
+from webcrawl.fetch.search_engine import SearchEngine
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import Row
-from webcrawl.search import clicks
-from webcrawl.search.index import Index
-from webcrawl.search.results import search as find
-from webcrawl.steering.search_engine import SearchEngine
+from webcrawl.results.search import clicks
+from webcrawl.results.search.index import Index
+from webcrawl.results.search.results import search as find
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
 

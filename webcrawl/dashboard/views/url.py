@@ -4,14 +4,14 @@ from itertools import islice
 
 from flask import Blueprint, request
 
-from webcrawl.analysis.changes import diff, lines_of
-from webcrawl.analysis.explain import explain
-from webcrawl.cli.commands import Commands
-from webcrawl.cli.story import facts_of
 from webcrawl.dashboard.context import Facts, catalogue, page, site, store_if_any
 from webcrawl.dashboard.views.search import index_so_far
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
+from webcrawl.results.commands import Commands
+from webcrawl.results.explain import explain
+from webcrawl.results.reports.changes import diff, lines_of
+from webcrawl.results.story import facts_of
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds
 

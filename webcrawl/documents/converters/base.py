@@ -8,8 +8,8 @@ from zipfile import ZipFile
 
 from lxml import etree
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents import media
-from webcrawl.outcomes import Reason
 
 _MAX_UNPACKED = 256 * 1024 * 1024
 _GENERIC_TITLE = re.compile(

@@ -11,8 +11,8 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents.converters.base import ConversionError, element, link, table, title
-from webcrawl.outcomes import Reason
 
 # pdfplumber is a hundred times as slow as PDFium, so it gets only likely pages, and only so many.
 _MOST_PAGES_WITH_TABLES = 20

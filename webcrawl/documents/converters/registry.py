@@ -5,20 +5,21 @@ import pkgutil
 import warnings
 from collections.abc import Mapping
 
+from webcrawl.core import media_types
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents import media
 from webcrawl.documents.converters.base import ConversionError
-from webcrawl.outcomes import Reason
 
 MAX_MARKUP = 8 * 1024 * 1024  # characters
 
 _BUILT_IN = {
-    media.PDF: "pdf:convert",
-    media.DOCX: "word:convert",
-    media.PPTX: "slides:convert",
-    media.XLSX: "sheets:convert_xlsx",
-    media.XLS: "sheets:convert_xls",
-    media.RTF: "rtf:convert",
-    media.XML: "xml:convert",
+    media_types.PDF: "pdf:convert",
+    media_types.DOCX: "word:convert",
+    media_types.PPTX: "slides:convert",
+    media_types.XLSX: "sheets:convert_xlsx",
+    media_types.XLS: "sheets:convert_xls",
+    media_types.RTF: "rtf:convert",
+    media_types.XML: "xml:convert",
     **dict.fromkeys(("text/markdown", "text/x-markdown"), "commonmark:convert"),
 }
 
@@ -27,7 +28,7 @@ def converter_for(media_type: str | None, plugins: Mapping[str, str]) -> str | N
     """Its import path."""
     if media_type and media_type in plugins:
         return plugins[media_type]
-    name = _BUILT_IN.get(media.XML if media.is_xml(media_type) else media_type or "")
+    name = _BUILT_IN.get(media_types.XML if media.is_xml(media_type) else media_type or "")
     return name and f"{__package__}.{name}"
 
 

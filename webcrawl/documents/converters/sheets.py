@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents import media
 from webcrawl.documents.converters.base import (
     ConversionError,
@@ -15,7 +16,6 @@ from webcrawl.documents.converters.base import (
     table,
     title_of,
 )
-from webcrawl.outcomes import Reason
 
 
 def convert_xlsx(content: bytes) -> Iterator[str]:

@@ -5,8 +5,8 @@ from html import escape
 
 from lxml import etree
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents.converters.base import ConversionError, element, link
-from webcrawl.outcomes import Reason
 
 _HEADINGS = ("title", "heading", "head")
 _TARGETS = ("href", "url")

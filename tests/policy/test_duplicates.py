@@ -1,0 +1,99 @@
+import hashlib
+import random
+
+import numpy as np
+import pytest
+from datasketch import MinHash
+
+from tests.support.site import prose
+from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.policy.duplicates.index import DuplicateClassifier, Original
+from webcrawl.policy.duplicates.shingles import spaced, word_hashes
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.duplicates.sketch import minhash, sign
+
+
+@pytest.fixture
+def classifier(tmp_path):
+    return DuplicateClassifier(SqliteStore(tmp_path / "frontier").index, Similarity.threshold)
+
+
+def page(id_, text, body=None):
+    return Original(
+        id_, f"url {id_}", sign(body or f"<p id={id_}>{text}".encode(), text, Similarity())
+    )
+
+
+def originals(classifier, *pages):
+    return [match and match.original.id for match in classifier.classify(pages)]
+
+
+def window(start, length=400):
+    return " ".join(prose("long", 1000).split()[start : start + length])
+
+
+def test_a_page_meets_its_original_before_and_after_that_is_filed(classifier):
+    first = page(1, window(0))
+    assert originals(classifier, first, page(2, window(5))) == [None, 1]
+    classifier.file([first])
+    assert originals(classifier, page(3, window(8)), page(4, window(300))) == [1, None]
+
+
+def test_similarity_is_not_transitive(classifier):
+    # Neighbours share 88% of their shingles, and the ends 68%.
+    chain = [page(n, window(25 * n)) for n in (0, 1, 3)]
+    assert originals(classifier, *chain) == [None, 0, None]
+
+
+def test_a_page_never_matches_its_own_key(classifier):
+    first = page(1, window(0))
+    classifier.classify([first])
+    classifier.file([first])
+    assert originals(classifier, first, page(1, window(3))) == [None, None]
+
+
+@pytest.mark.parametrize("text", ["", "Page not found", "one two three four five six seven"])
+def test_short_texts_match_only_byte_for_byte(classifier, text):
+    pages = [page(1, text, b"a"), page(2, text, b"b"), page(3, text, b"a")]
+    assert originals(classifier, *pages) == [None, None, 1]
+
+
+@pytest.mark.parametrize(
+    "letters", [range(0x4E00, 0x5A00), range(0x0E01, 0x0E2F)], ids=["han", "thai"]
+)
+def test_scripts_without_spaces(classifier, letters):
+    one, other = ("".join(map(chr, random.Random(n).choices(letters, k=500))) for n in (1, 2))
+    edited = one[:250] + other[:3] + one[250:]
+    assert originals(classifier, page(1, one), page(2, edited), page(3, other)) == [None, 1, None]
+
+
+def test_words():
+    found = spaced("Ｃafé—STRASSE, straße! हिन्दी 東京x").split()
+    assert [word.decode() for word in found] == [
+        "café",
+        "strasse",
+        "strasse",
+        "हिन्दी",
+        "東",
+        "京",
+        "x",
+    ]
+
+
+def test_signatures_are_part_of_the_job_format():
+    signature = page(1, prose("fixed", 3000)).signature
+    assert len(signature.sketch) == 4 * 200
+    assert hashlib.sha256(repr(signature).encode()).hexdigest()[:16] == "a7594f09ac95da93"
+
+
+def test_a_words_hash_is_the_same_wherever_it_stands():
+    hashes = word_hashes("owl, low " + "filler " * 100_000 + "OWL owls").tolist()
+    assert hashes[0] == hashes[-2] == word_hashes("owl")[0]
+    assert len(set(hashes)) == 4
+
+
+def test_sketches_are_datasketchs():
+    hashes = np.random.default_rng(1).integers(2**32, size=3000, dtype=np.uint32)
+    theirs = MinHash(200, seed=1, hashfunc=int, scheme="affine32")
+    theirs.update_batch(hashes.tolist())
+    assert minhash(hashes, 200) == theirs.hashvalues.astype("<u4").tobytes()

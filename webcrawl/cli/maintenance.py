@@ -1,0 +1,75 @@
+"""The commands that check, join and mend jobs. Each imports its work late, for the others' sake."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from webcrawl.cli.parameters import Settings, job_argument, jobs_argument, settings_option
+from webcrawl.core.terminal import counted, printable
+from webcrawl.repository.job import Job
+from webcrawl.results.commands import Commands
+
+_PROBLEMS_SHOWN = 20
+
+
+@click.command()
+@jobs_argument
+@settings_option
+def verify(jobs: list[Job], settings: Settings) -> None:
+    """Check the catalogue, the archive and the frontier of a job, or of a fleet's JOBS."""
+    from webcrawl.repository.maintenance.verify import verify as check
+
+    found = check(jobs, settings)
+    for problem in found.problems[:_PROBLEMS_SHOWN]:
+        click.echo(printable(problem))
+    for part in found.unchecked:
+        click.echo(f"Not checked: {printable(part)}.")
+    if found.problems:
+        click.echo(f"Damaged: {counted(len(found.problems), 'problem')}.")
+        sys.exit(1)
+    click.echo(f"Sound: {counted(found.visits, 'visit')} checked.")
+
+
+@click.command()
+@jobs_argument
+@click.option("--into", type=Path, metavar="DIR", required=True, help="The merged job.")
+def merge(jobs: list[Job], into: Path) -> None:
+    """Join the directories of a fleet's workers into one job."""
+    from webcrawl.repository.maintenance.merge import left_out
+    from webcrawl.repository.maintenance.merge import merge as join
+
+    count = join(jobs, target := Job(into))
+    click.echo(
+        f"Merged {counted(count, 'new visit')} from {counted(len(jobs), 'worker')} into {into}."
+    )
+    for member in left_out(jobs):
+        click.echo(f"warning: the worker in {printable(member.place)} was left out.", err=True)
+    click.echo(f"Next: {Commands(target, target.manifest()).on_job('status')}")
+
+
+@click.command()
+@jobs_argument
+@click.option("--force", is_flag=True, help="Replace a crawl that Redis still holds.")
+@settings_option
+def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
+    """Make a lost frontier anew from the catalogues of all its JOBS."""
+    from webcrawl.repository.maintenance.rebuild import rebuild as make_anew
+
+    tally = make_anew(jobs, settings, force=force)
+    click.echo(
+        f"Rebuilt the frontier: {counted(tally.pages, 'page')} done, {tally.queued:,} queued."
+    )
+    click.echo(f"Next: {Commands(jobs[0], jobs[0].manifest()).resume()}")
+
+
+@click.command()
+@job_argument
+@click.option("--force", is_flag=True, help="Even if URLs are still queued.")
+@settings_option
+def forget(job: Job, force: bool, settings: Settings) -> None:
+    """Delete a finished crawl's keys from Redis. The job directories stay."""
+    from webcrawl.repository.maintenance.forget import forget as delete
+
+    count = delete(job, settings, force=force)
+    click.echo(f"Deleted {counted(count, 'key')} of the crawl {job.manifest().crawl_id}.")

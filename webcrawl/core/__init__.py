@@ -1,0 +1,1 @@
+"""The names and small tools that every layer uses."""

@@ -1,0 +1,82 @@
+"""Undoing Content-Encoding (RFC 9110, 8.4), keeping what a browser would keep."""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+
+import brotli
+
+from webcrawl.core.outcomes import Reason
+
+ACCEPT_ENCODING = "gzip, deflate, br"
+GZIP_MAGIC = b"\x1f\x8b"
+
+_MAX_LAYERS = 4
+_INPUT_STEP = 4096  # damage loses no more than this much of the input before it
+_OUTPUT_STEP = 1024 * 1024
+
+
+def unpack(body: bytes, codings: Sequence[str], limit: int) -> tuple[bytes, Reason | None]:
+    """At most `limit` bytes of the content, and why that is not all of it."""
+    flaw = None
+    for coding in reversed(codings[-_MAX_LAYERS:]):
+        if decoder := _DECODERS.get(coding):
+            body, layer_flaw = _undo(decoder, body, limit)
+            flaw = flaw or layer_flaw
+    return body, flaw
+
+
+def _undo(
+    decoder: Callable[[bytes], Iterator[bytes]], body: bytes, limit: int
+) -> tuple[bytes, Reason | None]:
+    content = bytearray()
+    try:
+        for piece in decoder(body):
+            content += piece
+            if len(content) > limit:
+                return bytes(memoryview(content)[:limit]), Reason.TOO_LARGE_TO_READ
+    except (zlib.error, brotli.error, EOFError):
+        if content or body.startswith(GZIP_MAGIC):
+            return bytes(content), Reason.BAD_COMPRESSION
+        return body, None  # it was never compressed, whatever its label says
+    return bytes(content), None
+
+
+def _inflate(body: bytes) -> Iterator[bytes]:
+    """gzip, zlib or a bare deflate stream: servers use each under either name."""
+    wrapped = body.startswith(GZIP_MAGIC) or (
+        len(body) > 1 and body[0] & 0x8F == 8 and int.from_bytes(body[:2]) % 31 == 0
+    )
+    position = 0
+    while True:
+        stream = zlib.decompressobj(zlib.MAX_WBITS + 32 if wrapped else -zlib.MAX_WBITS)
+        while not stream.eof:
+            if position >= len(body):
+                raise EOFError
+            piece = body[position : position + _INPUT_STEP]
+            position += len(piece)
+            yield stream.decompress(piece)  # deflate expands about a thousandfold at most
+        position -= len(stream.unused_data)
+        if not body.startswith(GZIP_MAGIC, position):  # anything but another member is ignored
+            return
+
+
+def _gunzip(body: bytes) -> Iterator[bytes]:
+    """Plain text can pass for the start of a bare deflate stream, so that is not tried here."""
+    if not body.startswith((GZIP_MAGIC, b"\x78")):
+        raise EOFError
+    return _inflate(body)
+
+
+def _unbrotli(body: bytes) -> Iterator[bytes]:
+    stream = brotli.Decompressor()
+    for start in range(0, len(body), _INPUT_STEP):
+        piece = body[start : start + _INPUT_STEP]
+        while output := stream.process(piece, output_buffer_limit=_OUTPUT_STEP):
+            piece = b""
+            yield output
+        if stream.is_finished():
+            return
+    raise EOFError
+
+
+_DECODERS = {"gzip": _gunzip, "x-gzip": _gunzip, "deflate": _inflate, "br": _unbrotli}

@@ -1,0 +1,85 @@
+"""Credentials, and the hosts that each may be sent to. No message here quotes a value."""
+
+import base64
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from webcrawl.core.errors import UserError
+from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
+from webcrawl.options import values
+from webcrawl.urls.resolve import host_of, port_of, try_resolve
+from webcrawl.urls.seed_files import decode_file
+
+_HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
+_EXAMPLE = '{"example.org": {"user": "me", "password": "…", "headers": {"X-Key": "…"}}}'
+
+Fields = list[tuple[bytes, bytes]]
+
+
+class Logins:
+    def __init__(
+        self, credentials: Mapping[str, Any], cookies_file: str | None, seeds: Sequence[str]
+    ) -> None:
+        self._fields = {_place(name): _fields(name, login) for name, login in credentials.items()}
+        self._hosts = {host for host, _ in self._fields}
+        self._cookies = _read_cookies(cookies_file) if cookies_file else []
+        plain = {host_of(seed) for seed in seeds if seed.startswith("http:")}
+        secure = {_place(name)[0] for name in [*seeds, *credentials] if name.startswith("https://")}
+        self._https_only = secure - plain
+
+    def fields_for(self, url: str) -> Fields:
+        """A host that was named with https never gets its credentials in the clear."""
+        host = host_of(url)
+        if host not in self._hosts or (host in self._https_only and url.startswith("http:")):
+            return []
+        port = port_of(url) or (443 if url.startswith("https:") else 80)
+        return self._fields.get((host, port)) or self._fields.get((host, None), [])
+
+    def cookies_for(self, host: str) -> list[Cookie]:
+        secure = host in self._https_only
+        return [c._replace(secure=c.secure or secure) for c in for_host(self._cookies, host)]
+
+    def covers(self, host: str) -> bool:
+        """Whether we are logged in there, which makes the host's own cookies secrets too."""
+        return host in self._hosts or bool(self._cookies and self.cookies_for(host))
+
+
+def parse_credentials(value: Any) -> dict[str, Any]:
+    try:
+        return values.mapping(value)
+    except ValueError as error:
+        raise UserError(f"WEBCRAWL_CREDENTIALS cannot be used. {error}") from None
+
+
+def _place(name: str) -> tuple[str, int | None]:
+    url = try_resolve(name if "://" in name else f"http://{name}")
+    if url is None:
+        raise UserError(f"WEBCRAWL_CREDENTIALS is by host, as in {_EXAMPLE}.")
+    default = re.search(r":(80|443)/?$", name)  # which resolving drops
+    return host_of(url), port_of(url) or (int(default[1]) if default else None)
+
+
+def _fields(name: str, login: Any) -> Fields:
+    if not isinstance(login, Mapping) or not login.keys() <= {"user", "password", "headers"}:
+        raise UserError(f"The credentials for {name} should look like {_EXAMPLE}.")
+    headers = login.get("headers", {})
+    if not isinstance(headers, Mapping) or not all(
+        _HEADER_NAME.fullmatch(header) and str(value).isprintable()
+        for header, value in headers.items()
+    ):
+        raise UserError(f"The headers for {name} should be an object of names and one-line values.")
+    fields = [(header.title().encode(), str(value).encode()) for header, value in headers.items()]
+    if "user" in login or "password" in login:
+        pair = f"{login.get('user', '')}:{login.get('password', '')}"
+        fields.append((b"Authorization", b"Basic " + base64.b64encode(pair.encode())))
+    return fields
+
+
+def _read_cookies(path: str) -> list[Cookie]:
+    try:
+        return parse_cookies_txt(decode_file(Path(path).read_bytes()))
+    except (OSError, ValueError) as error:
+        cause = f"{error.strerror}." if isinstance(error, OSError) else error
+        raise UserError(f"WEBCRAWL_COOKIES_FILE={path} cannot be used. {cause}") from None

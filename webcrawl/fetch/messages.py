@@ -1,0 +1,111 @@
+"""HTTP messages, and the ways in which fetching one can fail."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from webcrawl.core.outcomes import Reason
+
+_STATUS_LINE = re.compile(rb"(HTTP/\d(?:\.\d)?)[ \t]+(\d{3})(?!\d)", re.IGNORECASE)
+_FOLD = re.compile(rb"\r?\n[ \t]+")
+_FIELD = re.compile(rb"^([!#-'*+.0-9A-Z^-z|~-]+)[ \t]*:(.*)", re.MULTILINE)
+_SET_COOKIE = re.compile(rb"^set-cookie2?[ \t]*:.*\n([ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
+_MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
+
+
+class FetchError(Exception):
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail
+
+
+class NotNowError(Exception):
+    """The request failed through no fault of the URL or its server, and should simply go again."""
+
+    def __init__(self, why: str, wait: float = 0.0) -> None:
+        super().__init__(why)
+        self.wait = wait
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A response's status line and headers. Names are in lower case, and values in Latin-1."""
+
+    raw: bytes
+    protocol: str
+    status: int
+    fields: dict[str, list[str]]
+
+    @classmethod
+    def parse(cls, raw: bytes) -> Self:
+        """Lines that are not headers are skipped, as browsers skip them."""
+        line = _STATUS_LINE.match(raw)
+        if not line:
+            raise FetchError(Reason.BAD_RESPONSE, f"the answer began with {raw[:40]!r}")
+        fields: dict[str, list[str]] = {}
+        for name, value in _FIELD.findall(_FOLD.sub(b" ", raw)):
+            fields.setdefault(name.decode().lower(), []).append(value.strip().decode("latin-1"))
+        return cls(raw, line[1].decode().upper(), int(line[2]), fields)
+
+    def without_cookies(self) -> Self:
+        """The same head, with no cookie in the bytes that are archived."""
+        return replace(self, raw=_SET_COOKIE.sub(b"", self.raw))
+
+    def all(self, name: str) -> list[str]:
+        return self.fields.get(name, [])
+
+    def get(self, name: str) -> str | None:
+        return self.fields[name][-1] if name in self.fields else None
+
+    def tokens(self, name: str) -> list[str]:
+        """The members of a header that is a list."""
+        members = ",".join(self.all(name)).lower().split(",")
+        return [member.strip() for member in members if member.strip()]
+
+    @property
+    def media_type(self) -> str | None:
+        found = _MEDIA_TYPE.match(self.get("content-type") or "")
+        return found[1].lower() if found else None
+
+    @property
+    def content_length(self) -> int | None:
+        """Equal lengths collapse (RFC 9110, 8.6). Any other disagreement is as good as none."""
+        lengths = set(self.tokens("content-length"))
+        if len(lengths) == 1 and re.fullmatch(r"[0-9]{1,18}", length := lengths.pop()):
+            return int(length)
+        return None
+
+    @property
+    def location(self) -> str | None:
+        """Where a redirect points, with bytes beyond ASCII escaped as they stand."""
+        if self.status not in (301, 302, 303, 307, 308) or "location" not in self.fields:
+            return None
+        return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):X}", self.all("location")[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One request and its response."""
+
+    url: str
+    request: bytes
+    head: Head
+    body: bytes  # without chunking, and still under its Content-Encoding
+    cut_by: Reason | None  # why the body is not whole
+    address: str | None
+    started_at: float
+    seconds: float = 0.0
+
+    @property
+    def ended_early(self) -> bool:
+        """Whether the server, rather than a limit of ours, cut the body short."""
+        return self.cut_by in (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
+
+
+def request_head(method: str, target: str, fields: Iterable[tuple[bytes, bytes]]) -> bytes:
+    lines = [f"{method} {target} HTTP/1.1".encode(), *(b"%s: %s" % field for field in fields)]
+    if any(b"\r" in line or b"\n" in line for line in lines):
+        raise ValueError("a request header holds a line break")
+    return b"\r\n".join([*lines, b"", b""])

@@ -1,0 +1,1 @@
+"""The frontier in Redis, for a fleet."""

@@ -1,0 +1,70 @@
+"""Connecting to Redis, and judging whether it is set up to keep a crawl."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from webcrawl.frontier.redis.shards import translated_errors
+
+_TIMEOUT = 5
+
+
+def _from_url(url: str, redis_cls: Any = redis.Redis, **params: Any) -> Any:
+    return redis_cls.from_url(url, **params)
+
+
+def client_for(
+    url: str, given: Mapping[str, Any], connect: Callable[..., Any] | None = None
+) -> Any:
+    """A client for one server, or for the whole cluster if that server belongs to one."""
+    params = {
+        "socket_timeout": _TIMEOUT,
+        "socket_connect_timeout": _TIMEOUT,
+        "retry": Retry(NoBackoff(), 1),  # longer outages are waited out further up
+        "password": os.environ.get("REDIS_PASSWORD"),
+        **given,
+        "decode_responses": True,
+        "encoding_errors": "surrogateescape",  # anyone can push any bytes to the feed
+    }
+    connect = connect or _from_url
+    with translated_errors():
+        client = connect(url=url, **params)
+        if isinstance(client, redis.Redis) and _info(client, "cluster").get("cluster_enabled"):
+            client.close()
+            client = connect(url=url, **params | {"redis_cls": redis.RedisCluster})
+    return client
+
+
+def risks(client: Any) -> list[str]:
+    """The server's settings by which a crawl could be lost, as far as it lets us see them."""
+    with translated_errors():
+        if hasattr(client, "get_primaries"):  # a cluster
+            servers = [client.get_redis_connection(node) for node in client.get_primaries()]
+        else:
+            servers = [client]
+        return sorted({risk for server in servers for risk in _risks_of(server)})
+
+
+def _risks_of(server: Any) -> Iterator[str]:
+    if _info(server, "persistence").get("aof_enabled") == 0:
+        yield "Redis has `appendonly no`, so its restart would lose the crawl. Set it to `yes`."
+    with contextlib.suppress(redis.ResponseError):  # hosted servers often withhold CONFIG
+        if server.config_get("appendfsync").get("appendfsync") == "no":
+            yield "Redis has `appendfsync no`. Set it to `everysec` or `always`."
+    if (policy := _info(server, "memory").get("maxmemory_policy", "noeviction")) != "noeviction":
+        yield (
+            f"Redis has `maxmemory-policy {policy}`, so it may drop parts of the crawl when it is "
+            "full. Set it to `noeviction`."
+        )
+
+
+def _info(server: Any, section: str) -> dict[str, Any]:
+    try:
+        return dict(server.info(section))
+    except redis.ResponseError:
+        return {}

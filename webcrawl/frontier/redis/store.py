@@ -1,0 +1,214 @@
+"""The Redis store, for a fleet. The steps themselves are in lua/."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from typing import Any
+
+from webcrawl.frontier.contract import (
+    Done,
+    Fate,
+    Grant,
+    HostQueue,
+    Lease,
+    Move,
+    Notes,
+    Parked,
+    Queued,
+    Release,
+    Settlement,
+    Tally,
+)
+from webcrawl.frontier.redis.feed import Feed
+from webcrawl.frontier.redis.index import RedisIndex
+from webcrawl.frontier.redis.leasing import ShardLeaser
+from webcrawl.frontier.redis.queues import Queues, as_row, exact
+from webcrawl.frontier.redis.schedule import RedisSchedule
+from webcrawl.frontier.redis.shards import CrawlLostError, RolledBackError, Shards
+
+_PAGE = 1000
+
+
+class RedisStore:
+    """The client must decode its responses."""
+
+    def __init__(self, shards: Shards, worker: str, *, poll: float = 0.25) -> None:
+        self.shards = shards
+        self.feed = Feed(shards)
+        self._client = shards.client
+        self._worker = worker
+        self.index = RedisIndex(shards)
+        self._queues = Queues(shards)
+        self._leaser = ShardLeaser(shards, worker, poll)
+        self.schedule = RedisSchedule(shards, self._leaser.stir)
+        self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
+
+    def add(self, entries: Sequence[Queued]) -> None:
+        self._note(self._step("add", list(map(as_row, entries))))
+
+    def park(self, entries: Sequence[Parked]) -> None:
+        rows = [(self.shards.of_host(e.host), (str(e.id), *e[1:])) for e in entries]
+        self._note(self.shards.run_each("park", rows, self._worker))
+
+    def _note(self, marks: Iterable[tuple[int, int]]) -> None:
+        for shard, mark in marks:
+            if mark <= self._marks.get(shard, 0):
+                raise RolledBackError(self.shards.crawl_id)
+            self._marks[shard] = mark
+
+    def _check_marks(self) -> None:
+        """A lease must not end if Redis has forgotten the links or the notes that its page gave."""
+        keys = [self.shards.key(shard, "marks") for shard in self._marks]
+        marks = self.shards.ask(("HGET", key, self._worker) for key in keys)
+        if any(int(m or 0) < ours for m, ours in zip(marks, self._marks.values(), strict=True)):
+            self.tally()  # raises if the whole crawl is gone
+            raise RolledBackError(self.shards.crawl_id)
+
+    def move(self, moves: Sequence[Move], operation: str) -> None:
+        rows = [
+            (n, m.host, str(m.id), m.how, exact(m.priority), m.remark) for n, m in enumerate(moves)
+        ]
+        self._step("move", rows, operation)
+
+    def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant:
+        return self._leaser.lease(limit, ttl, background)
+
+    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        return self._leaser.borrow(wanted, ttl)
+
+    def renew(self, leases: Sequence[Lease], ttl: float) -> None:
+        rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
+        self.shards.run_each("renew", rows)
+
+    def release(self, releases: Sequence[Release]) -> None:
+        self._step("release", releases)
+
+    def settle(self, settlements: Sequence[Settlement]) -> None:
+        rows = [(*s[:6], exact(s.priority), s.wait, str(s.id), *s[9:]) for s in settlements]
+        if any(s.fate not in (Fate.RETURN, Fate.DEFER) for s in settlements):
+            self._check_marks()
+        self._step("settle", rows)
+
+    def annotate(self, notes: Mapping[str, Notes]) -> None:
+        rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
+        sharded = [(self.shards.of_host(row[0]), row) for row in rows]
+        self._note(self.shards.run_each("annotate", sharded, self._worker))
+
+    def _step(
+        self, script: str, rows: Sequence[Sequence[Any]], *more: str
+    ) -> list[tuple[int, Any]]:
+        """Run a step that can make hosts ready. Each row names its host second."""
+        sharded = [(self.shards.of_host(row[1]), row) for row in rows]
+        replies = self.shards.run_each(script, sharded, self._worker, *more)
+        for shard, _ in replies:
+            self._leaser.stir(shard)
+        return replies
+
+    def tally(self) -> Tally:
+        tallies = self._each_shard("HGETALL", "tally")
+        if not all(tallies):
+            raise CrawlLostError(self.shards.crawl_id)
+        sums = _summed(tallies)
+        return Tally(background=sums.pop("chores", 0), **sums)
+
+    def together(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def reopen(self, pace: float) -> None:
+        self._step_in_all("reopen", {"worker": self._worker, "pace": pace})
+
+    def lift(self, max_wait: float) -> None:
+        self._step_in_all("lift", max_wait)
+
+    def repace(self, host: str, pace: float) -> None:
+        self._step("repace", [(pace, host)])
+
+    def _step_in_all(self, script: str, argument: Any) -> None:
+        for shard in self.shards:
+            self.shards.run(script, shard, argument)
+            self._leaser.stir(shard)
+
+    def readmit(self, entries: Sequence[Queued]) -> None:
+        self._step("readmit", list(map(as_row, entries)))
+
+    def requeue(self, place: Callable[[str], Queued]) -> None:
+        self._queues.requeue(place)
+
+    def movable(self) -> Iterator[list[Queued]]:
+        return self._queues.movable()
+
+    def favour_size(self, weight: float) -> None:
+        self.shards.run_all("favour_size", [(shard, weight) for shard in self.shards])
+
+    def restore(self, entries: Sequence[Done]) -> None:
+        self._step("restore", [(str(entry.id), *entry[1:]) for entry in entries])
+
+    def unknown(self, entries: Sequence[Done]) -> set[int]:
+        rows = [(self.shards.of_host(entry.host), [str(entry.id)]) for entry in entries]
+        return {int(id_) for _, ids in self.shards.run_each("unknown", rows) for id_ in ids}
+
+    def now(self) -> float:
+        return self._leaser.now()
+
+    def parked(self) -> Iterator[Parked]:
+        with self.shards.errors():
+            for shard in self.shards:
+                key = self.shards.key(shard, "parked")
+                for id_, record in self._client.hscan_iter(key, count=_PAGE):
+                    yield Parked(int(id_), *json.loads(record))
+
+    def refusals(self) -> dict[str, int]:
+        return dict(+_summed(self._each_shard("HGETALL", "refusals")))
+
+    def pending(self, host: str | None = None) -> Iterator[str]:
+        return self._queues.pending(host)
+
+    def host(self, name: str) -> HostQueue | None:
+        return next(self._hosts([name]), None)
+
+    def hosts(self) -> Iterator[HostQueue]:
+        with self.shards.errors():
+            for shard in self.shards:
+                names = self._client.sscan_iter(self.shards.key(shard, "hosts"), count=_PAGE)
+                while page := list(islice(names, _PAGE)):
+                    yield from self._hosts(page)
+
+    def held(self) -> list[HostQueue]:
+        return list(self._hosts(sorted(set().union(*self._each_shard("SMEMBERS", "held")))))
+
+    def _hosts(self, names: list[str]) -> Iterator[HostQueue]:
+        hosts = self.shards.ask(("HGETALL", self._host_key("host", name)) for name in names)
+        for name, host in zip(names, hosts, strict=True):
+            if host:
+                due_in = max(float(host["due"]) - self.now(), 0.0)
+                counts = int(host["queued"]), int(host["pages"])
+                yield HostQueue(name, *counts, due_in, host["hold"], float(host["pace"]))
+
+    def notes(self, host: str) -> Notes:
+        return dict(self.shards.ask([("HGETALL", self._host_key("notes", host))])[0])
+
+    def shared(self) -> dict[str, str]:
+        facts = dict(self.shards.ask([("HGETALL", self.shards.shared_key)])[0])
+        facts.pop("shards", None)
+        return facts
+
+    def share(self, facts: Mapping[str, str]) -> None:
+        self.shards.ask(("HSET", self.shards.shared_key, *fact) for fact in facts.items())
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _host_key(self, kind: str, host: str) -> str:
+        return self.shards.key(self.shards.of_host(host), f"{kind}:{host}")
+
+    def _each_shard(self, command: str, name: str) -> list[Any]:
+        return self.shards.ask((command, self.shards.key(shard, name)) for shard in self.shards)
+
+
+def _summed(hashes: Iterable[Mapping[str, str]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for counts in hashes:
+        total.update({name: int(count) for name, count in counts.items()})
+    return total

@@ -1,0 +1,1 @@
+"""The frontier in SQLite, for one machine."""

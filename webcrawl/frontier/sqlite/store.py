@@ -1,0 +1,240 @@
+"""The embedded store, for one worker. The steps themselves are in schema.sql."""
+
+import json
+import math
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from webcrawl.core.database import Database
+from webcrawl.frontier.contract import (
+    Done,
+    Grant,
+    HostQueue,
+    Lease,
+    Move,
+    Notes,
+    Parked,
+    Queued,
+    Release,
+    Settlement,
+    Tally,
+)
+from webcrawl.frontier.sqlite.index import SqliteIndex
+from webcrawl.frontier.sqlite.schedule import SqliteSchedule
+
+_PAGE = 10_000
+_BATCH = 500
+_HOST_STATE = "name, queued, pages, max(due - ?, 0), hold, pace"
+
+
+class _Way(NamedTuple):
+    """Of leasing."""
+
+    supply: str
+    hosts: str
+    step: str
+    next_due: str
+
+
+_ANYTHING = _Way(
+    "queued",
+    "ready WHERE ripe = 1 ORDER BY head - weight * queued, due",
+    "step_lease",
+    "SELECT min(due) FROM ready WHERE ripe = 0"
+    " UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM ready WHERE ripe = 1)",
+)
+_BACKGROUND = _Way(
+    "chores",
+    "ready_for_chores WHERE due <= ?1 ORDER BY due",
+    "step_lease_chores",
+    "SELECT min(due) FROM ready_for_chores",
+)
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self._db = Database(path)
+        self._db.create(__package__, "schema.sql")
+        self.index = SqliteIndex(self._db)
+        self.schedule = SqliteSchedule(self._db)
+        self._last_move = ""
+
+    def add(self, entries: Sequence[Queued]) -> None:
+        self._db.insert("step_add", entries)
+
+    def park(self, entries: Sequence[Parked]) -> None:
+        self._db.insert("step_park", entries)
+
+    def move(self, moves: Sequence[Move], operation: str) -> None:
+        if moves and operation != self._last_move:
+            with self._db.transaction():
+                self._db.insert("step_move", moves)
+            self._last_move = operation
+
+    def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant:
+        now, operation, way = (
+            time.time(),
+            secrets.token_hex(6),
+            _BACKGROUND if background else _ANYTHING,
+        )
+        self._db.insert("step_upkeep", [(now, now)])
+        columns = f"name, min({way.supply}, slots - turns), pages, leased"
+        due = self._db.rows(columns, f"(SELECT * FROM {way.hosts} LIMIT ?2)", now, limit)
+        shares, pages, open_leases = [], {}, {}
+        for host, free, settled, leased in due:
+            pages[host], open_leases[host] = settled, leased
+            if share := min(free, limit):
+                shares.append((host, share, operation, now + ttl))
+                limit -= share
+        self._db.insert(way.step, shares)
+        leases, notes = [], {}
+        for token, host, payload, priority, known in self._leased_by(operation) if shares else ():
+            leases.append(Lease(token, host, payload, pages[host], open_leases[host], priority))
+            open_leases[host] += 1
+            notes[host] = known
+        return Grant(leases, notes, self._next_in(now, way))
+
+    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        now, operation = time.time(), secrets.token_hex(6)
+        self._db.insert("step_borrow", [(now, *one, operation, now + ttl) for one in wanted])
+        rows = self._leased_by(operation)
+        leases = [Lease(token, host, payload, 0, 0) for token, host, payload, *_ in rows]
+        return Grant(leases, {row[1]: row[-1] for row in rows}, None)
+
+    def _leased_by(self, operation: str) -> list[tuple[str, str, str, float | None, Notes]]:
+        rows = self._db.rows(
+            "priority, seq, token, host, payload, iif(id IS NULL, NULL, priority),"
+            " json((SELECT json_group_object(name, value) FROM notes WHERE host = leases.host))",
+            "leases WHERE operation = ?",
+            operation,
+        )
+        return [tuple(row[2:]) for row in sorted(rows)]
+
+    def _next_in(self, now: float, way: _Way) -> float | None:
+        sql = (
+            f"SELECT min(due) FROM (SELECT min(due) AS due FROM deferred UNION ALL {way.next_due})"
+        )
+        due = self._db.value(sql)
+        return None if due is None else max(due - now, 0.0)
+
+    def renew(self, leases: Sequence[Lease], ttl: float) -> None:
+        self._db.execute(
+            "UPDATE leases SET deadline = ? WHERE token IN (SELECT value FROM json_each(?))",
+            time.time() + ttl,
+            json.dumps([lease.token for lease in leases]),
+        )
+
+    def release(self, releases: Sequence[Release]) -> None:
+        now = time.time()
+        self._db.insert("step_release", [(now, *release) for release in releases])
+
+    def settle(self, settlements: Sequence[Settlement]) -> None:
+        now = time.time()
+        self._db.insert("step_settle", [(now, *settlement) for settlement in settlements])
+
+    def annotate(self, notes: Mapping[str, Notes]) -> None:
+        rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
+        self._db.insert("step_annotate", rows)
+
+    def tally(self) -> Tally:
+        held = "(SELECT coalesce(sum(queued), 0) FROM hosts WHERE hold != '')"
+        columns = (
+            f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves, chores"
+        )
+        return Tally(*self._db.rows(columns, "tally")[0])
+
+    def together(self) -> AbstractContextManager[None]:
+        return self._db.transaction()
+
+    def reopen(self, pace: float) -> None:
+        with self._db.transaction():
+            self._db.execute("UPDATE hosts SET pace = max(pace, ?) WHERE turns > 0", pace)
+            self._db.insert("step_upkeep", [(time.time(), math.inf)])
+
+    def lift(self, max_wait: float) -> None:
+        sql = "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?"
+        self._db.execute(sql, time.time() + max_wait)
+
+    def repace(self, host: str, pace: float) -> None:
+        sql = "UPDATE hosts SET due = due - pace + ?1, pace = ?1, ripe = 0 WHERE name = ?2"
+        self._db.execute(sql, pace, host)
+
+    def readmit(self, entries: Sequence[Queued]) -> None:
+        self._db.insert("step_readmit", entries)
+
+    def requeue(self, place: Callable[[str], Queued]) -> None:
+        after, source = 0, "(SELECT * FROM queue WHERE seq > ? AND id IS NULL ORDER BY seq LIMIT ?)"
+        while page := self._db.rows("seq, payload", source, after, _PAGE):
+            with self._db.transaction():
+                self._db.insert("step_requeue", [(seq, *place(payload)) for seq, payload in page])
+            after = page[-1][0]
+
+    def movable(self) -> Iterator[list[Queued]]:
+        after, source = -math.inf, "(SELECT * FROM queue WHERE id > ? ORDER BY id LIMIT ?)"
+        while page := self._db.rows("id, host, priority, payload, 1", source, after, _BATCH):
+            yield list(map(Queued._make, page))
+            after = page[-1][0]
+
+    def favour_size(self, weight: float) -> None:
+        with self._db.transaction():
+            for table in ("tally", "hosts"):
+                self._db.execute(f"UPDATE {table} SET weight = ?1 WHERE weight != ?1", weight)
+
+    def restore(self, entries: Sequence[Done]) -> None:
+        self._db.insert("step_restore", entries)
+
+    def unknown(self, entries: Sequence[Done]) -> set[int]:
+        source = "json_each(?) WHERE value NOT IN seen AND value NOT IN (SELECT id FROM parked)"
+        return {
+            id_ for [id_] in self._db.rows("value", source, json.dumps([e.id for e in entries]))
+        }
+
+    def now(self) -> float:
+        return time.time()
+
+    def parked(self) -> Iterator[Parked]:
+        after = -math.inf  # a page at a time, because the caller may readmit as it goes
+        sql = "SELECT * FROM parked WHERE id > ? ORDER BY id LIMIT ?"
+        while page := self._db.execute(sql, after, _PAGE).fetchall():
+            yield from map(Parked._make, page)
+            after = page[-1][0]
+
+    def refusals(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT * FROM refusals WHERE urls > 0"))
+
+    def pending(self, host: str | None = None) -> Iterator[str]:
+        where, arguments = ("WHERE host = ?1", [host]) if host else ("", [])
+        tables = ("leases", "queue", "deferred")
+        sql = " UNION ALL ".join(f"SELECT payload FROM {table} {where}" for table in tables)
+        return (payload for (payload,) in self._db.execute(sql, *arguments))
+
+    def host(self, name: str) -> HostQueue | None:
+        rows = self._db.rows(_HOST_STATE, "hosts WHERE name = ?", time.time(), name)
+        return HostQueue(*rows[0]) if rows else None
+
+    def hosts(self) -> Iterator[HostQueue]:
+        return map(
+            HostQueue._make, self._db.execute(f"SELECT {_HOST_STATE} FROM hosts", time.time())
+        )
+
+    def held(self) -> list[HostQueue]:
+        rows = self._db.rows(_HOST_STATE, "hosts WHERE hold != ''", time.time())
+        return [HostQueue(*row) for row in rows]
+
+    def notes(self, host: str) -> Notes:
+        return dict(self._db.execute("SELECT name, value FROM notes WHERE host = ?", host))
+
+    def shared(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT * FROM shared"))
+
+    def share(self, facts: Mapping[str, str]) -> None:
+        with self._db.transaction():
+            for fact in facts.items():
+                self._db.execute("REPLACE INTO shared VALUES (?, ?)", *fact)
+
+    def close(self) -> None:
+        self._db.close()

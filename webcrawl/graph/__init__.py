@@ -1,1 +1,0 @@
-"""Computations on link graphs, which are sparse matrices with a row for each node's links."""

@@ -1,0 +1,134 @@
+"""Whether a URL that was found belongs in the crawl. The first rule that objects decides."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from webcrawl.core.outcomes import FIXED_TRAP_RULES, RESOURCES, Reason, Role
+from webcrawl.options.arguments import Options
+from webcrawl.options.hosts import HostOptions
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps.fixed import fixed_rule
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import host_of, origin_of
+from webcrawl.urls.scope import Scope, without_www
+
+MAX_SITEMAP_NESTING = 4
+_MAX_IMPORTS = 6
+
+
+class Admission:
+    def __init__(
+        self, seeds: Iterable[str], options: Options, tuning: Tuning, max_url_length: int
+    ) -> None:
+        self._kind = options.scope
+        self._scope = Scope(options.scope, seeds)
+        self._hosts = HostOptions(options, tuning.hosts)
+        self._tuning = tuning
+        self._most_detours = tuning.tunnel_depth if options.is_focused else math.inf
+        self._max_url_length = max_url_length
+
+    def refusal(self, entry: Entry) -> Reason | None:
+        if entry.role is Role.ROBOTS or entry.example or (entry.is_seed and entry.parent is None):
+            return None
+        if entry.role in RESOURCES:
+            return self._as_resource(entry) or self._by_look(entry)
+        if entry.listings > MAX_SITEMAP_NESTING:
+            return Reason.SITEMAPS_TOO_DEEP
+        if entry.role is Role.SITEMAP:
+            return self._as_sitemap(entry) or self._by_look(entry)
+        return (
+            self._by_scope(entry)
+            or self._by_options(entry)
+            or self._by_nofollow(entry)
+            or self._by_look(entry)
+            or (Reason.OFF_TOPIC if entry.detours > self._most_detours else None)
+        )
+
+    def widen(self, seeds: Iterable[str]) -> None:
+        self._scope.widen(seeds)
+
+    def reaches(self, origin: str) -> bool:
+        """Whether any page there can be in the scope."""
+        return self._scope.covers_site(origin + "/")
+
+    def is_no_trap(self, url: str) -> bool:
+        return bool(self._tuning.not_traps and re.search(self._tuning.not_traps, url))
+
+    def _as_sitemap(self, entry: Entry) -> Reason | None:
+        options, wanted = self._hosts[entry.host], self._tuning.sitemaps
+        # A sitemap puts a whole site one step from its seed, which would make max_depth idle.
+        if entry.depth and not (options.max_depth is None if wanted is None else wanted):
+            return Reason.SITEMAPS_OFF
+        if entry.nesting > MAX_SITEMAP_NESTING:
+            return Reason.SITEMAPS_TOO_DEEP
+        if options.deny and re.search(options.deny, entry.url):
+            return Reason.DENIED
+        # A site's robots.txt may keep its sitemaps on another host, and their parts beside them.
+        by_robots = entry.nesting == 1 and entry.depth == 1
+        vouched_for = by_robots or entry.host == host_of(entry.parent or entry.url)
+        return None if vouched_for else self._by_scope(entry)
+
+    def _as_resource(self, entry: Entry) -> Reason | None:
+        """Scope and depth are for pages."""
+        deny = self._hosts[entry.host].deny
+        if deny and re.search(deny, entry.url):
+            return Reason.DENIED
+        return Reason.IMPORTS_TOO_DEEP if entry.imports > _MAX_IMPORTS else None
+
+    def _by_look(self, entry: Entry) -> Reason | None:
+        reason = fixed_rule(entry.url, self._max_url_length)
+        return None if reason in FIXED_TRAP_RULES and self.is_no_trap(entry.url) else reason
+
+    def _by_scope(self, entry: Entry) -> Reason | None:
+        if self._scope.covers(entry.key):
+            return None
+        if entry.is_seed and entry.chain:
+            stays = without_www(entry.host) == without_www(host_of(entry.chain[0]))
+            return None if stays or self._tuning.follow_moved_seeds else Reason.SEED_MOVED
+        if entry.root and _scope_around(self._kind, entry.root).covers(entry.key):
+            return None
+        return Reason.OUT_OF_SCOPE
+
+    def _by_options(self, entry: Entry) -> Reason | None:
+        options = self._hosts[entry.host]
+        if options.deny and re.search(options.deny, entry.url):
+            return Reason.DENIED
+        if options.allow and not re.search(options.allow, entry.url):
+            return None if entry.is_seed and entry.chain else Reason.NOT_ALLOWED
+        if options.max_depth is not None and entry.depth > options.max_depth:
+            return Reason.MAX_DEPTH
+        return None
+
+    def _by_nofollow(self, entry: Entry) -> Reason | None:
+        if not entry.nofollow or (entry.parent and self._hosts.is_own(host_of(entry.parent))):
+            return None
+        if entry.nofollow is Reason.REL_NOFOLLOW and self._tuning.follow_nofollow:
+            return None
+        return entry.nofollow
+
+    def rooted(self, entry: Entry) -> Entry:
+        """A seed that is followed out of the scope takes a scope of the same kind with it."""
+        redirected = entry.chain or entry.salt  # now, or at an earlier start
+        moved = entry.is_seed and redirected and not self._scope.covers(entry.key)
+        if moved and entry.example:  # it is fetched wherever it is, but need not be a seed
+            moved = self._scope.covers(canonical_key(entry.example)) and not self._by_scope(entry)
+        return replace(entry, root=entry.url) if moved else entry
+
+    def with_own_scope(self, seed: Entry) -> Entry:
+        """For a seed that not every worker knows."""
+        root = seed.url if self._kind == "prefix" else origin_of(seed.url) + "/"
+        return seed if self._kind == "web" else replace(seed, root=root)
+
+
+@lru_cache(maxsize=1024)
+def _scope_around(kind: str, root: str) -> Scope:
+    return Scope(kind, [root])
+
+
+def type_wanted(types: tuple[str, ...], media_type: str | None) -> bool:
+    return not types or any(fnmatchcase(media_type or "", wanted) for wanted in types)

@@ -1,0 +1,133 @@
+"""The index of originals, and the choice of an original for a page.
+
+Only originals are filed. So a duplicate always names a page that it matches itself, and chains
+of pages that each resemble the next never collapse into one cluster.
+"""
+
+import base64
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol, Self
+
+from webcrawl.policy.duplicates.signature import Signature, Similarity
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import host_of, target_of
+from webcrawl.urls.scope import site_of
+
+# A band that many originals share comes from boilerplate, and says little about any of them.
+BUCKET_SIZE = 8
+
+
+class Original(NamedTuple):
+    id: int  # the fingerprint of its key
+    url: str
+    signature: Signature
+    rank: int = 0  # how much its site prefers this URL
+    canonical: str | None = None  # the key that its rel=canonical names
+
+    def encode(self) -> str:
+        body, text, sketch, _ = self.signature
+        packed = base64.b64encode(sketch).decode()
+        return json.dumps([self.id, self.url, self.rank, self.canonical, body, text, packed])
+
+    @classmethod
+    def decode(cls, record: str) -> Self:
+        id_, url, rank, canonical, body, text, sketch = json.loads(record)
+        return cls(id_, url, Signature(body, text, base64.b64decode(sketch)), rank, canonical)
+
+    def with_bands(self, measure: Similarity) -> "Original":
+        """Its record leaves them out."""
+        bands = measure.bands(self.signature.sketch)
+        return self._replace(signature=self.signature._replace(bands=bands))
+
+    def displaces(self, other: "Original") -> bool:
+        """Whether this is the site's preferred form of the very page that `other` is.
+
+        The content must be the same, so that the other's duplicates match this one as well.
+        """
+        if self.rank <= other.rank or not self.signature.same_as(other.signature):
+            return False
+        key, other_key = canonical_key(self.url), canonical_key(other.url)
+        same_site = site_of(host_of(key)) == site_of(host_of(other_key))
+        return other.canonical == key or (same_site and target_of(key) == target_of(other_key))
+
+
+class Index(Protocol):
+    def file(self, originals: Sequence[Original]) -> None:
+        """File each under those of its tokens that have room. Filing again replaces the record."""
+
+    def find(self, ids: Sequence[int]) -> list[Original]:
+        """Those that are filed, without their bands."""
+
+    def withdraw(self, originals: Sequence[Original]) -> None:
+        """Undo their filing."""
+
+    def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
+        """The originals filed under each token that has any, without their bands."""
+
+
+class Match(NamedTuple):
+    original: Original
+    similarity: float
+    exact: bool
+    displaced: bool = False  # the page takes that original's place, and is no duplicate
+
+
+class Verdict(NamedTuple):
+    page: Original
+    match: Match | None
+
+
+def best_match(page: Original, candidates: Iterable[Original], threshold: float) -> Match | None:
+    """The original that `page` duplicates or displaces. A page that is an original stays one."""
+    by_id = {candidate.id: candidate for candidate in candidates}
+    filed = by_id.pop(page.id, None)
+    matches = [
+        Match(other, similarity, page.signature.same_as(other.signature), page.displaces(other))
+        for other in by_id.values()
+        if (similarity := page.signature.similarity(other.signature)) >= threshold
+    ]
+    if filed and filed.signature.same_as(page.signature):  # it is being fetched again
+        matches = [m for m in matches if m.displaced or m.original.displaces(page)]
+    return max(
+        matches, key=lambda m: (m.exact, m.similarity, m.original.rank, m.original.id), default=None
+    )
+
+
+class DuplicateClassifier:
+    """Finds originals among those that are filed, and those still on their way to the archive.
+
+    A page may be filed only once it is stored, but must count as an original at once.
+    """
+
+    def __init__(self, index: Index, threshold: float) -> None:
+        self._index = index
+        self._threshold = threshold
+        self._unfiled: dict[int, list[Original]] = {}
+
+    def classify(self, pages: Sequence[Original]) -> list[Match | None]:
+        """In order, so that a page can be the original of a later one."""
+        filed = self._index.candidates({token for p in pages for token in p.signature.tokens})
+        return [self._classify(page, filed) for page in pages]
+
+    def _classify(self, page: Original, filed: dict[int, list[Original]]) -> Match | None:
+        tokens = page.signature.tokens
+        candidates = [
+            candidate
+            for source in (filed, self._unfiled)
+            for token in tokens
+            if token in source
+            for candidate in source[token][:BUCKET_SIZE]
+        ]
+        match = best_match(page, candidates, self._threshold)
+        if match is None or match.displaced:
+            for token in tokens:
+                self._unfiled.setdefault(token, []).append(page)
+        return match
+
+    def file(self, stored: Sequence[Original]) -> None:
+        self._index.file(stored)
+        for page in stored:
+            for token in page.signature.tokens:
+                if others := [o for o in self._unfiled.pop(token, ()) if o.id != page.id]:
+                    self._unfiled[token] = others

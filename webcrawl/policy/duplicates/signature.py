@@ -1,0 +1,76 @@
+"""What is remembered of a page in order to recognise its duplicates."""
+
+from dataclasses import dataclass
+from functools import cache
+from operator import eq
+from typing import NamedTuple, Self
+
+import xxhash
+
+from webcrawl.options.tuning import Tuning
+
+_RECALL_AT_THRESHOLD = 0.95
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """How near duplicates are measured. Fixed for the life of a job."""
+
+    permutations: int = 200
+    shingle_size: int = 4
+    threshold: float = 0.8
+    min_words: int = 20
+
+    @classmethod
+    def of(cls, tuning: Tuning) -> Self:
+        return cls(
+            tuning.minhash_permutations,
+            tuning.shingle_size,
+            tuning.duplicate_threshold,
+            tuning.duplicate_min_words,
+        )
+
+    def bands(self, sketch: bytes) -> tuple[int, ...]:
+        width = 4 * band_size(self.permutations, self.threshold)
+        starts = range(0, len(sketch) - width + 1, width)
+        return tuple(checksum(sketch[start : start + width], seed=start + 2) for start in starts)
+
+
+@cache
+def band_size(permutations: int, threshold: float) -> int:
+    """The widest LSH band with which a pair at the threshold still nearly always meets.
+
+    Candidates are verified, so a false one only costs time, while a missed one is an error.
+    """
+    sizes = range(1, permutations + 1)
+    meets = {rows: 1 - (1 - threshold**rows) ** (permutations // rows) for rows in sizes}
+    return max((rows for rows in sizes if meets[rows] >= _RECALL_AT_THRESHOLD), default=1)
+
+
+def checksum(data: bytes, seed: int = 0) -> int:
+    return xxhash.xxh3_64_intdigest(data, seed) - 2**63
+
+
+class Signature(NamedTuple):
+    body: int  # a checksum of the content's bytes
+    text: int | None = None  # a checksum of the main text, unless that is very short
+    sketch: bytes = b""  # MinHash values of 4 bytes each, unless the text is very short
+    bands: tuple[int, ...] = ()
+
+    @property
+    def tokens(self) -> tuple[int, ...]:
+        """What the index files the page under. Pages that share none are never compared."""
+        return (self.body,) if self.text is None else (self.body, self.text, *self.bands)
+
+    def same_as(self, other: "Signature") -> bool:
+        return self.body == other.body or (self.text is not None and self.text == other.text)
+
+    def similarity(self, other: "Signature") -> float:
+        """An estimate of the Jaccard similarity of the two texts' shingles."""
+        if self.same_as(other):
+            return 1.0
+        if not self.sketch or len(self.sketch) != len(other.sketch):
+            return 0.0
+        ours, theirs = memoryview(self.sketch).cast("I"), memoryview(other.sketch).cast("I")
+        agreeing: int = sum(map(eq, ours, theirs))
+        return agreeing / len(ours)

@@ -1,0 +1,154 @@
+"""A URL's record in the frontier, and its stored form."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any, Self
+
+import xxhash
+
+from webcrawl.core.outcomes import RESOURCES, Reason, Role
+from webcrawl.policy.revisits.history import History
+from webcrawl.policy.topics.features import LinkFeatures
+from webcrawl.urls.canonical import canonical_key, fingerprint
+from webcrawl.urls.resolve import host_of
+
+
+@dataclass(slots=True)
+class Entry:
+    """Never changed, though not frozen, which would slow the making of each."""
+
+    url: str
+    key: str
+    depth: int = 0
+    parent: str | None = None
+    role: Role = Role.PAGE
+    attempts: int = 0  # that failed
+    last_try: bool = False
+    chain: tuple[str, ...] = ()  # the keys that redirected to here, in order
+    salt: str = ""  # tells this fetch from an earlier one of the same key
+    root: str | None = None  # where a seed moved to: it widens the scope for what descends from it
+    nofollow: Reason | None = None
+    subject: str | None = None  # the origin whose rules a robots.txt fetch is for
+    nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
+    listings: int = 0  # how many sitemaps in a row listed it, or one before it, as a page
+    imports: int = 0  # for an asset: how many style sheets in a row led to it
+    demotions: int = 0  # how often a trap rule has sent it to the back of its queue
+    alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
+    score: float | None = None  # by the crawl's order, if its URL and depth do not tell it
+    features: LinkFeatures | None = None  # in a crawl with a topic
+    detours: int = 0  # how many pages off the topic in a row led to it
+    example: str | None = None  # the URL of the topic's example that it is fetched for
+    history: History | None = (
+        None  # of the page that is revisited: this one, or the first of its chain
+    )
+    boost: int = 0  # Scrapy's request priority
+    request: dict[str, Any] | None = None  # what sets its Scrapy request apart from a plain GET
+
+    @classmethod
+    def of(cls, url: str, **details: Any) -> Self:
+        return cls(url, key_of(url, details.get("request")), **details)
+
+    @property
+    def id(self) -> int:
+        if self.alias_of:
+            return fingerprint(f"{self.alias_of} by an alias")
+        if self.role in RESOURCES:  # it may be wanted as a page too
+            return fingerprint(f"{self.key} {self.salt} as {self.role}")
+        return fingerprint(f"{self.key} {self.salt}" if self.salt else self.key)
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its URL alone names it, and asking twice is harmless."""
+        return _is_plain(self.request)
+
+    @property
+    def own_history(self) -> History | None:
+        """What is known of this very URL, if this is a revisit."""
+        return self.history if not self.chain or self.chain[0] == self.key else None
+
+    @property
+    def is_seed(self) -> bool:
+        """Whether this is a seed, or where one redirects to."""
+        return self.depth == 0 and self.role is not Role.ROBOTS
+
+    @property
+    def may_be_sitemap(self) -> bool:
+        """Whether it is read whatever its type, and a plain list of URLs in it is followed."""
+        return self.nesting > 0 or self.is_seed
+
+    def encode(self) -> str:
+        """[url, depth, characters that the parent shares with url, the rest of it, {the rare}].
+
+        What a better link to it may change follows as a remark.
+        """
+        parent = self.parent or ""
+        shared = _shared_folder(self.url, parent)
+        record: list[Any] = [self.url, self.depth, shared, parent[shared:]]
+        if (values := _rare_values(self)) != _USUAL:
+            pairs = zip(_RARE, values, strict=True)
+            record.append({_STORED_AS.get(n, n): v for (n, usual), v in pairs if v != usual})
+        return (
+            f"{_dumps(record)}\t{self.remark}" if self.features or self.detours else _dumps(record)
+        )
+
+    @property
+    def remark(self) -> str:
+        return _dumps([self.detours, self.features])
+
+    @classmethod
+    def decode(cls, payload: str) -> Self:
+        record, _, remark = payload.partition("\t")
+        url, depth, shared, rest, *tail = json.loads(record)
+        rare = {n: _TYPES.get(n, _same)(value) for n, value in tail[0].items()} if tail else {}
+        if "past" in rare:
+            rare["history"] = History.of(rare.pop("past"))
+        if remark:
+            rare["detours"], features = json.loads(remark)
+            rare["features"] = features and LinkFeatures(*features)
+        subject = rare.get("subject")
+        key = f"{subject}/robots.txt" if subject else key_of(url, rare.get("request"))
+        return cls(url, key, depth, url[:shared] + rest or None, **rare)
+
+
+def key_of(url: str, request: dict[str, Any] | None) -> str:
+    """The method and the body are a part of the key, as one more argument."""
+    key = canonical_key(url)
+    if request is None or _is_plain(request):
+        return key
+    body = xxhash.xxh3_64_hexdigest(request.get("body", "").encode())
+    return f"{key}{'&' if '?' in key else '?'}~request={request.get('method', 'GET')}-{body}"
+
+
+def _is_plain(request: dict[str, Any] | None) -> bool:
+    return not request or request.keys().isdisjoint(("method", "body"))
+
+
+def _shared_folder(url: str, parent: str) -> int:
+    """The length of the longest start that they share, up to a slash."""
+    end = parent.rfind("/")
+    while end > 0 and not url.startswith(parent[: end + 1]):
+        end = parent.rfind("/", 0, end)
+    return end + 1 if end > 0 else 0
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+_STORED_AS = {"history": "past"}
+_REMARKED = ("detours", "features")
+_RARE = [(field.name, field.default) for field in fields(Entry)[4:] if field.name not in _REMARKED]
+_USUAL = tuple(usual for _, usual in _RARE)
+_rare_values = attrgetter(*(name for name, _ in _RARE))
+_TYPES: dict[str, Callable[[Any], Any]] = {
+    "role": Role,
+    "chain": tuple,
+    "nofollow": Reason,
+}
+_dumps = json.JSONEncoder(separators=(",", ":")).encode

@@ -1,0 +1,54 @@
+"""The entries that a fetched page leads to."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from webcrawl.core.outcomes import Reason, Role
+from webcrawl.documents.model import Link, Listing
+from webcrawl.policy.entry import Entry
+
+
+class Found(NamedTuple):
+    entry: Entry
+    text: str = ""
+    sitemap_priority: float | None = None  # None for a link
+    promise: float = 0.0
+
+
+def found_in_links(page: Entry, links: Iterable[Link], *, page_says_nofollow: bool) -> list[Found]:
+    """One for each other page: its first link that may be followed and has a text, if any does."""
+    best: dict[str, Link] = {}
+    for link in links:
+        known = best.setdefault(link.key, link)
+        if (link.nofollow, not link.text) < (known.nofollow, not known.text):
+            best[link.key] = link
+    return [
+        Found(linked(page, link, page_says_nofollow=page_says_nofollow), link.text)
+        for key, link in best.items()
+        if key != page.key
+    ]
+
+
+def found_in_listings(sitemap: Entry, listings: Iterable[Listing]) -> list[Found]:
+    return [
+        Found(listed(sitemap, one), "", 0.5 if one.priority is None else one.priority)
+        for one in listings
+    ]
+
+
+def linked(page: Entry, link: Link, *, page_says_nofollow: bool) -> Entry:
+    by_link = Reason.REL_NOFOLLOW if link.nofollow else None
+    nofollow = Reason.ROBOTS_NOFOLLOW if page_says_nofollow else by_link
+    return Entry(link.url, link.key, page.depth + 1, page.url, root=page.root, nofollow=nofollow)
+
+
+def listed(sitemap: Entry, listing: Listing) -> Entry:
+    """A sitemap is no step of its own, unless it is a feed that a page linked to."""
+    depth = sitemap.depth + (not sitemap.may_be_sitemap)
+    entry = Entry(
+        listing.url, listing.key, depth, sitemap.url, root=sitemap.root, listings=sitemap.listings
+    )
+    if listing.is_sitemap:
+        return replace(entry, role=Role.SITEMAP, nesting=sitemap.nesting + 1)
+    return replace(entry, depth=max(depth, 1), listings=sitemap.listings + 1)

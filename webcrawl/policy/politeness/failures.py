@@ -1,0 +1,94 @@
+"""Who is to blame for a failure, the URL or its server, and when to give up on either.
+
+A URL has a few tries. A server has a span of time, during which its URLs keep their tries, so
+that an outage loses no page and one broken page does not stall its site.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, Self
+
+from webcrawl.core.outcomes import Reason
+
+OUTAGE_NOTE = "outage "  # and an origin, among its host's notes: an Outage
+
+_TRIES_TO_REACH = 3
+_SECONDS_TO_REACH = 15.0
+_EXTRA_RETRIES_WHEN_BUSY = 3
+
+
+class Trouble(Enum):
+    UNREACHABLE = auto()  # the URL was never sent, so the server alone is to blame
+    BUSY = auto()  # the server asks us to slow down
+    SILENT = auto()  # no answer, from the server or from behind its gateway: it may be either
+    BROKEN = auto()  # the server is well, and this URL is not
+
+
+_BY_STATUS = {
+    **dict.fromkeys((429, 503), Trouble.BUSY),
+    **dict.fromkeys((408, 502, 504, 521, 522, 523, 524), Trouble.SILENT),
+    500: Trouble.BROKEN,
+}
+_BY_REASON = {
+    **dict.fromkeys(
+        (Reason.DNS_ERROR, Reason.CONNECT_ERROR, Reason.TLS_ERROR), Trouble.UNREACHABLE
+    ),
+    **dict.fromkeys((Reason.TIMEOUT, Reason.DISCONNECTED), Trouble.SILENT),
+}
+
+
+def trouble_with(cause: int | Reason) -> Trouble | None:
+    """The kind of a status or an error, if another try could end differently."""
+    return _BY_STATUS.get(cause) if isinstance(cause, int) else _BY_REASON.get(cause)
+
+
+class Outage(NamedTuple):
+    """An unbroken run of failures at one origin."""
+
+    since: float
+    last: float
+    strikes: int
+    reached: bool  # whether the origin has ever taken a connection
+    reason: str
+    detail: str
+
+    @classmethod
+    def of(cls, sent_at: float, now: float, reason: Reason, detail: str) -> Self:
+        """One failed request."""
+        return cls(sent_at, now, 1, trouble_with(reason) is not Trouble.UNREACHABLE, reason, detail)
+
+
+@dataclass(frozen=True)
+class Patience:
+    retries: int  # for a URL
+    seconds: float  # for an origin
+
+    def retries_for(self, trouble: Trouble) -> int:
+        extra = _EXTRA_RETRIES_WHEN_BUSY if trouble is Trouble.BUSY and self.retries else 0
+        return self.retries + extra
+
+    def ends(self, outage: Outage) -> bool:
+        """Whether it is time to set the origin aside."""
+        lasted = outage.last - outage.since
+        if lasted >= self.seconds or outage.reason == Reason.PRIVATE_ADDRESS:
+            return True
+        return not outage.reached and (
+            outage.strikes >= _TRIES_TO_REACH or lasted >= _SECONDS_TO_REACH
+        )
+
+
+def extend(outage: Outage | None, failure: Outage, attempts: int) -> Outage:
+    """Add a failure by a URL that had failed `attempts` times before.
+
+    A URL that fails again says less about the server than a new one does. Were each repeat a
+    strike, a few broken pages would drive the back-off to its ceiling. Nor is it news that
+    a request failed which was already under way at the last failure.
+    """
+    if outage is None:
+        return failure._replace(strikes=attempts + 1)
+    is_news = not attempts and failure.since >= outage.last
+    return failure._replace(
+        since=outage.since,
+        strikes=max(outage.strikes + is_news, attempts + 1),
+        reached=outage.reached or failure.reached,
+    )

@@ -1,0 +1,117 @@
+"""robots.txt, by RFC 9309.
+
+Protego matches the paths. The group is chosen here, because Protego matches agents by prefix,
+and because only that group needs to travel with each lease.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from protego import Protego
+
+from webcrawl.documents.directives import TOKEN
+from webcrawl.urls.resolve import host_of, try_resolve
+
+ROBOTS_NOTE = "robots "  # and an origin, among its host's notes: when it was read, and its Rules
+MAX_AGE = 24 * 3600  # section 2.4
+MAX_SIZE = 512 * 1024  # section 2.5 asks for at least 500 KiB
+MAX_REDIRECTS = 5  # section 2.3.1.2
+
+_LINE = re.compile(
+    r"""\s*(?:
+      (?P<agent>user[ _-]?agent)
+    | (?P<allow>allow)
+    | (?P<disallow>d[ie]ss?all?ow|diasllow|disallaw)
+    | (?P<delay>crawl[ _-]?delay)
+    | (?P<rate>request[ _-]?rate)
+    | (?P<sitemap>site-?maps?)
+    | (?P<host>host)
+    )(?:\s*:|\s)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FIELDS = {"allow": "Allow", "disallow": "Disallow", "delay": "Crawl-delay", "rate": "Request-rate"}
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z0-9_-]*")  # webcrawl2 is another robot
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+
+
+class Rules(NamedTuple):
+    """What one robots.txt asks of us. The default asks nothing."""
+
+    paths: str = ""  # Allow and Disallow lines
+    delay: float = 0.0
+
+    def allow(self, url: str) -> bool:
+        return not self.paths or _matcher(self.paths).can_fetch(url, TOKEN)
+
+
+class RobotsFile(NamedTuple):
+    rules: Rules = Rules()
+    sitemaps: tuple[str, ...] = ()
+    preferred_host: str | None = None
+
+
+def parse_robots(body: bytes, token: str = TOKEN) -> RobotsFile:
+    lines = list(_lines(body))
+    group = _group(lines, token.lower())
+    paths = [f"{_FIELDS[name]}: {value}" for name, value in group if name in ("allow", "disallow")]
+    delays = [_delay(name, value) for name, value in group if name in ("delay", "rate")]
+    return RobotsFile(
+        Rules("\n".join(paths), max(delays, default=0.0)),
+        tuple(dict.fromkeys(value for name, value in lines if name == "sitemap" and value)),
+        next((_host(value) for name, value in lines if name == "host"), None),
+    )
+
+
+def _host(value: str) -> str | None:
+    url = try_resolve(value if "://" in value else f"http://{value}")
+    return host_of(url) if url else None
+
+
+def _lines(body: bytes) -> Iterator[tuple[str, str]]:
+    if len(body) > MAX_SIZE:  # half a rule could allow more than the whole one
+        body = body[: max(body.rfind(b"\n", 0, MAX_SIZE), body.rfind(b"\r", 0, MAX_SIZE), 0)]
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = body.decode("utf-16", "replace")
+    else:
+        text = body.lstrip(codecs.BOM_UTF8).decode("utf-8", "surrogateescape")
+        text = _UNDECODED_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:X}", text)
+    for line in re.split(r"[\r\n]+", text):
+        if (field := _LINE.match(line)) and field.lastgroup:
+            yield field.lastgroup, line[field.end() :].partition("#")[0].strip()
+
+
+def _group(lines: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
+    """All groups for our product token, merged, or else those for `*` (section 2.2.1)."""
+    groups: dict[str, list[tuple[str, str]]] = {}
+    agents: set[str] = set()
+    has_rules = False
+    for name, value in lines:
+        if name == "agent":
+            if has_rules:
+                agents, has_rules = set(), False
+            product = _PRODUCT_TOKEN.match(value)
+            if product and (agent := product[0].lower()) in (token, "*"):
+                agents.add(agent)
+                groups.setdefault(agent, [])
+        elif name in _FIELDS:
+            # Section 2.2.4: other records, such as Crawl-delay, do not end the list of agents.
+            has_rules = has_rules or name in ("allow", "disallow")
+            for agent in agents:
+                groups[agent].append((name, value))
+    return groups.get(token, groups.get("*", []))
+
+
+def _delay(name: str, value: str) -> float:
+    """The seconds between requests that one Crawl-delay or Request-rate line asks for."""
+    parsed = Protego.parse(f"User-agent: *\n{_FIELDS[name]}: {value[:40]}")
+    if rate := parsed.request_rate(TOKEN):
+        return rate.seconds / rate.requests
+    return parsed.crawl_delay(TOKEN) or 0.0
+
+
+@lru_cache(maxsize=4096)
+def _matcher(paths: str) -> Protego:
+    return Protego.parse(f"User-agent: *\n{paths}")

@@ -1,0 +1,39 @@
+"""What is remembered of a page from one visit to the next."""
+
+from typing import Any, NamedTuple, Self
+
+from webcrawl.policy.revisits.evidence import Evidence
+
+
+class Validators(NamedTuple):
+    """What shows a response to be the same as the last, without reading it."""
+
+    body: int  # a checksum
+    etag: str | None = None
+    modified: str | None = None
+
+
+class History(NamedTuple):
+    asked: float  # the time of the last visit
+    seen: float  # and of the last that told what the page is like
+    is_live: bool = False  # whether it was there, and could be indexed
+    digest: int | None = None  # of its main text, if it had any
+    validators: Validators | None = None
+    evidence: Evidence = Evidence()
+    weight: float = 1  # its importance, where the mean is about 1
+    claim: float = 0  # the last date of change that a sitemap or a feed was believed on
+    hastened: bool = False  # by that claim, since the last visit
+    outline: str = ""  # while it keeps changing. See editions.py
+
+    @classmethod
+    def of(cls, record: list[Any]) -> Self:
+        asked, seen, is_live, digest, validators, evidence, *rest = record
+        validators = validators and Validators(*validators)
+        return cls(asked, seen, is_live, digest, validators, Evidence.of(evidence), *rest)
+
+    def after(self, now: float, *, changed: bool | None) -> "History":
+        """A visit that tells nothing, such as one that failed, adds no evidence."""
+        if changed is None:
+            return self._replace(asked=now, hastened=False)
+        evidence = self.evidence.after(now - self.seen, changed=changed)
+        return self._replace(asked=now, seen=now, evidence=evidence, hastened=False)

@@ -1,0 +1,124 @@
+"""When a page is next due: by a limit on its expected age, or by its share of a budget."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from webcrawl.core.times import DAY
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.revisits import poisson
+from webcrawl.policy.revisits.history import History
+
+_STEPS_PER_OCTAVE = 8
+_WEIGHT_IF_DEAD = 0.1
+_WATCH_SHARE = 0.1  # of a budget, at most, for the sitemaps and feeds that are watched
+_RETRY_SHARE = 0.25  # of the time for which a page has told nothing
+_LOG_PRICES = (-40.0, 60.0)
+_BISECTIONS = 40
+
+
+class Kind(NamedTuple):
+    """Pages that are treated alike. Both are rounded, so that a site has few kinds."""
+
+    rate: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Policy:
+    floor: float
+    ceiling: float
+    max_age: float
+    price: float | None = None  # of a visit, in weighted freshness. It takes max_age's place
+    watch: float = 0.0  # the interval for a watched sitemap, if that is above the floor
+
+    @classmethod
+    def of(cls, tuning: Tuning) -> Self:
+        """Return the policy that goes by age. A budget's price takes a survey of the pages."""
+        return cls(tuning.min_interval, tuning.max_interval, tuning.max_age)
+
+    def rate(self, history: History) -> float:
+        """Until its visits tell, a page is taken to change midway between floor and ceiling."""
+        return history.evidence.rate(math.sqrt(self.floor * self.ceiling))
+
+    def kind(self, history: History) -> Kind:
+        weight = history.weight * (_WEIGHT_IF_DEAD if history.digest is None else 1)
+        return Kind(rounded(self.rate(history)), rounded(weight))
+
+    def interval(self, kind: Kind) -> float:
+        return self._clamped(_ideal_interval(kind, self.max_age, self.price))
+
+    def due(self, history: History, *, watched: bool = False) -> float:
+        if history.hastened:
+            wait = self.floor
+        elif history.asked > history.seen:
+            wait = self._clamped(_RETRY_SHARE * (history.asked - history.seen))
+        else:
+            wait = self._clamped(self.watch) if watched else self.interval(self.kind(history))
+        return history.asked + wait
+
+    def visits_a_day(self, kinds: Counter[Kind], watched: int = 0) -> float:
+        others = sum(count / self.interval(kind) for kind, count in kinds.items())
+        return DAY * (others + watched / self._clamped(self.watch))
+
+    def budget_needed(self, kinds: Counter[Kind], watched: int) -> float:
+        """For `within` to leave the pages as many visits as this policy gives them."""
+        pages = self.visits_a_day(kinds)
+        least, most = (watched * DAY / interval for interval in (self.ceiling, self.floor))
+        return pages + min(max(pages * _WATCH_SHARE / (1 - _WATCH_SHARE), least), most)
+
+    def mean(self, measure: Callable[[float, float], float], kinds: Counter[Kind]) -> float:
+        """Of a function of a page's rate and interval, weighted by importance."""
+        return weighted_mean(
+            (measure(kind.rate, self.interval(kind)), kind.weight * count)
+            for kind, count in kinds.items()
+        )
+
+    def within(self, budget: float, kinds: Counter[Kind], watched: int = 0) -> "Policy":
+        """The freshest for so many visits a day, or else the sparest that the ceiling allows.
+
+        At the optimum, a page's last visit buys the same for every page: a Lagrange multiplier.
+        """
+        watch = self._clamped(watched * DAY / (_WATCH_SHARE * budget))
+        left = budget - watched * DAY / watch
+        cheapest = self._turning_point(lambda policy: policy.visits_a_day(kinds) <= left)[1]
+        return replace(cheapest, watch=watch)
+
+    def reaching(self, target: float, kinds: Counter[Kind]) -> "Policy":
+        """The sparest with that mean freshness, or else the freshest that the floor allows."""
+        return self._turning_point(lambda p: p.mean(poisson.mean_freshness, kinds) < target)[0]
+
+    def _turning_point(self, holds: Callable[["Policy"], bool]) -> tuple["Policy", "Policy"]:
+        """The policies on either side of the price from which something holds."""
+        low, high = _LOG_PRICES
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            if holds(replace(self, price=math.exp(middle))):
+                high = middle
+            else:
+                low = middle
+        return replace(self, price=math.exp(low)), replace(self, price=math.exp(high))
+
+    def _clamped(self, seconds: float) -> float:
+        return min(max(seconds, self.floor), self.ceiling)
+
+
+@lru_cache(maxsize=16384)
+def _ideal_interval(kind: Kind, max_age: float, price: float | None) -> float:
+    if price is None:
+        return poisson.interval_for_age(kind.rate, max_age)
+    return poisson.interval_for_price(kind.rate, price / kind.weight)
+
+
+def rounded(value: float) -> float:
+    return 2 ** (round(math.log2(value) * _STEPS_PER_OCTAVE) / _STEPS_PER_OCTAVE)
+
+
+def weighted_mean(pairs: Iterable[tuple[float, float]]) -> float:
+    total = weights = 0.0
+    for value, weight in pairs:
+        total, weights = total + value * weight, weights + weight
+    return total / weights if weights else 0.0

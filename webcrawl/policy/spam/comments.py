@@ -1,0 +1,81 @@
+"""Comment spam: links that visitors have left on other people's pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborNode
+
+from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.main_text import one_line
+from webcrawl.documents.model import Link
+from webcrawl.documents.words import words
+from webcrawl.policy.spam.signs import (
+    WARES,
+    Inspection,
+    Kind,
+    Sign,
+    links_in,
+    names_of,
+    quoted,
+    site_of,
+)
+
+_MAY_LEAD_AWAY = 'a[href*="//"]:not(pre a, code a)'
+_ANCESTORS = 5
+_LONGEST = 3000  # characters. More is a whole thread, or a page that allows comments
+_MANY_LINKS, _WORDS_PER_LINK = 5, 8
+_PAGES_POSTED_TO = 3
+_COMMENT = re.compile(r"comment(?!ary)|guestbook|\breply\b|kommentar")
+_BYLINE = re.compile(r"author|meta|byline|user")
+
+
+def comments_in(url: str, body: LexborNode, resolver: LinkCollector) -> Inspection:
+    by_comment: dict[LexborNode, list[Link]] = defaultdict(list)
+    posted = []  # each with its paragraph
+    for node, link in links_in(body, resolver, _MAY_LEAD_AWAY):
+        if site_of(link.key) != site_of(url) and (comment := _comment_around(node, link)):
+            by_comment[comment].append(link)
+            if len(by_comment[comment]) <= _MANY_LINKS and node.parent:
+                posted.append(link._replace(text=one_line(node.parent.text()[:_LONGEST])))
+    signs = []
+    for comment, links in by_comment.items():
+        if len(text := comment.text(separator=" ")) > _LONGEST:
+            continue
+        found = words(text)
+        is_list = len(links) >= _MANY_LINKS and len(found) < _WORDS_PER_LINK * len(links)
+        wares = set(WARES.findall(" ".join(found)))
+        if is_list or len(wares) > 1 or any(WARES.search(link.text) for link in links):
+            sites = ", ".join(sorted({site_of(link.key) for link in links})[:3])
+            signs.append(Sign(Kind.COMMENT_SPAM, f"a comment advertises {sites}: {quoted(text)}"))
+    return Inspection(signs[:1], comment_links=tuple(posted))
+
+
+def posted_widely(pages: Iterable[tuple[str, Inspection]]) -> Iterator[tuple[str, Sign]]:
+    """The same link in the same paragraph, in the comments of several pages."""
+    places: dict[Link, set[str]] = defaultdict(set)
+    for url, inspection in pages:
+        for link in inspection.comment_links:
+            places[link].add(url)
+    for link, urls in places.items():
+        if len(urls) >= _PAGES_POSTED_TO and link.text:
+            evidence = f"comments on {len(urls)} pages link to {link.url} with {quoted(link.text)}"
+            yield from ((url, Sign(Kind.COMMENT_SPAM, evidence)) for url in urls)
+
+
+def _comment_around(anchor: LexborNode, link: Link) -> LexborNode | None:
+    """A regular's name links to their own site every time, which is what it is there for."""
+    node = anchor.parent
+    for _ in range(_ANCESTORS):
+        if node is None or node.tag in ("body", "main", "form"):
+            break
+        if (
+            _BYLINE.search(names := names_of(node))
+            and not WARES.search(link.text)
+            and node.tag != "li"
+        ):
+            return None
+        if _COMMENT.search(names):
+            return node
+        node = node.parent
+    return anchor.parent if "ugc" in anchor.attrs.sget("rel").split() else None

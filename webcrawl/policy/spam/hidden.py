@@ -1,0 +1,167 @@
+"""Hidden text, as far as a page's own markup and styles show it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.words import words
+from webcrawl.policy.spam.signs import WARES, Kind, Sign, links_in, names_of, quoted, site_of
+from webcrawl.policy.spam.stuffing import repetition
+
+Style = dict[str, str]
+
+_FEWEST_WORDS = 12
+_FEWEST_LINKS = 2  # to other sites
+_MOST_RULES = 300
+_MOST_EXAMINED = 200
+_MOST_ANCESTORS = 30
+_FAR = -500  # pixels
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_BRACE = re.compile(r"([^{}]*+)([{}])")
+_SIMPLE_SELECTOR = re.compile(r"[\w.#-]{1,100}+((\s*+>\s*+|\s++)[\w.#-]{1,100}+)?")
+_PROPERTIES = """display visibility opacity text-indent left top margin-left font-size overflow
+    height color background background-color background-image""".split()
+# What may be shown later must also look like spam.
+_OFTEN_UNDONE = ("opacity", "the attribute")
+_UNDONE_BY_SCRIPTS = ("display", "visibility", "no height")
+_SHADES = 8  # of 256, within which two colours look the same
+_LENGTH = re.compile(r"(-?[0-9]*\.?[0-9]+)(r?em|%)?")
+_PIXELS = {"em": 16, "rem": 16, "%": 0.16}
+_COLOURS = {"white": "#ffffff", "black": "#000000", "rgb(255,255,255)": "#ffffff"}
+_ATTRIBUTES = {"bgcolor": "background-color", "color": "color"}
+# What a reader can open, or a screen reader is meant to say.
+_WIDGET = re.compile(
+    r"menu|nav|\btabs?\b|tab-?(pane|content)|modal|dialog|pop-?(up|over)|tooltip|drop-?down"
+    r"|collaps|accordion|toggle|spoiler|slide|carousel|cookie|consent|alert|error|search|print"
+    r"|mobile|sr-only|screen-?reader|visually|a11y|skip|share|social"
+)
+
+
+def hidden_text(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Sign]:
+    styles, has_sheet = _styles(tree), bool(tree.css_first("link[rel~=stylesheet i]"))
+    hiding = [(n, how) for n in styles if (how := _how_hidden(n, styles, has_sheet))]
+    can_reveal = bool(tree.css_first("script, [onclick], [onmouseover]"))
+    for node, how in hiding[:_MOST_EXAMINED]:
+        if node.css_first("script, style, input"):
+            continue
+        found = words(text := node.text(separator=" "))
+        links = [link for _, link in links_in(node, resolver) if site_of(link.key) != site_of(url)]
+        is_dense = len(links) >= _FEWEST_LINKS and len(found) < _FEWEST_WORDS * len(links)
+        if _is_widget(node):
+            is_spam = any(WARES.search(link.text) for link in links)
+        elif how.startswith(_OFTEN_UNDONE) or (can_reveal and how.startswith(_UNDONE_BY_SCRIPTS)):
+            is_spam = is_dense or bool(repetition(found, 4))
+        else:
+            is_spam = is_dense or len(found) >= _FEWEST_WORDS
+        if is_spam:
+            what = f"{len(found)} words" + (f", with {len(links)} links to other sites," * is_dense)
+            yield Sign(Kind.HIDDEN_TEXT, f"{what} are hidden by {how}: {quoted(text)}")
+            return
+
+
+def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bool) -> str | None:
+    style = styles[node]
+    for name, value in (("display", "none"), ("visibility", "hidden"), ("opacity", "0")):
+        if style.get(name) == value:
+            return f"{name}: {value}"
+    if "hidden" in style:
+        return "the attribute hidden"
+    for name in ("text-indent", "left", "top", "margin-left"):
+        if _pixels(style.get(name), 0) <= _FAR:
+            return f"{name}: {style[name]}"
+    # A size of 0 also closes the gaps between columns, which then set their own.
+    if _pixels(style.get("font-size"), 16) <= 2 and set(node.css("[class], [style]")) <= {node}:
+        return f"font-size: {style['font-size']}"
+    if style.get("overflow") == "hidden" and _pixels(style.get("height"), 16) <= 1:
+        return "no height"
+    if colour := _colour(style.get("color")):
+        backgrounds = (_background(styles.get(one, {})) for one in _lineage(node))
+        background = next(filter(None, backgrounds), "" if has_sheet else "#ffffff")
+        if colour in ("transparent", background) or _look_alike(colour, background):
+            return f"the colour of their background, {colour}"
+    return None
+
+
+def _styles(tree: LexborHTMLParser) -> dict[LexborNode, Style]:
+    """Later rules win, whatever their selectors."""
+    styles: dict[LexborNode, Style] = defaultdict(dict)
+    for name, meaning in _ATTRIBUTES.items():
+        for node in tree.css(f"[{name}]"):
+            styles[node][meaning] = node.attrs.sget(name).strip().lower()
+    for node in tree.css("[hidden]"):
+        styles[node]["hidden"] = "hidden"
+    sheet = " ".join(node.text() for node in tree.css("style:not([media])"))
+    for selector, style in islice(_rules(sheet), _MOST_RULES):
+        with suppress(SelectolaxError):
+            for node in tree.css(selector):
+                styles[node] |= style
+    for node in tree.css("[style]"):
+        styles[node] |= _declared(node.attrs.sget("style"))
+    return {node: style for node, style in styles.items() if node.tag not in ("img", "svg")}
+
+
+def _rules(sheet: str) -> Iterator[tuple[str, Style]]:
+    """Those with simple selectors, since others can take for ever to match."""
+    opened: list[str] = []
+    for found in _BRACE.finditer(_COMMENT.sub("", sheet).rpartition("}")[0] + "}"):
+        if found[2] == "{":
+            opened.append(found[1].rpartition(";")[2])
+        elif opened and (selectors := opened.pop()) and (style := _declared(found[1])):
+            # Under @media it holds for some screens only, so it can show a thing but not hide it.
+            style = dict.fromkeys(style, "") if opened else style
+            simple = filter(_SIMPLE_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
+            yield from ((selector, style) for selector in simple)
+
+
+def _declared(declarations: str) -> Style:
+    pairs = (one.partition(":") for one in declarations.lower().split(";"))
+    style = {name.strip(): value.replace("!important", "").strip() for name, _, value in pairs}
+    return {name: style[name] for name in _PROPERTIES if name in style}
+
+
+def _pixels(value: str | None, otherwise: float) -> float:
+    found = _LENGTH.match((value or "")[:20])
+    return float(found[1]) * _PIXELS.get(found[2], 1) if found else otherwise
+
+
+def _background(style: Style) -> str | None:
+    return _colour(
+        style.get("background-image") or style.get("background-color") or style.get("background")
+    )
+
+
+def _colour(value: str | None) -> str | None:
+    value = (value or "").replace(" ", "")
+    if len(value) == 4 and value[0] == "#":
+        return "#" + "".join(2 * digit for digit in value[1:])
+    return None if value in ("", "inherit", "initial", "none") else _COLOURS.get(value, value)
+
+
+def _look_alike(*colours: str) -> bool:
+    if not all(re.fullmatch("#[0-9a-f]{6}", colour) for colour in colours):
+        return False
+    ours, theirs = (bytes.fromhex(colour[1:]) for colour in colours)
+    return all(abs(a - b) <= _SHADES for a, b in zip(ours, theirs, strict=True))
+
+
+def _is_widget(node: LexborNode) -> bool:
+    near = [one for one in _lineage(node) if one.tag not in ("body", "html")][:4]
+    return any(name.startswith("aria-") for name in node.attrs) or any(
+        one.tag in ("details", "template", "noscript")
+        or _WIDGET.search(f"{one.tag} {names_of(one)}")
+        for one in near
+    )
+
+
+def _lineage(node: LexborNode) -> Iterator[LexborNode]:
+    current: LexborNode | None = node
+    for _ in range(_MOST_ANCESTORS):
+        if current is None or not current.is_element_node:
+            return
+        yield current
+        current = current.parent

@@ -1,0 +1,35 @@
+"""Inspecting one HTML page: a pure function, for the helper processes and for reports."""
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.main_text import BREAK, INVISIBLE, main_part, remove
+from webcrawl.documents.words import words
+from webcrawl.policy.spam import stuffing
+from webcrawl.policy.spam.comments import comments_in
+from webcrawl.policy.spam.doorways import sent_to, unread_text
+from webcrawl.policy.spam.hidden import hidden_text
+from webcrawl.policy.spam.signs import Inspection, links_in
+
+_NO_PROSE = "a, pre, code, tt, kbd, samp, var, textarea"
+
+
+def inspect(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Inspection:
+    """Takes the tree apart."""
+    if tree.body is None:
+        return Inspection([])
+    remove(tree.body.css("svg"))  # a picture's labels are no text of the page
+    signs = [*stuffing.in_labels(tree), *hidden_text(url, tree, resolver)]
+    target = sent_to(tree, resolver)
+    remove(tree.body.css(INVISIBLE))
+    comments = comments_in(url, tree.body, resolver)
+    if (whole := tree.clone().body) is not None and not signs:
+        remove(whole.css(_NO_PROSE))
+        signs += stuffing.in_prose(whole.text().split(BREAK))
+    main, text = main_part(tree.body)
+    links = [link for _, link in links_in(main, resolver)]
+    return comments._replace(
+        signs=[*signs, *comments.signs, *unread_text(text, target)],
+        words=max(len(words(text)) - len(words(" ".join(link.text for link in links))), 0),
+        links=tuple(dict.fromkeys([*(link.key for link in links), *filter(None, [target])])),
+    )

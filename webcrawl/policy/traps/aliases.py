@@ -1,0 +1,152 @@
+"""Parameters that never change a page, learnt from pairs of URLs that differ in one alone.
+
+One pair that does differ clears the parameter for good at paths of that shape. And the pairs must
+cover several different pages: a run of ids that all lead to one "please log in" shows nothing.
+Nor does `page=1` say anything of `page=2`, so each value has to prove itself until many have.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from webcrawl.core.containers import Recent
+from webcrawl.policy.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
+from webcrawl.policy.traps.shapes import Address, is_token
+
+PAIRS = 5
+PAGES = 3
+PAIRS_AT_A_PATH = 2  # unless the value looks like a session's, which is the same all over a site
+PAIRS_OF_ONE_PAGE = 20  # for such a value
+
+VALUES = 10
+
+_NOTE = "alias "
+_NOTE_AT_PATH = "alias-at "
+_MATTERS = -1
+_MOST_ARGUMENTS = 12
+_LONGEST_VALUE = 40
+
+
+class Record(NamedTuple):
+    pairs: int
+    pages: list[int]
+    values: list[str]
+    example: list[str]
+
+
+class Alias(NamedTuple):
+    stands_for: str  # the key without the parameters that do not count
+    evidence: str
+    is_known: bool  # whether this worker has fetched that page under some name
+    is_session: bool
+
+
+class _Sample(NamedTuple):
+    key: str
+    digest: int
+    cluster: tuple[str, int]
+    leads: int
+
+
+class Aliases:
+    def __init__(self) -> None:
+        # By key without one parameter, and that parameter. "" stands for none.
+        self._samples: Recent[tuple[str, str], _Sample] = Recent(20_000)
+
+    def learn(self, finding: Finding, notes: Notes) -> None:
+        page = finding.page
+        if (
+            finding.content_fingerprint.not_found is not None
+            or len(page.arguments) > _MOST_ARGUMENTS
+        ):
+            return
+        sample = _Sample(
+            str(page),
+            finding.content_fingerprint.digest,
+            finding.cluster,
+            finding.content_fingerprint.leads,
+        )
+        self._samples[str(page.without(*_idle_names(page, notes))), ""] = sample
+        for name in page.names:
+            rest = str(page.without(name))
+            sibling, bare = self._samples.get((rest, name)), self._samples.get((rest, ""))
+            self._samples[rest, name] = sample
+            if sibling and sibling.key != sample.key:
+                _note_pair(notes, page, name, sample, sibling)
+            # A session's first page has no id yet, and may well differ for that.
+            elif (
+                bare
+                and bare.key == rest
+                and (_agree(sample, bare) or not is_token(page.value(name)))
+            ):
+                _note_pair(notes, page, name, sample, bare)
+
+    def alias(self, page: Address, notes: Notes) -> Alias | None:
+        if not (names := _idle_names(page, notes)):
+            return None
+        is_session = any(is_token(page.value(name)) for name in names)
+        if not is_session and is_spot_check(page.without(*names)):
+            return None
+        evidence = _evidence(names[0], Record(*notes.read(_NOTE + names[0])))
+        rest = str(page.without(*names))
+        samples = (self._samples.get((rest, name)) for name in ["", *names])
+        is_known = any(sample and sample.key != str(page) for sample in samples)
+        return Alias(rest, evidence, is_known, is_session)
+
+
+def rules_in(notes: Mapping[str, Any]) -> Iterator[str]:
+    """The evidence against each parameter that a host's notes take to be idle."""
+    for name, note in notes.items():
+        if name.startswith(_NOTE) and note != _MATTERS and (record := Record(*note)).pairs >= PAIRS:
+            yield _evidence(name.removeprefix(_NOTE), record)
+
+
+def _evidence(name: str, record: Record) -> str:
+    example = " and ".join(record.example)
+    return (
+        f"the parameter {name} changed nothing in {record.pairs} pairs of pages, such as {example}"
+    )
+
+
+def _agree(one: _Sample, other: _Sample) -> bool:
+    return one.digest == other.digest or (one.cluster, one.leads) == (other.cluster, other.leads)
+
+
+def _note_pair(notes: Notes, page: Address, name: str, one: _Sample, other: _Sample) -> None:
+    at_path, value = _note_at_path(page, name), page.value(name)
+    note, before = notes.read(_NOTE + name), notes.read(at_path)
+    has_room = before is not None or len(notes.names(_NOTE_AT_PATH)) < MAX_NOTES
+    if _MATTERS in (note, before):
+        return
+    if not _agree(one, other):
+        # Under a session's id, a page's teasers may still change from one visit to the next.
+        if (has_room or note) and not (is_token(value) and one.cluster == other.cluster):
+            notes.write(at_path if has_room else _NOTE + name, _MATTERS)
+        return
+    if note is None and len(notes.names(_NOTE)) >= MAX_NOTES:
+        return
+    if has_room and not is_token(value):
+        notes.write(at_path, min((before or 0) + 1, PAIRS_AT_A_PATH))
+    record = Record(*note or (0, [], [], []))
+    pages = list(dict.fromkeys([*record.pages, other.digest]))[:PAGES]
+    values = [*record.values, value, Address.of(other.key).value(name)]
+    values = list(dict.fromkeys(value[:_LONGEST_VALUE] for value in values))[:VALUES]
+    notes.write(_NOTE + name, Record(record.pairs + 1, pages, values, [other.key, one.key]))
+
+
+def _idle_names(page: Address, notes: Notes) -> list[str]:
+    return [name for name in page.names if _is_idle(page, name, notes)]
+
+
+def _is_idle(page: Address, name: str, notes: Notes) -> bool:
+    if (note := notes.read(_NOTE + name)) in (None, _MATTERS):
+        return False
+    record, at_path = Record(*note), notes.read(_note_at_path(page, name)) or 0
+    proven = record.pairs >= PAIRS and len(record.pages) >= PAGES
+    if is_token(page.value(name)):
+        return at_path != _MATTERS and (proven or record.pairs >= PAIRS_OF_ONE_PAGE)
+    tried = page.value(name)[:_LONGEST_VALUE] in record.values or len(record.values) >= VALUES
+    return proven and tried and at_path >= PAIRS_AT_A_PATH
+
+
+def _note_at_path(page: Address, name: str) -> str:
+    return f"{_NOTE_AT_PATH}{name} {page.path_shape}"

@@ -1,0 +1,45 @@
+"""URLs that no honest site needs, known by their look alone."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from webcrawl.core.outcomes import Reason
+from webcrawl.urls.resolve import target_of
+
+MAX_SEGMENTS = 30
+MAX_SEGMENT_REPEATS = 2  # of two segments in a row
+MAX_ARGUMENT_REPEATS = 2
+MAX_NAME_REPEATS = 30
+
+_ESCAPED_AGAIN_AND_AGAIN = re.compile(r"(amp(;|%3B)){3}|%(25){4}")
+
+
+def fixed_rule(url: str, max_length: int) -> Reason | None:
+    if max_length and len(url) > max_length:
+        return Reason.URL_TOO_LONG
+    path, _, query = target_of(url).partition("?")
+    if path.count("/") > MAX_SEGMENTS:
+        return Reason.PATH_TOO_DEEP
+    if path.count("/") > MAX_SEGMENT_REPEATS + 1:
+        # Short and numeric segments repeat honestly, in dates, map tiles and hashed folders.
+        steps = [
+            f"{one}/{other}"
+            for one, other in pairwise(path.split("/"))
+            if len(one) > 2 and not one.isdigit()
+        ]
+        if _most(steps) > MAX_SEGMENT_REPEATS:
+            return Reason.REPEATING_SEGMENTS
+    if query:
+        arguments = [argument for argument in query.split("&") if argument]
+        if (
+            _most(arguments) > MAX_ARGUMENT_REPEATS
+            or _most([argument.partition("=")[0] for argument in arguments]) > MAX_NAME_REPEATS
+            or _ESCAPED_AGAIN_AND_AGAIN.search(query)
+        ):
+            return Reason.REPEATING_PARAMETERS
+    return None
+
+
+def _most(values: list[str]) -> int:
+    return max(Counter(values).values(), default=0)

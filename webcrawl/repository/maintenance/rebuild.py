@@ -1,0 +1,77 @@
+"""Making a lost frontier anew."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from typing import Any
+
+from webcrawl.core.containers import batches
+from webcrawl.core.errors import UserError
+from webcrawl.frontier import roster
+from webcrawl.frontier.contract import Store, Tally
+from webcrawl.frontier.redis.shards import CrawlLostError, Shards, delete_crawl
+from webcrawl.frontier.redis.store import RedisStore
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.duplicates.index import Original
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.facts import fixed_facts, fleet_facts
+from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.maintenance.jobs import check_at_rest, common_manifest, known_workers
+from webcrawl.repository.maintenance.refill import refill
+from webcrawl.repository.secrets import with_secrets
+from webcrawl.repository.stores import REBUILDING, new_sqlite_store, open_redis, redis_client
+
+
+def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Tally:
+    manifest = common_manifest(jobs)
+    if not manifest.follows_links:
+        raise UserError(
+            f"The spider {manifest.spider!r} makes its own requests, which only the frontier held. "
+            "Restore that from a copy, or crawl again under a new crawl_id."
+        )
+    with ExitStack() as stack:
+        for job in jobs:
+            job.lock()
+            stack.callback(job.unlock)
+        redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
+        store = redis or stack.enter_context(new_sqlite_store(jobs[0]))
+        catalogues = [stack.enter_context(closing(Catalogue(job.catalogue_path))) for job in jobs]
+        refill(store, catalogues, manifest)
+        measure = Similarity.of(Tuning.from_settings(manifest.in_force))
+        for catalogue in catalogues:
+            _file_originals(store, catalogue, measure)
+        if redis:
+            store.share(fleet_facts(manifest))
+            named = {job.manifest().worker for job in jobs}
+            for member in (member for member in known_workers(jobs) if member.name in named):
+                roster.report(store, member._replace(ending="paused"))
+        store.share(fixed_facts(manifest, measure) | {REBUILDING: ""})
+        return store.tally()
+
+
+def _emptied_redis(
+    jobs: Sequence[Job], manifest: Manifest, given: Mapping[str, Any], force: bool
+) -> Store:
+    settings = with_secrets(manifest, given, "REDIS_")
+    client = redis_client(settings)
+    with suppress(CrawlLostError):
+        check_at_rest(open_redis(client, manifest), jobs)
+        if not force:
+            raise UserError(
+                f"Redis still holds the crawl {manifest.crawl_id!r}, so it can be resumed. To "
+                "replace it with what these directories know, add --force."
+            )
+    delete_crawl(client, manifest.crawl_id)
+    shards = Shards(client, manifest.crawl_id, create=Tuning.from_settings(settings).redis_shards)
+    store = RedisStore(shards, manifest.worker)
+    store.share({REBUILDING: "1"})
+    return store
+
+
+def _file_originals(store: Store, catalogue: Catalogue, measure: Similarity) -> None:
+    rows = catalogue.select(
+        "SELECT signature FROM urls JOIN visits ON visits.id = visit"
+        " WHERE urls.outcome = 'stored' AND signature IS NOT NULL"
+    )
+    for batch in batches(rows):
+        store.index.file([Original.decode(row["signature"]).with_bands(measure) for row in batch])

@@ -1,0 +1,132 @@
+"""Filling an empty frontier from catalogues: what they hold is done, and the rest is queued."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from webcrawl.core.containers import batches
+from webcrawl.core.outcomes import AT_ITS_TURN, PAGE_OUTCOMES, Outcome, Reason, Role
+from webcrawl.frontier.contract import Done, Store
+from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.frontier.ordering import Ordering, parked
+from webcrawl.frontier.revisits import for_revisit, history_of
+from webcrawl.frontier.runs import Run
+from webcrawl.frontier.schedule import Scheduled
+from webcrawl.options.arguments import Options, parse_options
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.admission import Admission
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.revisits.history import History
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Manifest
+from webcrawl.repository.log import entry_in, steps
+from webcrawl.urls.resolve import host_of, target_of
+
+_ORDERING = Ordering()
+
+
+def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
+    """Each pass runs over all catalogues before the next, since each defers to those before it.
+
+    The queue is left in `bfs` order. The next start finds no order on record, and applies its own.
+    """
+    options = Options(**parse_options(manifest.options))
+    for catalogue in catalogues:
+        for done in batches(_fetched(catalogue)):
+            store.restore(done)
+        _schedule(store, catalogue)
+    for catalogue in catalogues:
+        for refused in batches(_refused_at_their_turn(catalogue)):
+            store.add([_ORDERING.queued(entry) for entry, _ in refused if entry.alias_of])
+            refused = [(replace(entry, alias_of=None), reason) for entry, reason in refused]
+            store.park([parked(entry, reason) for entry, reason in refused])
+            store.restore([Done(entry.id, entry.host) for entry, _ in refused])
+    number, mode, started = max(
+        (one.latest_run() for one in catalogues), key=lambda run: (run[0], bool(run[1]))
+    )
+    if mode and started:
+        store.annotate(Run(number, mode, datetime.fromisoformat(started).timestamp()).note)
+    if manifest.follows_links:
+        _queue_leads(store, catalogues, manifest, options)
+
+
+def _schedule(store: Store, catalogue: Catalogue) -> None:
+    """The latest visit of each page decides, whichever worker made it."""
+    rows = catalogue.select(
+        "SELECT key, entry, past, due, max(fetched_at) FROM visits WHERE past NOT NULL"
+        " GROUP BY key, role = 'check', role = 'asset'"
+    )
+    for batch in batches(rows):
+        entries = [for_revisit(entry_in(row), History.of(json.loads(row["past"]))) for row in batch]
+        found = store.schedule.find([(entry.id, entry.host) for entry in entries])
+        there = {one.id: one.payload for one in found}
+        store.schedule.amend(
+            [
+                (
+                    Scheduled(entry.id, entry.host, row["due"], entry.encode()),
+                    there.get(entry.id, ""),
+                )
+                for row, entry in zip(batch, entries, strict=True)
+                if entry.id not in there
+                or history_of(Entry.decode(there[entry.id])).asked < history_of(entry).asked
+            ]
+        )
+
+
+def _fetched(catalogue: Catalogue) -> Iterator[Done]:
+    sql = "SELECT key, entry, outcome, size FROM visits"
+    for row in catalogue.select(
+        f"{sql} WHERE role != 'robots' AND outcome != 'refused' AND NOT revisit"
+    ):
+        entry = entry_in(row)
+        is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
+        yield Done(entry.id, entry.host, int(is_page), row["size"])
+        # It may have been fetched as an alias, or for a second time.
+        if entry.id != (plain := replace(entry, salt="", alias_of=None).id):
+            yield Done(plain, entry.host)
+
+
+def _refused_at_their_turn(catalogue: Catalogue) -> Iterator[tuple[Entry, Reason]]:
+    sql = """
+        SELECT coalesce(urls.entry, visits.entry) AS entry, urls.key, urls.outcome, urls.reason
+        FROM urls LEFT JOIN visits ON visits.id = visit
+        WHERE visit IS NULL OR urls.outcome = 'refused'
+    """
+    for row in catalogue.select(sql):
+        if row["outcome"] != Outcome.REFUSED:
+            yield entry_in(row), Reason.HOST_FAILING
+        elif row["reason"] in AT_ITS_TURN:
+            yield entry_in(row), Reason(row["reason"])
+
+
+def _queue_leads(
+    store: Store, catalogues: Sequence[Catalogue], manifest: Manifest, options: Options
+) -> None:
+    tuning, max_length = (
+        Tuning.from_settings(manifest.in_force),
+        manifest.in_force["URLLENGTH_LIMIT"],
+    )
+    admission = Admission(manifest.seeds, options, tuning, max_length)
+    # A lead alone does not tell how many pages off the topic came before it.
+    sql = "SELECT key, entry FROM urls WHERE reason = 'off_topic' AND visit IS NULL"
+    off_topic = {row["key"]: entry_in(row).detours for c in catalogues for row in c.select(sql)}
+    for batch in batches(_leads(catalogues, manifest)):
+        leads = [replace(e, detours=off_topic[e.key]) if e.key in off_topic else e for e in batch]
+        judged = [(lead, admission.refusal(lead)) for lead in leads]
+        store.add([_ORDERING.queued(lead) for lead, reason in judged if not reason])
+        store.park([parked(lead, reason) for lead, reason in judged if reason])
+    for catalogue in catalogues:  # seeds that came through the feed are in no manifest
+        seeds = catalogue.select(
+            "SELECT url FROM visits WHERE depth = 0 AND parent IS NULL AND role != 'robots'"
+        )
+        fed = {row["url"] for row in seeds}.difference(manifest.found)
+        store.annotate({host_of(url): {TRUSTED_NOTE: "true"} for url in fed})
+
+
+def _leads(catalogues: Sequence[Catalogue], manifest: Manifest) -> Iterator[Entry]:
+    yield from map(Entry.of, manifest.seeds)
+    for catalogue in catalogues:
+        for step in steps(catalogue):
+            # A link to robots.txt is dropped at its turn, and leaves no trace.
+            yield from (lead for lead in step.leads if target_of(lead.key) != "/robots.txt")

@@ -1,0 +1,63 @@
+"""From what an operator types, in a command or in the dashboard, to a control and a word on it."""
+
+from typing import Any
+
+from webcrawl.core.errors import UserError
+from webcrawl.core.terminal import counted
+from webcrawl.frontier import controls, roster
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.controls import Controls
+from webcrawl.options import values
+from webcrawl.repository.job import Job
+from webcrawl.results.commands import Commands
+from webcrawl.urls.scope import without_www
+from webcrawl.urls.seeds import Seeds
+
+
+def pause(store: Store, *, paused: bool) -> str:
+    controls.pause(store, paused)
+    return "The crawl is paused." if paused else "The crawl is no longer paused."
+
+
+def add(store: Store, seeds: Seeds, *, trusted: bool) -> str:
+    if seeds.credentials:
+        raise UserError("A seed that is added cannot hold a password. Use WEBCRAWL_CREDENTIALS.")
+    if not seeds.urls:
+        raise UserError("No seed was given. One looks like https://example.org/.")
+    controls.add_seeds(store, seeds.urls, trusted=trusted)
+    return f"Added {counted(len(seeds.urls), 'seed')}."
+
+
+def block(store: Store, text: str, *, is_pattern: bool, blocked: bool) -> str:
+    what = _parsed(text.strip(), values.pattern if is_pattern else values.host)
+    now = Controls.of(store)
+    if not (blocked or what in (now.patterns if is_pattern else now.hosts)):
+        raise UserError(f"{what} is not blocked. `webcrawl status` lists what is.")
+    controls.block(store, what, is_pattern=is_pattern, blocked=blocked)
+    return f"{what} is {'blocked' if blocked else 'no longer blocked'}."
+
+
+def delay(store: Store, text: str, seconds: str) -> str:
+    host = _parsed(text.strip(), values.host)
+    wait = None if seconds.strip().lower() in ("", "none") else _parsed(seconds, values.seconds)
+    controls.set_delay(store, host, wait)
+    is_known = any(store.host(name) for name in (host, f"www.{host}", without_www(host)))
+    said = f"{host} has {'the usual delay' if wait is None else f'a delay of {wait:g} s'}"
+    return f"{said}{'' if is_known else ', though the crawl has not met that host'}."
+
+
+def when(job: Job, store: Store) -> str:
+    if job.is_running() or roster.running(store):
+        return "Workers follow within seconds."
+    if Controls.of(store).paused:
+        return "No worker is running, and one that starts will wait."
+    return f"No worker is running. To start one: {Commands(job, job.manifest()).resume()}"
+
+
+def _parsed(text: str, parse: values.Parser) -> Any:
+    try:
+        if not text:
+            raise ValueError("It is empty.")
+        return parse(text)
+    except ValueError as error:
+        raise UserError(f"{text!r} cannot be used. {error}") from None

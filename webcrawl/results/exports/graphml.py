@@ -1,0 +1,85 @@
+"""The links between the chosen pages, with redirects and duplicates folded, as GraphML."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from html import escape
+from typing import BinaryIO
+
+from webcrawl.core.containers import batches
+from webcrawl.core.database import Database, scratch_database
+from webcrawl.repository.catalogue import Row
+from webcrawl.repository.log import links
+from webcrawl.results.exports.selection import Selection
+from webcrawl.urls.canonical import canonical_key
+
+_OF_NODES = {"url": "string", "title": "string", "content_type": "string", "depth": "int"}
+_OF_EDGES = {"text": "string", "nofollow": "boolean"}
+_NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+_MOST_HOPS = 30
+
+
+def write_graphml(selection: Selection, file: BinaryIO) -> int:
+    with scratch_database() as db:
+        db.execute("CREATE TABLE nodes (id INTEGER PRIMARY KEY, key TEXT UNIQUE, visit INTEGER)")
+        for part in (
+            _start(),
+            _nodes(selection, db),
+            _edges(selection, db),
+            ["</graph></graphml>"],
+        ):
+            file.writelines(f"{line}\n".encode() for line in part)
+        return int(db.value("SELECT count(*) FROM nodes"))
+
+
+def _start() -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    for owner, keys in (("node", _OF_NODES), ("edge", _OF_EDGES)):
+        for name, kind in keys.items():
+            yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>'
+    yield '<graph edgedefault="directed">'
+
+
+def _nodes(selection: Selection, db: Database) -> Iterator[str]:
+    for batch in batches(enumerate(selection.rows()), 100):
+        db.insert("nodes", [(number, row["key"], row.get("visit")) for number, row in batch])
+        yield from (f'<node id="n{number}">{_data(row, _OF_NODES)}</node>' for number, row in batch)
+
+
+def _edges(selection: Selection, db: Database) -> Iterator[str]:
+    node_of = _folding(selection, db)
+    sql = "SELECT links, nofollow FROM visits WHERE id = ?"
+    for source, visit in db.execute("SELECT id, visit FROM nodes"):
+        for column, says_nofollow in selection.catalogue.tuples(sql, visit):
+            edges: dict[int | None, Row] = {}
+            for link in sorted(links(column), key=lambda link: (link.nofollow, not link.text)):
+                nofollow = str(bool(link.nofollow or says_nofollow)).lower()
+                edges.setdefault(node_of(link.key), {"text": link.text, "nofollow": nofollow})
+            for target in (target for target in edges if target not in (None, source)):
+                data = _data(edges[target], _OF_EDGES)
+                yield f'<edge source="n{source}" target="n{target}">{data}</edge>'
+
+
+def _folding(selection: Selection, db: Database) -> Callable[[str], int | None]:
+    sql = "SELECT coalesce(urls.duplicate_of, location) FROM urls JOIN visits ON id = visit"
+
+    @lru_cache(maxsize=50_000)
+    def node_of(key: str) -> int | None:
+        for _ in range(_MOST_HOPS):
+            if (node := db.value("SELECT id FROM nodes WHERE key = ?", key)) is not None:
+                return int(node)
+            [further] = next(selection.catalogue.tuples(f"{sql} WHERE urls.key = ?", key), [None])
+            if further is None:
+                break
+            key = canonical_key(further)
+        return None
+
+    return node_of
+
+
+def _data(row: Row, keys: dict[str, str]) -> str:
+    values = ((name, row[name]) for name in keys if row.get(name) is not None)
+    return "".join(
+        f'<data key="{n}">{escape(_NOT_IN_XML.sub("", str(v)))}</data>' for n, v in values
+    )

@@ -1,0 +1,46 @@
+"""Parquet, a group of rows at a time."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from webcrawl.core.errors import UserError
+from webcrawl.repository.catalogue import Row
+from webcrawl.results.exports.rows import FIELDS, exported
+from webcrawl.results.exports.selection import Selection
+
+_GROUP_SIZE = 16 * 1024**2  # characters, roughly
+_TYPES = {"status": "int32", "depth": "int32", "relevance": "float64"}
+
+
+def check_installed() -> None:
+    try:
+        import pyarrow  # noqa: F401
+    except ImportError:
+        raise UserError(
+            "Parquet needs pyarrow, which is an extra. In webcrawl's source folder, run: "
+            'pip install ".[parquet]"'
+        ) from None
+
+
+def write_parquet(selection: Selection, file: BinaryIO) -> int:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema, count = pa.schema([(name, _TYPES.get(name, "string")) for name in FIELDS]), 0
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for group in _groups(map(exported, selection.rows())):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+            count += len(group)
+    return count
+
+
+def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row | {"fields": row["fields"] and json.dumps(row["fields"])})
+        if (size := size + 1000 + len(row["text"] or "")) > _GROUP_SIZE:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

@@ -1,0 +1,50 @@
+"""A file for each URL, under one folder that nothing in a URL can lead out of."""
+
+import hashlib
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from webcrawl.core.errors import UserError
+from webcrawl.urls.resolve import authority_of, target_of
+
+_UNSAFE = re.compile(r"[^\w.~+,=@() -]|^[.\s-]|[.\s]$")
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # on Windows
+_LONGEST_NAME = 100  # bytes
+_DEEPEST = 20
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        """It must be empty, so that nothing is overwritten and no link in it is followed."""
+        self._path = path
+        if path.is_file() or (path.is_dir() and any(path.iterdir())):
+            raise UserError(f"{path} is not an empty folder. Name a new one, or empty it.")
+        path.mkdir(parents=True, exist_ok=True)
+
+    def write(self, url: str, ending: str, content: bytes) -> None:
+        """Where a name is taken, such as by /a for the folder of /a/b, a hash sets it apart."""
+        path, _, query = target_of(url).partition("?")
+        *folders, last = (unquote(part) for part in path.split("/")[1:])
+        host = self._path / _safe(authority_of(url))
+        folder = host.joinpath(*map(_safe, filter(None, folders[:_DEEPEST])))
+        stem = _safe(f"{last or 'index'}?{unquote(query)}" if query else last or "index")
+        stem = re.sub(rf"(?i)({re.escape(ending)}|\.x?html?)$", "", stem)
+        marked = f"{stem}-{hashlib.sha256(url.encode()).hexdigest()[:10]}"
+        for place in (folder / (stem + ending), folder / (marked + ending)):
+            try:
+                return _create(place, content)
+            except (FileExistsError, NotADirectoryError):
+                continue
+        return _create(host / (marked + ending), content)
+
+
+def _create(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(content)
+
+
+def _safe(name: str) -> str:
+    short = name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
+    return ("_" if _DEVICE.fullmatch(short) else "") + _UNSAFE.sub("_", short)

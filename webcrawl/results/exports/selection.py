@@ -1,0 +1,51 @@
+"""What an export takes from a job."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from webcrawl.policy.admission import type_wanted
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.job import Job
+from webcrawl.urls.resolve import host_of
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A row must pass each, and any one of a filter's values will do."""
+
+    hosts: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    pattern: str | None = None
+    languages: tuple[str, ...] = ()
+    min_length: int = 0
+    max_length: float = math.inf
+    min_relevance: float | None = None
+
+    def admit(self, row: Row) -> bool:
+        host, relevance = f".{host_of(row['url'])}", row.get("relevance")
+        return (
+            (not self.hosts or host.endswith(tuple(f".{name}" for name in self.hosts)))
+            and type_wanted(self.types, row.get("content_type"))
+            and (not self.pattern or re.search(self.pattern, row["url"]) is not None)
+            and (not self.languages or row.get("language") in self.languages)
+            and self.min_length <= len(row.get("text") or "") <= self.max_length
+            and (self.min_relevance is None or (relevance or 0) >= self.min_relevance)
+        )
+
+
+@dataclass
+class Selection:
+    job: Job
+    catalogue: Catalogue
+    states: Iterator[Row]  # of URLs, before the filters
+    filters: Filters
+    at: str | None = None
+    skipped: int = 0  # pages that the format has nothing for
+
+    def rows(self) -> Iterator[Row]:
+        return self.states if self.filters == Filters() else filter(self.filters.admit, self.states)
+
+    def visit_of(self, row: Row) -> Row | None:
+        return self.catalogue.visit(row["visit"]) if row.get("visit") else None

@@ -1,0 +1,102 @@
+"""A job's link graph, with redirects and duplicates folded and nofollow links left out."""
+
+import json
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from webcrawl.core.progress import Progress, tracked
+from webcrawl.policy.ranks import Mask, adjacency
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import host_of
+
+_MOST_HOPS = 40
+_LATEST = "visits CROSS JOIN urls ON urls.key = visits.key AND visit = visits.id"
+_PAGES = "urls.role = 'page' AND urls.outcome IN ('stored', 'duplicate', 'noindex')"
+
+Ends = tuple["array[int]", "array[int]"]  # of links: their sources, and their targets
+
+
+@dataclass
+class Graph:
+    names: list[str]  # of its nodes: URLs, or hosts
+    links: csr_array
+    nodes: dict[str, int] = field(default_factory=dict)  # by each key that leads to one
+    as_linked: Ends = field(default_factory=lambda: (array("i"), array("i")))  # with repeats
+
+    def hosts(self) -> tuple[list[str], NDArray[np.int_]]:
+        """Their names, and each page's place among those."""
+        numbers: dict[str, int] = {}
+        places = [numbers.setdefault(host_of(url), len(numbers)) for url in self.names]
+        return list(numbers), np.array(places, int)
+
+    def of_hosts(self) -> "Graph":
+        """However many pages link from one host to another, that is one link."""
+        (names, places), (sources, targets) = self.hosts(), self.links.nonzero()
+        return Graph(names, adjacency(places[sources], places[targets], len(names)))
+
+    def among(self, kept: Mask) -> "Graph":
+        """With only the links between those nodes."""
+        sources, targets = self.links.nonzero()
+        both = kept[sources] & kept[targets]
+        return Graph(self.names, adjacency(sources[both], targets[both], len(kept)))
+
+
+def link_graph(catalogue: Catalogue, progress: Progress) -> Graph:
+    """Its nodes are the pages that were fetched. Links to anything else are left out."""
+    with catalogue.snapshot():
+        urls, nodes = _nodes(catalogue, progress)
+        sources, targets, node_of = array("i"), array("i"), nodes.get
+        for key, links in tracked(_links(catalogue), progress, "reading links", len(nodes)):
+            if (source := node_of(key)) is not None:
+                found = [
+                    node
+                    for link in json.loads(links)
+                    if len(link) == 2 or not link[2]
+                    if (node := node_of(link[3] if len(link) == 4 else link[0])) is not None
+                ]
+                targets.extend(found)
+                sources.extend([source] * len(found))
+    return Graph(urls, adjacency(sources, targets, len(urls)), nodes, (sources, targets))
+
+
+def _nodes(catalogue: Catalogue, progress: Progress) -> tuple[list[str], dict[str, int]]:
+    urls: list[str] = []
+    nodes: dict[str, int] = {}
+    stands_for: dict[str, str] = {}
+    stray: dict[str, str] = {}
+    rows = catalogue.tuples(
+        f"SELECT urls.key, urls.url, urls.duplicate_of, location FROM {_LATEST}"
+        f" WHERE ({_PAGES}) OR urls.outcome = 'redirect' AND urls.role = 'page'"
+    )
+    for key, url, original, location in tracked(
+        rows, progress, "reading pages", catalogue.pages_fetched()
+    ):
+        if location or original:
+            stands_for[key] = canonical_key(location or original)
+            stray |= {key: url} if original else {}
+        else:
+            nodes[key] = len(urls)
+            urls.append(key if url == key else url)  # one string in memory for both
+    for key, url in stray.items():  # in a fleet, the original may be another worker's
+        if (original := stands_for[key]) not in nodes and original not in stands_for:
+            nodes[original] = len(urls)
+            urls.append(url)
+    for key, target in stands_for.items():
+        for _ in range(_MOST_HOPS):
+            if target not in nodes:
+                target = stands_for.get(target, target)
+        if target in nodes:
+            nodes[key] = nodes[target]
+    return urls, nodes
+
+
+def _links(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    return catalogue.tuples(
+        f"SELECT urls.key, links FROM {_LATEST} WHERE {_PAGES} AND NOT nofollow"
+    )

@@ -1,0 +1,1 @@
+"""The reports that `webcrawl report` and the dashboard offer."""

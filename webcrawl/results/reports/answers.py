@@ -1,0 +1,71 @@
+"""How each URL last answered, and where redirects lead. Only what is amiss is kept in memory."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.urls.canonical import canonical_key
+
+# Unlike a URL's state, this counts a revisit that failed.
+_LAST = """
+    SELECT * FROM (
+        SELECT key, url, role, outcome, status, reason, location, depth, max(fetched_at) FROM visits
+        WHERE role IN ('page', 'asset', 'check') GROUP BY key
+    ) WHERE outcome IN ('redirect', 'http_error', 'failed')
+        OR (role, outcome) = ('check', 'refused')
+"""
+_NEVER_REACHED = "SELECT *, NULL AS status FROM urls WHERE visit IS NULL AND outcome = 'failed'"
+_EARLIER_TARGET = "SELECT location FROM visits WHERE key = ? AND location NOT NULL ORDER BY id DESC"
+_TURNED_AWAY = (401, 403, 429, 999)
+
+
+class Way(NamedTuple):
+    urls: list[str]  # after the first, in order
+    end: str  # its key
+    is_loop: bool
+
+
+class Answers:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.redirects: dict[str, Row] = {}
+        self.errors: dict[str, Row] = {row["key"]: row for row in catalogue.select(_NEVER_REACHED)}
+        self.unverified = 0  # outside links
+        for row in catalogue.select(_LAST):
+            if row["reason"] == Reason.REDIRECT_LOOP:
+                [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])
+            if row["location"]:
+                self.redirects[row["key"]] = row
+            elif row["role"] == Role.CHECK and _is_turned_away(row):
+                self.unverified += 1
+            else:
+                self.errors[row["key"]] = row
+
+    def way_from(self, key: str) -> Way:
+        urls, passed = [], set()
+        while key in self.redirects and key not in passed:
+            passed.add(key)
+            urls.append(self.redirects[key]["location"])
+            key = canonical_key(urls[-1])
+        is_endless = self.errors.get(key, {}).get("reason") == Reason.REDIRECT_LOOP
+        return Way(urls, key, key in passed or is_endless)
+
+    def problem_with(self, key: str) -> tuple[str, int | None] | None:
+        """Its name, and the status at the end of the way."""
+        if (way := self.way_from(key)).is_loop:
+            return Reason.REDIRECT_LOOP.value, None
+        error = self.errors.get(way.end)
+        if error and error["outcome"] == Outcome.HTTP_ERROR:
+            return error["outcome"], error["status"]
+        return (error["reason"], error["status"]) if error else None
+
+    def broken(self) -> Iterator[Row]:
+        for key, row in (self.redirects | self.errors).items():
+            if problem := self.problem_with(key):
+                yield row | dict(zip(("problem", "status"), problem, strict=True))
+
+
+def _is_turned_away(check: Row) -> bool:
+    """Which says nothing of whether the page is there. A private address is amiss by itself."""
+    is_refused = check["outcome"] == Outcome.REFUSED and check["reason"] != Reason.PRIVATE_ADDRESS
+    return is_refused or check["status"] in _TURNED_AWAY or check["reason"] == Reason.HOST_FAILING

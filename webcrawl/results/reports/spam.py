@@ -1,0 +1,78 @@
+"""A job's suspect pages, each with its evidence."""
+
+import json
+from collections.abc import Mapping
+from itertools import chain
+
+from webcrawl.core.errors import UserError
+from webcrawl.core.progress import Progress
+from webcrawl.documents.read import reparse
+from webcrawl.policy.spam.comments import posted_widely
+from webcrawl.policy.spam.doorways import Templates
+from webcrawl.policy.spam.farms import OFFER, link_schemes
+from webcrawl.policy.spam.page import inspect
+from webcrawl.policy.spam.scraping import fingerprints, scraped
+from webcrawl.policy.spam.signs import Inspection, Kind, site_of
+from webcrawl.policy.spam.sites import Page, advertises, names_institution, others_among, sites_of
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.job import Job
+from webcrawl.repository.log import links
+from webcrawl.results.pages import archived_html
+
+
+def suspects(job: Job, catalogue: Catalogue, progress: Progress) -> tuple[list[Row], int]:
+    """A row for each page and kind, and the number of pages that were examined."""
+    pages, prints, alone, commented, templates = [], [], [], [], Templates()
+    for visit, head, content in archived_html(job, catalogue, progress):
+        url, text = visit["url"], visit["text"] or ""
+        inspection = inspect(url, *reparse(url, head, content))
+        alone += [(url, sign) for sign in inspection.signs]
+        commented += [(url, inspection)] if inspection.comment_links else []
+        templates.add(url, visit["title"] or "", text, inspection.links)
+        pages.append(_page(visit, content, inspection))
+        prints.append(fingerprints(text))
+    sites = sites_of(pages)
+    together = (posted_widely(commented), templates.doorways(), scraped(pages, prints, sites))
+    found: dict[tuple[str, Kind], str] = {}
+    for url, sign in chain(alone, *together, link_schemes(sites)):
+        found.setdefault((url, sign.kind), sign.evidence)
+    rows = [{"url": url, "kind": kind, "evidence": found[url, kind]} for url, kind in found]
+    return with_cloaked(rows, earlier_checks(job)), len(pages)
+
+
+def with_cloaked(rows: list[Row], checked: Mapping[str, str]) -> list[Row]:
+    """`checked` has the evidence for each URL, which is empty for an honest one."""
+    rows = [row for row in rows if row["kind"] != Kind.CLOAKING or row["url"] not in checked]
+    rows += [
+        {"url": u, "kind": Kind.CLOAKING, "evidence": why} for u, why in checked.items() if why
+    ]
+    return sorted(rows, key=lambda row: (row["kind"], row["url"]))
+
+
+def earlier_checks(job: Job) -> dict[str, str]:
+    try:
+        return dict(json.loads(job.cloaking_path.read_text())) if job.cloaking_path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise UserError(f"{job.cloaking_path} cannot be read: {error}. Delete it.") from None
+
+
+def _page(visit: Row, content: bytes, inspection: Inspection) -> Page:
+    site = site_of(visit["url"])
+    found = () if visit["nofollow"] else links(visit["links"])
+    followed = {link.key: link for link in found if not link.nofollow}
+    away = [link for key, link in followed.items() if site_of(key) != site]
+    title = visit["title"] or ""
+    cited = [*inspection.links, *filter(None, [visit["canonical"]])]
+    return Page(
+        visit["url"],
+        site,
+        title,
+        inspection.words,
+        len(followed),
+        others_among([link.key for link in away], site),
+        frozenset(others_among(cited, site)),
+        OFFER.search(f"{visit['title']} {visit['text']}") is not None,
+        advertises(title, away),
+        names_institution(title, content),
+        any(sign.kind is not Kind.COMMENT_SPAM for sign in inspection.signs),
+    )

@@ -1,0 +1,85 @@
+"""What the index holds of a page, and how its text becomes terms."""
+
+import mimetypes
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import tantivy
+
+from webcrawl.core import media_types
+from webcrawl.documents.model import HTML_TYPES
+from webcrawl.urls.resolve import host_of
+
+ANALYZER = "words"
+WEIGHTS = {"title": 2.0, "anchors": 2.0, "body": 1.0}
+
+_LONGEST_WORD = 60
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+(?:\+\+|#\B)?"
+_STEMMERS = dict(
+    pair.split(":")
+    for pair in """ar:arabic da:danish de:german el:greek en:english es:spanish fi:finnish fr:french
+    hu:hungarian it:italian nb:norwegian nl:dutch no:norwegian pt:portuguese ro:romanian ru:russian
+    sv:swedish ta:tamil tr:turkish""".split()
+)
+_FAMILIES = {
+    **dict.fromkeys(HTML_TYPES, ("html",)),
+    media_types.DOCX: ("docx", "word"),
+    media_types.PPTX: ("pptx", "powerpoint"),
+    media_types.XLSX: ("xlsx", "excel"),
+    media_types.XLS: ("xls", "excel"),
+}
+
+
+class Indexed(NamedTuple):
+    key: str
+    url: str
+    media_type: str | None
+    title: str
+    text: str
+    anchors: Sequence[str]
+
+    def document(self) -> tantivy.Document:
+        labels = host_of(self.key).split(".")
+        return tantivy.Document(
+            key=self.key,
+            url=self.url,
+            site=[".".join(labels[start:]) for start in range(len(labels))],
+            type=names_of(self.media_type or mimetypes.guess_type(self.url)[0]),
+            title=composed(self.title),
+            anchors=list(map(composed, self.anchors)),
+            body=composed(self.text),
+        )
+
+
+def schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("key", "url", "site", "type"):
+        is_stored = name in ("key", "url")
+        builder.add_text_field(name, is_stored, tokenizer_name="raw", index_option="basic")
+    for name in WEIGHTS:
+        builder.add_text_field(name, stored=name == "anchors", tokenizer_name=ANALYZER)
+    return builder.build()
+
+
+def analyzer(language: str) -> tantivy.TextAnalyzer:
+    filters = [tantivy.Filter.remove_long(_LONGEST_WORD), tantivy.Filter.lowercase()]
+    filters += [tantivy.Filter.stemmer(_STEMMERS[language])] if language in _STEMMERS else []
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex(_WORD))
+    for step in [*filters, tantivy.Filter.ascii_fold()]:
+        builder = builder.filter(step)
+    return builder.build()
+
+
+def names_of(media_type: str | None) -> list[str]:
+    """All that `type:` knows it by, such as application/pdf, application and pdf."""
+    if media_type is None:
+        return []
+    endings = (ending[1:] for ending in mimetypes.guess_all_extensions(media_type))
+    names = [media_type, *media_type.split("/"), *endings, *_FAMILIES.get(media_type, ())]
+    return [name for name in names if name != "text" or media_type not in HTML_TYPES]
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)

@@ -1,0 +1,139 @@
+"""A job's index, and keeping it up with the catalogue."""
+
+import fcntl
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+import tantivy
+
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Outcome, Role
+from webcrawl.core.progress import Progress, tracked
+from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.job import Job
+from webcrawl.results.search import fields
+from webcrawl.results.search.fields import Indexed
+from webcrawl.results.search.ledger import Ledger
+
+_VERSION = "1"  # of the schema and the analyzer. Another makes the index anew
+_BUILT = "built"
+_DAMAGE = (ValueError, sqlite3.DatabaseError)  # tantivy's errors are all ValueErrors
+_HEAP = 128_000_000
+_MAIN_LANGUAGE = """
+    SELECT language FROM (SELECT language FROM visits WHERE language NOT NULL LIMIT 5000)
+    GROUP BY language ORDER BY count(*) DESC, language LIMIT 1
+"""
+
+
+class Index:
+    """It stems by the language of most of the job's first pages."""
+
+    def __init__(self, job: Job, catalogue: Catalogue, progress: Progress | None) -> None:
+        """Without `progress` it is only read."""
+        self.job = job
+        self.catalogue = catalogue
+        self._folder = job.search_dir / _VERSION
+        if progress is None:
+            self._open()
+            return
+        with _only_writer(job.search_dir):
+            try:
+                self._open()
+            except _DAMAGE:
+                self._open(anew=True)
+            self._catch_up(progress)
+
+    @classmethod
+    def as_it_is(cls, job: Job, catalogue: Catalogue) -> Self | None:
+        """None if it has yet to be built."""
+        with suppress(OSError, *_DAMAGE):
+            if (job.search_dir / _VERSION / _BUILT).exists():
+                return cls(job, catalogue, None)
+        return None
+
+    def sources(self, key: str, most: int) -> list[str]:
+        """The URLs of the pages that link to a key."""
+        visits = json.dumps(self.ledger.linking_visits(key, most))
+        sql = "SELECT url FROM visits WHERE id IN (SELECT value FROM json_each(?))"
+        return [url for (url,) in self.catalogue.tuples(sql, visits)]
+
+    def close(self) -> None:
+        self.ledger.close()
+
+    def _open(self, *, anew: bool = False, language: str | None = None) -> None:
+        pages, ledger = self._folder / "pages", self._folder / "ledger.sqlite"
+        if anew or not (ledger.exists() and (pages / "meta.json").exists()):
+            shutil.rmtree(self._folder, ignore_errors=True)
+        pages.mkdir(parents=True, exist_ok=True)
+        self.ledger = Ledger(ledger)
+        self._language = language or self.ledger.language or self._main_language()
+        self.analyzer = fields.analyzer(self._language)
+        self.engine = tantivy.Index(fields.schema(), str(pages))
+        self.engine.config_reader("manual")
+        self.engine.register_tokenizer(fields.ANALYZER, self.analyzer)
+
+    def _main_language(self) -> str:
+        return str(next(self.catalogue.tuples(_MAIN_LANGUAGE), ["en"])[0])
+
+    def _catch_up(self, progress: Progress) -> None:
+        if self.ledger.is_behind(self.catalogue):
+            language = self._main_language()
+            if language != self._language or self.ledger.is_ahead(self.catalogue):
+                self.ledger.close()
+                self._open(anew=True, language=language)
+            self.ledger.take_in(self.catalogue, language, progress)
+            self.ledger.rerank_if_due(self.catalogue, progress)
+            self._write(progress)
+        self.engine.reload()
+        (self._folder / _BUILT).touch()
+
+    def _write(self, progress: Progress) -> None:
+        keys, count = self.ledger.stale()
+        if count:
+            is_empty, writer = not self.engine.searcher().num_docs, self.engine.writer(_HEAP, 2)
+            for key in tracked(keys, progress, "indexing", count):
+                if not is_empty:
+                    writer.delete_documents_by_term("key", key)
+                if page := self._entry(key):
+                    writer.add_document(page.document())
+            writer.commit()
+            writer.wait_merging_threads()
+            self.ledger.note_indexed()
+
+    def _entry(self, key: str) -> Indexed | None:
+        state = self.catalogue.state(key)
+        if not (is_stored(state) or is_unfetched(state)):
+            return None
+        anchors = self.ledger.anchors(key)
+        texts = [text for text, _ in anchors]
+        if state and is_stored(state):
+            content = (state["content_type"], state["title"] or "", state["text"] or "")
+            return Indexed(key, state["url"], *content, texts)
+        return Indexed(key, anchors[0][1], None, "", "", texts) if anchors else None
+
+
+def is_stored(state: Row | None) -> bool:
+    return bool(state and state["role"] == Role.PAGE and state["outcome"] == Outcome.STORED)
+
+
+def is_unfetched(state: Row | None) -> bool:
+    """A page that was read and not kept may have said noindex, for all that its state tells."""
+    return state is None or (not state["visit"] and state["outcome"] != Outcome.FAILED)
+
+
+@contextmanager
+def _only_writer(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"The search index in {folder} could not be written: {error}. It is safe to delete."
+        ) from None

@@ -1,0 +1,169 @@
+"""A job's status in words, for `webcrawl status` and for the end of a crawl."""
+
+from collections.abc import Iterator, Mapping
+
+from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Change, Outcome, Reason
+from webcrawl.core.terminal import counted, duration, moment, printable, size, table
+from webcrawl.options.tuning import Tuning
+from webcrawl.repository.catalogue import PARTIAL
+from webcrawl.results.commands import Commands
+from webcrawl.results.status import BUDGETS, Status
+
+
+def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
+    first = headline(status)
+    if status.complete and not status.failed and not fetched_now:
+        first = "This crawl is already finished and complete: there was nothing to fetch."
+        anew = "another crawl_id and " if status.manifest.redis_url else ""
+        first += f"\nTo crawl again, use {anew}a new job directory."
+    return "\n".join(
+        [first, *table(_facts(status)), "", "Next:", *table(_next_steps(status, commands))]
+    )
+
+
+def headline(status: Status) -> str:
+    if status.controls.paused:
+        return "The crawl is paused by its controls, and no worker makes a request."
+    if status.running:
+        return "The crawl is running."
+    if status.failed:
+        return "The crawl got nothing."
+    if status.run.is_continuous and status.ending not in BUDGETS and not status.is_at_work:
+        return f"Run {status.run.number} is paused. It is continuous, so a resume carries it on."
+    if status.complete:
+        within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
+        if not status.refusals.keys().isdisjoint((Reason.OFF_TOPIC, Reason.BARREN_HOST)):
+            within = ", as far as its topic leads"
+        return f"The crawl is finished and complete{within}."
+    if status.is_at_work:
+        return "The crawl is running on other workers."
+    if status.ending == PARTIAL:
+        return "This merge is incomplete. Merge all the workers again when they have finished."
+    if status.cut_short and not status.fed:
+        return printable(f"The spider closed the crawl ({status.ending}), so it may be incomplete.")
+    if status.tally is None and status.ending == "error":
+        return "The crawl stopped with an error, and is incomplete."
+    if status.ending in BUDGETS:
+        return f"The crawl stopped, incomplete: {Reason(status.ending).meaning} ({status.ending})."
+    if status.ending == "finished":
+        if status.tally is None:
+            return "This worker has finished."
+        if status.waiting:
+            return "The crawl has gone as far as it can, and is incomplete."
+    if status.ending is None:
+        return "The crawl was interrupted, and is incomplete."
+    return "The crawl is paused, and incomplete."
+
+
+def _run(status: Status) -> str:
+    run, found = status.run, status.findings
+    names = {"unknown": "without a verdict"}
+    counts = [f"{found[c]:,} {names.get(c, c)}" for c in (*Change, "unknown") if c in found]
+    is_shared, is_left = len(status.workers) > 1, Reason.HOST_FAILING in status.waiting
+    state = "unfinished" if run.is_open else "cut short" if is_left else "finished"
+    nothing = "nothing was due" if state == "finished" and not is_shared else "no visits"
+    whose = " by this worker" if is_shared else ""
+    return f"{run.number} (refresh={run.mode}, {state}): {', '.join(counts) or nothing}{whose}"
+
+
+def _facts(status: Status) -> Iterator[tuple[str, object]]:
+    manifest, tally = status.manifest, status.tally
+    yield "job", status.job.path
+    if manifest.redis_url:
+        yield "crawl", f"{manifest.crawl_id}, on {manifest.redis_url}"
+        yield "all workers", tally and f"{counted(tally.pages, 'page')}, {size(tally.size)}"
+    for member, state in status.workers:
+        yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
+    fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
+    yield (
+        "in the job" if status.run.started else "fetched",
+        ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing",
+    )
+    if status.run.started:
+        yield "run", _run(status)
+        yield (
+            "next revisit",
+            moment(status.next_due) if status.next_due and not status.queued else None,
+        )
+    judged, on_topic = status.harvest
+    if judged:
+        yield (
+            "harvest rate",
+            f"{on_topic / judged:.1%}: {on_topic:,} of {judged:,} are on the topic",
+        )
+    yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
+    if tally:
+        yield "queued", f"{status.queued:,}"
+    yield "seeds to take in", status.fed or None
+    yield "blocked", ", ".join([*status.controls.hosts, *status.controls.patterns])
+    yield "delays", ", ".join(f"{host} {wait:g} s" for host, wait in status.controls.delays.items())
+    for reason, count in status.waiting.items():
+        yield "waiting", f"{count:,} {reason}: {Reason(reason).meaning}"
+    if status.longest_wait:
+        yield "slowest host", f"due in {duration(status.longest_wait)}"
+    if _lacks_assets(status):
+        yield "assets", "left out, so archived pages replay without their images and styles"
+    count, example = status.unread_sitemaps
+    yield "sitemaps", example and f"{count:,} could not be fetched, such as {example}"
+    yield "not read whole", _by_count(status.flaws)
+    yield "refused", _by_count(status.refusals)
+    hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
+    yield "outside scope", ", ".join(hosts)
+
+
+def _lacks_assets(status: Status) -> bool:
+    manifest = status.manifest
+    return Outcome.STORED in status.outcomes and not (
+        manifest.options.get("assets") or manifest.own_spider
+    )
+
+
+def _by_count(counts: Mapping[str, int]) -> str:
+    return ", ".join(
+        f"{counts[name]:,} {name}" for name in sorted(counts, key=lambda n: -counts[n])
+    )
+
+
+def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]:
+    if status.controls.paused:
+        yield "lift the pause", commands.on_job("resume")
+    budgets = [name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in status.waiting]
+    if budgets:
+        yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
+        per_host = status.manifest.settings.get("WEBCRAWL_HOSTS", {}).values()
+        if Reason.MAX_PAGES_PER_HOST in budgets and any(
+            Reason.MAX_PAGES_PER_HOST in o for o in per_host
+        ):
+            yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
+    elif not status.running and not status.complete and status.ending != PARTIAL:
+        yield "start a worker" if status.controls.paused else "resume", commands.resume()
+    if Reason.HOST_TOO_SLOW in status.waiting:
+        yield "sit the waits out", f"{commands.resume()} -s WEBCRAWL_MAX_WAIT=1d"
+    if Reason.MAX_DEPTH in status.refusals and not status.running:
+        yield "go deeper", commands.resume(max_depth="none")
+    if not status.refusals.keys().isdisjoint([*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES]):
+        yield "overrule trap rules", f"{commands.resume()} -s WEBCRAWL_NOT_TRAPS=REGEX"
+    if Reason.OFF_TOPIC in status.refusals and not status.running:
+        depth = status.manifest.in_force.get("WEBCRAWL_TUNNEL_DEPTH", Tuning().tunnel_depth)
+        yield "tunnel further", f"{commands.resume()} -s WEBCRAWL_TUNNEL_DEPTH={depth + 2}"
+    if Reason.BARREN_HOST in status.refusals and not status.running:
+        yield "give up on no host", f"{commands.resume()} -s WEBCRAWL_BARREN_AFTER=0"
+    if Reason.SEED_MOVED in status.refusals:
+        yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
+    if len(status.workers) > 1:
+        yield "join the workers' jobs", commands.on_job("merge", "OTHER_JOBS", "--into", "DIR")
+    if status.manifest.own_spider:
+        yield "get the items", commands.on_job("export", "--items", "-o", "items.jsonl")
+    if _lacks_assets(status) and not status.running:
+        yield "add the assets", commands.resume(assets="on")
+    if status.manifest.options.get("check_links"):
+        yield "see the broken links", commands.on_job("report", "broken")
+    if status.run.number > 1:
+        yield "see what changed", commands.on_job("report", "changes")
+    if status.next_due and not (status.running or status.run.is_open or status.queued):
+        yield "refresh it later", commands.resume(refresh="due")
+    if Outcome.STORED in status.outcomes:
+        yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
+        yield "search it", commands.on_job("search", "QUERY")
+    yield "watch it", commands.on_job("serve")
+    yield "ask about a URL", commands.on_job("explain", "URL")

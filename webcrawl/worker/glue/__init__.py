@@ -1,0 +1,1 @@
+"""The glue between the worker and Scrapy's engine, requests and responses."""

@@ -1,0 +1,152 @@
+"""Scrapy's download handler for http and https, on webcrawl's own client."""
+
+import asyncio
+import math
+from dataclasses import replace
+from mimetypes import guess_type
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from webcrawl.addon import Component
+from webcrawl.core.outcomes import Reason, Role
+from webcrawl.documents.media import UNTOLD
+from webcrawl.documents.model import HTML_TYPES
+from webcrawl.fetch.client import Client, Fetch
+from webcrawl.fetch.coding import ACCEPT_ENCODING
+from webcrawl.fetch.connection import Limits
+from webcrawl.fetch.dialing import Dialer, Proxy
+from webcrawl.fetch.dns import Resolver
+from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError
+from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.policy.admission import type_wanted
+from webcrawl.scheduler import stop_waiting
+from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.worker.glue.requests import ticket_of
+from webcrawl.worker.glue.responses import response_for, typed
+from webcrawl.worker.ticket import Ticket
+
+_ACCEPT_ENCODING = ACCEPT_ENCODING.encode()
+_SECRET_FIELDS = (b"Authorization", b"Cookie")
+
+
+class HttpHandler(Component):
+    lazy = False
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings = crawler.settings
+        plan = self.worker.plan
+        self._client = Client(
+            self.worker.guard,
+            Dialer(
+                verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+                authorities=plan.tuning.ca_file,
+            ),
+            Resolver(),
+            most_idle=plan.most_idle,
+        )
+        self._limits = Limits(
+            settings.getint("DOWNLOAD_MAXSIZE") or math.inf,
+            settings.getfloat("DOWNLOAD_TIMEOUT") or math.inf,
+        )
+        self._under_way: set[asyncio.Timeout] = set()
+        crawler.signals.connect(self._abort, stop_waiting)
+
+    async def download_request(self, request: Request) -> Response:
+        ticket = ticket_of(request)
+        if ticket and ticket.origin.host.read(TRUSTED_NOTE):
+            self.worker.guard.trust(ticket.origin.host.name)
+        exchange = await self._fetch(self._fetch_for(request, ticket))
+        request.meta["download_latency"] = exchange.seconds
+        if self.worker.plan.logins.covers(host_of(exchange.url)):
+            exchange = replace(exchange, head=exchange.head.without_cookies())
+        self.worker.counts["responses"] += 1
+        self.worker.counts["response_bytes"] += len(exchange.body)
+        if ticket is None:  # it has bypassed the scheduler, and so our middlewares
+            return typed(response_for(exchange), exchange.body)
+        ticket.exchange = exchange
+        return response_for(exchange)
+
+    async def close(self) -> None:
+        self._client.close()
+
+    def _fetch_for(self, request: Request, ticket: Ticket | None) -> Fetch:
+        plan, url = self.worker.plan, request.url if ticket else _resolved(request.url)
+        timeout = request.meta.get("download_timeout")
+        login = plan.logins.fields_for(url)
+        replaced = {b"Proxy-Authorization", *(name for name, _ in login)} - {b"Cookie"}
+        codings = [_ACCEPT_ENCODING if ticket else b"identity"]
+        usual = [] if b"Accept-Encoding" in request.headers else [(b"Accept-Encoding", codings)]
+        given = [
+            (name, value)
+            for name, values in [*dict.items(request.headers), *usual]
+            if name not in replaced
+            for value in values
+        ]
+        return Fetch(
+            url,
+            replace(self._limits, seconds=timeout) if timeout else self._limits,
+            fields=[field for field in given if field[0] not in _SECRET_FIELDS],
+            secret_fields=_one_cookie_field(
+                [*login, *(f for f in given if f[0] in _SECRET_FIELDS)]
+            ),
+            method=request.method,
+            body=request.body,
+            proxy=_proxy(request),
+            address_cap=max(plan.tuning.ip_concurrency, plan.hosts[host_of(url)].host_concurrency),
+            wants_body=lambda head: ticket is None or _wants_body(ticket, head),
+        )
+
+    async def _fetch(self, fetch: Fetch) -> Exchange:
+        try:
+            async with asyncio.timeout(None) as abort:
+                self._under_way.add(abort)
+                try:
+                    return await self._client.fetch(fetch)
+                finally:
+                    self._under_way.discard(abort)
+        except TimeoutError:
+            raise NotNowError("the crawl is stopping") from None
+
+    def _abort(self) -> None:
+        for abort in self._under_way:
+            abort.reschedule(0)
+
+
+def _resolved(address: str) -> str:
+    if url := try_resolve(address):
+        return url
+    raise ValueError(f"{address!r} is not an http or https URL")
+
+
+def _one_cookie_field(fields: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    cookies = b"; ".join(value for name, value in fields if name == b"Cookie")
+    return [f for f in fields if f[0] != b"Cookie"] + ([(b"Cookie", cookies)] if cookies else [])
+
+
+def _proxy(request: Request) -> Proxy | None:
+    """As Scrapy's proxy middleware has chosen it, from the environment or the request's meta."""
+    if not (address := request.meta.get("proxy")):
+        return None
+    url = try_resolve(address if "://" in address else f"http://{address}")
+    if url is None:
+        raise FetchError(Reason.CONNECT_ERROR, f"the proxy {address} is not an http or https proxy")
+    return Proxy(url, request.headers.get(b"Proxy-Authorization"))
+
+
+def _wants_body(ticket: Ticket, head: Head) -> bool:
+    """HTML is always read, since its links lead to the types that are wanted."""
+    if ticket.entry.role is Role.CHECK:
+        return False
+    if (
+        ticket.entry.role is not Role.PAGE
+        or ticket.entry.may_be_sitemap
+        or not 200 <= head.status < 300
+    ):
+        return True
+    label, types = head.media_type, ticket.options.types
+    if types and label and label in UNTOLD:  # its name must promise what its content may then show
+        return type_wanted(types, label) or type_wanted(types, guess_type(ticket.entry.url)[0])
+    return label in (None, *HTML_TYPES) or type_wanted(types, label)

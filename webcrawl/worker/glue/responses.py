@@ -1,0 +1,68 @@
+"""Between Scrapy's responses and exceptions, and the network package's."""
+
+import ipaddress
+import time
+from functools import lru_cache
+from typing import Any
+
+from scrapy import Request, exceptions
+from scrapy.http import Response
+from scrapy.responsetypes import responsetypes
+
+from webcrawl.core.outcomes import Reason
+from webcrawl.fetch.messages import Exchange, Head, request_head
+from webcrawl.urls.resolve import target_of
+
+_EXCEPTIONS: dict[str, type[Exception]] = {
+    Reason.DNS_ERROR: exceptions.CannotResolveHostError,
+    Reason.CONNECT_ERROR: exceptions.DownloadConnectionRefusedError,
+    Reason.TIMEOUT: exceptions.DownloadTimeoutError,
+}
+_address = lru_cache(maxsize=1024)(ipaddress.ip_address)
+
+
+def response_for(exchange: Exchange) -> Response:
+    head = exchange.head
+    address = _address(exchange.address) if exchange.address else None
+    response = Response(
+        exchange.url, head.status, body=exchange.body, ip_address=address, protocol=head.protocol
+    )
+    # Headers would check and convert each name and value several times over.
+    fields = {
+        name.title().encode(): [v.encode("latin-1") for v in values]
+        for name, values in head.fields.items()
+    }
+    dict.update(response.headers, fields)
+    return response
+
+
+def typed(response: Response, body: bytes) -> Response:
+    """With this body, and of the class that Scrapy would choose for it."""
+    response.headers.pop(b"Content-Encoding", None)
+    kind = responsetypes.from_args(response.headers, response.url, body=body)
+    return recast(response, kind, body)
+
+
+def recast(response: Response, kind: type[Response], body: bytes, **more: Any) -> Response:
+    """`Response.replace`, but with the headers shared, which spares copying them."""
+    kept = {
+        name: getattr(response, name) for name in ("flags", "ip_address", "protocol", "request")
+    }
+    new = kind(response.url, response.status, body=body, **kept, **more)
+    new.headers = response.headers
+    return new
+
+
+def exchange_for(request: Request, response: Response) -> Exchange:
+    """For a response that a cache, or another download handler, has made."""
+    raw = b"HTTP/1.1 %d \r\n%s\r\n\r\n" % (response.status, response.headers.to_string())
+    sent = request_head(request.method, target_of(request.url), ())
+    head = Head.parse(raw.rstrip(b"\r\n") + b"\r\n\r\n")
+    return Exchange(request.url, sent, head, response.body, None, None, time.time())
+
+
+def exception_for(request: Request, reason: str, detail: str) -> Exception:
+    """What an errback expects. Without one, the catalogue has the failure, and the log need not."""
+    if request.errback is None:
+        return exceptions.IgnoreRequest(detail)
+    return _EXCEPTIONS.get(reason, exceptions.DownloadFailedError)(detail)

@@ -1,0 +1,23 @@
+"""Long work on the store, done a little at a time between the crawl's own steps."""
+
+import time
+from collections.abc import Iterator
+
+_INTERVAL = 0.05
+_INTERVAL_IF_IDLE = 1.0
+
+
+class RunIntervals:
+    """An outage ends the work. So it must come up again by itself, until it is noted as done."""
+
+    def __init__(self) -> None:
+        self.work: Iterator[None] | None = None  # it yields after each batch
+
+    def carry_on(self, *, idle: bool) -> bool:
+        """Returns whether there was any."""
+        if self.work is None:
+            return False
+        until = time.monotonic() + (_INTERVAL_IF_IDLE if idle else _INTERVAL)
+        if not any(time.monotonic() > until for _ in self.work):
+            self.work = None
+        return True

@@ -1,0 +1,102 @@
+"""A worker's part in a crawl with a topic: what it learns from each page."""
+
+import json
+import logging
+import time
+from typing import TYPE_CHECKING
+
+from webcrawl.core.containers import Recent
+from webcrawl.core.outcomes import Outcome, Role
+from webcrawl.documents.model import Document
+from webcrawl.frontier.contract import Fate
+from webcrawl.frontier.host import Host
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.topics.features import LinkFeatures, TopicScore
+from webcrawl.policy.topics.harvest import Harvest
+from webcrawl.policy.topics.relevance import score_topic
+from webcrawl.repository.job import Job
+from webcrawl.urls.canonical import fingerprint
+from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.worker.ordering import classifiers, examples
+from webcrawl.worker.plan import Plan
+
+if TYPE_CHECKING:
+    from webcrawl.worker.ticket import Ticket
+
+logger = logging.getLogger(__name__)
+
+_WAIT_FOR_EXAMPLES = 60.0
+_PAYOFF_ONE_STEP_ON = 0.5
+
+
+class Focus:
+    def __init__(self, job: Job, plan: Plan, dispatcher: Dispatcher) -> None:
+        self.examples = examples.Examples(plan.options)
+        self.is_ready = False  # until then, only examples are fetched
+        self.name = " ".join([plan.options.topic, *plan.options.examples]).strip()
+        self.classifier = classifiers.first_classifier(job, self.name, plan.tuning.classifier)
+        self._job = job
+        self._tuning = plan.tuning
+        self._dispatcher = dispatcher
+        self._note = f"harvest {fingerprint(self.name):x}"
+        self._ways_in: Recent[str, LinkFeatures] = Recent(20_000)  # to pages off the topic, by URL
+        delays = plan.hosts.longest_delay * len(plan.options.examples)
+        self._waits_until = time.monotonic() + _WAIT_FOR_EXAMPLES + delays
+
+    @property
+    def awaits_examples(self) -> bool:
+        return bool(self.examples.missing) and time.monotonic() < self._waits_until
+
+    def score_topic(self, document: Document) -> TopicScore:
+        """For a page from the catalogue, which has no text around its links."""
+        return score_topic(self.examples.topic, document, {})
+
+    def barren(self, entry: Entry, host: Host) -> str | None:
+        """The evidence, if the host is given up for a URL such as this."""
+        harvest, promising = (
+            self._harvest(host),
+            bool(entry.features and entry.features.name_the_topic),
+        )
+        if not harvest.is_barren(self._tuning.barren_after, promising=promising):
+            return None
+        return f"its last {harvest.streak} pages were off the topic, after {harvest.on_topic} on it"
+
+    def learn(self, ticket: "Ticket", fate: Fate) -> None:
+        entry, visit, topic_score = ticket.entry, ticket.recorded, ticket.reading.topic_score
+        if fate in (Fate.RETURN, Fate.DEFER) or (visit and visit.outcome is Outcome.REDIRECT):
+            return
+        if entry.own_history:
+            return
+        if entry.example:
+            self._take_example(entry.example, topic_score)
+        if entry.role is not Role.PAGE or not visit or visit.outcome is Outcome.FAILED:
+            return
+        if (on_topic := ticket.on_topic) is not None:
+            host = ticket.origin.host
+            host.write(self._note, self._harvest(host).after(on_topic=on_topic))
+        if entry.features and self._tuning.learn_links:
+            self._teach(entry, entry.features, paid_off=bool(on_topic) and not visit.duplicate_of)
+
+    def save(self) -> None:
+        classifiers.save(self.classifier, self._job, self.name)
+
+    def _teach(self, entry: Entry, features: LinkFeatures, *, paid_off: bool) -> None:
+        """A link also pays off, by half, if the page behind it leads to one on the topic."""
+        self.classifier.learn(features, float(paid_off))
+        if not paid_off:
+            self._ways_in[entry.url] = features
+        elif way_in := self._ways_in.pop(entry.parent or "", None):
+            self.classifier.learn(way_in, _PAYOFF_ONE_STEP_ON)
+
+    def _take_example(self, url: str, topic_score: TopicScore | None) -> None:
+        name, text = (
+            examples.note_name(url),
+            json.dumps((topic_score and topic_score.profile) or {}),
+        )
+        if text == examples.UNREADABLE:
+            logger.warning("The example %s gave no text, and is left out.", url)
+        self._dispatcher.annotate(examples.NOTES, name, text)
+        self.examples.take({name: text})
+
+    def _harvest(self, host: Host) -> Harvest:
+        return Harvest(*host.read(self._note) or ())

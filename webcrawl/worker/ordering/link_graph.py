@@ -1,0 +1,60 @@
+"""The links of all workers' pages, for `order=pagerank`: the notes of hosts that cannot exist.
+
+A page's note is its targets' fingerprints in base64, and for a sitemap their weights after a space.
+"""
+
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Sequence
+
+from webcrawl.frontier.contract import Notes
+from webcrawl.orders import weight_of
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.leads import Found
+from webcrawl.urls.canonical import fingerprint
+
+PARTS = [f"(links {number})" for number in range(64)]
+
+
+def note_on(page: Entry, leads: Sequence[Found]) -> tuple[str, str, str]:
+    """Its host, its name and its text."""
+    source = fingerprint(page.key)
+    columns = [array("q", (fingerprint(found.entry.key) for found in leads)).tobytes()]
+    if any(found.sitemap_priority is not None for found in leads):
+        columns.append(bytes(round(100 * weight_of(found.sitemap_priority)) for found in leads))
+    return PARTS[source % len(PARTS)], str(source), b" ".join(map(b64encode, columns)).decode()
+
+
+class LinkGraph:
+    def __init__(self) -> None:
+        self._pages, self._counts = array("q"), array("q")
+        self._targets, self._weights = array("q"), bytearray()
+
+    def add(self, notes: Notes) -> None:
+        for name, text in notes.items():
+            targets, weights = map(b64decode, text.partition(" ")[::2])
+            self._pages.append(int(name))
+            self._counts.append(count := len(targets) // self._targets.itemsize)
+            self._targets.frombytes(targets)
+            self._weights += weights or b"\1" * count
+
+    def ranks(self) -> Callable[[Iterable[str]], list[float | None]]:
+        """From keys to their scores. NumPy and SciPy leave the GIL to others for most of this."""
+        import numpy as np
+
+        from webcrawl.policy.ranks import link_ranks
+
+        ids, places = np.unique(np.concatenate([self._pages, self._targets]), return_inverse=True)
+        sources = np.repeat(places[: len(self._pages)], self._counts)
+        ranks = link_ranks(sources, places[len(self._pages) :], self._weights, len(ids))
+
+        def scores(keys: Iterable[str]) -> list[float | None]:
+            wanted = np.fromiter(map(fingerprint, keys), np.int64)
+            found = np.searchsorted(ids, wanted) % len(ids)
+            known = (ids[found] == wanted).tolist()
+            return [r if k else None for r, k in zip(ranks[found].tolist(), known, strict=True)]
+
+        return scores
+
+    def __bool__(self) -> bool:
+        return bool(self._pages)

@@ -1,0 +1,165 @@
+"""A worker's part in a run: it begins or joins one, and brings due pages back from the shelf."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
+
+from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason
+from webcrawl.frontier import roster, runs
+from webcrawl.frontier.contract import Notes, Store
+from webcrawl.frontier.runs import Run, run_in
+from webcrawl.options.arguments import Refresh
+from webcrawl.policy.revisits.policy import Policy
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.log import entry_in
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.worker.intervals import RunIntervals
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.resume import readmit_where
+from webcrawl.worker.revisits.timetable import Timetable, draw_up, share_links, timetable_in
+
+NEW_RULES = "rules "  # and a host, among the run's notes: its robots.txt has changed
+
+_POLL = 0.25
+_REQUEUED_AT_ONCE = 1000
+_REST_PER_WORK = 20
+
+
+class Refresher:
+    """Its methods block, so they run in the store's lane, or before the crawl."""
+
+    def __init__(self, store: Store, plan: Plan, catalogue: Catalogue) -> None:
+        self.run = Run()
+        self.policy = Policy.of(plan.tuning)
+        self.afresh_at = 0.0  # since when failing hosts have had their patience anew
+        self._store = store
+        self._plan = plan
+        self._catalogue = catalogue
+        self._timetable = Timetable()
+        self._intervals = RunIntervals()
+        self._worked = 0.0  # seconds, on the latest timetable
+        self._look_at = -math.inf
+
+    def prepare(self, seconds: float) -> None:
+        """`seconds` is what the crawl has spent so far."""
+        self._read()
+        if (run := self._run_asked_for(seconds)) != self.run:
+            self._store.annotate(run.note)
+            self.run = run
+        if run.is_open:
+            self._retry_seeds()
+            deque(self._planning(anyway=False), maxlen=0)
+            self._read()
+        self.afresh_at = self._store.now()
+
+    def _run_asked_for(self, seconds: float) -> Run:
+        run, mode, tally = self.run, self._plan.refresh, self._store.tally()
+        if mode is None or mode == Refresh.OFF:
+            is_called_off = run.is_open and mode  # it needs a budget to put its revisits back
+            return (
+                run._replace(is_open=False, seconds=seconds, size=tally.size)
+                if is_called_off
+                else run
+            )
+        budget = self._plan.budget
+        if run.is_open and not budget.spent(0, tally.size - run.size, seconds - run.seconds):
+            if run.mode == mode:
+                return run
+            self._check_alone()
+        is_first = not (tally.pages or run.started)
+        number = 1 if is_first else max(run.number, self._catalogue.latest_run()[0]) + 1
+        return Run(number, mode, self._store.now(), True, seconds, tally.size)
+
+    def _check_alone(self) -> None:
+        for member in roster.running(self._store):
+            if member.name != self._plan.manifest.worker:
+                raise UserError(
+                    f"The worker in {member.place} is in run {self.run.number}, with refresh="
+                    f"{self.run.mode}. Leave refresh out to join it, or end it with refresh=off."
+                )
+
+    def _retry_seeds(self) -> None:
+        """A host that forbade all has nothing on the shelf that would fetch robots.txt again."""
+        if Reason.ROBOTS_TXT in self._store.refusals():
+            ends = map(
+                self._catalogue.end_of_redirects, map(canonical_key, self._plan.manifest.seeds)
+            )
+            refused = (end for end in ends if end and end["reason"] == Reason.ROBOTS_TXT)
+            seeds = (entry_in(end) for end in refused if end["entry"])
+            self._store.readmit(list(map(self._plan.ordering.queued, seeds)))
+
+    def tend(self) -> None:
+        is_needed = self.run.is_open or self._plan.manifest.redis_url
+        if is_needed and time.monotonic() >= self._look_at:
+            self._look(drained=False)
+
+    def expects_more(self) -> bool:
+        """Asked when nothing is queued or leased."""
+        return self.run.is_open and (self._look(drained=True) or self.run.is_continuous)
+
+    def conclude(self) -> None:
+        """The run has come to its end, unless it has none, or another has been begun meanwhile."""
+        ended = self.run
+        self._read()
+        if self.run == ended and ended.is_open and not ended.is_continuous:
+            self.run = self.run._replace(is_open=False)
+            self._store.annotate(self.run.note)
+
+    def _look(self, *, drained: bool) -> bool:
+        """Returns whether there was anything to do."""
+        notes, run, now = self._read(), self.run, self._store.now()
+        is_busy = False
+        if run.is_open:
+            self._intervals.work = self._intervals.work or self._next_work(notes, now, drained)
+            is_busy = self._intervals.carry_on(idle=drained)
+            is_busy |= (
+                self._store.schedule.requeue_due(
+                    now if run.is_continuous else run.started, _REQUEUED_AT_ONCE
+                )
+                > 0
+            )
+        self._look_at = time.monotonic() + (0 if is_busy else _POLL)
+        return is_busy
+
+    def _read(self) -> Notes:
+        notes = self._store.notes(runs.NOTES)
+        self.run, self._timetable = run_in(notes), timetable_in(notes)
+        self.policy = self._timetable.policy(self._plan.tuning)
+        return notes
+
+    def _next_work(self, notes: Notes, now: float, drained: bool) -> Iterator[None] | None:
+        """A continuous run does now and then what any other does at each start."""
+        tuning, goes_on = self._plan.tuning, self.run.is_continuous
+        hosts = {name.removeprefix(NEW_RULES) for name in notes if name.startswith(NEW_RULES)}
+        if goes_on and now - self.afresh_at > max(tuning.min_interval, 2 * tuning.patience):
+            self.afresh_at = now
+            return chain(self._trying_again(), self._under_new_rules(hosts))
+        rest = max(tuning.min_interval, _REST_PER_WORK * self._worked)
+        if goes_on and tuning.refresh_budget and now - self._timetable.at > rest:
+            return self._planning(anyway=True)
+        if drained and self.run.mode == Refresh.ALL and self._timetable.run != self.run.number:
+            return self._planning(anyway=True)  # its starter has yet to, or has died
+        return self._under_new_rules(hosts) if hosts and drained else None
+
+    def _planning(self, *, anyway: bool) -> Iterator[None]:
+        plan, store, began = self._plan, self._store, time.monotonic()
+        if plan.tuning.refresh_budget:
+            yield from share_links(store, plan.manifest.worker, self._catalogue, plan.admission)
+        if anyway or not self._timetable.serves(self.run, plan.tuning):
+            yield from draw_up(store, self.run, plan.tuning)
+        self._worked = time.monotonic() - began
+
+    def _trying_again(self) -> Iterator[None]:
+        self._store.lift(self._plan.tuning.max_wait)
+        self._retry_seeds()
+        yield from readmit_where(self._store, self._plan, Reason.HOST_FAILING, lambda _: True)
+
+    def _under_new_rules(self, hosts: set[str]) -> Iterator[None]:
+        if hosts:
+            yield from readmit_where(
+                self._store, self._plan, Reason.ROBOTS_TXT, lambda parked: parked.host in hosts
+            )
+            self._store.annotate({runs.NOTES: {NEW_RULES + host: "" for host in hosts}})

@@ -1,0 +1,1 @@
+"""Turning arguments and settings into a worker on its job."""

@@ -1,0 +1,169 @@
+"""Which Scrapy settings belong to a job, and how they pass between Scrapy and its manifest."""
+
+import logging
+import ssl
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
+
+from webcrawl.core.errors import UserError
+from webcrawl.fetch.descriptors import Allowance, allowance_for
+from webcrawl.fetch.logins import Logins, parse_credentials
+from webcrawl.options import values
+from webcrawl.options.arguments import parse_options
+from webcrawl.options.choice import load_plugin
+from webcrawl.options.tuning import (
+    CREDENTIALS,
+    FLEET_SETTINGS,
+    OPTIONS,
+    PREFIX,
+    SETTINGS,
+    Tuning,
+    checked,
+    with_one_aim,
+)
+from webcrawl.urls.resolve import allow_schemes, host_of
+
+logger = logging.getLogger(__name__)
+
+# Scrapy's own settings that shape a crawl, and so are checked, and kept for a resume.
+_SCRAPY_SETTINGS: dict[str, values.Parser] = {
+    "CONCURRENT_REQUESTS": values.whole_number(1),
+    "COOKIES_ENABLED": values.flag,
+    "DOWNLOAD_MAXSIZE": values.size,
+    "DOWNLOAD_TIMEOUT": values.seconds,
+    "DOWNLOAD_VERIFY_CERTIFICATES": values.flag,
+    "REDIRECT_MAX_TIMES": values.whole_number(0),
+    "RETRY_ENABLED": values.flag,
+    "RETRY_TIMES": values.whole_number(0),
+    "URLLENGTH_LIMIT": values.whole_number(0),
+    "USER_AGENT": values.header_text,
+}
+_PACING = {
+    "DOWNLOAD_DELAY": ("delay", 0),
+    "CONCURRENT_REQUESTS_PER_DOMAIN": ("host_concurrency", 10_000),
+}
+_NOT_GUARDED = ("http", "https", "data", "file")
+_LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN")
+
+
+def given_settings(settings: Settings) -> dict[str, Any]:
+    """The checked settings that were chosen for this start, as opposed to the project's.
+
+    Where Redis is counts as such wherever it was set, since a job must never lose its store.
+    """
+    tuning = tuning_of(settings)
+    given = {
+        name: getattr(tuning, SETTINGS[name].name) for name in SETTINGS if _typed(settings, name)
+    }
+    for name, parse in _SCRAPY_SETTINGS.items():
+        value = checked(name, settings[name], parse)
+        if _typed(settings, name):
+            given[name] = value
+    given = with_one_aim(given)
+    given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
+    if isinstance(credentials := given.get(CREDENTIALS), str) and "{" not in credentials:
+        given[CREDENTIALS] = values.file_path(credentials)
+    if settings.get("REDIS_URL"):
+        given["REDIS_URL"] = str(settings["REDIS_URL"])
+    if settings.get("REDIS_PARAMS"):
+        try:
+            given["REDIS_PARAMS"] = values.mapping(settings["REDIS_PARAMS"])
+        except ValueError as error:  # the value is not shown: it may hold a password
+            raise UserError(f"The setting REDIS_PARAMS cannot be used. {error}") from None
+    return given
+
+
+def options_in(settings: Settings) -> dict[str, Any]:
+    """What settings say about things that are arguments here."""
+    if _typed(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
+        logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
+    depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
+    named = checked(OPTIONS, settings.get(OPTIONS) or {}, values.mapping)
+    return ({"max_depth": depth} if depth else {}) | parse_options(named)
+
+
+def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
+    """The spider decides what is fetched, and Scrapy's pacing becomes the frontier's options."""
+    options: dict[str, Any] = {"scope": "web"}
+    for name, (option, off) in _PACING.items():
+        if (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
+            options[option] = settings[name]
+        settings.set(name, off, priority="cmdline")
+    settings.set("WEBCRAWL_NOT_TRAPS", ".", priority="addon")
+    return parse_options(options)
+
+
+def guard_protocols(settings: Settings) -> list[str]:
+    """Put the project's handlers for other schemes behind the address guard, and name those."""
+    given = checked("DOWNLOAD_HANDLERS", settings["DOWNLOAD_HANDLERS"], values.mapping)
+    theirs = {name: path for name, path in given.items() if path and name not in _NOT_GUARDED}
+    for scheme, path in theirs.items():
+        load_plugin(values.class_path(path), f"DOWNLOAD_HANDLERS for {scheme}")
+    guarded = dict.fromkeys(theirs, "webcrawl.worker.glue.protocols.GuardedHandler")
+    settings.setdict({"GUARDED_DOWNLOAD_HANDLERS": theirs}, priority="cmdline")
+    settings["DOWNLOAD_HANDLERS"].update(guarded, priority="cmdline")
+    allow_schemes(theirs)
+    return sorted(theirs)
+
+
+def settings_in_force(settings: Settings) -> dict[str, Any]:
+    """For the commands that have to judge a job's URLs and pages without its project."""
+    tuning, usual = tuning_of(settings), Tuning()
+    fields = {name: SETTINGS[name].name for name in FLEET_SETTINGS & SETTINGS.keys()}
+    changed = {
+        n: getattr(tuning, f) for n, f in fields.items() if getattr(tuning, f) != getattr(usual, f)
+    }
+    return dict(sorted(changed.items())) | {"URLLENGTH_LIMIT": settings.getint("URLLENGTH_LIMIT")}
+
+
+def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
+    """Scrapy logs the settings that differ from its defaults, so passwords are blanked."""
+    settings.setdict({**chosen, **dict.fromkeys(_LOGIN_SETTINGS, "")}, priority="cmdline")
+
+
+def logins_of(chosen: Mapping[str, Any], tuning: Tuning, seeds: list[str]) -> Logins:
+    credentials = parse_credentials(chosen.get(CREDENTIALS) or {})
+    if chosen.get("HTTPAUTH_USER") or chosen.get("HTTPAUTH_PASS"):
+        hosts = set(map(host_of, seeds))
+        host = chosen.get("HTTPAUTH_DOMAIN") or (hosts.pop() if len(hosts) == 1 else None)
+        if host is None:
+            raise UserError(
+                "The seeds have several hosts. Name HTTPAUTH_USER's in HTTPAUTH_DOMAIN."
+            )
+        login = {
+            "user": chosen.get("HTTPAUTH_USER", ""),
+            "password": chosen.get("HTTPAUTH_PASS", ""),
+        }
+        credentials[host] = {**credentials.get(host, {}), **login}
+    return Logins(credentials, tuning.cookies_file, seeds)
+
+
+def connections_of(settings: Settings) -> Allowance:
+    allowance = allowance_for(wanted := settings.getint("CONCURRENT_REQUESTS"))
+    if allowance.active < wanted:
+        logger.warning(
+            "The limit on open files allows %d requests at once, and not %d. For more, raise it "
+            "(`ulimit -Hn`).",
+            allowance.active,
+            wanted,
+        )
+    return allowance
+
+
+def check_authorities(path: str | None) -> None:
+    try:
+        if path:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise UserError(f"WEBCRAWL_CA_FILE={path} cannot be used: {cause}.") from None
+
+
+def tuning_of(settings: Settings) -> Tuning:
+    return Tuning.from_settings({n: settings[n] for n in settings if str(n).startswith(PREFIX)})
+
+
+def _typed(settings: Settings, name: str) -> bool:
+    return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]

@@ -1,0 +1,94 @@
+"""Starting or joining a crawl in Redis, and what its workers must agree on."""
+
+import json
+import logging
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import asdict, replace
+from typing import Any
+
+from scrapy.settings import Settings
+
+from webcrawl.core.errors import UserError
+from webcrawl.frontier.contract import Store
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.entry import Entry
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.facts import FOUND, SEED, WORKER, fixed_facts, fleet_facts, named
+from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.stores import open_redis, redis_client
+from webcrawl.worker.intake import inject
+from webcrawl.worker.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+_FIXED = ("permutations", "shingle_size", "threshold")
+
+
+def renamed_if_copied(job: Job, manifest: Manifest) -> Manifest:
+    """The original may work on, and then the two must not share WARC names, or leases."""
+    if not manifest.redis_url or manifest.inode == job.path.stat().st_ino:
+        return manifest
+    with closing(Catalogue(job.catalogue_path)) as catalogue:
+        formerly = manifest.formerly | {manifest.worker: catalogue.pages_fetched()}
+    return replace(manifest, worker=Manifest().worker, formerly=formerly)
+
+
+def join_redis(
+    manifest: Manifest, settings: Mapping[str, Any], tuning: Tuning, *, resumed: bool
+) -> Store:
+    # These are slow to import, and most crawls do without.
+    from scrapy_redis.connection import get_redis_from_settings
+
+    from webcrawl.frontier.redis.feed import has_lines
+    from webcrawl.frontier.redis.server import risks
+
+    def connect(url: str, **params: Any) -> Any:
+        return get_redis_from_settings(Settings({"REDIS_URL": url, "REDIS_PARAMS": params}))
+
+    client = redis_client(settings, connect)
+    can_search = tuning.searxng_url and manifest.options.get("topic")
+    has_work = manifest.named_urls or manifest.own_spider or tuning.wait_for_urls or can_search
+    may_create = not resumed and (has_work or has_lines(client, manifest.crawl_id))
+    store = open_redis(client, manifest, create=tuning.redis_shards if may_create else None)
+    for risk in risks(client):
+        logger.warning("%s", risk)
+    return store
+
+
+def agreed(store: Store, manifest: Manifest) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
+    """The seeds, options and settings of the workers that came before."""
+    shared = store.shared()
+    if (spider := shared.get("spider", manifest.spider)) != manifest.spider:
+        raise UserError(
+            f"The crawl {manifest.crawl_id!r} belongs to the spider {spider!r}, not to "
+            f"{manifest.spider!r}. Choose another crawl_id."
+        )
+    seeds = named(SEED, shared)
+    return seeds, json.loads(shared.get("options", "{}")), json.loads(shared.get("settings", "{}"))
+
+
+def agree(store: Store, plan: Plan) -> Plan:
+    manifest, shared, measure = plan.manifest, store.shared(), asdict(Similarity.of(plan.tuning))
+    before = json.loads(shared.get("likeness", "null")) or measure
+    if any(before[name] != measure[name] for name in _FIXED):
+        raise UserError(
+            f"This crawl finds duplicates with {before['permutations']} permutations, shingles of "
+            f"{before['shingle_size']} words and a threshold of {before['threshold']}, and its "
+            "index depends on them. Leave those settings out, or start a new job."
+        )
+    store.share(fixed_facts(manifest, Similarity.of(plan.tuning)))
+    return _announce(store, plan, shared) if manifest.redis_url else plan
+
+
+def _announce(store: Store, plan: Plan, before: Mapping[str, str]) -> Plan:
+    """Each worker writes and then reads, so of two that start together, one sees the other."""
+    manifest = plan.manifest
+    store.share(fleet_facts(manifest))
+    after = store.shared()
+    if len(named(WORKER, after)) > 1:  # the others do not know the new seeds
+        new = [Entry.of(url) for url in manifest.seeds if SEED + url not in before]
+        inject(store, plan, new, untrusted=set(manifest.found))
+    seeds = list(dict.fromkeys([*manifest.seeds, *named(SEED, after)]))
+    return replace(plan, manifest=replace(manifest, seeds=seeds, found=named(FOUND, after)))
