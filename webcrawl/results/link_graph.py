@@ -13,9 +13,9 @@ from webcrawl.core.progress import Progress, tracked
 from webcrawl.policy.ranks import Mask, adjacency
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.redirects import follow
 from webcrawl.urls.resolve import host_of
 
-_MOST_HOPS = 40
 _LATEST = "visits CROSS JOIN urls ON urls.key = visits.key AND visit = visits.id"
 _PAGES = "urls.role = 'page' AND urls.outcome IN ('stored', 'duplicate', 'noindex')"
 
@@ -87,12 +87,9 @@ def _nodes(catalogue: Catalogue, progress: Progress) -> tuple[list[str], dict[st
         if (original := stands_for[key]) not in nodes and original not in stands_for:
             nodes[original] = len(urls)
             urls.append(url)
-    for key, target in stands_for.items():
-        for _ in range(_MOST_HOPS):
-            if target not in nodes:
-                target = stands_for.get(target, target)
-        if target in nodes:
-            nodes[key] = nodes[target]
+    for key in stands_for:
+        if (end := follow(key, stands_for.get).end) in nodes:
+            nodes[key] = nodes[end]
     return urls, nodes
 
 

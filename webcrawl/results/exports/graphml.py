@@ -12,11 +12,11 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
 from webcrawl.results.exports.selection import Selection
 from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.redirects import follow
 
 _OF_NODES = {"url": "string", "title": "string", "content_type": "string", "depth": "int"}
 _OF_EDGES = {"text": "string", "nofollow": "boolean"}
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
-_MOST_HOPS = 30
 
 
 def write_graphml(selection: Selection, file: BinaryIO) -> int:
@@ -64,18 +64,17 @@ def _edges(selection: Selection, db: Database) -> Iterator[str]:
 def _folding(selection: Selection, db: Database) -> Callable[[str], int | None]:
     sql = "SELECT coalesce(urls.duplicate_of, location) FROM urls JOIN visits ON id = visit"
 
-    @lru_cache(maxsize=50_000)
-    def node_of(key: str) -> int | None:
-        for _ in range(_MOST_HOPS):
-            if (node := db.value("SELECT id FROM nodes WHERE key = ?", key)) is not None:
-                return int(node)
-            [further] = next(selection.catalogue.tuples(f"{sql} WHERE urls.key = ?", key), [None])
-            if further is None:
-                break
-            key = canonical_key(further)
-        return None
+    def node_at(key: str) -> int | None:
+        node: int | None = db.value("SELECT id FROM nodes WHERE key = ?", key)
+        return node
 
-    return node_of
+    def next_key(key: str) -> str | None:
+        if node_at(key) is not None:
+            return None
+        [url] = next(selection.catalogue.tuples(f"{sql} WHERE urls.key = ?", key), [None])
+        return url and canonical_key(url)
+
+    return lru_cache(maxsize=50_000)(lambda key: node_at(follow(key, next_key).end))
 
 
 def _data(row: Row, keys: dict[str, str]) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.redirects import follow
 
 # Unlike a URL's state, this counts a revisit that failed.
 _LAST = """
@@ -42,13 +43,13 @@ class Answers:
                 self.errors[row["key"]] = row
 
     def way_from(self, key: str) -> Way:
-        urls, passed = [], set()
-        while key in self.redirects and key not in passed:
-            passed.add(key)
-            urls.append(self.redirects[key]["location"])
-            key = canonical_key(urls[-1])
-        is_endless = self.errors.get(key, {}).get("reason") == Reason.REDIRECT_LOOP
-        return Way(urls, key, key in passed or is_endless)
+        chain = follow(key, self._next_key, max_hops=len(self.redirects))
+        urls = [self.redirects[key]["location"] for key in chain.keys[:-1]]
+        is_endless = self.errors.get(chain.end, {}).get("reason") == Reason.REDIRECT_LOOP
+        return Way(urls, chain.end, chain.is_loop or is_endless)
+
+    def _next_key(self, key: str) -> str | None:
+        return canonical_key(self.redirects[key]["location"]) if key in self.redirects else None
 
     def problem_with(self, key: str) -> tuple[str, int | None] | None:
         """Its name, and the status at the end of the way."""
