@@ -1,64 +1,216 @@
-"""Makes the fixtures for the present format: `./run python -m tests.formats.make`.
+"""This program makes the stored jobs of the present format, and adds them to SHA256SUMS.
 
-Run it once for each new format, and never for one that has been released.
+    ./run python -m tests.formats.make [KIND...]
+
+It makes only those that are missing, and never replaces one.
+
+Tests use these jobs for years, in which leases run out, robots.txt goes stale and pages come due.
+Jobs that are made by a clock which is two years behind are in that state from their first day:
+
+    LD_PRELOAD="/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1 libc.so.6" FAKETIME=-730d
+
+Naming libc there keeps Redis from using jemalloc, which does not start under libfaketime.
 """
 
+import gzip
 import json
 import shutil
+import socket
+import sys
+import tarfile
 import tempfile
+import threading
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import redis
 
-from tests.support.crawling import Crawl
-from tests.support.maze import maze
+from tests.formats import scenarios
+from tests.formats.scenarios import (
+    KINDS,
+    NEUTRAL_JOB,
+    NEUTRAL_MACHINE,
+    NEUTRAL_REDIS,
+    STORES,
+    export,
+    lines_of,
+    version_of_site,
+)
+from tests.support.crawling import ROOT, Crawl, wait_until
 from tests.support.servers import RedisServer
-from tests.support.site import Site
+from tests.support.site import Raw
 from webcrawl.repository.job import FORMAT
 
-HERE = Path(__file__).parent
-PORTS = {"embedded": 18731, "redis": 18732}  # a job holds its URLs, so these cannot be made up
+# The other lines of `status` depend on the time, or on where the job is.
+FACTS = (
+    *("all workers", "worker", "fetched", "in the job", "run", "harvest rate", "queued"),
+    *("seeds to take in", "blocked", "delays", "waiting", "refused"),
+)
 
 
-def site_for(store):
-    return Site(maze(20), address="127.0.19.1", port=PORTS[store])
+def hold_after(site, count):
+    """Answer that many more requests and never the next. Return an event for its arrival."""
+    answer, last, is_held = site.answer, len(site.log) + count, threading.Event()
+
+    def holding(hit):
+        if len(site.log) < last:
+            return answer(hit)
+        is_held.set()
+        time.sleep(3600)
+        return Raw(b"")
+
+    site.answer = holding
+    return is_held
 
 
-def dump(url):
-    """As plain commands, which any version of Redis can replay."""
-    client, commands = redis.from_url(url, decode_responses=True), []
-    for key in sorted(client.keys()):
-        if ":reply:" in key or "(workers)" in key:  # the first passes, the second names a machine
-            continue
-        match client.type(key):
-            case "hash":
-                commands += [["HSET", key, *pair] for pair in client.hgetall(key).items()]
-            case "list":
-                commands.append(["RPUSH", key, *client.lrange(key, 0, -1)])
-            case "set":
-                commands.append(["SADD", key, *client.smembers(key)])
-            case "zset":
-                pairs = client.zrange(key, 0, -1, withscores=True)
-                commands += [["ZADD", key, score, member] for member, score in pairs]
-    return commands
+def audit_options(outside):
+    return {"assets": "on", "check_links": "on", "WEBCRAWL_ALLOW_NETWORKS": outside.address}
 
 
-def make(store, work):
-    site, server = site_for(store), RedisServer(work / "redis")
-    try:
-        crawl = Crawl(work / store, **({"REDIS_URL": server.url} if store == "redis" else {}))
-        crawl(site, max_pages=10, WEBCRAWL_REDIS_SHARDS=2)
-        (crawl.path / "expected.json").write_text(json.dumps(crawl.rows()))
-        (crawl.path / "redis.json").write_text(json.dumps(dump(server.url)))
-    finally:
-        site.stop()
-        server.kill()
-    for name in ("crawl.log", "lock"):
-        (crawl.path / name).unlink()
-    shutil.make_archive(str(HERE / f"{FORMAT}-{store}"), "xztar", crawl.path)
+def finished(crawl, main, outside, _):
+    crawl(main, **audit_options(outside))
+    crawl.webcrawl("search", "lighthouse")
+
+
+def paused(crawl, main, outside, _):
+    is_held = hold_after(main, 10)
+    process = crawl.start(main, **audit_options(outside))
+    wait_until(is_held.is_set)
+    process.interrupt()
+    crawl.webcrawl("search", "lighthouse")
+
+
+def killed(crawl, main, second, _):
+    holds = [hold_after(main, 9), hold_after(second, 6)]
+    process = crawl.start(main, second)
+    wait_until(lambda: all(is_held.is_set() for is_held in holds))
+    with crawl.store() as store:
+        wait_until(lambda: store.tally().leased == len(holds))
+    time.sleep(3)  # A worker reports to the roster every two seconds.
+    process.kill()
+
+
+def refreshed(crawl, main, *_):
+    main.pages = version_of_site(1)
+    crawl(main)
+    main.pages = version_of_site(2)
+    crawl(refresh="all", WEBCRAWL_REFRESH_BUDGET=100)
+    main.pages = version_of_site(3)
+    is_held = hold_after(main, 11)
+    process = crawl.start(refresh="all")
+    wait_until(is_held.is_set)
+    process.interrupt()
+
+
+def topic(crawl, main, *_):
+    crawl(main, topic=scenarios.TOPIC, examples=main.url("/example"), max_pages=12)
+
+
+def pagerank(crawl, main, *_):
+    crawl(main, order="pagerank", max_pages=12, delay=0.5)  # The delay gives a rescoring its time.
+    crawl(delay=0)
+
+
+def controls(crawl, main, blocked, added):
+    crawl(main, blocked, max_pages_per_host=4)
+    crawl.webcrawl("pause")
+    crawl.webcrawl("block", blocked.host)
+    crawl.webcrawl("block", "--pattern", scenarios.BLOCKED_PATTERN)
+    crawl.webcrawl("delay", main.host, scenarios.DELAY)
+    crawl.webcrawl("add", added.url())
+
+
+def spider(crawl, shop, *_):
+    store = {name: value for name, value in crawl.defaults.items() if name == "REDIS_URL"}
+    scenarios.start_books(crawl, shop, 7, **store).wait()
+
+
+MAKERS = {
+    maker.__name__: maker
+    for maker in (finished, paused, killed, refreshed, topic, pagerank, controls, spider)
+}
+
+
+def neutral(text, crawl, redis_url):
+    text = text.replace(f"{socket.gethostname()}:/", f"{NEUTRAL_MACHINE}:/")
+    return text.replace(str(crawl.path), NEUTRAL_JOB).replace(redis_url, NEUTRAL_REDIS)
+
+
+def observe(crawl, redis_url):
+    status = neutral(crawl.webcrawl("status").out, crawl, redis_url)
+    headline, *table = status.partition("\n\n")[0].splitlines()
+    facts = [headline, *(line for line in table if line.strip().split("  ")[0] in FACTS)]
+    return {
+        "rows": export(crawl),
+        "items": export(crawl, "--items"),
+        "status": status,
+        "facts": lines_of("\n".join(facts)),
+    }
+
+
+def pack(directory, path):
+    def anonymous(member):
+        return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
+
+    with tarfile.open(path, "w:xz") as archive:
+        for name in ("job", "redis.json", "expected.json"):
+            archive.add(directory / name, name, filter=anonymous)
+
+
+def check_neutral(path, work):
+    traces = (work, ROOT, sys.prefix, f"{socket.gethostname()}:/")
+    with tarfile.open(path) as archive:
+        for member in (member for member in archive if member.isfile()):
+            content = archive.extractfile(member).read()
+            content = gzip.decompress(content) if member.name.endswith(".gz") else content
+            for trace in traces:
+                assert str(trace).encode() not in content, f"{member.name} names {trace}."
+
+
+def make(kind, store, work):
+    """Make one archive in `work`, and return its path."""
+    with ExitStack() as stack:
+        server = RedisServer(work / "redis")
+        stack.callback(server.kill)
+        given = {"REDIS_URL": server.url} if store == "redis" else {}
+        crawl = Crawl(work / "made", **given)
+        stack.callback(lambda: [process.kill() for process in crawl.processes])
+        MAKERS[kind](crawl, *stack.enter_context(scenarios.serving(kind, store)))
+
+        (crawl.directory / "redis.json").write_text(json.dumps(scenarios.dump(server.url)))
+        (crawl.directory / "expected.json").write_text("{}")
+        texts = [crawl.directory / "redis.json", *crawl.path.glob("*.json")]
+        for file in (*texts, crawl.path / "crawl.log"):
+            file.write_text(neutral(file.read_text(), crawl, server.url))
+        pack(crawl.directory, path := work / "job.tar.xz")
+
+        # A copy is read, so that the archive holds the job just as the crawl left it.
+        if (kind, store) == ("killed", "redis"):
+            time.sleep(21)  # By then the worker counts as silent, and its leases have run out.
+        with redis.from_url(server.url) as client:
+            client.flushall()
+        scenarios.unpack_archive(path, copy := Crawl(work / "copy"), server.url)
+        expected = json.dumps(observe(copy, server.url), indent=1)
+    (crawl.directory / "expected.json").write_text(expected)
+    pack(crawl.directory, path)
+    check_neutral(path, work)
+    return path
+
+
+def main(kinds):
+    wanted = {(k, s): scenarios.archive(k, s, FORMAT) for k in kinds for s in STORES}
+    missing = {names: path for names, path in wanted.items() if not path.exists()}
+    if not missing:
+        sys.exit(f"Format {FORMAT} has all of its stored jobs, and none is ever replaced.")
+    for (kind, store), path in missing.items():
+        path.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory() as directory:
+            shutil.copyfile(make(kind, store, Path(directory).resolve()), path)
+        with (scenarios.HERE / "SHA256SUMS").open("a") as sums:
+            print(f"{scenarios.checksum_of(path)}  {path.relative_to(scenarios.HERE)}", file=sums)
+        print(f"Made {path}.")
 
 
 if __name__ == "__main__":
-    for name in PORTS:
-        with tempfile.TemporaryDirectory() as directory:
-            make(name, Path(directory))
+    main(sys.argv[1:] or KINDS)
