@@ -12,7 +12,10 @@ from typing import NamedTuple
 
 from protego import Protego
 
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents.directives import TOKEN
+from webcrawl.fetch.coding import unpack
+from webcrawl.fetch.messages import Exchange
 from webcrawl.urls.resolve import host_of, try_resolve
 
 ROBOTS_NOTE = "robots "  # and an origin, among its host's notes: when it was read, and its Rules
@@ -51,6 +54,22 @@ class RobotsFile(NamedTuple):
     rules: Rules = Rules()
     sitemaps: tuple[str, ...] = ()
     preferred_host: str | None = None
+
+
+def robots_in(exchange: Exchange) -> RobotsFile | None:
+    """Return what the final response for a robots.txt asks, or None if the file is unreachable.
+
+    A missing file allows everything, and a server error allows nothing for now (section 2.3.1).
+    A 429 counts as a server error, because it asks the crawler to come back later.
+    """
+    head = exchange.head
+    if head.status >= 500 or head.status == 429:
+        return None
+    if head.status >= 300:
+        return RobotsFile()
+    content, flaw = unpack(exchange.body, head.tokens("content-encoding"), 2 * MAX_SIZE)
+    cut_short = exchange.cut_by or flaw is Reason.BAD_COMPRESSION
+    return None if cut_short and len(content) < MAX_SIZE else parse_robots(content)
 
 
 def parse_robots(body: bytes, token: str = TOKEN) -> RobotsFile:
