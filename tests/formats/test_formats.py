@@ -139,9 +139,11 @@ def assert_every_page_is_kept(kind, sites, rows):
 
 
 def assert_the_refresh_was_finished(site, before, rows):
-    """Check that run 3 asked once for each page that it had not reached, with its old ETag."""
+    """Check that run 3 asked once for each URL that it had not reached, with its old ETag."""
     left = next(int(fact.split()[1]) for fact in before["facts"] if fact.startswith("queued"))
-    assert len(site.asked) == len(set(site.asked)) == left
+    # The sitemap is queued like a page, so `site.asked`, which leaves it out, would be one short.
+    asked = [hit.target for hit in site.log if hit.target != "/robots.txt"]
+    assert len(asked) == len(set(asked)) == left
     kept = {row["url"] for row in before["rows"] if row["outcome"] in KEPT}
     revisits = [hit for hit in site.log if site.url(hit.target) in kept]
     assert revisits and all("if-none-match" in hit.headers for hit in revisits)
