@@ -9,7 +9,7 @@ from webcrawl.cli.main import cli
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.options.arguments import OPTIONS
 from webcrawl.options.tuning import SETTINGS
-from webcrawl.results.exports.rows import FIELDS
+from webcrawl.repository.page import FIELDS
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from tests.support.site import Reply, article, links, plain, redirect
-from webcrawl.results.exports.rows import FIELDS
+from webcrawl.repository.page import FIELDS
 
 
 def tree(hit):

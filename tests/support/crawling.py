@@ -18,8 +18,9 @@ from warcio import ArchiveIterator
 from tests.support.forking import ForkedScrapy
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.repository.page import exported
 from webcrawl.repository.stores import open_store
-from webcrawl.results.exports.rows import every_url, exported
+from webcrawl.results.exports.rows import every_url
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]

@@ -27,8 +27,9 @@ from webcrawl.options import values
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.job import Job
+from webcrawl.repository.page import FIELDS, exported
 from webcrawl.results import tables
-from webcrawl.results.exports.rows import FIELDS, as_of, every_url, exported
+from webcrawl.results.exports.rows import as_of, every_url
 from webcrawl.results.exports.selection import Filters, Selection
 from webcrawl.results.meter import Meter
 from webcrawl.results.output import opened, write_json_lines, writing

@@ -9,6 +9,7 @@ from typing import Any
 
 from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
+from webcrawl.repository.page import FIELDS, METADATA
 from webcrawl.urls.canonical import canonical_key
 
 Row = dict[str, Any]
@@ -17,9 +18,14 @@ PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell 
 
 _MAX_HOPS = 30
 _NO_FLAWS = (Reason.ROBOTS_TXT, Reason.NOINDEX, Reason.NOFOLLOW, Reason.NOARCHIVE)
-_STATE = """
-    SELECT urls.*, fetched_at, status, content_type, location, title, text, fields, relevance,
-        language, warc_file, warc_offset, warc_length
+_IN_URLS = ("url", "outcome", "reason", "depth", "parent", "duplicate_of")
+_OF_VISIT = ", ".join(
+    f"json_extract(metadata, '$.{name}') AS {name}" if name in METADATA else name
+    for name in FIELDS
+    if name not in _IN_URLS
+)
+_STATE = f"""
+    SELECT urls.*, {_OF_VISIT}, location, warc_file, warc_offset, warc_length
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 _STATE_AT = """

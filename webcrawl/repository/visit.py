@@ -40,6 +40,7 @@ class Visit:
     nofollow: bool = False  # the page's own directive, if it was obeyed
     original: Original | None = None  # as it is, or would be, filed in the duplicate index
     fields: dict[str, Any] | None = None  # what the user's spider extracted
+    metadata: dict[str, Any] | None = None  # the export fields that have no attribute here
     exchange: Exchange | None = None  # for the archive, if it may be kept
     run: int = 1
     change: Change | None = None  # None if it does not tell

@@ -7,11 +7,12 @@ from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.documents.directives import Directives
 from webcrawl.fetch.messages import Exchange
 from webcrawl.policy.entry import Entry
+from webcrawl.repository.page import metadata_of
 from webcrawl.repository.visit import Visit
 from webcrawl.worker.readers import Reading
 
 UNKEPT: dict[str, Any] = dict.fromkeys(
-    ("title", "text", "markup", "exchange", "relevance", "on_topic")
+    ("title", "text", "markup", "exchange", "relevance", "on_topic", "metadata")
 )
 
 
@@ -36,6 +37,7 @@ def visit_of(
         suspect=reading.suspect,
         language=document.language,
         markup=document.markup,
+        metadata=metadata_of(document),
         exchange=None if is_check else exchange,
     )
 

@@ -6,11 +6,11 @@ from typing import BinaryIO
 
 from webcrawl.core.errors import UserError
 from webcrawl.repository.catalogue import Row
-from webcrawl.results.exports.rows import FIELDS, exported
+from webcrawl.repository.page import JSON_FIELDS, TYPES, exported
 from webcrawl.results.exports.selection import Selection
 
 _GROUP_SIZE = 16 * 1024**2  # characters, roughly
-_TYPES = {"status": "int32", "depth": "int32", "relevance": "float64"}
+_TYPES = {bool: "bool", int: "int32", float: "float64"}
 
 
 def check_installed() -> None:
@@ -27,7 +27,8 @@ def write_parquet(selection: Selection, file: BinaryIO) -> int:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema, count = pa.schema([(name, _TYPES.get(name, "string")) for name in FIELDS]), 0
+    schema = pa.schema([(name, _TYPES.get(kind, "string")) for name, kind in TYPES.items()])
+    count = 0
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _groups(map(exported, selection.rows())):
             writer.write_table(pa.Table.from_pylist(group, schema))
@@ -38,7 +39,7 @@ def write_parquet(selection: Selection, file: BinaryIO) -> int:
 def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
     group, size = [], 0
     for row in rows:
-        group.append(row | {"fields": row["fields"] and json.dumps(row["fields"])})
+        group.append(row | {n: json.dumps(row[n]) for n in JSON_FIELDS if row[n] is not None})
         if (size := size + 1000 + len(row["text"] or "")) > _GROUP_SIZE:
             yield group
             group, size = [], 0

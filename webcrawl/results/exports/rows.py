@@ -1,6 +1,5 @@
 """A job's pages as rows."""
 
-import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -15,11 +14,6 @@ from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.originals import settle_all
 from webcrawl.results.status import BUDGETS
-
-FIELDS = (
-    *("url", "outcome", "status", "content_type", "depth", "parent", "fetched_at"),
-    *("title", "text", "duplicate_of", "reason", "fields", "relevance", "language"),
-)
 
 
 @contextmanager
@@ -62,8 +56,3 @@ def _queued(catalogue: Catalogue, store: Store) -> Iterator[Row]:
     for entry in map(Entry.decode, store.pending()):
         if entry.role is Role.PAGE or (entry.role is Role.ASSET and not entry.salt):
             yield queued_row(entry, reason_at(entry.host))
-
-
-def exported(state: Row) -> Row:
-    fields = json.loads(state["fields"]) if state.get("fields") else None
-    return {name: state.get(name) for name in FIELDS} | {"fields": fields}
