@@ -1,5 +1,8 @@
 import hashlib
+import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.policy.duplicates.index import DuplicateClassifier, Original
 from webcrawl.policy.duplicates.shingles import spaced, word_hashes
 from webcrawl.policy.duplicates.signature import Similarity
-from webcrawl.policy.duplicates.sketch import minhash, sign
+from webcrawl.policy.duplicates.sketch import minhash, permutations, sign
 
 
 @pytest.fixture
@@ -92,8 +95,43 @@ def test_a_words_hash_is_the_same_wherever_it_stands():
     assert len(set(hashes)) == 4
 
 
-def test_sketches_are_datasketchs():
+def test_a_sketch_equals_the_one_that_datasketch_makes():
     hashes = np.random.default_rng(1).integers(2**32, size=3000, dtype=np.uint32)
     theirs = MinHash(200, seed=1, hashfunc=int, scheme="affine32")
     theirs.update_batch(hashes.tolist())
     assert minhash(hashes, 200) == theirs.hashvalues.astype("<u4").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "count", "digest"),
+    [
+        (20, 200, "41944451dae02dff"),
+        (3000, 200, "e5b85c2cbb416706"),
+        (3000, 64, "afb761a97b74ba3e"),
+        (50, 3, "b057cae38e1769e3"),
+    ],
+)
+def test_a_sketch_equals_the_one_that_the_release_stored(words, count, digest):
+    sketch = sign(b"x", " ".join(f"word{n}" for n in range(words)), Similarity(count)).sketch
+    assert hashlib.sha256(sketch).hexdigest()[:16] == digest
+
+
+def test_only_the_first_process_that_sketches_imports_datasketch(tmp_path):
+    code = (
+        "import sys; from webcrawl.policy.duplicates.sketch import permutations;"
+        "permutations(200); print('datasketch' in sys.modules)"
+    )
+    env = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    printed = [subprocess.check_output([sys.executable, "-c", code], env=env) for _ in range(2)]
+    assert printed == [b"True\n", b"False\n"]
+
+
+@pytest.mark.parametrize("damage", [b"", b"cut short", bytes(1600), None])
+def test_a_damaged_or_unwritable_cache_changes_no_permutation(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    path = tmp_path / "webcrawl/minhash-affine32-200"
+    (path.parent if damage is not None else path).mkdir(parents=True)
+    if damage is not None:
+        path.write_bytes(damage)
+    expected = MinHash(200, seed=1, scheme="affine32").permutations
+    assert np.array_equal(permutations.__wrapped__(200), expected)

@@ -1,19 +1,22 @@
-"""Making signatures."""
+"""Making a page's signature, with a MinHash sketch of its shingles.
 
-import importlib.util
-import sys
+A sketch is that of datasketch's `MinHash`, bit for bit, and is part of the job format.
+"""
+
+from contextlib import suppress
 from functools import cache
-from typing import Any
 
 import numpy as np
+from platformdirs import user_cache_path
 
 from webcrawl.policy.duplicates.shingles import Hashes, shingles, word_hashes
 from webcrawl.policy.duplicates.signature import Signature, Similarity, checksum
 
-_BATCH = 1024  # shingles at a time, so that the matrix of their permutations stays in the cache
+_BATCH = 1024  # The permutations of this many shingles fit in the processor's cache.
 
 
 def sign(content: bytes, text: str, measure: Similarity) -> Signature:
+    """Return a page's signature. A very short text gets no sketch, so only its bytes can match."""
     words = word_hashes(text)
     if len(words) < max(measure.min_words, measure.shingle_size):
         return Signature(checksum(content))
@@ -22,11 +25,14 @@ def sign(content: bytes, text: str, measure: Similarity) -> Signature:
     return Signature(checksum(content), checksum(text.encode(), seed=1), sketch, bands)
 
 
-def minhash(hashes: Hashes, permutations: int) -> bytes:
-    """What datasketch's `update_batch` gives, which would visit each hash in Python on the way."""
+def minhash(hashes: Hashes, count: int) -> bytes:
+    """Return the sketch of `hashes` under `count` permutations of datasketch's affine32 scheme.
+
+    `MinHash.update_batch` gives the same values, but takes more than twice as long.
+    """
     for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):  # MurmurHash3's mix
         hashes = (hashes ^ (hashes >> shift)) * np.uint32(multiplier)
-    (factors, terms), least = _permutations(permutations), []
+    (factors, terms), least = permutations(count)[:, :, None], []
     for start in range(0, len(hashes), _BATCH):
         permuted = factors * hashes[start : start + _BATCH]
         permuted += terms
@@ -35,18 +41,21 @@ def minhash(hashes: Hashes, permutations: int) -> bytes:
 
 
 @cache
-def _permutations(count: int) -> Any:
-    return _minhash_module().MinHash(count, seed=1, scheme="affine32").permutations[:, :, None]
+def permutations(count: int) -> Hashes:
+    """Return datasketch's permutations, as a row of odd factors and a row of terms.
 
+    Importing datasketch loads SciPy and redis-py, which takes about a second and 50 MB. The
+    permutations never change, so the first process that needs them saves them for all later ones.
+    """
+    path = user_cache_path("webcrawl") / f"minhash-affine32-{count}"
+    with suppress(OSError, ValueError):
+        saved = np.fromfile(path, "<u4").reshape(2, count)
+        if saved.all():  # A crash during the write can leave zeros.
+            return saved
+    from datasketch import MinHash
 
-def _minhash_module() -> Any:
-    """datasketch.minhash alone. Its package would load SciPy and redis-py: 0.9 s and 87 MB."""
-    spec = None if "datasketch" in sys.modules else importlib.util.find_spec("datasketch")
-    if spec is None:
-        return importlib.import_module("datasketch.minhash")
-    sys.modules["datasketch"] = importlib.util.module_from_spec(spec)  # and never run
-    try:
-        return importlib.import_module("datasketch.minhash")
-    finally:
-        for name in [name for name in sys.modules if name.partition(".")[0] == "datasketch"]:
-            del sys.modules[name]
+    made = np.asarray(MinHash(count, seed=1, scheme="affine32").permutations, "<u4")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(made.tobytes())
+    return made
