@@ -23,11 +23,11 @@ from benchmarks.search import terms_of
 from benchmarks.servers import free_port, manuals, running
 from webcrawl.cli.exporting import FORMATS
 from webcrawl.core.progress import unseen
-from webcrawl.fetch.browser.launch import ISOLATION
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.results.search.index import Index
 from webcrawl.results.search.results import search
+from webcrawl.worker.browser.launch import ISOLATION
 
 _SIZES = (20_000, 100_000)
 _COMMONEST = ("the", "the of and to a in is", '"of the"', "the site:h1.localhost type:html")

@@ -11,11 +11,11 @@ from twisted.internet.defer import Deferred
 from webcrawl.addon import Component
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason
+from webcrawl.core.saving import UnsavableError
 from webcrawl.policy.entry import Entry
 from webcrawl.worker.glue import engine
 from webcrawl.worker.glue.own_requests import OwnRequests
 from webcrawl.worker.glue.requests import carried_by, leased_request
-from webcrawl.worker.glue.saving import UnsavableError
 from webcrawl.worker.ticket import Ticket
 
 GRACE = 2.0  # seconds that requests under way get to finish, once the crawl is closing

@@ -17,7 +17,7 @@ from tests.support.dashboard import Dashboard
 from tests.support.servers import installed
 from tests.support.site import Reply, Site, article, links, plain
 from webcrawl.dashboard.views.reports import GROUPS
-from webcrawl.fetch.browser.launch import ISOLATION
+from webcrawl.worker.browser.launch import ISOLATION
 
 pytestmark = pytest.mark.xdist_group("dashboard")
 expect.set_options(timeout=90_000)

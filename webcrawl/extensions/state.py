@@ -7,9 +7,9 @@ from typing import Any
 from scrapy.crawler import Crawler
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.saving import UnsavableError, load, save
 from webcrawl.extensions.base import Background
 from webcrawl.repository.job import write_whole
-from webcrawl.worker.glue.saving import UnsavableError, load, save
 
 _INTERVAL = 2.0
 

@@ -24,7 +24,7 @@ class RenderingMiddleware(Component):
         super().__init__(crawler)
         if self.worker.plan.options.render == "never":
             raise NotConfigured
-        from webcrawl.fetch.browser.chromium import Chromium  # it needs an extra
+        from webcrawl.worker.browser.chromium import Chromium  # it needs an extra
 
         self._size_limit = size_limit_of(crawler)
         self._browser = Chromium(crawler, self.worker, self._size_limit)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+from webcrawl.core.saving import save
 from webcrawl.frontier.contract import Notes, Store
 from webcrawl.frontier.host import TRUSTED_NOTE
 from webcrawl.policy.entry import Entry
@@ -17,7 +18,6 @@ from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import without_www
 from webcrawl.urls.seeds import Seeds, without_passwords
-from webcrawl.worker.glue.saving import save
 from webcrawl.worker.plan import Plan
 
 if TYPE_CHECKING:

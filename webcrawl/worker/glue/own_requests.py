@@ -11,11 +11,11 @@ from scrapy.utils.request import RequestFingerprinter
 
 from webcrawl.addon import Component
 from webcrawl.core.errors import UserError
+from webcrawl.core.saving import UnsavableError
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.resolve import try_resolve
 from webcrawl.worker.glue.requests import START, carried_by, ticket_of
 from webcrawl.worker.glue.saved_requests import record_of
-from webcrawl.worker.glue.saving import UnsavableError
 from webcrawl.worker.ticket import Ticket
 
 logger = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from typing import Any
 
 from scrapy import Request, Spider
 
+from webcrawl.core.saving import UnsavableError, class_named, load, name_of, save
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.resolve import origin_of
-from webcrawl.worker.glue.saving import UnsavableError, class_named, load, name_of, save
 
 META_KEY = "webcrawl"
 

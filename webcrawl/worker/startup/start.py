@@ -19,7 +19,6 @@ from scrapy import Spider
 from scrapy.settings import Settings
 
 from webcrawl.core.errors import UserError
-from webcrawl.fetch.browser.launch import MOST_UNDER_WAY, prepare_browser
 from webcrawl.fetch.logins import parse_credentials
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite.store import SqliteStore
@@ -30,6 +29,7 @@ from webcrawl.repository.job import Job, Manifest, unused_path
 from webcrawl.repository.secrets import split_secrets, with_secrets
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds, read_seeds
+from webcrawl.worker.browser.launch import MOST_UNDER_WAY, prepare_browser
 from webcrawl.worker.ordering.examples import check_topic
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.startup.config import (

@@ -13,9 +13,9 @@ from scrapy_playwright.page import PageMethod
 
 from webcrawl.core.errors import UserError
 from webcrawl.documents.model import Link
-from webcrawl.fetch.browser.tab import Tab
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.scheduler import stop_waiting
+from webcrawl.worker.browser.tab import Tab
 from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.worker import Worker
 
