@@ -11,6 +11,7 @@ from webcrawl.cli.query import Query, querying
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason
 from webcrawl.core.terminal import counted
+from webcrawl.core.text_files import decode_file
 from webcrawl.options import values
 from webcrawl.results.status import read_status
 from webcrawl.results.tables import Section
@@ -74,8 +75,8 @@ def broken(
 
 def _patterns(path: Path) -> list[str]:
     try:
-        lines = enumerate(map(str.strip, path.read_text("utf-8-sig").splitlines()), 1)
-    except (OSError, UnicodeError) as error:
+        lines = enumerate(map(str.strip, decode_file(path.read_bytes()).splitlines()), 1)
+    except (OSError, ValueError) as error:
         raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
     patterns = []
     for number, line in lines:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from zipfile import BadZipFile, ZipFile
 
 from webcrawl.core.media_types import BINARY, DOCX, PDF, PPTX, RTF, XLS, XLSX, XML
@@ -22,6 +23,8 @@ _PROSE = re.compile(r"text/(plain|csv|tab-separated-values|x-(rst|asciidoc))")
 
 def media_type(label: str | None, content: bytes) -> str | None:
     start = content[:1024]
+    if label is None and start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        start = start.decode("utf-16", "replace").encode()
     if signed := _SIGNATURES.match(start):
         return PDF if signed[1] else RTF
     if start.startswith((_ZIP, _COMPOUND)):

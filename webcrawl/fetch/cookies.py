@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 MAX_COOKIES = 50  # RFC 6265, 6.1 asks for this many, of this size
 MAX_COOKIE_SIZE = 4096
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")  # browsers drop a cookie that holds one
+_FLAGS = {"TRUE": True, "FALSE": False}
+_FIELDS = "a domain, TRUE or FALSE, a path, TRUE or FALSE, an expiry in seconds, a name and a value"
 
 
 class Cookie(NamedTuple):
@@ -68,16 +70,13 @@ def parse_cookies_txt(text: str) -> list[Cookie]:
         try:
             fields = line.split("\t") if "\t" in line else line.split(None, 6)
             domain, shared, path, secure, expires, name, value = [*fields, ""][:7]
-            expiry = int(float(expires or 0))
-        except (ValueError, OverflowError):
-            raise ValueError(f"Line {number} does not have the seven fields of a cookie.") from None
-        domain = ("." if shared.upper() == "TRUE" else "") + domain.lstrip(".").lower()
+            is_shared, is_secure = _FLAGS[shared.strip().upper()], _FLAGS[secure.strip().upper()]
+            expiry = max(int(float(expires or 0)), 0) or None
+        except (ValueError, OverflowError, KeyError):
+            raise ValueError(f"line {number} is not a cookie, which has {_FIELDS}") from None
+        domain = ("." if is_shared else "") + domain.lstrip(".").lower()
         value = value.encode().decode("latin-1")
-        cookies.append(
-            Cookie(
-                name, value, domain, path, secure.upper() == "TRUE", expiry if expiry > 0 else None
-            )
-        )
+        cookies.append(Cookie(name, value, domain, path, is_secure, expiry))
     return cookies
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.text_files import decode_file
 from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
 from webcrawl.options import values
 from webcrawl.urls.resolve import host_of, port_of, try_resolve
-from webcrawl.urls.seed_files import decode_file
 
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
 _EXAMPLE = '{"example.org": {"user": "me", "password": "…", "headers": {"X-Key": "…"}}}'
@@ -81,5 +81,5 @@ def _read_cookies(path: str) -> list[Cookie]:
     try:
         return parse_cookies_txt(decode_file(Path(path).read_bytes()))
     except (OSError, ValueError) as error:
-        cause = f"{error.strerror}." if isinstance(error, OSError) else error
-        raise UserError(f"WEBCRAWL_COOKIES_FILE={path} cannot be used. {cause}") from None
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UserError(f"WEBCRAWL_COOKIES_FILE={path} cannot be used: {cause}.") from None

@@ -12,6 +12,7 @@ from typing import Any
 
 from webcrawl.core.errors import suggestion
 from webcrawl.core.media_types import DOCX, ENDINGS, PPTX, XLSX
+from webcrawl.core.text_files import decode_file
 from webcrawl.urls.resolve import host_of, try_resolve
 
 Parser = Callable[[Any], Any]
@@ -199,8 +200,9 @@ def mapping(value: Any) -> dict[str, Any]:
     """A dict, a JSON object, or the path of a file that holds one."""
     try:
         if isinstance(value, str | Path):
-            inline = str(value).lstrip().startswith(("{", "["))
-            value = json.loads(str(value) if inline else Path(value).expanduser().read_bytes())
+            if not str(value).lstrip().startswith(("{", "[")):
+                value = decode_file(Path(value).expanduser().read_bytes())
+            value = json.loads(str(value))
         if hasattr(value, "keys"):
             return dict(value)
     except OSError as error:

@@ -1,6 +1,5 @@
 """Files of seeds as people save them, as rows of cells: text, CSV and xlsx."""
 
-import codecs
 import csv
 import io
 import re
@@ -8,15 +7,10 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+from webcrawl.core.text_files import decode_file
+
 URL_HEADING = re.compile(r"\b(urls?|seeds?|links?|(web ?)?sites?|address|domains?|hosts?)\b", re.I)
 _SEPARATORS = "\t;,|"
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 class Row(NamedTuple):
@@ -33,28 +27,11 @@ def is_url_heading(cell: str) -> bool:
     return len(cell.split()) <= 3 and bool(URL_HEADING.search(cell.replace("_", " ")))
 
 
-def decode_file(data: bytes) -> str:
-    for bom, codec in _BOMS.items():
-        if data.startswith(bom):
-            return data.decode(codec, "replace")
-    if data[:200].count(0) > len(data[:200]) / 4:  # UTF-16 without its mark
-        return data.decode(
-            "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be", "replace"
-        )
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
-
-
 def read_tables(data: bytes, *, is_csv: bool, is_seed: Callable[[str], bool]) -> list[Table]:
     """Raises ValueError for a file that is neither text nor a workbook."""
     if data.startswith(b"PK\x03\x04"):
         return list(_sheets(data))
-    text = decode_file(data).rstrip("\x1a")
-    if data.startswith(_OLD_EXCEL) or "\0" in text:
-        raise ValueError("it is not text, CSV or xlsx")
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = re.split(r"\r\n|\r|\n", decode_file(data))
     if separator := _separator(lines, is_csv, is_seed):
         return [Table(list(_csv_rows(lines, separator)), True)]
     return [Table([Row(f"line {n}", [line]) for n, line in enumerate(lines, 1)], False)]
