@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import time
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -16,7 +17,10 @@ from tests.support.crawling import Crawl, wait_until
 from tests.support.dashboard import Dashboard
 from tests.support.servers import installed
 from tests.support.site import Reply, Site, article, links, plain
-from webcrawl.dashboard.views.reports import GROUPS
+from webcrawl.dashboard.safety import Gate
+from webcrawl.dashboard.server import make_app
+from webcrawl.repository.job import Job
+from webcrawl.results.reports.registry import REPORTS
 from webcrawl.worker.browser.launch import ISOLATION
 
 pytestmark = pytest.mark.xdist_group("dashboard")
@@ -143,8 +147,17 @@ def test_the_api(job):
     assert (samples["webcrawl_pages_total",], samples["webcrawl_refused", "robots_txt"]) == (16, 1)
 
 
+def test_every_endpoint_that_a_template_names_exists(job):
+    app = make_app(Job(job.crawl.path), {}, Gate(None, []))
+    templates = app.jinja_env
+    sources = [templates.loader.get_source(templates, n)[0] for n in templates.list_templates()]
+    named = set(re.findall(r"""url_for\(["']([\w.]+)""", "".join(sources)))
+    assert named
+    assert named <= app.view_functions.keys()
+
+
 def test_every_report_is_shown_sorted_and_downloaded(job):
-    board, names = job.board, [name for group in GROUPS.values() for name in group]
+    board, names = job.board, list(REPORTS)
     for name in names:  # so that they are made side by side
         board.ask(f"/api/reports/{name}")
     for name in names:

@@ -4,6 +4,7 @@ import math
 import pkgutil
 import sys
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,10 @@ import click
 
 from webcrawl.cli.parameters import (
     Settings,
-    catalogue_of,
-    checked_by,
-    frontier_of,
+    at_option,
     job_argument,
-    note_other_workers,
+    output_option,
     settings_option,
-    time_option,
 )
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Outcome
@@ -31,8 +29,9 @@ from webcrawl.repository.page import FIELDS, exported
 from webcrawl.results import tables
 from webcrawl.results.exports.rows import as_of, every_url
 from webcrawl.results.exports.selection import Filters, Selection
-from webcrawl.results.meter import Meter
+from webcrawl.results.option_types import checked
 from webcrawl.results.output import opened, write_json_lines, writing
+from webcrawl.results.query import Query
 from webcrawl.results.tables import Section
 
 _TO_A_FOLDER = {"markdown": "folders:write_markdown", "files": "folders:write_files"}
@@ -47,8 +46,15 @@ _UNITS = {"cdxj": "record", "wacz": "record", "jsonl": "row", "csv": "row", "par
 def _filter(
     flag: str, name: str, parse: values.Parser, about: str
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    callback = checked_by(values.list_of(parse), flatten=True)
-    return click.option(flag, name, multiple=True, metavar="LIST", callback=callback, help=about)
+    return click.option(
+        flag,
+        name,
+        type=checked(values.list_of(parse)),
+        multiple=True,
+        metavar="LIST",
+        callback=lambda _, __, lists: tuple(chain(*lists)),
+        help=about,
+    )
 
 
 @click.command()
@@ -56,19 +62,15 @@ def _filter(
 @click.option(
     "--format", "form", type=click.Choice(FORMATS), help="[default: jsonl, or as PATH ends]"
 )
-@click.option("-o", "--output", type=Path, metavar="PATH", help="[default: standard output]")
+@output_option
 @click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
 @click.option("--items", is_flag=True, help="The items that a spider of your own yielded.")
-@time_option("--at", "The site as it was then, such as 2026-03-01T12:00 or 7d.")
+@at_option
 @_filter("--host", "hosts", values.host, "Only these hosts, with their subdomains.")
 @_filter("--type", "types", values.media_type, "Only these types, such as html,pdf or image/*.")
 @_filter("--language", "languages", values.language, "Only these languages, such as en,de.")
 @click.option(
-    "--match",
-    "pattern",
-    metavar="REGEX",
-    callback=checked_by(values.pattern),
-    help="Only such URLs.",
+    "--match", "pattern", metavar="REGEX", type=checked(values.pattern), help="Only such URLs."
 )
 @click.option("--min-length", type=click.IntRange(0), default=0, help="In characters of text.")
 @click.option("--max-length", type=click.IntRange(0), help="In characters of text.")
@@ -86,13 +88,14 @@ def export(
     **others: Any,
 ) -> None:
     """Write a job's pages, its archive or its links."""
-    catalogue, output = catalogue_of(job), None if str(output) == "-" else output
+    query = Query(job, settings)
+    catalogue, output = query.catalogue, None if str(output) == "-" else output
     filters = Filters(max_length=math.inf if max_length is None else max_length, **others)
     form = form or _format_of(output)
     _check(job, form, output, filters, everything=everything)
     if items and (at or everything or form != "jsonl" or filters != Filters()):
         raise UserError("--items gives the latest items as JSON Lines, and takes no other option.")
-    store, meter = frontier_of(job, settings) if everything and not at else None, Meter()
+    store, meter = query.frontier() if everything and not at else None, query.meter
     with as_of(at, catalogue, Similarity.of(Tuning.from_settings(job.manifest().in_force))):
         states = every_url(catalogue, store) if everything else catalogue.pages(Outcome.STORED)
         if output or not sys.stdout.isatty():
@@ -104,7 +107,7 @@ def export(
             else _write(selection, form, output)
         )
     meter.clear()
-    note_other_workers(job)
+    query.note_other_workers()
     if output:
         click.echo(f"Wrote {counted(count, _UNITS.get(form, 'page'))} to {output}", err=True)
     if not (count or output) and (at or filters != Filters()):

@@ -8,17 +8,9 @@ from pathlib import Path
 import click
 
 from webcrawl import __version__
-from webcrawl.cli import audits, controls, exporting, maintenance, reading, refresh_reports, reports
+from webcrawl.cli import controls, exporting, maintenance, reading, reports
 from webcrawl.cli.launch import launch
-from webcrawl.cli.parameters import (
-    Settings,
-    catalogue_of,
-    frontier_of,
-    job_argument,
-    note_other_workers,
-    settings_option,
-    url_of,
-)
+from webcrawl.cli.parameters import Settings, job_argument, settings_option
 from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import report_error
 from webcrawl.frontier.contract import StoreUnavailableError
@@ -27,7 +19,8 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import explain as read_story
-from webcrawl.results.status import read_status
+from webcrawl.results.option_types import whole_url
+from webcrawl.results.query import Query
 from webcrawl.results.story import tell
 from webcrawl.results.summary import summary
 from webcrawl.urls.seeds import read_seeds
@@ -105,8 +98,7 @@ def demo(job: Path | None, settings: Settings) -> None:
 @settings_option
 def status(job: Job, settings: Settings) -> None:
     """Show a job's progress."""
-    catalogue, store = catalogue_of(job), frontier_of(job, settings)
-    state = read_status(job, catalogue, store, running=job.is_running())
+    state = Query(job, settings).status()
     click.echo(summary(state, Commands(job, state.manifest)))
 
 
@@ -116,11 +108,11 @@ def status(job: Job, settings: Settings) -> None:
 @settings_option
 def explain(job: Job, url: str, settings: Settings) -> None:
     """Tell what happened to one URL, and why."""
-    address = url_of(url)
-    story = read_story(address, catalogue_of(job), frontier_of(job, settings))
+    address, query = whole_url(url), Query(job, settings)
+    story = read_story(address, query.catalogue, query.frontier())
     click.echo(tell(address, story, Commands(job, job.manifest())))
     if story.state is None and not story.visits:
-        note_other_workers(job)
+        query.note_other_workers()
         sys.exit(1)
 
 
@@ -147,7 +139,7 @@ def serve(
             f"On {host}, others could steer the crawl. Give a token in WEBCRAWL_TOKEN, or --token."
         )
     Tuning.from_settings(settings)
-    catalogue_of(job).close()
+    Query(job).catalogue.close()
     app, shown = (
         server.make_app(job, settings, Gate(token, [host, *names])),
         f"[{host}]" if ":" in host else host,
@@ -157,8 +149,6 @@ def serve(
     )
 
 
-for command in (refresh_reports.changes, refresh_reports.freshness, *audits.COMMANDS):
-    reports.report.add_command(command)
 for command in (
     *(exporting.export, reading.search, reading.show, reports.rank, reports.report),
     *(maintenance.verify, maintenance.merge, maintenance.rebuild, maintenance.forget),

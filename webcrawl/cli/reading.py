@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from webcrawl.cli.parameters import catalogue_of, job_argument, time_option, url_of
-from webcrawl.cli.query import Query, querying
+from webcrawl.cli.parameters import at_option, job_argument, writes_rows
 from webcrawl.core.outcomes import Outcome
 from webcrawl.core.terminal import counted, printable, printable_lines, report_error
 from webcrawl.options.tuning import Tuning
@@ -15,7 +14,9 @@ from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.results.exports.rows import as_of
+from webcrawl.results.option_types import whole_url
 from webcrawl.results.output import opened
+from webcrawl.results.query import Query
 from webcrawl.results.tables import Section
 from webcrawl.urls.canonical import canonical_key
 
@@ -32,28 +33,29 @@ class _Search(click.Command):
 
 @click.command(cls=_Search)
 @job_argument
-@click.argument("query", nargs=-1, required=True)
+@click.argument("words", metavar="QUERY...", nargs=-1, required=True)
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="How many.")
 @click.option("--skip", type=click.IntRange(0), default=0, help="Leave out the first so many.")
-@querying
-def search(job_query: Query, query: tuple[str, ...], top: int, skip: int) -> None:
+@writes_rows
+def search(query: Query, words: tuple[str, ...], top: int, skip: int) -> None:
     """Search a job. A QUERY has words, "phrases", -unwanted words, site:HOST and type:TYPE."""
     from webcrawl.results.search.index import Index
     from webcrawl.results.search.results import search as find
 
-    index = Index(job_query.job, job_query.catalogue, job_query.meter)
-    rows, total = find(index, " ".join(query), top, skip)
-    if job_query.form == "table":
-        job_query.meter.clear()
-        is_live = job_query.output is None and sys.stdout.isatty()
-        with opened(job_query.output) as file:
+    index = Index(query.job, query.catalogue, query.meter)
+    rows, total = find(index, " ".join(words), top, skip)
+    if query.form == "table":
+        query.meter.clear()
+        is_live = query.output is None and sys.stdout.isatty()
+        with opened(query.output) as file:
             file.writelines(line.encode() for row in rows for line in _result(row, is_live))
     else:
-        job_query.write(Section(_COLUMNS, rows))
+        query.write(Section(_COLUMNS, rows))
     more = f" Shown: {skip + 1} to {skip + len(rows)}. See --top and --skip."
-    job_query.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
+    query.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
     if not total:
-        job_query.say("A page must have every word of the query, and pass each filter.")
+        query.say("A page must have every word of the query, and pass each filter.")
+    query.note_other_workers()
 
 
 def _result(row: Row, is_live: bool) -> Iterator[str]:
@@ -78,10 +80,10 @@ def _result(row: Row, is_live: bool) -> Iterator[str]:
 @click.option("--raw", "form", flag_value="raw", help="Its body as it came, unpacked.")
 @click.option("--markdown", "form", flag_value="markdown", help="Its main content as Markdown.")
 @click.option("--headers", "form", flag_value="headers", help="The response's status and headers.")
-@time_option("--at", "The version that the job had then, such as 2026-03-01 or 7d.")
+@at_option
 def show(job: Job, url: str, form: str, at: str | None) -> None:
     """Print a stored page, or the one that it redirects to."""
-    catalogue, key = catalogue_of(job), canonical_key(url_of(url))
+    catalogue, key = Query(job).catalogue, canonical_key(whole_url(url))
     with as_of(at, catalogue, Similarity.of(Tuning.from_settings(job.manifest().in_force))):
         state = catalogue.state(key) if form == "headers" else catalogue.end_of_redirects(key)
         visit = catalogue.visit(state["visit"]) if state and state["visit"] else None

@@ -1,21 +1,22 @@
-"""Work that takes longer than a page may. The page shows the last result, or that one is coming."""
+"""Work that takes longer than a page may. A page shows the last result while the next is made."""
 
+import json
 import os
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
 from webcrawl.core.errors import UserError
 from webcrawl.repository.job import Job
-from webcrawl.results.meter import PROGRESS_LINE
 
-_PATIENCE = 0.08  # of a page, for a first result or a quick one
-_REST_PER_WORK = 10
+_PATIENCE = 0.08  # the seconds for which a page waits for a first result, or for a quick one
+_REST_PER_WORK = 10  # A task that took one second is not repeated for this many.
+_COMMAND = (sys.executable, "-P", "-m", "webcrawl.dashboard.background")
 
 
 @dataclass
@@ -23,8 +24,8 @@ class Result:
     value: Any = None
     error: str | None = None
     made_at: float | None = None
-    version: object = None  # of the job, when it was begun
-    seconds: float = 0.0  # that it took
+    version: object = None  # the version of the job when the task began
+    seconds: float = 0.0  # the time that the task took
     rests_until: float = 0.0
     is_over: threading.Event = field(default_factory=threading.Event)
 
@@ -36,24 +37,24 @@ class Result:
 class Tasks:
     def __init__(self, job: Job, settings: Mapping[str, str]) -> None:
         self._job = job
-        # A password goes by the environment, where other users cannot read it.
-        self._secrets = {n: v for n, v in settings.items() if n in job.manifest().secrets}
-        self._flags = [f"--set={n}={v}" for n, v in settings.items() if n not in self._secrets]
+        self._settings = dict(settings)
         self._results: dict[str, Result] = {}
         self._lock = threading.Lock()
         self._turns = threading.Semaphore(2)
-        self._children: set[subprocess.Popen[str]] = set()
+        self._children: set[Popen[str]] = set()
 
     def result(self, name: str, version: object, make: Callable[[], Any], rest: float) -> Result:
-        """It is made again if the `version` differs, once it has rested for its share of time."""
+        """Return the last result of a task, and call `make` in a thread if a new one is due.
+
+        It is due if the `version` differs or the task failed, and `rest` seconds have passed.
+        """
         with self._lock:
-            known = self._results.get(name)
-            is_stale = known and (known.version != version or known.error)
-            is_due = (
-                known and is_stale and known.is_over.is_set() and time.time() > known.rests_until
-            )
+            is_new = name not in self._results
             result = self._results.setdefault(name, Result())
-            if is_due or not known:
+            is_stale = result.version != version or result.error
+            if is_new or (
+                is_stale and result.is_over.is_set() and time.time() > result.rests_until
+            ):
                 result.is_over.clear()
                 arguments = (result, version, make, rest)
                 threading.Thread(target=self._make, args=arguments, daemon=True).start()
@@ -72,25 +73,17 @@ class Tasks:
         result.version, result.made_at = version, time.time()
         result.is_over.set()
 
-    def command(self, name: str, *more: str) -> list[str]:
-        """Run `webcrawl NAME JOB …` in a process of its own, and return its remarks."""
-        main = [sys.executable, "-P", "-c", "from webcrawl.cli.main import main; main()"]
-        with nullcontext() if name == "search" else self._turns:  # it waits behind no report
-            self._children.add(
-                child := subprocess.Popen(
-                    [*main, name, str(self._job.path.resolve()), *more, *self._flags],
-                    env=os.environ | self._secrets,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.PIPE,
-                    text=True,
-                )
-            )
-            lines = child.communicate()[1].splitlines()
+    def in_process(self, **task: str) -> list[str]:
+        """Run `background.run` with these arguments in another process, and return its remarks."""
+        arguments = {"job": str(self._job.path.resolve()), "settings": self._settings, **task}
+        with self._turns if "report" in task else nullcontext():  # Indexing waits for no report.
+            child = Popen(_COMMAND, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, text=True)
+            self._children.add(child)
+            lines = child.communicate(json.dumps(arguments))[1].splitlines()
             self._children.discard(child)
         if child.returncode:
-            raise UserError((lines or ["It was stopped."])[-1].removeprefix("error: "))
-        return [line for line in lines if not PROGRESS_LINE.fullmatch(line)]
+            raise UserError((lines or ["It was stopped."])[-1])
+        return lines
 
     def stop(self) -> None:
         for child in list(self._children):

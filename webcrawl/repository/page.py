@@ -60,7 +60,8 @@ def metadata_of(document: Document) -> dict[str, Any]:
 def page_of(visit: Visit, fields: dict[str, Any] | None) -> Page:
     """Return the item for a visit. `fields` holds what the user's spider extracted."""
     entry = visit.entry
-    values = {name: getattr(visit, name, None) for name in FIELDS} | (visit.metadata or {})
+    values: dict[str, Any] = {name: getattr(visit, name, None) for name in FIELDS}
+    values |= visit.metadata or {}
     values |= {name: value.value for name, value in values.items() if isinstance(value, Enum)}
     values |= {"url": entry.url, "depth": entry.depth, "parent": entry.parent}
     values |= {"fetched_at": iso_time(visit.time), "fields": fields}

@@ -29,6 +29,10 @@ class Graph:
     nodes: dict[str, int] = field(default_factory=dict)  # by each key that leads to one
     as_linked: Ends = field(default_factory=lambda: (array("i"), array("i")))  # with repeats
 
+    def degrees(self) -> dict[str, NDArray[np.int_]]:
+        inward = np.bincount(self.links.indices, minlength=len(self.names))
+        return {"in_degree": inward, "out_degree": np.diff(self.links.indptr)}
+
     def hosts(self) -> tuple[list[str], NDArray[np.int_]]:
         """Their names, and each page's place among those."""
         numbers: dict[str, int] = {}

@@ -1,45 +1,40 @@
-"""The pages of a job as they were archived, for the reports that look at their markup."""
+"""The present pages, links and sitemap entries of a job, for the reports that read them all."""
 
 import json
 from collections.abc import Iterator
 
 from webcrawl.core.outcomes import Outcome
-from webcrawl.core.progress import Progress, tracked
+from webcrawl.core.progress import tracked
 from webcrawl.documents.model import HTML_TYPES, Link, Listing
 from webcrawl.fetch.messages import Head
 from webcrawl.repository.bodies import as_read
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.job import Job
 from webcrawl.repository.log import links
+from webcrawl.results.query import Query
 
+# CROSS JOIN makes SQLite read the visits in the order in which they lie on the disk.
 _PRESENT = "FROM visits CROSS JOIN urls WHERE urls.key = visits.key AND visit = visits.id"
-_KEPT = """
-    SELECT visits.* FROM visits CROSS JOIN urls ON urls.key = visits.key AND visit = visits.id
-    WHERE urls.role = 'page' AND urls.outcome IN ('stored', 'duplicate') ORDER BY visits.id
-"""
+_PAGES = f"{_PRESENT} AND urls.role = 'page'"
+_KEPT = f"SELECT visits.* {_PAGES} AND urls.outcome IN ('stored', 'duplicate') ORDER BY visits.id"
 
 
-def archived_html(
-    job: Job, catalogue: Catalogue, progress: Progress
-) -> Iterator[tuple[Row, Head, bytes]]:
-    """Each one's latest visit, head and content, duplicates included."""
-    outcomes = catalogue.outcomes()
+def archived_html(query: Query) -> Iterator[tuple[Row, Head, bytes]]:
+    """Yield the latest visit, the head and the content of each HTML page, duplicates included."""
+    outcomes = query.catalogue.outcomes()
     total = sum(outcomes.get(outcome, 0) for outcome in (Outcome.STORED, Outcome.DUPLICATE))
-    for visit in tracked(catalogue.select(_KEPT), progress, "reading pages", total):
+    for visit in tracked(query.catalogue.select(_KEPT), query.meter, "reading pages", total):
         if visit["warc_file"] and visit["content_type"] in HTML_TYPES:
-            yield visit, *as_read(visit, job, catalogue)
+            yield visit, *as_read(visit, query.job, query.catalogue)
 
 
 def present_links(catalogue: Catalogue) -> Iterator[tuple[str, Link]]:
-    """Those of each page's latest version, each with the page's URL."""
-    for url, column in catalogue.tuples(
-        f"SELECT urls.url, links {_PRESENT} AND urls.role = 'page'"
-    ):
+    """Yield the links of the latest version of each page, each with the URL of that page."""
+    for url, column in catalogue.tuples(f"SELECT urls.url, links {_PAGES}"):
         yield from ((url, link) for link in links(column))
 
 
 def present_listings(catalogue: Catalogue) -> Iterator[tuple[str, Listing]]:
-    for url, column in catalogue.tuples(
-        f"SELECT urls.url, listings {_PRESENT} AND listings NOT NULL"
-    ):
+    """Yield the entries of the latest version of each sitemap and feed, each with its URL."""
+    sql = f"SELECT urls.url, listings {_PRESENT} AND listings NOT NULL"
+    for url, column in catalogue.tuples(sql):
         yield from ((url, Listing(*fields)) for fields in json.loads(column))

@@ -1,4 +1,4 @@
-"""The reports. Each is the command's own, run in the background and kept in the job."""
+"""The pages for the reports. Each report is made in the background, and kept in the job."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from webcrawl.dashboard.context import Facts, Site, catalogue, page, site
 from webcrawl.dashboard.tables import paged
 from webcrawl.dashboard.tasks import Result
 from webcrawl.repository.catalogue import Row
+from webcrawl.results.reports.registry import GROUPS, REPORTS
 from webcrawl.results.tables import Section, csv_lines
 
 routes = Blueprint("reports", __name__)
@@ -24,34 +25,10 @@ _MOST_ROWS = 10_000  # that can be sorted here. A download has all
 _LONGEST_LIST = 8
 _REST = 10.0
 
-GROUPS = {
-    "The site": {
-        "broken": "Broken links, each with the pages that have it",
-        "redirects": "Redirects, their chains and their loops",
-        "duplicates": "Clusters of duplicates, with their similarity",
-        "orphans": "Pages that a sitemap lists, and no page links to",
-        "forms": "Searchable forms",
-        "spam": "Suspect pages, each with its evidence",
-    },
-    "The crawl": {
-        "seeds": "Each seed: ok, moved, dead, blocked or queued",
-        "refused": "Refused URLs, by reason",
-        "hosts": "Each host's URLs by outcome",
-        "changes": "What came, changed or went in the latest run",
-        "freshness": "Expected freshness and age, and the budget for more",
-    },
-    "The links": {
-        "rank": "Pages by PageRank, degree and HITS",
-        "graph": "The bow-tie, and the distribution of degrees",
-        "host-graph": "The links between hosts",
-        "orders": "The PageRank that each order would have collected",
-    },
-}
-_ABOUT = {name: about for group in GROUPS.values() for name, about in group.items()}
 _PICTURES = {"graph": charts.degrees, "orders": charts.orders, "host-graph": charts.host_graph}
 
 
-class Report(NamedTuple):
+class Made(NamedTuple):
     rows: list[Row]
     remarks: list[str]
     path: Path
@@ -59,24 +36,23 @@ class Report(NamedTuple):
 
 
 def report_rows(name: str) -> Result:
-    if name not in _ABOUT:
+    if name not in REPORTS:
         abort(404, f"There is no report called {name}.")
     tasks = site().tasks
     return tasks.result(f"report {name}", _version(name), partial(_make, site(), name), _REST)
 
 
 def _version(name: str) -> object:
-    minute = name == "freshness" and time.time() // 60  # it falls by itself
+    minute = REPORTS[name].depends_on_time and time.time() // 60
     return catalogue().last_visit(), catalogue().progress()[1], minute
 
 
-def _make(place: Site, name: str) -> Report:
+def _make(place: Site, name: str) -> Made:
     place.job.reports_dir.mkdir(exist_ok=True)
     path = (place.job.reports_dir / f"{name}.json").resolve()
     draft = path.with_suffix(f".{os.getpid()}")
-    words = ["rank"] if name == "rank" else ["report", name, *["--diff"] * (name == "changes")]
     try:
-        remarks = place.tasks.command(*words, "--format=json", f"--output={draft}")
+        remarks = place.tasks.in_process(report=name, output=str(draft))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -84,7 +60,7 @@ def _make(place: Site, name: str) -> Report:
     rows = list(islice(_rows_in(path), _MOST_ROWS))
     themes = (False, True) if rows and name in _PICTURES else ()
     pictures = [charts.svg(_PICTURES[name], rows, dark=dark, size=(8, 4.2)) for dark in themes]
-    return Report(rows, remarks, path, pictures)
+    return Made(rows, remarks, path, pictures)
 
 
 def _rows_in(path: Path) -> Iterator[Row]:
@@ -92,16 +68,18 @@ def _rows_in(path: Path) -> Iterator[Row]:
         yield from (json.loads(line.rstrip(",\n")) for line in file if line.startswith("{"))
 
 
-def _ready(name: str) -> Report:
+def _ready(name: str) -> Made:
     if (result := report_rows(name)).value is None:
         abort(409, result.error or "This report is still being made. Try again in a moment.")
-    report: Report = result.value
+    report: Made = result.value
     return report
 
 
 @page(routes, "/reports", "reports.html")
 def reports() -> Facts:
-    return {"groups": GROUPS}
+    return {
+        "groups": {title: {n: REPORTS[n].about for n in group} for title, group in GROUPS.items()}
+    }
 
 
 @page(routes, "/reports/<name>", "report.html")
@@ -117,7 +95,7 @@ def report(name: str) -> Facts:
     ]
     return {
         "name": name,
-        "about": _ABOUT[name],
+        "about": REPORTS[name].about,
         "remarks": remarks,
         "problem": result.error,
         "pending": result.is_pending,

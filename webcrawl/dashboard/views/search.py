@@ -1,7 +1,6 @@
 """Searching, and the visits that results have had."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 
 from flask import Blueprint, abort, g, jsonify, request
@@ -37,9 +36,7 @@ def index_so_far() -> Index | None:
 
 def _indexing() -> Result:
     tasks = site().tasks
-    return tasks.result(
-        "index", catalogue().last_visit(), partial(tasks.command, "search", ""), _REST
-    )
+    return tasks.result("index", catalogue().last_visit(), tasks.in_process, _REST)
 
 
 def _tuning() -> Tuning:

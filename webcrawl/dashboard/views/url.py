@@ -10,7 +10,7 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import explain
-from webcrawl.results.reports.changes import diff, lines_of
+from webcrawl.results.reports.changes import diff_of, lines_of
 from webcrawl.results.story import facts_of
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds
@@ -68,4 +68,4 @@ def _chosen(versions: list[Row], present: int | None) -> Row | None:
 
 
 def _diff(before: Row, after: Row) -> str:
-    return diff(lines_of(before), lines_of(after), _MOST_LINES_COMPARED)
+    return diff_of(lines_of(before), lines_of(after), _MOST_LINES_COMPARED)

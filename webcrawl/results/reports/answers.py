@@ -1,4 +1,7 @@
-"""How each URL last answered, and where redirects lead. Only what is amiss is kept in memory."""
+"""How each URL last answered, and where redirects lead.
+
+Only redirects and errors are kept in memory.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +11,7 @@ from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 
-# Unlike a URL's state, this counts a revisit that failed.
+# A URL's state ignores a revisit that failed, and this query does not.
 _LAST = """
     SELECT * FROM (
         SELECT key, url, role, outcome, status, reason, location, depth, max(fetched_at) FROM visits
@@ -21,17 +24,20 @@ _EARLIER_TARGET = "SELECT location FROM visits WHERE key = ? AND location NOT NU
 _TURNED_AWAY = (401, 403, 429, 999)
 
 
-class Way(NamedTuple):
-    urls: list[str]  # after the first, in order
-    end: str  # its key
+class Route(NamedTuple):
+    """The redirects that a URL leads through."""
+
+    urls: list[str]  # the targets, in order
+    end: str  # the key of the last URL
     is_loop: bool
 
 
 class Answers:
     def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
         self.redirects: dict[str, Row] = {}
         self.errors: dict[str, Row] = {row["key"]: row for row in catalogue.select(_NEVER_REACHED)}
-        self.unverified = 0  # outside links
+        self.unverified = 0  # the number of outside links whose servers refused a crawler
         for row in catalogue.select(_LAST):
             if row["reason"] == Reason.REDIRECT_LOOP:
                 [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])
@@ -42,20 +48,24 @@ class Answers:
             else:
                 self.errors[row["key"]] = row
 
-    def way_from(self, key: str) -> Way:
+    def route_from(self, key: str) -> Route:
         chain = follow(key, self._next_key, max_hops=len(self.redirects))
         urls = [self.redirects[key]["location"] for key in chain.keys[:-1]]
         is_endless = self.errors.get(chain.end, {}).get("reason") == Reason.REDIRECT_LOOP
-        return Way(urls, chain.end, chain.is_loop or is_endless)
+        return Route(urls, chain.end, chain.is_loop or is_endless)
 
     def _next_key(self, key: str) -> str | None:
         return canonical_key(self.redirects[key]["location"]) if key in self.redirects else None
 
+    def last_answer(self, key: str) -> Row:
+        """Return the URL's last error, or else its state. The row is empty for an unknown URL."""
+        return self.errors.get(key) or self._catalogue.state(key) or {}
+
     def problem_with(self, key: str) -> tuple[str, int | None] | None:
-        """Its name, and the status at the end of the way."""
-        if (way := self.way_from(key)).is_loop:
+        """Return what is wrong with a URL after its redirects, and the final status, or None."""
+        if (route := self.route_from(key)).is_loop:
             return Reason.REDIRECT_LOOP.value, None
-        error = self.errors.get(way.end)
+        error = self.errors.get(route.end)
         if error and error["outcome"] == Outcome.HTTP_ERROR:
             return error["outcome"], error["status"]
         return (error["reason"], error["status"]) if error else None
@@ -67,6 +77,9 @@ class Answers:
 
 
 def _is_turned_away(check: Row) -> bool:
-    """Which says nothing of whether the page is there. A private address is amiss by itself."""
+    """Return whether a link check was refused, which does not tell whether the page exists.
+
+    A link to a private address counts as broken all the same.
+    """
     is_refused = check["outcome"] == Outcome.REFUSED and check["reason"] != Reason.PRIVATE_ADDRESS
     return is_refused or check["status"] in _TURNED_AWAY or check["reason"] == Reason.HOST_FAILING

@@ -1,21 +1,28 @@
-"""Broken links, each with the pages that have it now."""
+"""The report on broken links, each with the pages that have it now."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from webcrawl.core import media_types
 from webcrawl.core.database import scratch_database
+from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import FIXED_TRAP_RULES, Outcome, Reason, Role
-from webcrawl.core.progress import Progress
+from webcrawl.core.terminal import counted
+from webcrawl.core.text_files import decode_file
 from webcrawl.documents.read import assets_in, reparse
+from webcrawl.options import values
 from webcrawl.repository.bodies import response_of
-from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.job import Job
+from webcrawl.repository.catalogue import Row
 from webcrawl.results.pages import archived_html, present_links, present_listings
+from webcrawl.results.query import Query
 from webcrawl.results.reports.answers import Answers
 from webcrawl.results.reports.fragments import Fragments
 from webcrawl.results.status import Status
+from webcrawl.results.tables import Section
 
+_BROKEN, _INCOMPLETE = 1, 3  # the exit statuses of --fail
 _STYLES = """
     SELECT visits.* FROM urls JOIN visits ON visits.id = visit
     WHERE content_type = ? AND warc_file NOT NULL AND status = 200
@@ -27,13 +34,49 @@ _NOT_ASKED_FOR = {
     "nofollow": ((Reason.REL_NOFOLLOW, Reason.NOFOLLOW), "--own"),
     "The address guard": ((Reason.PRIVATE_ADDRESS,), "WEBCRAWL_ALLOW_NETWORKS"),
     "Trap rules": ((Reason.TRAP, *FIXED_TRAP_RULES), "WEBCRAWL_NOT_TRAPS"),
+    "noindex": ((Reason.NOINDEX,), "--own"),
 }
+_OPTIONAL_CHECKS = {"check_links": "Outside links", "assets": "Images, styles and scripts"}
 
 
-def broken_links(
-    job: Job, catalogue: Catalogue, answers: Answers, progress: Progress, *, fragments: bool
-) -> Iterator[Row]:
-    """A URL that nothing links to any more is no broken link, unless it is a seed."""
+def report(
+    query: Query, fail: bool, ignore: tuple[str, ...], ignore_file: Path | None, fragments: bool
+) -> int:
+    patterns = list(map(re.compile, [*ignore, *(_patterns(ignore_file) if ignore_file else ())]))
+    status, answers = query.status(), Answers(query.catalogue)
+    found = list(_broken_links(query, answers, fragments=fragments))
+    rows = [row for row in found if not any(one.search(row["url"]) for one in patterns)]
+    query.write(Section(("problem", "status", "url"), rows, block="linked_from"))
+
+    ignored = f", and {len(found) - len(rows):,} ignored" if len(found) > len(rows) else ""
+    cause = _why_incomplete(status)
+    query.say(f"{counted(len(rows), 'broken link')}{' so far' if cause else ''}{ignored}.")
+    if answers.unverified:
+        query.say(f"{counted(answers.unverified, 'outside link')} would not answer a crawler.")
+    for remark in _left_unchecked(status):
+        query.say(remark)
+    if cause:
+        query.say(f"warning: this is incomplete: {cause}.")
+    return (_BROKEN if rows else _INCOMPLETE if cause else 0) if fail else 0
+
+
+def _patterns(path: Path) -> Iterator[str]:
+    """Yield a file's patterns. A comment begins with `# `, so that a pattern can be `#fragment`."""
+    try:
+        lines = decode_file(path.read_bytes()).splitlines()
+    except (OSError, ValueError) as error:
+        raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    for number, line in enumerate(map(str.strip, lines), 1):
+        try:
+            if line and not re.match(r"#(\s|$)", line):
+                yield values.pattern(line)
+        except ValueError as error:
+            raise UserError(f"{path}, line {number}, cannot be used. {error}") from None
+
+
+def _broken_links(query: Query, answers: Answers, *, fragments: bool) -> Iterator[Row]:
+    """Yield the URLs that fail and are still linked to or are seeds, and then missing fragments."""
+    job, catalogue = query.job, query.catalogue
     broken, sources = {row["key"]: row for row in answers.broken()}, defaultdict(set)
     wants_assets = any(row["role"] == Role.ASSET for row in broken.values())
 
@@ -49,35 +92,30 @@ def broken_links(
         for asset in assets_in(visit["url"], *response_of(visit, job, catalogue), media_types.CSS):
             note(visit["url"], asset.key)
     with scratch_database() as db:
-        places = Fragments(db, lambda key: answers.way_from(key).end)
-        pages = archived_html(job, catalogue, progress) if fragments or wants_assets else ()
-        for visit, head, content in pages:
-            for asset in (
-                assets_in(visit["url"], head, content, "text/html") if wants_assets else ()
-            ):
-                note(visit["url"], asset.key)
+        targets = Fragments(db, lambda key: answers.route_from(key).end)
+        for visit, head, content in archived_html(query) if fragments or wants_assets else ():
+            if wants_assets:
+                for asset in assets_in(visit["url"], head, content, "text/html"):
+                    note(visit["url"], asset.key)
             if fragments:
-                places.add(visit, *reparse(visit["url"], head, content))
-        seeds = {
-            row["key"] for row in catalogue.select("SELECT key FROM urls WHERE parent IS NULL")
-        }
+                targets.add(visit, *reparse(visit["url"], head, content))
+        seeds = {key for (key,) in catalogue.tuples("SELECT key FROM urls WHERE parent IS NULL")}
         for key in sorted(broken.keys() & {*sources, *seeds}):
             row = broken[key]
             yield _row(row["url"], row["problem"], row["status"], sorted(sources[key]))
-        yield from (_row(url, "missing_fragment", None, pages) for url, pages in places.missing())
+        yield from (_row(url, "missing_fragment", None, pages) for url, pages in targets.missing())
 
 
 def _row(url: str, problem: str, status: int | None, sources: list[str]) -> Row:
     return {"problem": problem, "status": status, "url": url, "linked_from": tuple(sources)}
 
 
-def why_incomplete(status: Status) -> str | None:
-    """Why the crawl may have missed a broken link."""
+def _why_incomplete(status: Status) -> str | None:
+    """Return why the crawl may have missed a broken link, or None if it cannot have."""
     if not status.complete:
         return f"the crawl is not finished, with {status.queued:,} queued"
-    if any(
-        not status.manifest.holds_work_of(w.name, w.pages) for w, _ in status.workers if w.pages
-    ):
+    workers = (worker for worker, _ in status.workers if worker.pages)
+    if not all(status.manifest.holds_work_of(worker.name, worker.pages) for worker in workers):
         return "other workers hold some of the pages, so merge their directories"
     if not status.outcomes.keys() & {"stored", "noindex"}:
         return "no page could be fetched"
@@ -87,10 +125,12 @@ def why_incomplete(status: Status) -> str | None:
     return cut and f"some URLs were refused ({cut})"
 
 
-def left_unchecked(status: Status) -> Iterator[tuple[str, int, str]]:
-    """What the crawl left alone on purpose: the cause, how many URLs, and what overrules it."""
-    for cause, (reasons, remedy) in _NOT_ASKED_FOR.items():
-        if count := sum(status.refusals.get(reason, 0) for reason in reasons):
-            yield cause, count, remedy
-    if count := status.outcomes.get(Outcome.NOINDEX, 0):
-        yield "noindex", count, "--own"
+def _left_unchecked(status: Status) -> Iterator[str]:
+    """Yield a remark for each rule or option that kept links from being checked on purpose."""
+    counts = Counter(status.refusals | {"noindex": status.outcomes.get(Outcome.NOINDEX, 0)})
+    for rule, (reasons, remedy) in _NOT_ASKED_FOR.items():
+        if count := sum(counts[reason] for reason in reasons):
+            yield f"{rule} kept {counted(count, 'URL')} from being fully checked: see {remedy}."
+    for option, what in _OPTIONAL_CHECKS.items():
+        if not status.manifest.options.get(option):
+            yield f"{what} were not checked: crawl with --{option.replace('_', '-')}."

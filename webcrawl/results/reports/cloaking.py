@@ -4,12 +4,12 @@ import asyncio
 import json
 import random
 from collections import defaultdict
-from collections.abc import Mapping
 from itertools import chain, islice, zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.progress import Progress
+from webcrawl.core.terminal import counted
 from webcrawl.documents.read import MAX_TEXT_SIZE, read
 from webcrawl.documents.words import words
 from webcrawl.fetch.coding import unpack
@@ -17,7 +17,7 @@ from webcrawl.fetch.messages import Exchange, FetchError
 from webcrawl.policy.spam.signs import quoted
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, write_whole
-from webcrawl.results.reports.spam import earlier_checks
+from webcrawl.results.query import Query
 from webcrawl.results.reports.visitor import NotAskedError, Visitor
 from webcrawl.urls.resolve import host_of
 
@@ -40,7 +40,14 @@ class _View(NamedTuple):
         return f"a redirect to {self.location}" if self.location else quoted(self.text)
 
 
-def sample(catalogue: Catalogue, first: list[str], size: int) -> list[str]:
+def earlier_checks(job: Job) -> dict[str, str]:
+    try:
+        return dict(json.loads(job.cloaking_path.read_text())) if job.cloaking_path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise UserError(f"{job.cloaking_path} cannot be read: {error}. Delete it.") from None
+
+
+def _sample(catalogue: Catalogue, first: list[str], size: int) -> list[str]:
     """The hosts take turns, each with its pages in `first`, and then with any."""
     sql = (
         "SELECT urls.url FROM urls JOIN visits ON visits.id = visit"
@@ -55,15 +62,19 @@ def sample(catalogue: Catalogue, first: list[str], size: int) -> list[str]:
     return list(islice(filter(None, chain.from_iterable(turns)), size))
 
 
-def check(
-    job: Job, urls: list[str], given: Mapping[str, Any], progress: Progress
-) -> tuple[dict[str, str], dict[str, str]]:
-    """The evidence for each URL, empty if it is honest, and why others were not checked."""
+def check_sample(query: Query, suspects: list[str], size: int) -> dict[str, str]:
+    """Check `size` pages, and return the evidence for each, which is empty for an honest page."""
+    job, urls = query.job, _sample(query.catalogue, suspects, size)
     if job.is_running():
         raise UserError(f"The job {job.path} is running, and its hosts would be asked too often.")
-    checked, skipped = asyncio.run(_check_all(Visitor(job.manifest(), given), urls, progress))
+    checked, skipped = asyncio.run(
+        _check_all(Visitor(job.manifest(), query.settings), urls, query.meter)
+    )
     write_whole(job.cloaking_path, json.dumps(earlier_checks(job) | checked, indent=0))
-    return checked, skipped
+    query.say(f"Checked {counted(len(checked), 'page')} for cloaking.")
+    for url, why in skipped.items():
+        query.say(f"warning: {url} was not checked: {why}.")
+    return checked
 
 
 async def _check_all(

@@ -1,24 +1,36 @@
-"""The forms that a job's pages hold."""
+"""The report on the forms in a job's pages, which lead to the hidden web. None is submitted."""
 
 import re
 from collections import Counter
 
-from webcrawl.core.progress import Progress
+from webcrawl.core.terminal import counted
 from webcrawl.documents.forms import Form, forms_in
 from webcrawl.documents.read import reparse
-from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.job import Job
+from webcrawl.repository.catalogue import Row
 from webcrawl.results.pages import archived_html
+from webcrawl.results.query import Query
+from webcrawl.results.tables import Section
 from webcrawl.urls.resolve import origin_of
 
-_MAY_HAVE_FORM = re.compile(rb"<\0?f\0?o\0?r\0?m", re.IGNORECASE)  # in UTF-16 too
+_MAY_HAVE_FORM = re.compile(rb"<\0?f\0?o\0?r\0?m", re.IGNORECASE)  # It matches UTF-16 too.
 
 
-def forms(job: Job, catalogue: Catalogue, progress: Progress) -> list[Row]:
-    """Each once, with the first page that has it. So is one that every page sends to itself."""
+def report(query: Query, everything: bool) -> None:
+    found = _forms(query)
+    searchable = [row for row in found if row["purpose"] == "search"]
+    columns = ("purpose", "method", "action", "fields", "pages", "url")
+    query.write(Section(columns, found if everything else searchable))
+    query.say(f"Searchable: {len(searchable):,} of {counted(len(found), 'form')}.")
+
+
+def _forms(query: Query) -> list[Row]:
+    """Return each form once, with the first page that has it.
+
+    A form that each page submits to itself counts as one form for the whole origin.
+    """
     rows: dict[Form, Row] = {}
     pages: Counter[Form] = Counter()
-    for visit, head, content in archived_html(job, catalogue, progress):
+    for visit, head, content in archived_html(query):
         if _MAY_HAVE_FORM.search(content):
             key, names = visit["key"], set()
             for form in forms_in(key, *reparse(visit["url"], head, content)):

@@ -1,30 +1,38 @@
-"""How fresh a job's pages are expected to be, now and in the long run, and what more would cost."""
+"""The report on how fresh the pages are expected to be, and on what more freshness would cost."""
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 
+from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Role
 from webcrawl.core.progress import Progress
+from webcrawl.core.terminal import counted
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.revisits import history_of
-from webcrawl.options.tuning import Tuning
+from webcrawl.options.tuning import Tuning, with_one_aim
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.revisits import poisson
 from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Row
+from webcrawl.repository.stores import open_store
+from webcrawl.results.query import Query
+from webcrawl.results.tables import Section
 from webcrawl.worker.revisits.timetable import Survey
 
 _HOUR = 3600
 
 
 @dataclass
-class Stock:
-    everything: Survey = field(default_factory=Survey)  # that takes visits
+class Totals:
+    """Counts and sums over the revisit schedule."""
+
+    everything: Survey = field(default_factory=Survey)  # all that is revisited
     live: Survey = field(default_factory=Survey)  # the pages whose freshness counts
-    revisited: int = 0  # of those
+    revisited: int = 0  # the live pages that have had a conclusive revisit
     due: int = 0
-    # Sums over the live pages, by their weights.
+    # These are sums over the live pages, weighted by their importance.
     weight: float = 0.0
     freshness: float = 0.0
     age: float = 0.0
@@ -45,40 +53,59 @@ class Stock:
             self.age += history.weight * poisson.age(rate, since)
 
 
-def take_stock(store: Store, policy: Policy, progress: Progress) -> Stock:
-    stock, now, total = Stock(), store.now(), store.tally().pages
+def report(query: Query, target: float) -> None:
+    job = query.job
+    if math.isnan(target):
+        raise UserError("--target needs a number between 0 and 1.")
+    tuning = Tuning.from_settings(job.manifest().in_force | with_one_aim(dict(query.settings)))
+    tuning.check_intervals()
+    with closing(open_store(job, query.settings)) as store:
+        totals = _add_up(store, Policy.of(tuning), query.meter)
+    if not totals.pages:
+        raise UserError(f"The job {job.path} has no live pages that a refresh would revisit.")
+    rows = list(_cases(totals, tuning, target))
+    query.write(Section(list(rows[0]), rows))
+    query.say(f"{counted(totals.pages, 'live page')}, of which {totals.due:,} are due.")
+    if guessed := totals.pages - totals.revisited:
+        query.say(f"The rates of {guessed:,} are guesses, until a revisit has a verdict.")
+    if rows[-1]["freshness"] < target:
+        query.say(f"A freshness of {target:g} is out of reach: lower WEBCRAWL_MIN_INTERVAL.")
+    else:
+        setting = f"WEBCRAWL_REFRESH_BUDGET={rows[-1]['fetches_a_day']}"
+        query.say(f"For a freshness of {target:g}, refresh with -s {setting}")
+
+
+def _add_up(store: Store, policy: Policy, progress: Progress) -> Totals:
+    totals, now, total = Totals(), store.now(), store.tally().pages
     for done, one in enumerate(one for batch in store.schedule.batches() for one in batch):
         progress("reading pages", done, total)
-        stock.add(Entry.decode(one.payload), policy, now, one.due)
+        totals.add(Entry.decode(one.payload), policy, now, one.due)
     for entry in map(Entry.decode, store.pending() if store.tally().background else ()):
         if entry.own_history:
-            stock.add(entry, policy, now, now)
-    return stock
+            totals.add(entry, policy, now, now)
+    return totals
 
 
-def prospects(stock: Stock, tuning: Tuning, target: float) -> Iterator[Row]:
-    """The last case has less than the `target` if the shortest interval does not allow it."""
-    policy, kinds, watched = Policy.of(tuning), stock.everything.kinds, stock.everything.watched
-    yield _row("now", stock.freshness / stock.weight, stock.age / stock.weight, None)
-    as_set = (
-        policy.within(tuning.refresh_budget, kinds, watched) if tuning.refresh_budget else policy
-    )
+def _cases(totals: Totals, tuning: Tuning, target: float) -> Iterator[Row]:
+    """Yield the rows for the present, for the long run as it is set, and for the target.
+
+    The last row falls short of the target if the shortest revisit interval does not allow it.
+    """
+    policy, kinds, watched = Policy.of(tuning), totals.everything.kinds, totals.everything.watched
+    yield _row("now", totals.freshness / totals.weight, totals.age / totals.weight, None)
+    budget = tuning.refresh_budget
+    as_set = policy.within(budget, kinds, watched) if budget else policy
     cost = as_set.visits_a_day(kinds, watched)
-    yield _row("as_set", *_means(as_set, stock), cost)
-    enough = policy.reaching(target, stock.live.kinds)
-    yield _row("for_target", *_means(enough, stock), enough.budget_needed(kinds, watched))
+    yield _row("as_set", *_means(as_set, totals), cost)
+    enough = policy.reaching(target, totals.live.kinds)
+    yield _row("for_target", *_means(enough, totals), enough.budget_needed(kinds, watched))
 
 
-def _means(policy: Policy, stock: Stock) -> tuple[float, float]:
-    kinds = stock.live.kinds
+def _means(policy: Policy, totals: Totals) -> tuple[float, float]:
+    kinds = totals.live.kinds
     return policy.mean(poisson.mean_freshness, kinds), policy.mean(poisson.mean_age, kinds)
 
 
 def _row(case: str, freshness: float, age: float, cost: float | None) -> Row:
-    fetches = None if cost is None else math.ceil(cost)
-    return {
-        "case": case,
-        "freshness": freshness,
-        "age_hours": round(age / _HOUR, 4),
-        "fetches_a_day": fetches,
-    }
+    hours, fetches = round(age / _HOUR, 4), None if cost is None else math.ceil(cost)
+    return {"case": case, "freshness": freshness, "age_hours": hours, "fetches_a_day": fetches}

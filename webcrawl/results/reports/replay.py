@@ -1,4 +1,4 @@
-"""Crawling a link graph again in memory, a page at a time, in any order."""
+"""A simulated crawl of a link graph, in memory, a page at a time and in any order."""
 
 import heapq
 import math
@@ -15,7 +15,9 @@ from webcrawl.policy.ranks import link_ranks
 from webcrawl.urls.resolve import host_of
 
 
-class Way(NamedTuple):
+class Edge(NamedTuple):
+    """A link or a sitemap entry that leads to `node`."""
+
     node: int
     sitemap_priority: float | None = None
     text: str = ""
@@ -23,14 +25,16 @@ class Way(NamedTuple):
 
 
 class Web(NamedTuple):
+    """The graph that is crawled. A node is an index into `urls`."""
+
     urls: list[str]  # the pages, and then the sitemaps
     pages: int
     starts: list[int]
-    ways_from: Callable[[int], list[Way]]
+    edges_from: Callable[[int], list[Edge]]
 
 
 class _Queue:
-    """Entries are never taken out of a heap: one that is out of date is passed over."""
+    """A priority queue of nodes. An entry whose score is out of date is skipped, not removed."""
 
     def __init__(self, urls: list[str], host_weight: float) -> None:
         self.scores: dict[int, float] = {}
@@ -48,7 +52,7 @@ class _Queue:
 
     def take(self) -> tuple[int, float]:
         host = ""
-        while self._weight:  # such an order moves nothing, so a heap's length is its queue's
+        while self._weight:  # Such an order never rescores, so no heap has stale entries.
             size, _, host = heapq.heappop(self._largest)
             if -size == len(self._heaps[host]):
                 break
@@ -72,7 +76,7 @@ class Replay:
         self._rank_at = 0
 
     def pages(self) -> Iterator[int]:
-        """In the order of their fetching. What no link reaches comes last, as it was crawled."""
+        """Yield the pages in the order of their fetching. Those that no link reaches come last."""
         web = self._web
         for starts in (web.starts, *([node] for node in range(web.pages))):
             new = [node for node in starts if node not in self._depths]
@@ -86,10 +90,10 @@ class Replay:
         web, queue, ordering, depths = self._web, self._queue, self._ordering, self._depths
         if node < web.pages:
             yield node
-        ways, adds_up = web.ways_from(node), ordering.order.adds_up
-        weights = [weight_of(way.sitemap_priority) for way in ways]
+        edges, adds_up = web.edges_from(node), ordering.order.adds_up
+        weights = [weight_of(edge.sitemap_priority) for edge in edges]
         total, page, depth = sum(weights), web.urls[node], depths[node] + 1
-        for (target, listed_at, text, promise), weight in zip(ways, weights, strict=True):
+        for (target, listed_at, text, promise), weight in zip(edges, weights, strict=True):
             before = queue.scores.get(target)
             if target in depths and (before is None or not ordering.moves):
                 continue
@@ -101,7 +105,7 @@ class Replay:
             if before is None or adds_up or new > before:
                 queue.put(target, new)
         if isinstance(ordering.order, PageRank):
-            self._links.append((node, [way.node for way in ways], weights))
+            self._links.append((node, [edge.node for edge in edges], weights))
             if len(self._links) >= self._rank_at:
                 self._rank_at = len(self._links) + math.ceil(len(self._links) * self._growth)
                 self._rescore()

@@ -1,20 +1,49 @@
-"""The shape of a job's link graph, as rows."""
+"""The reports on the shape of a job's link graph, and on the links between its hosts."""
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import numpy as np
 
-from webcrawl.core.progress import Progress
-from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.core.terminal import counted
+from webcrawl.repository.catalogue import Row
 from webcrawl.results.graph_shape import PARTS, bow_tie, power_law
-from webcrawl.results.link_graph import Graph
+from webcrawl.results.link_graph import Graph, link_graph
 from webcrawl.results.pages import present_links
-from webcrawl.results.reports.rank import degrees
+from webcrawl.results.query import Query
+from webcrawl.results.tables import Section
 from webcrawl.urls.resolve import host_of
 
+_OF_A_LAW = ("of", "exponent", "from_degree", "nodes", "distance")
 
-def parts(graph: Graph) -> Iterator[Row]:
+
+def graph(query: Query, hosts: bool) -> None:
+    found, nodes = link_graph(query.catalogue, query.meter), "hosts" if hosts else "pages"
+    found = found.of_hosts() if hosts else found
+    query.write(
+        Section(
+            ("part", "nodes", "share", "example"),
+            _parts(found),
+            "bow_tie",
+            f"The bow-tie of {len(found.names):,} {nodes} and {counted(found.links.nnz, 'link')}",
+        ),
+        Section(
+            ("degree", "in_degree", "out_degree"),
+            _distribution(found, binned=query.form == "table"),
+            "degrees",
+            f"How many {nodes} have each degree",
+        ),
+        Section(
+            _OF_A_LAW,
+            _power_laws(found),
+            "power_law",
+            "The best power law for 50 nodes or more. A large distance is a poor fit",
+        ),
+    )
+
+
+def _parts(graph: Graph) -> Iterator[Row]:
     places = bow_tie(graph.links)
     for number, part in enumerate(PARTS):
         members = np.flatnonzero(places == number)
@@ -23,17 +52,14 @@ def parts(graph: Graph) -> Iterator[Row]:
         yield {"part": part, "nodes": len(members), "share": share, "example": example}
 
 
-def power_laws(graph: Graph) -> Iterator[Row]:
-    for name, values in degrees(graph).items():
-        law = power_law(values) or (None,) * 4
-        yield {"of": name} | dict(
-            zip(("exponent", "from_degree", "nodes", "distance"), law, strict=True)
-        )
+def _power_laws(graph: Graph) -> Iterator[Row]:
+    for name, values in graph.degrees().items():
+        yield dict(zip_longest(_OF_A_LAW, (name, *(power_law(values) or ()))))
 
 
-def distribution(graph: Graph, *, binned: bool) -> Iterator[Row]:
-    """How many nodes have each degree, or each range up to the next power of two."""
-    both = degrees(graph)
+def _distribution(graph: Graph, *, binned: bool) -> Iterator[Row]:
+    """Yield how many nodes have each degree, or if `binned` each range between powers of two."""
+    both = graph.degrees()
     size = max(int(values.max(initial=0)) for values in both.values()) + 1
     counts = {name: np.bincount(values, minlength=size) for name, values in both.items()}
     starts = [0, *(2**n for n in range((size - 1).bit_length()))] if binned else list(range(size))
@@ -43,11 +69,12 @@ def distribution(graph: Graph, *, binned: bool) -> Iterator[Row]:
             yield {"degree": start if end == start + 1 else f"{start} to {end - 1}", **row}
 
 
-def links_between_hosts(catalogue: Catalogue, progress: Progress) -> list[Row]:
-    """Whether or not their targets were fetched."""
+def host_graph(query: Query) -> None:
+    """Count the links from each host to each other host, whether or not they were followed."""
     pairs: Counter[tuple[str, str]] = Counter()
-    for done, (url, link) in enumerate(present_links(catalogue)):
-        progress("reading links", done, done + 1)
+    for done, (url, link) in enumerate(present_links(query.catalogue)):
+        query.meter("reading links", done, done + 1)
         pairs[host_of(url), host_of(link.key)] += 1
-    ranked = (pair for pair in pairs.most_common() if pair[0][0] != pair[0][1])
-    return [{"links": n, "source": source, "target": target} for (source, target), n in ranked]
+    rows = [{"links": n, "source": a, "target": b} for (a, b), n in pairs.most_common() if a != b]
+    query.write(Section(("links", "source", "target"), rows))
+    query.say(f"{counted(len(rows), 'pair')} of hosts.")

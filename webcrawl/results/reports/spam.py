@@ -1,11 +1,9 @@
-"""A job's suspect pages, each with its evidence."""
+"""The report on the pages that are suspected of spam, each with its evidence."""
 
-import json
 from collections.abc import Mapping
 from itertools import chain
 
-from webcrawl.core.errors import UserError
-from webcrawl.core.progress import Progress
+from webcrawl.core.terminal import counted
 from webcrawl.documents.read import reparse
 from webcrawl.policy.spam.comments import posted_widely
 from webcrawl.policy.spam.doorways import Templates
@@ -14,16 +12,27 @@ from webcrawl.policy.spam.page import inspect
 from webcrawl.policy.spam.scraping import fingerprints, scraped
 from webcrawl.policy.spam.signs import Inspection, Kind, site_of
 from webcrawl.policy.spam.sites import Page, advertises, names_institution, others_among, sites_of
-from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.job import Job
+from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
 from webcrawl.results.pages import archived_html
+from webcrawl.results.query import Query
+from webcrawl.results.reports.cloaking import check_sample, earlier_checks
+from webcrawl.results.tables import Section
 
 
-def suspects(job: Job, catalogue: Catalogue, progress: Progress) -> tuple[list[Row], int]:
-    """A row for each page and kind, and the number of pages that were examined."""
+def report(query: Query, cloaking: int | None) -> None:
+    rows, examined = suspects(query)
+    if cloaking:
+        rows = _with_cloaked(rows, check_sample(query, [row["url"] for row in rows], cloaking))
+    query.write(Section(("kind", "url", "evidence"), rows))
+    urls = {row["url"] for row in rows}
+    query.say(f"Suspect: {len(urls):,} of {counted(examined, 'HTML page')}.")
+
+
+def suspects(query: Query) -> tuple[list[Row], int]:
+    """Return a row for each page and kind of spam, and the number of pages that were examined."""
     pages, prints, alone, commented, templates = [], [], [], [], Templates()
-    for visit, head, content in archived_html(job, catalogue, progress):
+    for visit, head, content in archived_html(query):
         url, text = visit["url"], visit["text"] or ""
         inspection = inspect(url, *reparse(url, head, content))
         alone += [(url, sign) for sign in inspection.signs]
@@ -37,23 +46,15 @@ def suspects(job: Job, catalogue: Catalogue, progress: Progress) -> tuple[list[R
     for url, sign in chain(alone, *together, link_schemes(sites)):
         found.setdefault((url, sign.kind), sign.evidence)
     rows = [{"url": url, "kind": kind, "evidence": found[url, kind]} for url, kind in found]
-    return with_cloaked(rows, earlier_checks(job)), len(pages)
+    return _with_cloaked(rows, earlier_checks(query.job)), len(pages)
 
 
-def with_cloaked(rows: list[Row], checked: Mapping[str, str]) -> list[Row]:
-    """`checked` has the evidence for each URL, which is empty for an honest one."""
+def _with_cloaked(rows: list[Row], checked: Mapping[str, str]) -> list[Row]:
+    """Add the results of cloaking checks, in which an honest URL has empty evidence, and sort."""
     rows = [row for row in rows if row["kind"] != Kind.CLOAKING or row["url"] not in checked]
-    rows += [
-        {"url": u, "kind": Kind.CLOAKING, "evidence": why} for u, why in checked.items() if why
-    ]
+    cloaked = (url for url in checked if checked[url])
+    rows += [{"url": url, "kind": Kind.CLOAKING, "evidence": checked[url]} for url in cloaked]
     return sorted(rows, key=lambda row: (row["kind"], row["url"]))
-
-
-def earlier_checks(job: Job) -> dict[str, str]:
-    try:
-        return dict(json.loads(job.cloaking_path.read_text())) if job.cloaking_path.exists() else {}
-    except (ValueError, TypeError) as error:
-        raise UserError(f"{job.cloaking_path} cannot be read: {error}. Delete it.") from None
 
 
 def _page(visit: Row, content: bytes, inspection: Inspection) -> Page:

@@ -1,0 +1,85 @@
+"""One reading of a job, such as a report, a search or an export."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from webcrawl.core.errors import UserError
+from webcrawl.core.terminal import printable
+from webcrawl.frontier.contract import Store
+from webcrawl.options.tuning import Tuning
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job
+from webcrawl.repository.stores import open_store
+from webcrawl.results import tables
+from webcrawl.results.meter import Meter
+from webcrawl.results.status import Status, read_status
+from webcrawl.results.tables import Section
+from webcrawl.urls.resolve import allow_schemes
+
+
+def open_job(path: Path) -> Job:
+    """Return an existing job, and let this process resolve URLs of the schemes that it crawled."""
+    job = Job(path)
+    allow_schemes(job.manifest().schemes)
+    return job
+
+
+@dataclass
+class Query:
+    """The job that is read, and where the results go.
+
+    Rows go to `output`, or else to standard output. Progress and remarks go to standard error.
+    """
+
+    job: Job
+    settings: Mapping[str, str] = field(default_factory=dict)  # those that the user gave
+    form: str = "table"
+    output: Path | None = None
+    meter: Meter = field(default_factory=Meter)
+
+    def __post_init__(self) -> None:
+        if not self.job.catalogue_path.exists():
+            self.job.check_whole()
+        self.catalogue = Catalogue(self.job.catalogue_path)
+
+    def tuning(self) -> Tuning:
+        """Return the settings that the job was crawled with, overridden by the given ones."""
+        return Tuning.from_settings(self.job.manifest().in_force | dict(self.settings))
+
+    def frontier(self) -> Store | None:
+        """Open the frontier, or return None if its Redis is gone. The directory is still useful."""
+        try:
+            return open_store(self.job, self.settings)
+        except UserError as error:
+            # A complete crawl has nothing queued, and may have been deleted from Redis on purpose.
+            if self.catalogue.progress()[1] != "complete":
+                self.say(f"warning: showing the job directory alone. {error}")
+            return None
+
+    def status(self) -> Status:
+        return read_status(self.job, self.catalogue, self.frontier(), running=self.job.is_running())
+
+    def write(self, *sections: Section, top: int | None = None) -> None:
+        """Write the sections in the chosen format, each with at most `top` rows."""
+        if self.output is None:
+            self.meter.clear()
+        tables.write(sections, self.form, self.output, top)
+
+    def say(self, text: str) -> None:
+        """Print a remark, such as a total or a warning."""
+        self.meter.clear()
+        print(printable(text), file=sys.stderr)
+
+    def warn_if_incomplete(self, text: str) -> None:
+        if self.catalogue.progress()[1] not in ("complete", "merged"):
+            self.say(f"warning: {text}")
+
+    def note_other_workers(self) -> None:
+        roster = self.job.roster_path
+        if roster.exists() and len(json.loads(roster.read_bytes())) > 1:
+            self.say(
+                "note: other workers' pages are in their own directories, which `merge` joins."
+            )
