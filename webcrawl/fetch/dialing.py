@@ -3,15 +3,18 @@
 import asyncio
 import os
 import ssl
+import urllib.request
+from base64 import b64encode
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import unquote, urlsplit
 
 import certifi
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.connection import Connection, Limits
 from webcrawl.fetch.messages import FetchError, request_head
-from webcrawl.urls.resolve import host_of, port_of
+from webcrawl.urls.resolve import authority_of, effective_port, host_of, try_resolve
 
 _TIMEOUT = 10.0
 
@@ -26,6 +29,22 @@ class Proxy:
         return [(b"Proxy-Authorization", self.authorization)] if self.authorization else []
 
 
+def proxy_from_environment(url: str) -> Proxy | None:
+    """Return the proxy that variables such as https_proxy and no_proxy choose for `url`.
+
+    This is for fetches outside a crawl. In a crawl, Scrapy's middleware chooses the proxy.
+    """
+    address = urllib.request.getproxies().get(url.partition(":")[0])
+    if not address or urllib.request.proxy_bypass(authority_of(url)):
+        return None
+    address = address if "://" in address else f"http://{address}"
+    if (resolved := try_resolve(address)) is None:
+        raise FetchError(Reason.CONNECT_ERROR, "the proxy is not an http or https proxy")
+    parts = urlsplit(address)
+    login = unquote(f"{parts.username}:{parts.password or ''}").encode()
+    return Proxy(resolved, b"Basic " + b64encode(login) if parts.username else None)
+
+
 class Dialer:
     def __init__(self, *, verify: bool = True, authorities: str | None = None) -> None:
         self._verify = verify
@@ -34,12 +53,12 @@ class Dialer:
     async def connect(self, url: str, addresses: list[str], proxy: Proxy | None) -> Connection:
         """`addresses` are the proxy's, if there is one."""
         first_hop = proxy.url if proxy else url
-        connection = await _dial(addresses, _port(first_hop))
+        connection = await _dial(addresses, effective_port(first_hop))
         try:
             if first_hop.startswith("https:"):
                 await self._start_tls(connection, host_of(first_hop))
             if proxy and url.startswith("https:"):
-                await _tunnel(connection, f"{host_of(url)}:{_port(url)}", proxy)
+                await _tunnel(connection, f"{host_of(url)}:{effective_port(url)}", proxy)
                 await self._start_tls(connection, host_of(url))
         except BaseException:
             connection.close()
@@ -49,7 +68,7 @@ class Dialer:
     async def _start_tls(self, connection: Connection, host: str) -> None:
         try:
             await connection.writer.start_tls(
-                self.tls, server_hostname=host.strip("[]"), ssl_handshake_timeout=_TIMEOUT
+                self._tls, server_hostname=host.strip("[]"), ssl_handshake_timeout=_TIMEOUT
             )
         except ssl.SSLCertVerificationError as error:
             raise FetchError(
@@ -62,7 +81,7 @@ class Dialer:
             raise FetchError(Reason.TLS_ERROR, f"TLS with {host} failed: {cause}") from None
 
     @cached_property
-    def tls(self) -> ssl.SSLContext:
+    def _tls(self) -> ssl.SSLContext:
         context = ssl.create_default_context()
         for authorities in filter(None, (certifi.where(), self._authorities)):
             context.load_verify_locations(authorities)
@@ -70,11 +89,6 @@ class Dialer:
             context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE
         return context
-
-
-def _port(url: str) -> int:
-    port = port_of(url)
-    return port if port is not None else 443 if url.startswith("https:") else 80
 
 
 async def _dial(addresses: list[str], port: int) -> Connection:

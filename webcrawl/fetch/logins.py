@@ -10,7 +10,7 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.text_files import decode_file
 from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
 from webcrawl.options import values
-from webcrawl.urls.resolve import host_of, port_of, try_resolve
+from webcrawl.urls.resolve import effective_port, host_of, port_of, try_resolve
 
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
 _EXAMPLE = '{"example.org": {"user": "me", "password": "…", "headers": {"X-Key": "…"}}}'
@@ -34,8 +34,7 @@ class Logins:
         host = host_of(url)
         if host not in self._hosts or (host in self._https_only and url.startswith("http:")):
             return []
-        port = port_of(url) or (443 if url.startswith("https:") else 80)
-        return self._fields.get((host, port)) or self._fields.get((host, None), [])
+        return self._fields.get((host, effective_port(url))) or self._fields.get((host, None), [])
 
     def cookies_for(self, host: str) -> list[Cookie]:
         secure = host in self._https_only

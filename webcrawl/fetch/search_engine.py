@@ -1,24 +1,28 @@
 """Seeds for a topic, from the JSON API of a SearXNG instance."""
 
-import http.client
+import asyncio
 import itertools
 import json
 import logging
 import time
-import urllib.request
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlencode
 
 from webcrawl.core.errors import UserError
-from webcrawl.fetch.dialing import Dialer
-from webcrawl.urls.resolve import try_resolve
+from webcrawl.fetch.client import Client, Fetch
+from webcrawl.fetch.connection import Limits
+from webcrawl.fetch.dialing import Dialer, proxy_from_environment
+from webcrawl.fetch.dns import Resolver
+from webcrawl.fetch.guard import Guard
+from webcrawl.fetch.messages import Exchange, FetchError
+from webcrawl.urls.resolve import host_of, try_resolve
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT = 30
-_MOST_BYTES = 16 * 1024**2
+_LIMITS = Limits(body_size=16 * 1024**2, seconds=120)
 _ADVICE = {
     401: "It needs a login, which goes in WEBCRAWL_CREDENTIALS.",
     403: "That means that its JSON API is switched off: add `json` to `search.formats` in its "
@@ -28,17 +32,12 @@ _ADVICE = {
 }
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        """A login must go nowhere else."""
-
-
 class SearchEngine:
     def __init__(self, url: str, headers: Mapping[str, str], authorities: str | None) -> None:
         self._url = url.partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
-        self._headers = dict(headers)
-        https = urllib.request.HTTPSHandler(context=Dialer(authorities=authorities).tls)
-        self._opener = urllib.request.build_opener(https, _NoRedirects)
+        headers = {"Accept-Encoding": "identity", **headers}
+        self._fields = [(name.encode(), value.encode()) for name, value in headers.items()]
+        self._dialer = Dialer(authorities=authorities)
 
     def results(self, query: str, count: int, delay: float) -> list[str]:
         """Page after page, until there are enough or a page brings nothing new."""
@@ -52,8 +51,7 @@ class SearchEngine:
                 logger.warning("Going on with the first %d results. %s", len(urls), error)
                 break
             before = len(urls)
-            hrefs = (str(one.get("url")) for one in answer["results"] if isinstance(one, dict))
-            urls |= dict.fromkeys(filter(None, map(try_resolve, hrefs)))
+            urls |= dict.fromkeys(result["url"] for result in _results_in(answer))
             if not before < len(urls) < count:
                 break
             time.sleep(delay)
@@ -67,35 +65,40 @@ class SearchEngine:
         return list(urls)[:count]
 
     def first_page(self, query: str) -> list[dict[str, str]]:
-        found = (one for one in self._page(query, 1)["results"] if isinstance(one, dict))
-        return [
-            {
-                "url": url,
-                "title": str(one.get("title") or ""),
-                "snippet": str(one.get("content") or ""),
-            }
-            for one in found
-            if (url := try_resolve(str(one.get("url"))))
-        ]
+        return _results_in(self._page(query, 1))
 
     def _page(self, query: str, number: int) -> dict[str, Any]:
-        arguments = urlencode({"q": query, "format": "json", "pageno": number})
-        request = urllib.request.Request(f"{self._url}?{arguments}", headers=self._headers)
+        url = f"{self._url}?{urlencode({'q': query, 'format': 'json', 'pageno': number})}"
         check = "Check WEBCRAWL_SEARXNG_URL."
         try:
-            with self._opener.open(request, timeout=_TIMEOUT) as response:
-                answer = json.loads(response.read(_MOST_BYTES))
+            with ThreadPoolExecutor(1) as thread:  # The caller's thread may have an event loop.
+                exchange = thread.submit(asyncio.run, self._get(url)).result()
+        except FetchError as error:
+            raise UserError(f"SearXNG cannot be reached at {self._url}: {error}. {check}") from None
+        if (status := exchange.head.status) >= 300:
+            moved = exchange.head.get("location")
+            advice = f"It has moved to {moved!r}. {check}" if moved else _ADVICE.get(status, check)
+            raise UserError(f"SearXNG at {self._url} answered {status}. {advice}")
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(exchange.body)
             if isinstance(answer, dict) and isinstance(answer.get("results"), list):
                 return answer
-        except HTTPError as error:
-            moved = error.headers.get("Location")
-            advice = f"It has moved to {moved!r}. {check}" if moved else _ADVICE.get(error.code)
-            raise UserError(
-                f"SearXNG at {self._url} answered {error.code}. {advice or check}"
-            ) from None
-        except (OSError, http.client.HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            raise UserError(f"SearXNG cannot be reached at {self._url}: {cause}. {check}") from None
-        except (ValueError, RecursionError):
-            pass
         raise UserError(f"{self._url} did not answer with SearXNG's JSON. {check}")
+
+    async def _get(self, url: str) -> Exchange:
+        """Fetch `url` without following a redirect, which could take the login elsewhere."""
+        fetch = Fetch(url, _LIMITS, self._fields, proxy=proxy_from_environment(url))
+        guard = Guard([host_of(url)], ())  # The user named this host, so it may be private.
+        with closing(Client(guard, self._dialer, Resolver(), most_idle=0)) as client:
+            exchange = await client.fetch(fetch)
+        if exchange.cut_by:
+            raise FetchError(exchange.cut_by, "its answer was cut short")
+        return exchange
+
+
+def _results_in(answer: dict[str, Any]) -> list[dict[str, str]]:
+    return [
+        {"url": url, "title": str(one.get("title") or ""), "snippet": str(one.get("content") or "")}
+        for one in answer["results"]
+        if isinstance(one, dict) and (url := try_resolve(str(one.get("url"))))
+    ]

@@ -87,6 +87,11 @@ def port_of(url: str) -> int | None:
     return int(port) if port else None
 
 
+def effective_port(url: str) -> int:
+    """Return the port to connect to."""
+    return port if (port := port_of(url)) is not None else 443 if url.startswith("https:") else 80
+
+
 def origin_of(url: str) -> str:
     return url[: url.index("/", url.index(":") + 3)]
 

@@ -2,18 +2,15 @@
 
 import asyncio
 import time
-import urllib.request
-from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from webcrawl.documents.read import MAX_TEXT_SIZE
 from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.coding import ACCEPT_ENCODING, unpack
 from webcrawl.fetch.connection import Limits
-from webcrawl.fetch.dialing import Dialer, Proxy
+from webcrawl.fetch.dialing import Dialer, proxy_from_environment
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, NotNowError
@@ -23,7 +20,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.policy.politeness import robots
 from webcrawl.policy.politeness.pacing import pace, retry_after
 from webcrawl.repository.job import Manifest
-from webcrawl.urls.resolve import authority_of, host_of, origin_of, try_resolve
+from webcrawl.urls.resolve import host_of, origin_of, try_resolve
 
 _LIMITS = Limits(MAX_TEXT_SIZE, 60)
 
@@ -87,7 +84,9 @@ class Visitor:
             await asyncio.sleep(max(since + wait - time.monotonic(), 0))
             started, asked = time.monotonic(), 0.0
             try:
-                exchange = await self._client.fetch(Fetch(url, _LIMITS, fields, proxy=_proxy(url)))
+                exchange = await self._client.fetch(
+                    Fetch(url, _LIMITS, fields, proxy=proxy_from_environment(url))
+                )
                 head = exchange.head
                 asked = retry_after(head.get("retry-after"), head.get("date"), time.time())
                 return exchange
@@ -96,15 +95,3 @@ class Visitor:
             finally:
                 now = time.monotonic()
                 self._waits[host] = now, max(pace(delay, now - started, 0), asked)
-
-
-def _proxy(url: str) -> Proxy | None:
-    address = urllib.request.getproxies().get(url.partition(":")[0])
-    if not address or urllib.request.proxy_bypass(authority_of(url)):
-        return None
-    address = address if "://" in address else f"http://{address}"
-    if (resolved := try_resolve(address)) is None:
-        raise NotAskedError("the proxy is not an http or https proxy")
-    parts = urlsplit(address)
-    login = unquote(f"{parts.username}:{parts.password or ''}").encode()
-    return Proxy(resolved, b"Basic " + b64encode(login) if parts.username else None)
