@@ -3,7 +3,9 @@
 import json
 from collections import defaultdict
 
-from tests.support.site import Reply, article, links, plain, prose
+import pytest
+
+from tests.support.site import Reply, article, links, plain, prose, redirect
 
 STUFFED = article("stuffed") + "<p>" + "cheap watches best watches " * 15
 HIDDEN = f'<div style="position:absolute; left:-9999px">{prose("hidden", 30)}</div>'
@@ -102,6 +104,25 @@ def test_cloaking_is_checked_on_request_and_politely(serve, crawl):
     assert sorted(site.asked) == ["/"] * 2 + ["/cloaked"] * 3 + ["/lively"] * 3
     assert min(site.gaps) >= 0.2
     assert suspects(crawl) == {"cloaking": {site.url("/cloaked")}}
+
+
+@pytest.mark.parametrize(
+    ("robots", "why"),
+    [
+        (redirect("/rules.txt"), "robots.txt forbids it"),
+        (Reply(status=503), "/robots.txt could not be read"),
+        (plain("User-agent: *\nCrawl-delay: 999999"), "a longer wait than WEBCRAWL_MAX_WAIT"),
+    ],
+    ids=["redirected", "unreachable", "too slow"],
+)
+def test_the_check_for_cloaking_asks_for_no_page_against_robots_txt(serve, crawl, robots, why):
+    site = serve({"/": article("home"), "/rules.txt": plain("User-agent: *\nDisallow: /")})
+    crawl(site)
+    site.pages["/robots.txt"] = robots
+    site.log.clear()
+
+    assert why in crawl.webcrawl("report", "spam", "--cloaking").err
+    assert "/" not in site.asked
 
 
 def test_a_suspects_links_go_last_unless_an_honest_page_has_them_too(serve, any_crawl):

@@ -1,36 +1,97 @@
-"""Cloaking: asking for a few pages again, as a browser and as ourselves."""
+"""The check for cloaking, which asks for a few pages again, as webcrawl and as a browser.
+
+It needs raw responses under two user agents, and must record nothing, so it is not a crawl. It
+uses a crawl's client, address guard, robots policy and pacing, and sends no cookie and no login.
+"""
 
 import asyncio
 import json
+import math
 import random
+import time
 from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from webcrawl.core.errors import UserError
-from webcrawl.core.progress import Progress
 from webcrawl.core.terminal import counted
 from webcrawl.documents.read import MAX_TEXT_SIZE, read
 from webcrawl.documents.words import words
-from webcrawl.fetch.coding import unpack
-from webcrawl.fetch.messages import Exchange, FetchError
+from webcrawl.fetch.client import Client, Fetch
+from webcrawl.fetch.coding import ACCEPT_ENCODING, unpack
+from webcrawl.fetch.connection import Limits
+from webcrawl.fetch.dialing import Dialer, proxy_from_environment
+from webcrawl.fetch.dns import Resolver
+from webcrawl.fetch.guard import Guard
+from webcrawl.fetch.messages import Exchange, FetchError, NotNowError
+from webcrawl.options.arguments import Options, parse_options
+from webcrawl.options.hosts import HostOptions
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
+from webcrawl.policy.politeness.robots import MAX_REDIRECTS, Rules, robots_in
 from webcrawl.policy.spam.signs import quoted
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, write_whole
 from webcrawl.results.query import Query
-from webcrawl.results.reports.visitor import NotAskedError, Visitor
-from webcrawl.urls.resolve import host_of
+from webcrawl.urls.redirects import redirect_target
+from webcrawl.urls.resolve import host_of, origin_of
 
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 
-_ALIKE = 0.6  # the share of their words that two answers have in common
+_ALIKE = 0.6  # Two answers are alike if they have this share of their words in common.
+_LIMITS = Limits(MAX_TEXT_SIZE, 60)
+_STORED_HTML = """
+    SELECT urls.url FROM urls JOIN visits ON visits.id = visit
+    WHERE urls.outcome = 'stored' AND urls.role = 'page' AND content_type LIKE '%html%'
+"""
+
+
+class _SkippedError(Exception):
+    """A page cannot be checked, for the reason in the message."""
+
+
+def earlier_checks(job: Job) -> dict[str, str]:
+    """Return the evidence for each page that has been checked. It is empty for an honest page."""
+    try:
+        return dict(json.loads(job.cloaking_path.read_text())) if job.cloaking_path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise UserError(f"{job.cloaking_path} cannot be read: {error}. Delete it.") from None
+
+
+def check_sample(query: Query, suspects: list[str], size: int) -> dict[str, str]:
+    """Check `size` pages, keep the results in the job, and return the evidence for each page."""
+    job = query.job
+    if job.is_running():
+        raise UserError(f"The job {job.path} is running, and its hosts would be asked too often.")
+    check = _Check(query, _sample(query.catalogue, suspects, size))
+    asyncio.run(check.run())
+    write_whole(job.cloaking_path, json.dumps(earlier_checks(job) | check.evidence, indent=0))
+    query.say(f"Checked {counted(len(check.evidence), 'page')} for cloaking.")
+    for url, why in check.skipped.items():
+        query.say(f"warning: {url} was not checked: {why}.")
+    return check.evidence
+
+
+def _sample(catalogue: Catalogue, suspects: list[str], size: int) -> list[str]:
+    """Choose pages from each host in turn: first its suspects, and then any at random."""
+    urls = [url for (url,) in catalogue.tuples(_STORED_HTML)]
+    random.Random(0).shuffle(urls)
+    by_host = defaultdict(list)
+    for url in dict.fromkeys([*suspects, *urls]):
+        by_host[host_of(url)].append(url)
+    turns = zip_longest(*by_host.values())
+    return list(islice(filter(None, chain.from_iterable(turns)), size))
 
 
 class _View(NamedTuple):
+    """What one request for a page was shown."""
+
     location: str | None
     text: str
 
-    def measure(self, other: "_View") -> float:
+    def similarity(self, other: "_View") -> float:
         ours, theirs = set(words(self.text)), set(words(other.text))
         if self.location != other.location:
             return 0.0
@@ -40,76 +101,93 @@ class _View(NamedTuple):
         return f"a redirect to {self.location}" if self.location else quoted(self.text)
 
 
-def earlier_checks(job: Job) -> dict[str, str]:
-    try:
-        return dict(json.loads(job.cloaking_path.read_text())) if job.cloaking_path.exists() else {}
-    except (ValueError, TypeError) as error:
-        raise UserError(f"{job.cloaking_path} cannot be read: {error}. Delete it.") from None
+@dataclass
+class _Host:
+    """What the pacing policy needs to know of a host. The lock allows one request at a time."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    answered_at: float = -math.inf
+    response_time: float = 0.0
+    crawl_delay: float = 0.0
+    retry_after: float = 0.0
 
 
-def _sample(catalogue: Catalogue, first: list[str], size: int) -> list[str]:
-    """The hosts take turns, each with its pages in `first`, and then with any."""
-    sql = (
-        "SELECT urls.url FROM urls JOIN visits ON visits.id = visit"
-        " WHERE urls.outcome = 'stored' AND urls.role = 'page' AND content_type LIKE '%html%'"
-    )
-    urls = [url for (url,) in catalogue.tuples(sql)]
-    random.Random(0).shuffle(urls)
-    by_host = defaultdict(list)
-    for url in dict.fromkeys([*first, *urls]):
-        by_host[host_of(url)].append(url)
-    turns = zip_longest(*by_host.values())
-    return list(islice(filter(None, chain.from_iterable(turns)), size))
+class _Check:
+    def __init__(self, query: Query, urls: list[str]) -> None:
+        manifest = query.job.manifest()
+        settings = manifest.in_force | manifest.settings | dict(query.settings)
+        tuning = Tuning.from_settings(settings)
+        self._urls, self._progress, self._max_wait = urls, query.meter, tuning.max_wait
+        self._agent = settings.get("USER_AGENT") or tuning.user_agent
+        self._options = HostOptions(Options(**parse_options(manifest.options)), tuning.hosts)
+        guard = Guard(map(host_of, manifest.named_urls), tuning.allow_networks)
+        verify = bool(manifest.settings.get("DOWNLOAD_VERIFY_CERTIFICATES", True))
+        dialer = Dialer(verify=verify, authorities=tuning.ca_file)
+        self._client = Client(guard, dialer, Resolver(), most_idle=0)
+        self._hosts: dict[str, _Host] = defaultdict(_Host)
+        self.evidence: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}
 
+    async def run(self) -> None:
+        origins = set(map(origin_of, self._urls))
+        rules = {origin: asyncio.create_task(self._rules(origin)) for origin in origins}
+        with closing(self._client):
+            await asyncio.gather(*(self._check(url, rules[origin_of(url)]) for url in self._urls))
 
-def check_sample(query: Query, suspects: list[str], size: int) -> dict[str, str]:
-    """Check `size` pages, and return the evidence for each, which is empty for an honest page."""
-    job, urls = query.job, _sample(query.catalogue, suspects, size)
-    if job.is_running():
-        raise UserError(f"The job {job.path} is running, and its hosts would be asked too often.")
-    checked, skipped = asyncio.run(
-        _check_all(Visitor(job.manifest(), query.settings), urls, query.meter)
-    )
-    write_whole(job.cloaking_path, json.dumps(earlier_checks(job) | checked, indent=0))
-    query.say(f"Checked {counted(len(checked), 'page')} for cloaking.")
-    for url, why in skipped.items():
-        query.say(f"warning: {url} was not checked: {why}.")
-    return checked
-
-
-async def _check_all(
-    visitor: Visitor, urls: list[str], progress: Progress
-) -> tuple[dict[str, str], dict[str, str]]:
-    checked, skipped = {}, {}
-
-    async def check_one(url: str) -> None:
+    async def _check(self, url: str, rules: asyncio.Task[Rules]) -> None:
         try:
-            checked[url] = await _evidence(visitor, url)
-        except (NotAskedError, FetchError) as error:
-            skipped[url] = str(error)
-        progress("checking for cloaking", len(checked) + len(skipped), len(urls))
+            if not (await rules).allow(url):
+                raise _SkippedError("robots.txt forbids it")
+            self.evidence[url] = await self._compare(url)
+        except (_SkippedError, FetchError, NotNowError) as error:
+            self.skipped[url] = str(error)
+        done = len(self.evidence) + len(self.skipped)
+        self._progress("checking for cloaking", done, len(self._urls))
 
-    try:
-        await asyncio.gather(*map(check_one, urls))
-    finally:
-        visitor.close()
-    return checked, skipped
+    async def _compare(self, url: str) -> str:
+        """Return the evidence of cloaking. A third request rules out a page that always changes."""
+        ours, theirs = await self._view(url, self._agent), await self._view(url, BROWSER)
+        if (share := ours.similarity(theirs)) >= _ALIKE:
+            return ""
+        if ours.similarity(await self._view(url, self._agent)) < (1 + _ALIKE) / 2:
+            return ""
+        return f"a browser gets {theirs}, and a crawler {ours}: {share:.0%} of their words agree"
 
+    async def _view(self, url: str, agent: str) -> _View:
+        head = (exchange := await self._fetch(url, agent)).head
+        if head.status >= 400:  # To turn a visitor away is not to deceive it.
+            raise _SkippedError(f"it answered {head.status}")
+        content = unpack(exchange.body, head.tokens("content-encoding"), MAX_TEXT_SIZE)[0]
+        document = read(url, head, content)
+        return _View(head.location, f"{document.title} {document.text}")
 
-async def _evidence(visitor: Visitor, url: str) -> str:
-    """A page that changes on every visit differs from itself as much, which a third look shows."""
-    ours, theirs = _view(await visitor.get(url)), _view(await visitor.get(url, BROWSER))
-    if (measure := ours.measure(theirs)) >= _ALIKE:
-        return ""
-    if ours.measure(_view(await visitor.get(url))) < (1 + _ALIKE) / 2:
-        return ""
-    return f"a browser gets {theirs}, and a crawler {ours}: {measure:.0%} of their words agree"
+    async def _rules(self, origin: str) -> Rules:
+        name = host_of(url := f"{origin}/robots.txt")
+        if self._options.is_own(name):
+            return Rules()
+        for _ in range(MAX_REDIRECTS + 1):
+            exchange = await self._fetch(url, self._agent)
+            if not (url := redirect_target(exchange.head.location, url) or ""):
+                break
+        if (file := robots_in(exchange)) is None:
+            raise _SkippedError(f"{exchange.url} could not be read")
+        self._hosts[name].crawl_delay = max(self._hosts[name].crawl_delay, file.rules.delay)
+        return file.rules
 
-
-def _view(exchange: Exchange) -> _View:
-    head = exchange.head
-    if head.status >= 400:  # to turn a visitor away is not to deceive it
-        raise NotAskedError(f"it answered {head.status}")
-    content = unpack(exchange.body, head.tokens("content-encoding"), MAX_TEXT_SIZE)[0]
-    document = read(exchange.url, head, content)
-    return _View(head.location, f"{document.title} {document.text}")
+    async def _fetch(self, url: str, agent: str) -> Exchange:
+        host, delay = self._hosts[host_of(url)], self._options[host_of(url)].delay
+        fields = [(b"User-Agent", agent.encode()), (b"Accept-Encoding", ACCEPT_ENCODING.encode())]
+        fetch = Fetch(url, _LIMITS, fields, proxy=proxy_from_environment(url))
+        async with host.lock:
+            if asks_too_much(host.crawl_delay, host.retry_after, delay, self._max_wait):
+                raise _SkippedError("its host asks for a longer wait than WEBCRAWL_MAX_WAIT")
+            wait = max(pace(delay, host.response_time, host.crawl_delay), host.retry_after)
+            await asyncio.sleep(max(host.answered_at + wait - time.monotonic(), 0))
+            started, host.retry_after = time.monotonic(), 0.0
+            try:
+                head = (exchange := await self._client.fetch(fetch)).head
+            finally:
+                host.answered_at = time.monotonic()
+                host.response_time = host.answered_at - started
+            host.retry_after = retry_after(head.get("retry-after"), head.get("date"), time.time())
+            return exchange
