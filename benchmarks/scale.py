@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3
 import statistics
 import subprocess
 import sys
@@ -18,6 +17,8 @@ import redis
 from benchmarks.measure import table, timed, watched
 from benchmarks.servers import redis_server
 from benchmarks.web import Web, serving
+from webcrawl.core.containers import batches
+from webcrawl.core.database import Database
 from webcrawl.frontier.contract import Queued, Release, Settlement, Store
 from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.redis.shards import Shards
@@ -59,9 +60,12 @@ def fill(store: Store, urls: int, hosts: int, port: int, ordering: Ordering = _B
 def fill_quickly(path: Path, urls: int, port: int) -> None:
     """By the frontier's own step, but with a cache that holds all of it. This is not measured."""
     links = (link for page in range(urls // _LINKS) for link in links_of(page, urls // 100, port))
-    with closing(sqlite3.connect(path)) as db, db:
-        db.executescript("PRAGMA cache_size = -3000000; PRAGMA temp_store = MEMORY")
-        db.executemany("INSERT INTO step_add VALUES (?, ?, ?, ?, ?)", links)
+    with closing(Database(path)) as db:
+        db.create("webcrawl.frontier.sqlite", "schema.sql", "steps.sql")
+        db.execute("PRAGMA cache_size = -3000000")
+        with db.transaction():
+            for batch in batches(links):
+                db.insert("step_add", batch)
     os.sync()  # or the disk is still busy with it when the timing begins
 
 

@@ -233,11 +233,11 @@ def test_what_is_restored_counts_once_and_is_never_queued(store):
     assert drain(store) == ["q"]
 
 
-def test_notes_travel_with_the_lease(store):
-    store.annotate({"a": {"robots": '["\\u00e9"]', "old": "1"}})
-    store.annotate({"a": {"old": ""}})
+def test_host_state_travels_with_the_lease(store):
+    store.set_host_state({"a": {"robots": '["\\u00e9"]', "old": "1"}})
+    store.set_host_state({"a": {"old": ""}})
     store.add([entry("1"), entry("2", "b")])
-    assert store.lease(9, LONG).notes == {"a": {"robots": '["\\u00e9"]'}, "b": {}}
+    assert store.lease(9, LONG).states == {"a": {"robots": '["\\u00e9"]'}, "b": {}}
 
 
 def test_the_page_budget_counts_open_leases(store):
@@ -268,7 +268,7 @@ def test_the_page_budget_survives_a_race(store):
 
 def test_an_empty_store(store):
     assert store.tally() == Tally()
-    assert (list(store.pending()), store.host("a"), store.shared()) == ([], None, {})
+    assert (list(store.pending()), store.host("a"), store.crawl_state("a")) == ([], None, {})
 
 
 def test_the_index_finds_originals_by_token_and_bounds_each_bucket(store):

@@ -50,7 +50,7 @@ def test_each_shard_lies_in_one_cluster_slot(shards):
 
 def test_a_lost_crawl_is_never_taken_for_a_finished_one(shards):
     store = RedisStore(shards, "w")
-    shards.client.delete(shards.key(2, "tally"))
+    shards.client.delete(shards.key(2, "counts"))
     with pytest.raises(CrawlLostError):
         store.tally()
     with pytest.raises(CrawlLostError):

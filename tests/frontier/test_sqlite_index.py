@@ -12,7 +12,7 @@ def test_every_page_is_found_under_every_token_through_sweeps_and_restarts(tmp_p
     chance, pages = random.Random(1), []
     for _ in range(4):
         db = Database(tmp_path / "index")
-        db.create("webcrawl.frontier", "schema.sql")
+        db.create("webcrawl.frontier.sqlite", "schema.sql")
         index = SqliteIndex(db, most_fresh=100)
         for _ in range(75):
             body, text, *bands = (chance.getrandbits(64) - 2**63 for _ in range(10))

@@ -121,8 +121,8 @@ def test_robots_txt_is_read_again_after_a_day(serve, crawl):
     crawl(site, max_pages=1)
     with closing(SqliteStore(crawl.path / "frontier.sqlite")) as store:
         name = f"robots {site.url('')}"
-        read_at, *rules = json.loads(store.notes(site.host)[name])
-        store.annotate({site.host: {name: json.dumps([read_at - 24 * 3600, *rules])}})
+        read_at, *rules = json.loads(store.host_state(site.host)[name])
+        store.set_host_state({site.host: {name: json.dumps([read_at - 24 * 3600, *rules])}})
     site.pages |= robots("Disallow: /1")
     crawl(max_pages="none")
     assert site.asked == ["/", "/0"]

@@ -20,7 +20,7 @@ def _control(command: Callable[..., str]) -> Callable[..., None]:
     @settings_option
     @wraps(command)
     def run(job: Job, settings: Settings, **options: Any) -> None:
-        with closing(open_store(job, settings)) as store:
+        with closing(open_store(job, settings, write=True)) as store:
             said = command(store, **options)
             click.echo(printable(f"{said} {controls.when(job, store)}"))
 

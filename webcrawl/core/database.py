@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from webcrawl.core.formats import FORMAT, check_format
+
 _ROWS_PER_STATEMENT = 64
 
 
@@ -17,23 +19,47 @@ class Database:
 
     sqlite3 gives up the GIL for every row that it writes or returns, and beside a busy reactor
     each return of the GIL costs more than the row did. So `insert` and `rows` move many rows in
-    one step, and work that is done per row lives in the schemas' triggers.
+    one step, and work that is done per row lives in triggers.
     """
 
-    def __init__(self, path: Path, *, durable: bool = False) -> None:
+    def __init__(self, path: Path, *, durable: bool = False, parameters: str = "") -> None:
+        """Open the file, or create it. `parameters` is the query of an SQLite URI."""
+        self.path = path
         self._db = sqlite3.connect(
-            path, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=512
+            f"{path.absolute().as_uri()}?{parameters}",
+            uri=True,
+            timeout=30,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=512,
         )
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.execute("PRAGMA cache_size = -16384")
         self.execute("PRAGMA wal_autocheckpoint = 4000")
         self.execute("PRAGMA temp_store = MEMORY")
 
-    def create(self, package: str, schema: str) -> None:
-        """Apply a schema from a package's data, unless the file has one already."""
+    @property
+    def format(self) -> int:
+        """Return the format that the file states. Format 1 left its `user_version` at 0."""
+        return check_format(self.value("PRAGMA user_version") or 1, str(self.path))
+
+    def create(self, package: str, schema: str, program: str | None = None) -> None:
+        """Make the tables in `schema` if the file is empty, and then run `program`.
+
+        Both name SQL files in `package`. The program holds the triggers and views. They are
+        temporary, so a job always runs those of the release that opens it.
+        """
         if self.value("SELECT count(*) FROM sqlite_master") == 0:
             self.execute("PRAGMA journal_mode = WAL")
-            self._db.executescript(f"BEGIN; {files(package).joinpath(schema).read_text()} COMMIT;")
+            self._run(
+                f"PRAGMA user_version = {FORMAT}; {files(package).joinpath(schema).read_text()}"
+            )
+        if program:
+            assert self.format == FORMAT, "a file is migrated before it is opened for writing"
+            self._run(files(package).joinpath(program).read_text())
+
+    def _run(self, script: str) -> None:
+        self._db.executescript(f"BEGIN; {script} COMMIT;")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

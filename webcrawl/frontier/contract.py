@@ -29,16 +29,21 @@ from webcrawl.frontier.schedule import Schedule
 from webcrawl.policy.duplicates.index import Index
 
 BACKGROUND = 2**53
-SPARES_BACKGROUND = (
-    "max_pages_per_host"  # the one hold under which they are still leased on their own
-)
+# This is the one hold under which background fetches are still leased on their own.
+SPARES_BACKGROUND = "max_pages_per_host"
 
-Notes = dict[str, str]  # what workers tell each other about a host
+State = dict[str, str]  # The named values of one host, or of one section of the crawl's state.
+Changes = Mapping[str, Mapping[str, str]]  # New values by host or section. "" deletes a value.
 
 
-def under(prefix: str, notes: Notes) -> Notes:
-    """Those whose names begin so, by the rest of their names."""
-    return {n.removeprefix(prefix): notes[n] for n in sorted(notes) if n.startswith(prefix)}
+def under(prefix: str, state: State) -> State:
+    """Return the values whose names begin with `prefix`, by the rest of their names."""
+    return {n.removeprefix(prefix): state[n] for n in sorted(state) if n.startswith(prefix)}
+
+
+def flattened(changes: Changes) -> list[tuple[str, str, str]]:
+    """Return each change as a row of its host or section, its name and its value."""
+    return [(owner, *change) for owner, values in changes.items() for change in values.items()]
 
 
 class StoreUnavailableError(Exception):
@@ -103,12 +108,14 @@ class Lease(NamedTuple):
 
 class Grant(NamedTuple):
     leases: list[Lease]
-    notes: dict[str, Notes]  # for the hosts of those leases
+    states: dict[str, State]  # of the hosts of those leases
     next_in: float | None  # until more might be leased, as far as is known
 
     def plus(self, other: "Grant") -> "Grant":
         waits = (wait for wait in (self.next_in, other.next_in) if wait is not None)
-        return Grant(self.leases + other.leases, self.notes | other.notes, min(waits, default=None))
+        return Grant(
+            self.leases + other.leases, self.states | other.states, min(waits, default=None)
+        )
 
 
 class Release(NamedTuple):
@@ -125,7 +132,7 @@ class Fate(StrEnum):
     RETURN = "return"  # to the front of its queue, unchanged
     DEFER = "defer"  # to the back of its queue, after a wait
     PARK = "park"
-    SCHEDULE = "shelve"
+    SCHEDULE = "schedule"
 
 
 class Settlement(NamedTuple):
@@ -193,8 +200,11 @@ class Frontier(Protocol):
 
     def settle(self, settlements: Sequence[Settlement]) -> None: ...
 
-    def annotate(self, notes: Mapping[str, Notes]) -> None:
-        """Change hosts' notes. An empty value removes one."""
+    def set_host_state(self, changes: Changes) -> None:
+        """Change the state of hosts, which every lease on them carries."""
+
+    def set_crawl_state(self, changes: Changes) -> None:
+        """Change sections of the crawl's state. The changes to one section are made in order."""
 
     def tally(self) -> Tally: ...
 
@@ -251,12 +261,10 @@ class Ledger(Protocol):
 
     def held(self) -> list[HostQueue]: ...
 
-    def notes(self, host: str) -> Notes: ...
+    def host_state(self, host: str) -> State: ...
 
-    def shared(self) -> dict[str, str]:
-        """Facts about the whole crawl."""
-
-    def share(self, facts: Mapping[str, str]) -> None: ...
+    def crawl_state(self, section: str) -> State:
+        """Return a section as text. `frontier.state` has the typed accessors that callers use."""
 
 
 class Store(Frontier, Ledger, Protocol):

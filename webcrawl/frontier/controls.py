@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from webcrawl.frontier.contract import Notes, Store, under
+from webcrawl.frontier.contract import Store, under
+from webcrawl.frontier.state import Table
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.scope import without_www
 
-NOTES = "(controls)"
+_CONTROLS = Table("controls", str, str)
 
 _PAUSED = "paused"
 _HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "
@@ -24,12 +25,12 @@ _BATCH = 1000
 class Batch(NamedTuple):
     """Of seeds that are still to be queued. A search engine's are not trusted."""
 
-    note: str
+    name: str
     lines: str
 
     @property
     def is_trusted(self) -> bool:
-        return self.note.startswith(_NAMED)
+        return self.name.startswith(_NAMED)
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,16 @@ class Controls:
 
     @classmethod
     def of(cls, store: Store) -> Self:
-        notes = store.notes(NOTES)
-        delays = under(_DELAY, notes)
+        state = _CONTROLS.read(store)
+        delays = under(_DELAY, state)
         return cls(
-            _PAUSED in notes,
-            tuple(under(_HOST, notes)),
-            tuple(under(_PATTERN, notes)),
+            _PAUSED in state,
+            tuple(under(_HOST, state)),
+            tuple(under(_PATTERN, state)),
             {host: float(delay) for host, delay in delays.items() if delay != _USUAL},
             tuple(host for host, delay in delays.items() if delay == _USUAL),
-            tuple(Batch(*note) for note in notes.items() if note[0].startswith((_NAMED, _FOUND))),
-            tuple(under(_UNBLOCKED, notes)),
+            tuple(Batch(*item) for item in state.items() if item[0].startswith((_NAMED, _FOUND))),
+            tuple(under(_UNBLOCKED, state)),
         )
 
     @property
@@ -73,31 +74,32 @@ class Controls:
 
 
 def pause(store: Store, paused: bool) -> None:
-    _note(store, {_PAUSED: "1" * paused})
+    _CONTROLS.write(store, {_PAUSED: "1" * paused})
 
 
 def block(store: Store, what: str, *, is_pattern: bool, blocked: bool) -> None:
     name = (_PATTERN if is_pattern else _HOST) + what
-    _note(store, {name: "1"} if blocked else {name: "", _UNBLOCKED + secrets.token_hex(4): "1"})
+    _CONTROLS.write(
+        store, {name: "1"} if blocked else {name: "", _UNBLOCKED + secrets.token_hex(4): "1"}
+    )
 
 
 def set_delay(store: Store, host: str, seconds: float | None) -> None:
-    _note(store, {_DELAY + without_www(host): _USUAL if seconds is None else str(seconds)})
+    _CONTROLS.write(
+        store, {_DELAY + without_www(host): _USUAL if seconds is None else str(seconds)}
+    )
 
 
 def add_seeds(store: Store, urls: Sequence[str], *, trusted: bool) -> None:
     texts = ("\n".join(urls[start : start + _BATCH]) for start in range(0, len(urls), _BATCH))
-    _note(store, {f"{_NAMED if trusted else _FOUND}{fingerprint(text):x}": text for text in texts})
-
-
-def note_sown(store: Store, batch: Batch) -> None:
-    _note(store, {batch.note: ""})
-
-
-def note_unblocked(store: Store, names: Sequence[str]) -> None:
-    _note(store, {_UNBLOCKED + name: "" for name in names})
-
-
-def _note(store: Store, notes: Notes) -> None:
+    prefix = _NAMED if trusted else _FOUND
     with store.together():
-        store.annotate({NOTES: notes})
+        _CONTROLS.write(store, {f"{prefix}{fingerprint(text):x}": text for text in texts})
+
+
+def mark_injected(store: Store, batch: Batch) -> None:
+    _CONTROLS.write(store, {batch.name: None})
+
+
+def mark_readmitted(store: Store, tokens: Sequence[str]) -> None:
+    _CONTROLS.write(store, {_UNBLOCKED + token: None for token in tokens})

@@ -59,11 +59,11 @@ class Origin:
     @property
     def probe_url(self) -> str | None:
         """A page that worked, and so can show whether the server does."""
-        return self.host.read(f"witness {self.name}") or None
+        return self.host.read(f"probe {self.name}") or None
 
     @probe_url.setter
     def probe_url(self, url: str) -> None:
-        self.host.write(f"witness {self.name}", url)
+        self.host.write(f"probe {self.name}", url)
 
     @property
     def was_reached(self) -> bool:

@@ -58,7 +58,7 @@ def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
 
 
 def _credit(store: Store, host: str) -> Credit:
-    return Credit(*json.loads(store.notes(host).get(claims.NOTE, "[]")))
+    return Credit(*json.loads(store.host_state(host).get(claims.NOTE, "[]")))
 
 
 def take_over(store: Store, ordering: Ordering, targets: Sequence[Entry], since: float) -> None:
@@ -72,7 +72,7 @@ def take_over(store: Store, ordering: Ordering, targets: Sequence[Entry], since:
     store.schedule.amend([(old._replace(due=0.0), old.payload) for old in unvisited])
 
 
-def revision_note(entry: Entry) -> str:
+def revision_key(entry: Entry) -> str:
     """Among its host's, from before a page's change is recorded until its lease has ended.
 
     A repeat of that lease still has the old validators, and must not trust them.

@@ -1,13 +1,12 @@
 """Who works on a crawl. The records are kept as the notes of a host that cannot exist."""
 
-import json
 from typing import NamedTuple
 
 from webcrawl.frontier.contract import Store
+from webcrawl.frontier.state import Table, record
 
 REPORT_INTERVAL = 2.0
 _SILENCE = 10.0
-_HOST = "(workers)"
 
 
 class Member(NamedTuple):
@@ -25,8 +24,11 @@ class Member(NamedTuple):
         )
 
 
+_MEMBERS = Table("workers", record(Member))
+
+
 def report(store: Store, member: Member) -> None:
-    store.annotate({_HOST: {member.name: json.dumps(member)}})
+    _MEMBERS.write(store, {member.name: member})
 
 
 def running(store: Store) -> list[Member]:
@@ -34,4 +36,4 @@ def running(store: Store) -> list[Member]:
 
 
 def members(store: Store) -> list[Member]:
-    return sorted(Member(*json.loads(record)) for record in store.notes(_HOST).values())
+    return sorted(_MEMBERS.read(store).values())

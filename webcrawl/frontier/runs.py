@@ -1,13 +1,9 @@
 """A crawl's numbered runs. The latest is kept in the notes of a host that cannot exist."""
 
-import json
 from typing import NamedTuple
 
-from webcrawl.frontier.contract import Notes
+from webcrawl.frontier.state import Table, Value, record
 from webcrawl.options.arguments import Refresh
-
-NOTES = "(run)"
-_NAME = "run"
 
 
 class Run(NamedTuple):
@@ -25,10 +21,6 @@ class Run(NamedTuple):
     def is_continuous(self) -> bool:
         return self.is_open and self.mode == Refresh.CONTINUOUS
 
-    @property
-    def note(self) -> dict[str, Notes]:
-        return {NOTES: {_NAME: json.dumps(self)}}
 
-
-def run_in(notes: Notes) -> Run:
-    return Run(*json.loads(notes.get(_NAME, "[]")))
+RUN = Value("run", Run(), record(Run))  # the latest run
+CHANGED_ROBOTS = Table[int]("changed robots")  # the hosts whose robots.txt has changed in a run

@@ -7,7 +7,7 @@ from scrapy.http import Response
 from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.fetch.messages import NotNowError
-from webcrawl.frontier.host import RETRY_NOTE
+from webcrawl.frontier.host import RETRY_KEY
 from webcrawl.frontier.origin import crawl_delay
 from webcrawl.middlewares.base import leased
 from webcrawl.policy.politeness.failures import Trouble, trouble_with
@@ -27,7 +27,7 @@ class PacingMiddleware(Component):
         budget = ticket.options.max_pages_per_host if is_new_page else None
         usual = self._pace(ticket, 0.0)
         slots = self._slots(ticket, usual)
-        due = max(host.not_before, host.read(RETRY_NOTE) or 0.0)
+        due = max(host.not_before, host.read(RETRY_KEY) or 0.0)
         due = max(due, 0.0 if ticket.is_own else ticket.origin.crawl_delay_ends)
         if budget and ticket.lease.host_pages >= budget:
             ticket.release(hold=Reason.MAX_PAGES_PER_HOST)
@@ -49,7 +49,7 @@ class PacingMiddleware(Component):
         now = self.worker.dispatcher.now()
         asked = retry_after(head.get("retry-after"), head.get("date"), now) if head else 0.0
         if asked:  # a control may cut the frontier's wait short
-            ticket.origin.host.write(RETRY_NOTE, now + asked + _CLOCK_LAG)
+            ticket.origin.host.write(RETRY_KEY, now + asked + _CLOCK_LAG)
         self._release(ticket, asked, trouble_with(response.status) in (None, Trouble.BROKEN))
         return response
 

@@ -8,7 +8,7 @@ from scrapy.http import Response
 from webcrawl.addon import Component
 from webcrawl.core.outcomes import Outcome
 from webcrawl.documents.directives import from_headers
-from webcrawl.frontier.revisits import is_watched, revision_note
+from webcrawl.frontier.revisits import is_watched, revision_key
 from webcrawl.middlewares.base import leased, refusal
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.signature import checksum
@@ -27,7 +27,7 @@ class RevisitMiddleware(Component):
             return request
         if entry.depth and (reason := self.worker.plan.admission.refusal(entry)):
             raise refusal(ticket, reason)
-        if ticket.origin.host.read(revision_note(entry)):  # what the catalogue holds is not known
+        if ticket.origin.host.read(revision_key(entry)):  # what the catalogue holds is not known
             ticket.entry = replace(
                 entry, history=history._replace(validators=None, digest=0, outline="")
             )

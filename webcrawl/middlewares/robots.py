@@ -22,7 +22,6 @@ from webcrawl.policy.politeness.failures import Outage
 from webcrawl.policy.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, parse_robots
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, origin_of, try_resolve
-from webcrawl.worker.revisits.refresher import NEW_RULES
 from webcrawl.worker.ticket import Ticket
 
 _LONGEST_ASKING = 300.0  # after this, a fetch that was redirected to another host has failed
@@ -137,7 +136,9 @@ class RobotsMiddleware(Component):
     def _note_new_rules(self, ticket: Ticket, origin: Origin) -> None:
         """After a redirect to another host the old rules are not at hand, so they may differ."""
         if origin.was_reached or origin.host is not ticket.origin.host:
-            self.worker.dispatcher.annotate(runs.NOTES, NEW_RULES + origin.host.name, "1")
+            self.worker.dispatcher.set_crawl_state(
+                runs.CHANGED_ROBOTS.change({origin.host.name: 1})
+            )
 
     def _fail(self, ticket: Ticket, error: FetchError) -> None:
         subject, now = self._subject(ticket), self.worker.dispatcher.now()

@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from webcrawl.core.database import Database
 from webcrawl.fetch.messages import Exchange
+from webcrawl.repository.job import sync_directory
 from webcrawl.repository.warc import Body, RecordMaker, digest
 
 logger = logging.getLogger(__name__)
@@ -104,9 +105,7 @@ class Archive:
         self._db.execute("INSERT INTO warc_files VALUES (?, 0)", name)
         self._name, self._file = name, (self._directory / name).open("xb", _BUFFER)
         self._file.write(self._records.info(name, time.time()))
-        directory = os.open(self._directory, os.O_RDONLY)
-        os.fsync(directory)
-        os.close(directory)
+        sync_directory(self._directory)
         return self._file
 
     def _sync(self) -> None:

@@ -10,13 +10,14 @@ from typing import Any
 from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.repository.page import FIELDS, METADATA
+from webcrawl.repository.reading import open_to_read
 from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.redirects import follow
 
 Row = dict[str, Any]
 
 PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell what is queued
 
-_MAX_HOPS = 30
 _NO_FLAWS = (Reason.ROBOTS_TXT, Reason.NOINDEX, Reason.NOFOLLOW, Reason.NOARCHIVE)
 _IN_URLS = ("url", "outcome", "reason", "depth", "parent", "duplicate_of")
 _OF_VISIT = ", ".join(
@@ -46,25 +47,26 @@ _TIMELINE = """
 
 def open_catalogue(path: Path) -> Database:
     db = Database(path, durable=True)
-    db.create(__package__, "catalogue.sql")
+    db.create(__package__, "catalogue.sql", "catalogue_triggers.sql")
     return db
 
 
 class Catalogue:
     def __init__(self, path: Path) -> None:
-        self._db = open_catalogue(path)
-        self._db.execute("PRAGMA temp_store = FILE")  # a reader's sorts may be of any size
+        self._db = open_to_read(path)
 
     def state(self, key: str) -> Row | None:
         return next(_rows(self._db.execute(f"{_STATE} WHERE urls.key = ?", key)), None)
 
     def end_of_redirects(self, key: str) -> Row | None:
         """The state of the URL that this one leads to, as far as that has one."""
-        state = self.state(key)
-        for _ in range(_MAX_HOPS):
-            target = state and state["location"] and self.state(canonical_key(state["location"]))
-            state = target or state
-        return state
+
+        def next_key(key: str) -> str | None:
+            state = self.state(key)
+            target = state and state["location"] and canonical_key(state["location"])
+            return target if target and self.state(target) else None
+
+        return self.state(follow(key, next_key).end)
 
     def withheld(self) -> Iterator[Row]:
         """The pages whose body was not kept, because they said so."""

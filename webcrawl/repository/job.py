@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.formats import FORMAT as FORMAT
+from webcrawl.core.formats import check_format
 
-FORMAT = 1
 _LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether anyone else does
 
 
@@ -106,7 +107,9 @@ class Job:
             raise UserError(f"{path} is missing or empty. Restore it from a copy, or {cure}.")
 
     def save(self, manifest: Manifest) -> None:
-        write_whole(self._manifest_path, json.dumps(asdict(manifest), indent=2) + "\n")
+        """Write job.json in the present format, which older releases then refuse."""
+        stored = asdict(manifest) | {"format": FORMAT}
+        write_whole(self._manifest_path, json.dumps(stored, indent=2) + "\n")
 
     def lock(self) -> None:
         """Make the directory if need be, and hold it until `unlock` or the process ends."""
@@ -139,6 +142,10 @@ class Job:
             self._lock.close()
             self._lock = None
 
+    @property
+    def is_locked_here(self) -> bool:
+        return self._lock is not None
+
     def is_running(self) -> bool:
         """In another process."""
         if self._lock:
@@ -169,12 +176,11 @@ def write_whole(path: Path, text: str) -> None:
     draft.replace(path)
 
 
-def check_format(version: int, subject: str) -> None:
-    if version > FORMAT:
-        raise UserError(
-            f"{subject} has format {version}, and this webcrawl reads formats up to {FORMAT}. "
-            "It was made by a newer release: upgrade webcrawl."
-        )
+def sync_directory(path: Path) -> None:
+    """Make the names in a directory survive a power cut."""
+    directory = os.open(path, os.O_RDONLY)
+    os.fsync(directory)
+    os.close(directory)
 
 
 def unused_path(parent: Path, stem: str) -> Path:

@@ -9,22 +9,38 @@ from webcrawl.core.errors import UserError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options import values
-from webcrawl.repository.job import Job, Manifest, check_format
+from webcrawl.repository.agreement import REBUILDING
+from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.migrations.files import migrate_job
+from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.secrets import with_secrets, without_password
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis.store import RedisStore
 
-REBUILDING = "rebuilding"  # a shared fact, while the frontier is only a part of the crawl
 
+def open_store(job: Job, given: Mapping[str, Any], *, write: bool = False) -> Store:
+    """Open the frontier of an existing job. `given` supplies a Redis password.
 
-def open_store(job: Job, given: Mapping[str, Any]) -> Store:
-    """The frontier of an existing job. `given` supplies a Redis password."""
-    manifest = job.manifest()
+    A job of an older format is read as it is, and migrated only in order to `write` to it.
+    """
+    manifest, store = job.manifest(), None
     job.check_whole()
-    if not manifest.redis_url:
+    if manifest.redis_url:
+        store = open_redis(redis_client(with_secrets(manifest, given, "REDIS_")), manifest)
+    if write:
+        return migrated(job, store, manifest.worker)
+    return store or SqliteStore(open_to_read(job.frontier_path))
+
+
+def migrated(job: Job, redis: "RedisStore | None", worker: str) -> Store:
+    """Bring a job and its crawl in Redis to the present format, and return a store to write to."""
+    if redis is None:
+        migrate_job(job)
         return SqliteStore(job.frontier_path)
-    return open_redis(redis_client(with_secrets(manifest, given, "REDIS_")), manifest)
+    from webcrawl.repository.migrations.fleet import migrate_fleet
+
+    return migrate_fleet(job, redis, worker)
 
 
 @contextmanager
@@ -65,12 +81,10 @@ def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None
 def open_redis(client: Any, manifest: Manifest, *, create: int | None = None) -> "RedisStore":
     """`create` is a new crawl's shard count."""
     from webcrawl.frontier.redis.shards import CrawlLostError, Shards
-    from webcrawl.frontier.redis.store import RedisStore
+    from webcrawl.repository.migrations.fleet import store_for
 
-    store = RedisStore(Shards(client, manifest.crawl_id, create=create), manifest.worker)
-    shared = store.shared()
-    check_format(int(shared.get("format", 0)), f"The crawl {manifest.crawl_id}")
-    if shared.get(REBUILDING):
+    store = store_for(Shards(client, manifest.crawl_id, create=create), manifest.worker)
+    store.tally()  # This raises if a shard is missing.
+    if REBUILDING.read(store):
         raise CrawlLostError(manifest.crawl_id)
-    store.tally()  # raises if a shard is missing
     return store

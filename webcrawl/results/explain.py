@@ -77,7 +77,7 @@ def explain(
         for entry in map(Entry.decode, islice(store.pending(host), most_queued)):
             if entry.key == key:
                 story.state = queued_row(entry, reason_to_wait(host, catalogue, store))
-                outage = store.notes(host).get(f"outage {origin_of(key)}")
+                outage = store.host_state(host).get(f"outage {origin_of(key)}")
                 story.trouble = json.loads(outage)[-1] if outage else None
                 break
     return story

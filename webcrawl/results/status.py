@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from webcrawl.core.outcomes import Outcome, Reason
-from webcrawl.frontier import roster, runs
+from webcrawl.frontier import roster
 from webcrawl.frontier.contract import HostQueue, Store, Tally
 from webcrawl.frontier.controls import Controls
-from webcrawl.frontier.runs import Run, run_in
+from webcrawl.frontier.runs import RUN, Run
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
 
@@ -100,7 +100,7 @@ def read_status(
     )
     if store:
         status.tally = store.tally()
-        status.run, status.next_due = run_in(store.notes(runs.NOTES)), store.schedule.next_due()
+        status.run, status.next_due = RUN.read(store), store.schedule.next_due()
         status.findings = catalogue.findings(status.run.number)
         status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
         status.controls = Controls.of(store)

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from webcrawl.core.containers import batches
 from webcrawl.core.outcomes import Change, Outcome, Role
-from webcrawl.frontier.contract import Notes, Settlement
-from webcrawl.frontier.revisits import hasten, revision_note, take_over
+from webcrawl.frontier.contract import Settlement, State
+from webcrawl.frontier.revisits import hasten, revision_key, take_over
 from webcrawl.frontier.runs import Run
 from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.policy.duplicates.signature import Similarity
@@ -101,17 +101,17 @@ class Committer:
 
     async def _begin_revisions(self, visits: list[Visit]) -> None:
         self._revising = [v.entry for v in visits if v.entry.own_history and v.change in _NEWS]
-        notes: dict[str, Notes] = {}
+        notes: dict[str, State] = {}
         for entry in self._revising:
-            notes.setdefault(entry.host, {})[revision_note(entry)] = "1"
+            notes.setdefault(entry.host, {})[revision_key(entry)] = "1"
         if notes:
-            await self._store_executor.call(self._worker.store.annotate, notes)
+            await self._store_executor.call(self._worker.store.set_host_state, notes)
 
     def _end_revisions(self) -> None:
         """Those of the last commit, whose leases have gone to be settled."""
         while self._revising:
             entry = self._revising.pop()
-            self._worker.dispatcher.annotate(entry.host, revision_note(entry), "")
+            self._worker.dispatcher.set_host_state(entry.host, revision_key(entry), "")
 
     async def _follow_moves(self, visits: list[Visit]) -> None:
         worker, targets = self._worker, (v.offers for v in visits if v.change is Change.GONE)

@@ -71,7 +71,7 @@ class ControlWatcher:
         changed = {host for host, _ in now.delays.items() - before.delays.items()}
         changed |= {*now.reset_delays} - {*before.reset_delays}
         for name in (twin + host for host in changed | self._repaced for twin in ("", "www.")):
-            (host := Host(name, lambda *_: None)).refresh(self._store.notes(name))
+            (host := Host(name, lambda *_: None)).refresh(self._store.host_state(name))
             chosen, hosts = now.delay_at(name), self._plan.hosts
             asked = 0.0 if hosts.is_own(name) else crawl_delay(host)
             self._store.repace(
@@ -81,7 +81,7 @@ class ControlWatcher:
 
     def _inject(self, batch: controls.Batch) -> None:
         adopt(self._store, self._job, self._plan, batch.lines.split("\n"), trusted=batch.is_trusted)
-        controls.note_sown(self._store, batch)
+        controls.mark_injected(self._store, batch)
         self._is_wider = True
 
     def _begin_readmitting(self, now: Controls) -> None:
@@ -90,7 +90,7 @@ class ControlWatcher:
 
         def unblock() -> Iterator[None]:
             yield from readmit_where(self._store, self._plan, Reason.BLOCKED, is_free)
-            controls.note_unblocked(self._store, now.unblocked)
+            controls.mark_readmitted(self._store, now.unblocked)
 
         if self._is_wider:
             self._is_wider = False

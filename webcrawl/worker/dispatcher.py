@@ -13,15 +13,16 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from webcrawl.frontier.contract import (
+    Changes,
     Fate,
     Grant,
     Lease,
     Move,
-    Notes,
     Parked,
     Queued,
     Release,
     Settlement,
+    State,
     Store,
 )
 from webcrawl.frontier.host import Host
@@ -39,7 +40,8 @@ _UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling 
 
 @dataclass
 class _Outbox:
-    notes: dict[str, Notes] = field(default_factory=lambda: defaultdict(dict))
+    host_state: dict[str, State] = field(default_factory=lambda: defaultdict(dict))
+    crawl_state: dict[str, State] = field(default_factory=lambda: defaultdict(dict))
     additions: list[Queued] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     refusals: list[Parked] = field(default_factory=list)
@@ -57,7 +59,8 @@ class _Outbox:
         store.park(self.refusals)
         if self.scheduled:
             store.schedule.amend([(entry, "") for entry in self.scheduled])
-        store.annotate(self.notes)
+        store.set_host_state(self.host_state)
+        store.set_crawl_state(self.crawl_state)
         now = time.monotonic()
         store.release([r._replace(wait=max(r.wait - (now - at), 0)) for at, r in self.releases])
         store.settle(self.settlements)
@@ -112,13 +115,17 @@ class Dispatcher:
     def schedule(self, entry: Scheduled) -> None:
         self._outbox.scheduled.append(entry)
 
-    def annotate(self, host: str, name: str, text: str) -> None:
-        self._outbox.notes[host][name] = text
+    def set_host_state(self, host: str, name: str, text: str) -> None:
+        self._outbox.host_state[host][name] = text
+
+    def set_crawl_state(self, changes: Changes) -> None:
+        for section, values in changes.items():
+            self._outbox.crawl_state[section].update(values)
 
     def host(self, name: str) -> Host:
         host = self._hosts.get(name)
         if host is None:
-            host = self._hosts[name] = Host(name, self.annotate)
+            host = self._hosts[name] = Host(name, self.set_host_state)
         return host
 
     def take(self) -> tuple[Lease, Host] | None:
@@ -199,9 +206,9 @@ class Dispatcher:
 
     def _receive(self, grant: Grant) -> None:
         self._clock_offset = self._store.now() - time.monotonic()
-        hosts = {name: self.host(name) for name in grant.notes}
+        hosts = {name: self.host(name) for name in grant.states}
         for name, host in hosts.items():  # what was noted during the step is newer still
-            host.refresh(grant.notes[name] | self._outbox.notes.get(name, {}))
+            host.refresh(grant.states[name] | self._outbox.host_state.get(name, {}))
         for lease in grant.leases:
             self._open[lease.token] = lease
             self._ready.append((lease, hosts[lease.host]))

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from webcrawl.core.saving import save
-from webcrawl.frontier.contract import Notes, Store
-from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.frontier.contract import State, Store
+from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.failures import OUTAGE_NOTE
 from webcrawl.policy.politeness.robots import ROBOTS_NOTE
-from webcrawl.repository.facts import seed_facts
+from webcrawl.repository.agreement import share_seeds
 from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import without_www
@@ -30,12 +30,12 @@ def inject(
     store: Store, plan: Plan, seeds: Sequence[Entry], untrusted: Container[str] = ()
 ) -> None:
     """Other workers do not know these seeds, so each carries its scope, and its host its trust."""
-    notes: dict[str, Notes] = {}
+    states: dict[str, State] = {}
     for seed in (seed for seed in seeds if seed.url not in untrusted):
         bare = without_www(seed.host)
-        notes |= {host: {TRUSTED_NOTE: "true"} for host in (bare, f"www.{bare}")}
-        notes[seed.host][OUTAGE_NOTE + origin_of(seed.key)] = ""
-    store.annotate(notes)
+        states |= {host: {TRUSTED_KEY: "true"} for host in (bare, f"www.{bare}")}
+        states[seed.host][OUTAGE_NOTE + origin_of(seed.key)] = ""
+    store.set_host_state(states)
     store.add([plan.ordering.queued(plan.admission.with_own_scope(seed)) for seed in seeds])
 
 
@@ -45,7 +45,9 @@ def adopt(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: b
     if not manifest.own_spider:  # whose scope is its own affair
         # Their robots.txt may have been read for an asset, with no regard to its sitemaps.
         strangers = (origin for origin in origins if not plan.admission.reaches(origin))
-        store.annotate({host_of(f"{origin}/"): {ROBOTS_NOTE + origin: ""} for origin in strangers})
+        store.set_host_state(
+            {host_of(f"{origin}/"): {ROBOTS_NOTE + origin: ""} for origin in strangers}
+        )
         known = set(manifest.seeds)
         new = [url for url in urls if url not in known]
         manifest.found.extend(() if trusted else new)
@@ -53,7 +55,7 @@ def adopt(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: b
         plan.admission.widen(new)
         job.save(replace(job.manifest(), seeds=manifest.seeds, found=manifest.found))
         if manifest.redis_url:
-            store.share(seed_facts(urls, set(urls).intersection(manifest.found)))
+            share_seeds(store, urls, set(urls).intersection(manifest.found))
     inject(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
 
 

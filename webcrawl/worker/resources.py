@@ -13,6 +13,7 @@ from webcrawl.documents.read import assets_in, reparse
 from webcrawl.documents.shells import is_shell
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.ordering import parked
+from webcrawl.frontier.state import Table, Value
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.bodies import as_read
 from webcrawl.repository.catalogue import Catalogue
@@ -20,8 +21,11 @@ from webcrawl.repository.job import Job
 from webcrawl.repository.log import entry_in
 from webcrawl.worker.plan import Plan
 
-_NOTES = "(resources)"  # which have been asked for since a crawl's or a worker's start
-_CHECKS = "checks"
+# What has been asked for without a break since the first page of the crawl, or of each worker.
+_CHECKS_LINKS = Value("checks links", 0)
+_FETCHES_ASSETS = Table[int]("fetches assets")
+_RENDER_MODES = Table("render modes", str, str)
+
 _BATCH = 1000
 _ARCHIVED = """
     SELECT visits.* FROM urls JOIN visits ON visits.id = visit
@@ -41,16 +45,17 @@ def check_for(link: Entry) -> Entry:
 
 def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:
     """Queue what was passed over while `assets`, `check_links` or `render` was off."""
-    notes, worker, options = store.notes(_NOTES), plan.manifest.worker, plan.options
-    if options.assets and worker not in notes:
+    worker, options = plan.manifest.worker, plan.options
+    if options.assets and worker not in _FETCHES_ASSETS.read(store):
         _queue(store, plan, _archived_assets(job, catalogue))
-    if options.check_links and _CHECKS not in notes:
+    if options.check_links and not _CHECKS_LINKS.read(store):
         outside = (one for one in store.parked() if one.reason == Reason.OUT_OF_SCOPE)
         _queue(store, plan, (check_for(Entry.decode(one.payload)) for one in outside))
-    if options.render != "never" and notes.get(rendering := f"render {worker}") != options.render:
+    if options.render != "never" and _RENDER_MODES.read(store).get(worker) != options.render:
         _queue(store, plan, _unrendered(job, catalogue, options.render))
-        store.annotate({_NOTES: {rendering: options.render}})
-    store.annotate({_NOTES: {worker: "1" * options.assets, _CHECKS: "1" * options.check_links}})
+        _RENDER_MODES.write(store, {worker: options.render})
+    _FETCHES_ASSETS.write(store, {worker: 1 if options.assets else None})
+    _CHECKS_LINKS.write(store, int(options.check_links))
 
 
 def _unrendered(job: Job, catalogue: Catalogue, mode: str) -> Iterator[Entry]:

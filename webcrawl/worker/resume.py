@@ -10,6 +10,7 @@ from webcrawl.core.containers import batches
 from webcrawl.core.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, Outcome, Reason
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Parked, Store
+from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.resolve import host_of
@@ -17,36 +18,36 @@ from webcrawl.worker.plan import Plan
 
 _BATCH = 1000
 _ON_ADMISSION = "admission"
-_RULES = "rules "  # and a worker: the digest of the rules by which it admits URLs
+
+_REFUSAL_RULES = Table("refusal rules", str, str)  # the result of `_digests` at the latest start
+_ADMISSION_RULES = Table("admission rules", str, str)  # the digest by which each worker admits URLs
 
 
 def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     """Queue the refused URLs that the plan may now allow, and count them."""
-    grounds, before = _grounds(plan), store.shared()
-    changed = {name for name, digest in grounds.items() if before.get(name) != digest}
-    changed.add(_name(Reason.HOST_FAILING))  # every start tries a failing host again
-    if _differing(before, grounds):
-        changed.add(_name(_ON_ADMISSION))
-    count = _fetch_withheld(store, plan, catalogue) if _name(Reason.ROBOTS_TXT) in changed else 0
-    if any(_ground_of(reason, grounds) in changed for reason in store.refusals()):
-        candidates = (p for p in store.parked() if _ground_of(p.reason, grounds) in changed)
+    digests, before = _digests(plan), _REFUSAL_RULES.read(store)
+    changed = {kind for kind, digest in digests.items() if before.get(kind) != digest}
+    changed.add(Reason.HOST_FAILING)  # Every start tries a failing host again.
+    if differing := _workers_differing(store, digests):
+        changed.add(_ON_ADMISSION)
+    count = _fetch_withheld(store, plan, catalogue) if Reason.ROBOTS_TXT in changed else 0
+    if any(_kind_of(reason, digests) in changed for reason in store.refusals()):
+        candidates = (p for p in store.parked() if _kind_of(p.reason, digests) in changed)
         count += _readmit(store, plan, (p for p in candidates if not _stood_in(p, catalogue)))
     # A worker that is running goes on refusing by its own rules, so they stay on record.
-    running = {_RULES + member.name for member in roster.running(store)}
-    settled = {*_differing(before, grounds)} - running | {_RULES + plan.manifest.worker}
-    store.share(grounds | dict.fromkeys(settled, grounds[_name(_ON_ADMISSION)]))
+    settled = differing - {member.name for member in roster.running(store)} | {plan.manifest.worker}
+    _REFUSAL_RULES.write(store, digests)
+    _ADMISSION_RULES.write(store, dict.fromkeys(settled, digests[_ON_ADMISSION]))
     return count
 
 
 def admit_what_others_refused(store: Store, plan: Plan) -> bool:
-    """Workers that started earlier may have a narrower scope. Returns whether any was queued."""
-    grounds = _grounds(plan)
-    if not _differing(store.shared(), grounds):
+    """Queue what workers with a narrower scope have refused, and return whether there was any."""
+    digests = _digests(plan)
+    if not _workers_differing(store, digests):
         return False
-    on_admission = (
-        p for p in store.parked() if _ground_of(p.reason, grounds) == _name(_ON_ADMISSION)
-    )
-    return _readmit(store, plan, (p for p in on_admission if p.reason not in AT_ITS_TURN)) > 0
+    on_admission = (p for p in store.parked() if p.reason not in (*digests, *AT_ITS_TURN))
+    return _readmit(store, plan, on_admission) > 0
 
 
 def readmit_where(
@@ -99,12 +100,13 @@ def _stood_in(parked: Parked, catalogue: Catalogue) -> bool:
     return bool(state and state["visit"])
 
 
-def _differing(facts: dict[str, str], grounds: dict[str, str]) -> list[str]:
-    ours = grounds[_name(_ON_ADMISSION)]
-    return [name for name, digest in facts.items() if name.startswith(_RULES) and digest != ours]
+def _workers_differing(store: Store, digests: dict[str, str]) -> set[str]:
+    """Return the workers that admit URLs by other rules than this one."""
+    ours = digests[_ON_ADMISSION]
+    return {worker for worker, digest in _ADMISSION_RULES.read(store).items() if digest != ours}
 
 
-def _grounds(plan: Plan) -> dict[str, str]:
+def _digests(plan: Plan) -> dict[str, str]:
     """For each kind of refusal, a digest of the options that it rests on."""
     options, tuning = plan.options, plan.tuning
     rests_on: dict[str, object] = {
@@ -123,14 +125,10 @@ def _grounds(plan: Plan) -> dict[str, str]:
         ],
     }
     return {
-        _name(kind): hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+        kind: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
         for kind, value in rests_on.items()
     }
 
 
-def _ground_of(reason: str, grounds: dict[str, str]) -> str:
-    return _name(reason) if _name(reason) in grounds else _name(_ON_ADMISSION)
-
-
-def _name(kind: str) -> str:
-    return f"grounds {kind}"
+def _kind_of(reason: str, digests: dict[str, str]) -> str:
+    return reason if reason in digests else _ON_ADMISSION

@@ -14,8 +14,8 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import NotNowError
-from webcrawl.frontier.contract import Notes, Store, StoreUnavailableError
-from webcrawl.frontier.host import TRUSTED_NOTE, Host
+from webcrawl.frontier.contract import State, Store, StoreUnavailableError
+from webcrawl.frontier.host import TRUSTED_KEY, Host
 from webcrawl.frontier.ordering import parked
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.index import DuplicateClassifier
@@ -175,18 +175,18 @@ class Worker:
     def trust(self, host: str) -> None:
         """The user has named this host, so its address may be private, for every worker."""
         self.guard.trust(host)
-        self.dispatcher.annotate(host, TRUSTED_NOTE, "true")
+        self.dispatcher.set_host_state(host, TRUSTED_KEY, "true")
 
     async def held_host(self, name: str) -> Host | None:
         """A host with its notes, if nothing is being leased from it."""
 
-        def look() -> Notes | None:
+        def look() -> State | None:
             state = self.store.host(name)
-            return self.store.notes(name) if state and state.hold else None
+            return self.store.host_state(name) if state and state.hold else None
 
         if (notes := await self._executor.call(look)) is None:
             return None
-        host = Host(name, self.dispatcher.annotate)
+        host = Host(name, self.dispatcher.set_host_state)
         host.refresh(notes)
         return host
 

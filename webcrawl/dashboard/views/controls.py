@@ -1,11 +1,12 @@
 """Steering the crawl."""
 
-from flask import Blueprint, abort, flash, jsonify, redirect, request
+from flask import Blueprint, abort, flash, g, jsonify, redirect, request
 from flask.typing import ResponseReturnValue
 
 from webcrawl.core.errors import UserError
 from webcrawl.dashboard.context import Facts, page, site, store, wants_json
 from webcrawl.frontier.controls import Controls
+from webcrawl.repository.stores import open_store
 from webcrawl.results import controls
 from webcrawl.urls.seeds import Seeds, without_passwords
 
@@ -26,6 +27,7 @@ def act(action: str) -> ResponseReturnValue:
     given = request.get_json(silent=True) if request.is_json else request.form.to_dict()
     if not isinstance(given, dict):
         abort(400, "The body must be a JSON object, such as {}.")
+    g.store = open_store(site().job, site().settings, write=True)
     fields, frontier = {name: _text(value) for name, value in given.items()}, store()
     try:
         said = f"{_carry_out(action, fields)} {controls.when(site().job, frontier)}"

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from webcrawl.frontier.contract import Grant, Lease, Notes
+from webcrawl.frontier.contract import Grant, Lease, State
 from webcrawl.frontier.redis.shards import Shards
 
 
@@ -38,7 +38,7 @@ class ShardLeaser:
 
     def lease(self, limit: int, ttl: float, background: bool) -> Grant:
         leases: list[Lease] = []
-        notes: dict[str, Notes] = {}
+        states: dict[str, State] = {}
         for shard, hosts in self._shares(limit, background).items():
             if len(leases) >= max(limit, 1):
                 break
@@ -46,10 +46,10 @@ class ShardLeaser:
                 [shard], background, limit=limit - len(leases), hosts=hosts, ttl=ttl
             )
             leases += (Lease(*row[:5], *map(float, row[5:])) for row in reply["leases"])
-            for host, flat in dict(reply["notes"]).items():
-                notes[host] = dict(_pairs(flat))
+            for host, flat in dict(reply["states"]).items():
+                states[host] = dict(_pairs(flat))
         next_in = max(min(self._ask_at[background].values()) - time.monotonic(), 0.0)
-        return Grant(leases, notes, next_in)
+        return Grant(leases, states, next_in)
 
     def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         calls = [
@@ -61,7 +61,7 @@ class ShardLeaser:
         ]
         rows = [row for _, granted in self._shards.run_each("borrow", calls) for row in granted]
         leases = [Lease(token, host, payload, 0, 0) for token, host, payload, _ in rows]
-        return Grant(leases, {host: dict(_pairs(notes)) for _, host, _, notes in rows}, None)
+        return Grant(leases, {host: dict(_pairs(states)) for _, host, _, states in rows}, None)
 
     def _shares(self, limit: int, background: bool) -> dict[int, int]:
         """How many of the best hosts each shard has, the shard with the very best first.
@@ -80,7 +80,11 @@ class ShardLeaser:
         return Counter(shard for _, _, shard in sorted(offers)[:limit])
 
     def _ask(self, shards: list[int], background: bool, **wanted: float) -> list[Any]:
-        asked = {"worker": self._worker, "operation": secrets.token_hex(6), "chores": background}
+        asked = {
+            "worker": self._worker,
+            "operation": secrets.token_hex(6),
+            "background": background,
+        }
         calls = [
             (shard, {"limit": 0, "hosts": 0, "offers": 0, **asked, **wanted}) for shard in shards
         ]

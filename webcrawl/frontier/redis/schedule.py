@@ -17,7 +17,7 @@ class RedisSchedule:
 
     def requeue_due(self, until: float, limit: int) -> int:
         asked = [f"{until:.6f}", limit]
-        counts = self._shards.run_all("recall", [(shard, asked) for shard in self._shards])
+        counts = self._shards.run_all("requeue_due", [(shard, asked) for shard in self._shards])
         for shard in (shard for shard, count in enumerate(counts) if count):
             self._on_change(shard)
         return sum(counts)
@@ -39,11 +39,13 @@ class RedisSchedule:
                     yield self._read([(shard, id_) for id_, _ in page])
 
     def next_due(self) -> float | None:
-        firsts = self._shards.run_all("next_due", [(shard, 0) for shard in self._shards])
-        return min((float(first) for first in firsts if first), default=None)
+        keys = (self._shards.key(shard, "dues") for shard in self._shards)
+        with self._shards.errors():
+            firsts = [self._shards.client.zrange(key, 0, 0, withscores=True) for key in keys]
+        return min((due for first in firsts for _, due in first), default=None)
 
     def _read(self, ids: list[tuple[int, str]]) -> list[Scheduled]:
-        replies = self._shards.run_each("shelved", [(shard, [id_]) for shard, id_ in ids])
+        replies = self._shards.run_each("find_scheduled", [(shard, [id_]) for shard, id_ in ids])
         return [
             Scheduled(int(id_), host, float(due), payload)
             for _, rows in replies

@@ -15,6 +15,7 @@ import xxhash
 from redis import exceptions
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.formats import FORMAT
 from webcrawl.frontier.contract import StoreUnavailableError
 
 _ROWS_PER_SCRIPT = 1000  # keeps each script to a few milliseconds
@@ -55,7 +56,8 @@ class Shards:
             if create and not client.hexists(self.shared_key, "shards"):
                 # The shards come first: a crawl that has a count of them is whole.
                 for shard in range(create):
-                    client.hsetnx(self.key(shard, "tally"), "moves", 0)
+                    client.hsetnx(self.key(shard, "counts"), "moves", 0)
+                client.hsetnx(self.shared_key, "format", FORMAT)
                 client.hsetnx(self.shared_key, "shards", create)
             self.count = int(client.hget(self.shared_key, "shards") or 0)
         if not self.count:

@@ -8,18 +8,20 @@ from itertools import islice
 from typing import Any
 
 from webcrawl.frontier.contract import (
+    Changes,
     Done,
     Fate,
     Grant,
     HostQueue,
     Lease,
     Move,
-    Notes,
     Parked,
     Queued,
     Release,
     Settlement,
+    State,
     Tally,
+    flattened,
 )
 from webcrawl.frontier.redis.feed import Feed
 from webcrawl.frontier.redis.index import RedisIndex
@@ -46,13 +48,13 @@ class RedisStore:
         self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
 
     def add(self, entries: Sequence[Queued]) -> None:
-        self._note(self._step("add", list(map(as_row, entries))))
+        self._record_marks(self._step("add", list(map(as_row, entries))))
 
     def park(self, entries: Sequence[Parked]) -> None:
         rows = [(self.shards.of_host(e.host), (str(e.id), *e[1:])) for e in entries]
-        self._note(self.shards.run_each("park", rows, self._worker))
+        self._record_marks(self.shards.run_each("park", rows, self._worker))
 
-    def _note(self, marks: Iterable[tuple[int, int]]) -> None:
+    def _record_marks(self, marks: Iterable[tuple[int, int]]) -> None:
         for shard, mark in marks:
             if mark <= self._marks.get(shard, 0):
                 raise RolledBackError(self.shards.crawl_id)
@@ -91,10 +93,18 @@ class RedisStore:
             self._check_marks()
         self._step("settle", rows)
 
-    def annotate(self, notes: Mapping[str, Notes]) -> None:
-        rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
-        sharded = [(self.shards.of_host(row[0]), row) for row in rows]
-        self._note(self.shards.run_each("annotate", sharded, self._worker))
+    def set_host_state(self, changes: Changes) -> None:
+        self._set_state("state", changes)
+
+    def set_crawl_state(self, changes: Changes) -> None:
+        self._set_state("crawl", changes)
+
+    def _set_state(self, kind: str, changes: Changes) -> None:
+        rows = [
+            (self.shards.of_host(owner), (f"{kind}:{owner}", name, value))
+            for owner, name, value in flattened(changes)
+        ]
+        self._record_marks(self.shards.run_each("set_state", rows, self._worker))
 
     def _step(
         self, script: str, rows: Sequence[Sequence[Any]], *more: str
@@ -107,11 +117,10 @@ class RedisStore:
         return replies
 
     def tally(self) -> Tally:
-        tallies = self._each_shard("HGETALL", "tally")
+        tallies = self._each_shard("HGETALL", "counts")
         if not all(tallies):
             raise CrawlLostError(self.shards.crawl_id)
-        sums = _summed(tallies)
-        return Tally(background=sums.pop("chores", 0), **sums)
+        return Tally(**_summed(tallies))
 
     def together(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -186,16 +195,11 @@ class RedisStore:
                 counts = int(host["queued"]), int(host["pages"])
                 yield HostQueue(name, *counts, due_in, host["hold"], float(host["pace"]))
 
-    def notes(self, host: str) -> Notes:
-        return dict(self.shards.ask([("HGETALL", self._host_key("notes", host))])[0])
+    def host_state(self, host: str) -> State:
+        return dict(self.shards.ask([("HGETALL", self._host_key("state", host))])[0])
 
-    def shared(self) -> dict[str, str]:
-        facts = dict(self.shards.ask([("HGETALL", self.shards.shared_key)])[0])
-        facts.pop("shards", None)
-        return facts
-
-    def share(self, facts: Mapping[str, str]) -> None:
-        self.shards.ask(("HSET", self.shards.shared_key, *fact) for fact in facts.items())
+    def crawl_state(self, section: str) -> State:
+        return dict(self.shards.ask([("HGETALL", self._host_key("crawl", section))])[0])
 
     def close(self) -> None:
         self._client.close()

@@ -1,4 +1,4 @@
-"""The shelf in SQLite."""
+"""The schedule in SQLite."""
 
 import json
 import math
@@ -16,13 +16,13 @@ class SqliteSchedule:
         self._db = db
 
     def requeue_due(self, until: float, limit: int) -> int:
-        source = "(SELECT id FROM shelf WHERE due <= ? ORDER BY due LIMIT ?)"
+        source = "(SELECT id FROM schedule WHERE due <= ? ORDER BY due LIMIT ?)"
         with self._db.transaction():
-            self._db.insert("step_recall", ids := self._db.rows("id", source, until, limit))
+            self._db.insert("step_requeue_due", ids := self._db.rows("id", source, until, limit))
         return len(ids)
 
     def find(self, wanted: Sequence[tuple[int, str]]) -> list[Scheduled]:
-        source = "shelf WHERE id IN (SELECT value FROM json_each(?))"
+        source = "schedule WHERE id IN (SELECT value FROM json_each(?))"
         rows = self._db.rows(_COLUMNS, source, json.dumps([id_ for id_, _ in wanted]))
         return list(map(Scheduled._make, rows))
 
@@ -31,11 +31,11 @@ class SqliteSchedule:
             self._db.insert("step_amend", [(*new, was) for new, was in changes])
 
     def batches(self) -> Iterator[list[Scheduled]]:
-        after, source = -math.inf, "(SELECT * FROM shelf WHERE id > ? ORDER BY id LIMIT ?)"
+        after, source = -math.inf, "(SELECT * FROM schedule WHERE id > ? ORDER BY id LIMIT ?)"
         while page := self._db.rows(_COLUMNS, source, after, _BATCH):
             yield list(map(Scheduled._make, page))
             after = page[-1][0]
 
     def next_due(self) -> float | None:
-        due: float | None = self._db.value("SELECT min(due) FROM shelf")
+        due: float | None = self._db.value("SELECT min(due) FROM schedule")
         return due

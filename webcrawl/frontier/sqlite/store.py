@@ -1,27 +1,29 @@
-"""The embedded store, for one worker. The steps themselves are in schema.sql."""
+"""The embedded store, for one worker. The steps themselves are in steps.sql."""
 
 import json
 import math
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from webcrawl.core.database import Database
 from webcrawl.frontier.contract import (
+    Changes,
     Done,
     Grant,
     HostQueue,
     Lease,
     Move,
-    Notes,
     Parked,
     Queued,
     Release,
     Settlement,
+    State,
     Tally,
+    flattened,
 )
 from webcrawl.frontier.sqlite.index import SqliteIndex
 from webcrawl.frontier.sqlite.schedule import SqliteSchedule
@@ -48,17 +50,20 @@ _ANYTHING = _Way(
     " UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM ready WHERE ripe = 1)",
 )
 _BACKGROUND = _Way(
-    "chores",
-    "ready_for_chores WHERE due <= ?1 ORDER BY due",
-    "step_lease_chores",
-    "SELECT min(due) FROM ready_for_chores",
+    "background",
+    "ready_for_background WHERE due <= ?1 ORDER BY due",
+    "step_lease_background",
+    "SELECT min(due) FROM ready_for_background",
 )
 
 
 class SqliteStore:
-    def __init__(self, path: Path) -> None:
-        self._db = Database(path)
-        self._db.create(__package__, "schema.sql")
+    def __init__(self, source: Path | Database) -> None:
+        """Open or create the file at a path, or else read through a connection that is given."""
+        if isinstance(source, Path):
+            source = Database(source)
+            source.create(__package__, "schema.sql", "steps.sql")
+        self._db = source
         self.index = SqliteIndex(self._db)
         self.schedule = SqliteSchedule(self._db)
         self._last_move = ""
@@ -81,7 +86,7 @@ class SqliteStore:
             secrets.token_hex(6),
             _BACKGROUND if background else _ANYTHING,
         )
-        self._db.insert("step_upkeep", [(now, now)])
+        self._db.insert("step_expire", [(now, now)])
         columns = f"name, min({way.supply}, slots - turns), pages, leased"
         due = self._db.rows(columns, f"(SELECT * FROM {way.hosts} LIMIT ?2)", now, limit)
         shares, pages, open_leases = [], {}, {}
@@ -91,12 +96,12 @@ class SqliteStore:
                 shares.append((host, share, operation, now + ttl))
                 limit -= share
         self._db.insert(way.step, shares)
-        leases, notes = [], {}
+        leases, states = [], {}
         for token, host, payload, priority, known in self._leased_by(operation) if shares else ():
             leases.append(Lease(token, host, payload, pages[host], open_leases[host], priority))
             open_leases[host] += 1
-            notes[host] = known
-        return Grant(leases, notes, self._next_in(now, way))
+            states[host] = known
+        return Grant(leases, states, self._next_in(now, way))
 
     def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         now, operation = time.time(), secrets.token_hex(6)
@@ -105,10 +110,11 @@ class SqliteStore:
         leases = [Lease(token, host, payload, 0, 0) for token, host, payload, *_ in rows]
         return Grant(leases, {row[1]: row[-1] for row in rows}, None)
 
-    def _leased_by(self, operation: str) -> list[tuple[str, str, str, float | None, Notes]]:
+    def _leased_by(self, operation: str) -> list[tuple[str, str, str, float | None, State]]:
         rows = self._db.rows(
             "priority, seq, token, host, payload, iif(id IS NULL, NULL, priority),"
-            " json((SELECT json_group_object(name, value) FROM notes WHERE host = leases.host))",
+            " json((SELECT json_group_object(name, value) FROM host_state"
+            " WHERE host = leases.host))",
             "leases WHERE operation = ?",
             operation,
         )
@@ -136,14 +142,16 @@ class SqliteStore:
         now = time.time()
         self._db.insert("step_settle", [(now, *settlement) for settlement in settlements])
 
-    def annotate(self, notes: Mapping[str, Notes]) -> None:
-        rows = [(host, *note) for host, changes in notes.items() for note in changes.items()]
-        self._db.insert("step_annotate", rows)
+    def set_host_state(self, changes: Changes) -> None:
+        self._db.insert("step_set_host_state", flattened(changes))
+
+    def set_crawl_state(self, changes: Changes) -> None:
+        self._db.insert("step_set_crawl_state", flattened(changes))
 
     def tally(self) -> Tally:
         held = "(SELECT coalesce(sum(queued), 0) FROM hosts WHERE hold != '')"
         columns = (
-            f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves, chores"
+            f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves, background"
         )
         return Tally(*self._db.rows(columns, "tally")[0])
 
@@ -153,7 +161,7 @@ class SqliteStore:
     def reopen(self, pace: float) -> None:
         with self._db.transaction():
             self._db.execute("UPDATE hosts SET pace = max(pace, ?) WHERE turns > 0", pace)
-            self._db.insert("step_upkeep", [(time.time(), math.inf)])
+            self._db.insert("step_expire", [(time.time(), math.inf)])
 
     def lift(self, max_wait: float) -> None:
         sql = "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?"
@@ -225,16 +233,12 @@ class SqliteStore:
         rows = self._db.rows(_HOST_STATE, "hosts WHERE hold != ''", time.time())
         return [HostQueue(*row) for row in rows]
 
-    def notes(self, host: str) -> Notes:
-        return dict(self._db.execute("SELECT name, value FROM notes WHERE host = ?", host))
+    def host_state(self, host: str) -> State:
+        return dict(self._db.execute("SELECT name, value FROM host_state WHERE host = ?", host))
 
-    def shared(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT * FROM shared"))
-
-    def share(self, facts: Mapping[str, str]) -> None:
-        with self._db.transaction():
-            for fact in facts.items():
-                self._db.execute("REPLACE INTO shared VALUES (?, ?)", *fact)
+    def crawl_state(self, section: str) -> State:
+        sql = "SELECT name, value FROM crawl_state WHERE section = ?"
+        return dict(self._db.execute(sql, section))
 
     def close(self) -> None:
         self._db.close()

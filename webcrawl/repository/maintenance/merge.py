@@ -18,7 +18,9 @@ from webcrawl.repository.job import Job, Manifest, write_whole
 from webcrawl.repository.log import links
 from webcrawl.repository.maintenance.jobs import common_manifest, known_workers, not_among
 from webcrawl.repository.maintenance.refill import refill
+from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.originals import settle_all
+from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.recorder import linked_hosts
 from webcrawl.repository.stores import new_sqlite_store
 
@@ -30,6 +32,7 @@ def merge(sources: Sequence[Job], target: Job) -> int:
     manifest = _manifest_for(sources, target)
     target.lock()
     try:
+        migrate_job(target, skip=[target.frontier_path])
         with closing(open_catalogue(target.catalogue_path)) as db:
             target.save(manifest)
             target.warc_dir.mkdir(exist_ok=True)
@@ -88,7 +91,7 @@ def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
 def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
     """One snapshot of a worker's catalogue, in one transaction, after the records that it names."""
     manifest = source.manifest()
-    with closing(open_catalogue(source.catalogue_path)) as theirs, db.transaction():
+    with closing(open_to_read(source.catalogue_path)) as theirs, db.transaction():
         theirs.execute("BEGIN")
         _check_same_history(source, theirs, db, manifest.worker)
         for name, length in theirs.rows("name, length", "warc_files WHERE length"):

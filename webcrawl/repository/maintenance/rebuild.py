@@ -13,13 +13,14 @@ from webcrawl.frontier.redis.store import RedisStore
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.index import Original
 from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.repository.agreement import REBUILDING, share_identity, share_with_fleet
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.facts import fixed_facts, fleet_facts
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.maintenance.jobs import check_at_rest, common_manifest, known_workers
 from webcrawl.repository.maintenance.refill import refill
+from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.secrets import with_secrets
-from webcrawl.repository.stores import REBUILDING, new_sqlite_store, open_redis, redis_client
+from webcrawl.repository.stores import new_sqlite_store, open_redis, redis_client
 
 
 def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Tally:
@@ -34,6 +35,8 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
             job.lock()
             stack.callback(job.unlock)
         redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
+        for job in jobs:
+            migrate_job(job, skip=[job.frontier_path])
         store = redis or stack.enter_context(new_sqlite_store(jobs[0]))
         catalogues = [stack.enter_context(closing(Catalogue(job.catalogue_path))) for job in jobs]
         refill(store, catalogues, manifest)
@@ -41,11 +44,12 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
         for catalogue in catalogues:
             _file_originals(store, catalogue, measure)
         if redis:
-            store.share(fleet_facts(manifest))
+            share_with_fleet(store, manifest)
             named = {job.manifest().worker for job in jobs}
             for member in (member for member in known_workers(jobs) if member.name in named):
                 roster.report(store, member._replace(ending="paused"))
-        store.share(fixed_facts(manifest, measure) | {REBUILDING: ""})
+        share_identity(store, manifest, measure)
+        REBUILDING.write(store, 0)
         return store.tally()
 
 
@@ -64,7 +68,7 @@ def _emptied_redis(
     delete_crawl(client, manifest.crawl_id)
     shards = Shards(client, manifest.crawl_id, create=Tuning.from_settings(settings).redis_shards)
     store = RedisStore(shards, manifest.worker)
-    store.share({REBUILDING: "1"})
+    REBUILDING.write(store, 1)
     return store
 
 

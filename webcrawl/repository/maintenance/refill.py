@@ -8,10 +8,10 @@ from datetime import datetime
 from webcrawl.core.containers import batches
 from webcrawl.core.outcomes import AT_ITS_TURN, PAGE_OUTCOMES, Outcome, Reason, Role
 from webcrawl.frontier.contract import Done, Store
-from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.frontier.ordering import Ordering, parked
 from webcrawl.frontier.revisits import for_revisit, history_of
-from webcrawl.frontier.runs import Run
+from webcrawl.frontier.runs import RUN, Run
 from webcrawl.frontier.schedule import Scheduled
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.tuning import Tuning
@@ -46,7 +46,7 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
         (one.latest_run() for one in catalogues), key=lambda run: (run[0], bool(run[1]))
     )
     if mode and started:
-        store.annotate(Run(number, mode, datetime.fromisoformat(started).timestamp()).note)
+        RUN.write(store, Run(number, mode, datetime.fromisoformat(started).timestamp()))
     if manifest.follows_links:
         _queue_leads(store, catalogues, manifest, options)
 
@@ -121,7 +121,7 @@ def _queue_leads(
             "SELECT url FROM visits WHERE depth = 0 AND parent IS NULL AND role != 'robots'"
         )
         fed = {row["url"] for row in seeds}.difference(manifest.found)
-        store.annotate({host_of(url): {TRUSTED_NOTE: "true"} for url in fed})
+        store.set_host_state({host_of(url): {TRUSTED_KEY: "true"} for url in fed})
 
 
 def _leads(catalogues: Sequence[Catalogue], manifest: Manifest) -> Iterator[Entry]:

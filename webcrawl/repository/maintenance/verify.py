@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from webcrawl.core.containers import batches
-from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.frontier import roster
@@ -21,6 +20,7 @@ from webcrawl.repository.job import Job
 from webcrawl.repository.log import steps
 from webcrawl.repository.maintenance.jobs import at_work, common_manifest, not_among
 from webcrawl.repository.maintenance.records import archive_problems
+from webcrawl.repository.reading import open_untouched
 from webcrawl.repository.stores import open_store
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import target_of
@@ -64,7 +64,7 @@ def _file_problems(path: Path) -> list[str]:
     if not path.is_file():
         return [f"{path} is missing."]
     try:
-        with closing(Database(path)) as db:
+        with closing(open_untouched(path)) as db:
             verdict = db.value("PRAGMA integrity_check(1)")
             verdict = verdict if db.value("SELECT count(*) FROM sqlite_master") else "it is empty"
     except sqlite3.DatabaseError as error:

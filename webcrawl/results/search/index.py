@@ -20,7 +20,7 @@ from webcrawl.results.search import fields
 from webcrawl.results.search.fields import Indexed
 from webcrawl.results.search.ledger import Ledger
 
-_VERSION = "1"  # of the schema and the analyzer. Another makes the index anew
+_VERSION = "2"  # of the schema and the analyzer. Another makes the index anew
 _BUILT = "built"
 _DAMAGE = (ValueError, sqlite3.DatabaseError)  # tantivy's errors are all ValueErrors
 _HEAP = 128_000_000

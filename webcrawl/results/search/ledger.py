@@ -37,7 +37,7 @@ _ANCHORS = f"""
 class Ledger:
     def __init__(self, path: Path) -> None:
         self._db = Database(path)
-        self._db.create(__package__, "ledger.sql")
+        self._db.create(__package__, "ledger.sql", "ledger_triggers.sql")
 
     @property
     def language(self) -> str | None:

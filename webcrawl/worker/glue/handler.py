@@ -19,7 +19,7 @@ from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.dialing import Dialer, Proxy
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError
-from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.policy.admission import type_wanted
 from webcrawl.scheduler import stop_waiting
 from webcrawl.urls.resolve import host_of, try_resolve
@@ -56,7 +56,7 @@ class HttpHandler(Component):
 
     async def download_request(self, request: Request) -> Response:
         ticket = ticket_of(request)
-        if ticket and ticket.origin.host.read(TRUSTED_NOTE):
+        if ticket and ticket.origin.host.read(TRUSTED_KEY):
             self.worker.guard.trust(ticket.origin.host.name)
         exchange = await self._fetch(self._fetch_for(request, ticket))
         request.meta["download_latency"] = exchange.seconds

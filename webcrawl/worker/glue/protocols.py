@@ -17,7 +17,7 @@ from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.messages import FetchError
-from webcrawl.frontier.host import TRUSTED_NOTE
+from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.glue.requests import ticket_of
 from webcrawl.worker.glue.responses import exchange_for, response_for
@@ -39,7 +39,7 @@ class GuardedHandler(Component):
 
     async def download_request(self, request: Request) -> Response:
         ticket, host, guard = ticket_of(request), host_of(request.url), self.worker.guard
-        if ticket and ticket.origin.host.read(TRUSTED_NOTE):
+        if ticket and ticket.origin.host.read(TRUSTED_KEY):
             guard.trust(host)
         addresses = await self._resolver.addresses(host)
         for address in (address for address in addresses if not guard.permits(host, address)):

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from webcrawl.core.errors import UserError
 from webcrawl.frontier.contract import Store
+from webcrawl.frontier.state import Table
 from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.repository.job import Job, write_whole
 
-_NOTES = "(classifiers)"
+# Each worker's classifier, with the topic that it has learnt.
+_CLASSIFIERS = Table("classifiers", Classifier.decode, lambda pair: pair[0].encode(pair[1]))
 
 
 def read_classifier(path: Path) -> tuple[Classifier, str]:
@@ -37,6 +39,6 @@ def save(classifier: Classifier, job: Job, topic: str) -> None:
 
 
 def pooled(classifier: Classifier, store: Store, worker: str, topic: str) -> Classifier:
-    store.annotate({_NOTES: {worker: classifier.encode(topic)}})
-    theirs = map(Classifier.decode, store.notes(_NOTES).values())
+    _CLASSIFIERS.write(store, {worker: (classifier, topic)})
+    theirs = _CLASSIFIERS.read(store).values()
     return Classifier.mean([one for one, its_topic in theirs if its_topic == topic])

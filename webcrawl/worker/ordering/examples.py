@@ -1,15 +1,16 @@
 """A topic's example pages. What each says is kept as a note, for all workers and later starts."""
 
-import json
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 
 from webcrawl.core.errors import UserError
 from webcrawl.documents.model import Document
 from webcrawl.documents.read import read
 from webcrawl.fetch.messages import Head
-from webcrawl.frontier.contract import Notes, Store
+from webcrawl.frontier.contract import Store
 from webcrawl.frontier.ordering import Ordering
+from webcrawl.frontier.state import Table
 from webcrawl.options.arguments import Options
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.topics.relevance import score_topic
@@ -18,8 +19,8 @@ from webcrawl.policy.topics.topic import Topic
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.canonical import canonical_key
 
-NOTES = "(examples)"
-UNREADABLE = "{}"
+Profile = dict[str, float]  # It is empty for an example that gave no text.
+PROFILES = Table[Profile]("examples")  # by `name_of` each example
 
 _NO_HEADERS = Head(b"", "HTTP/1.1", 200, {})
 
@@ -37,12 +38,12 @@ class Examples:
         self.topic = Topic(options.topic)
         self.missing = set(options.examples)
         self._places = options.examples
-        self._profiles: dict[str, dict[str, float]] = {}
+        self._profiles: dict[str, Profile] = {}
 
-    def take(self, notes: Notes) -> None:
+    def take(self, profiles: Mapping[str, Profile]) -> None:
         """Raises UserError if that leaves the crawl without a topic."""
-        names = {note_name(place): place for place in self.missing}
-        self._profiles |= {names[name]: json.loads(notes[name]) for name in names.keys() & notes}
+        names = {name_of(place): place for place in self.missing}
+        self._profiles |= {names[name]: profiles[name] for name in names.keys() & profiles}
         self.missing -= self._profiles.keys()
         self.topic = Topic.of(self.topic.words, (self._profiles[p] for p in sorted(self._profiles)))
         if not self.missing and not self.topic:
@@ -55,11 +56,10 @@ class Examples:
         self, store: Store, catalogue: Catalogue, ordering: Ordering, *, resumed: bool
     ) -> None:
         """Read those that are at hand, and queue the rest. Every resume tries the failed again."""
-        known, news = store.notes(NOTES), {}
-        if resumed:
-            news = {name: "" for name, text in known.items() if text == UNREADABLE}
+        known = PROFILES.read(store)
+        news: dict[str, Profile | None] = {n: None for n in known if resumed and not known[n]}
         for place in self._places:
-            if (known | news).get(name := note_name(place)):
+            if (known | news).get(name := name_of(place)) is not None:
                 continue
             if "://" not in place:
                 news[name] = _profile_of_file(place)
@@ -68,25 +68,25 @@ class Examples:
             else:
                 salt = secrets.token_hex(4) if resumed else ""
                 store.add([ordering.queued(Entry.of(place, example=place, salt=salt))])
-        store.annotate({NOTES: news})
-        self.take({name: text for name, text in (known | news).items() if text})
+        PROFILES.write(store, news)
+        self.take({name: one for name, one in (known | news).items() if one is not None})
 
 
-def note_name(place: str) -> str:
+def name_of(place: str) -> str:
     return ascii(place)
 
 
-def _profile_of_file(path: str) -> str:
+def _profile_of_file(path: str) -> Profile:
     try:
         document = read("http://localhost/", _NO_HEADERS, Path(path).read_bytes())
     except OSError as error:
         raise UserError(
             f"The example {path} cannot be read: {error.strerror}. Name a file, or a whole URL."
         ) from None
-    if (profile := _profile_of(document)) == UNREADABLE:
+    if not (profile := _profile_of(document)):
         raise UserError(f"The example {path} holds no text. Name an HTML or a plain text file.")
     return profile
 
 
-def _profile_of(document: Document) -> str:
-    return json.dumps(score_topic(Topic(), document, {}, is_example=True).profile)
+def _profile_of(document: Document) -> Profile:
+    return score_topic(Topic(), document, {}, is_example=True).profile or {}

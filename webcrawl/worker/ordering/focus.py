@@ -1,6 +1,5 @@
 """A worker's part in a crawl with a topic: what it learns from each page."""
 
-import json
 import logging
 import time
 from typing import TYPE_CHECKING
@@ -89,14 +88,11 @@ class Focus:
             self.classifier.learn(way_in, _PAYOFF_ONE_STEP_ON)
 
     def _take_example(self, url: str, topic_score: TopicScore | None) -> None:
-        name, text = (
-            examples.note_name(url),
-            json.dumps((topic_score and topic_score.profile) or {}),
-        )
-        if text == examples.UNREADABLE:
+        name, profile = examples.name_of(url), (topic_score and topic_score.profile) or {}
+        if not profile:
             logger.warning("The example %s gave no text, and is left out.", url)
-        self._dispatcher.annotate(examples.NOTES, name, text)
-        self.examples.take({name: text})
+        self._dispatcher.set_crawl_state(examples.PROFILES.change({name: profile}))
+        self.examples.take({name: profile})
 
     def _harvest(self, host: Host) -> Harvest:
         return Harvest(*host.read(self._note) or ())

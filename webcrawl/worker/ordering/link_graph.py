@@ -5,24 +5,30 @@ A page's note is its targets' fingerprints in base64, and for a sitemap their we
 
 from array import array
 from base64 import b64decode, b64encode
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from webcrawl.frontier.contract import Notes
+from webcrawl.frontier.contract import Changes, State
+from webcrawl.frontier.state import Table
 from webcrawl.orders import weight_of
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.urls.canonical import fingerprint
 
-PARTS = [f"(links {number})" for number in range(64)]
+PARTS = [Table(f"links {number}", str, str) for number in range(64)]
 
 
-def note_on(page: Entry, leads: Sequence[Found]) -> tuple[str, str, str]:
-    """Its host, its name and its text."""
-    source = fingerprint(page.key)
-    columns = [array("q", (fingerprint(found.entry.key) for found in leads)).tobytes()]
-    if any(found.sitemap_priority is not None for found in leads):
-        columns.append(bytes(round(100 * weight_of(found.sitemap_priority)) for found in leads))
-    return PARTS[source % len(PARTS)], str(source), b" ".join(map(b64encode, columns)).decode()
+def links_of(*pages: tuple[Entry, Sequence[Found]]) -> Changes:
+    """Return the change to the crawl's state that adds these pages and their links to the graph."""
+    changes: dict[str, State] = defaultdict(dict)
+    for page, leads in pages:
+        source = fingerprint(page.key)
+        columns = [array("q", (fingerprint(found.entry.key) for found in leads)).tobytes()]
+        if any(found.sitemap_priority is not None for found in leads):
+            columns.append(bytes(round(100 * weight_of(found.sitemap_priority)) for found in leads))
+        text = b" ".join(map(b64encode, columns)).decode()
+        changes[PARTS[source % len(PARTS)].section][str(source)] = text
+    return changes
 
 
 class LinkGraph:
@@ -30,8 +36,8 @@ class LinkGraph:
         self._pages, self._counts = array("q"), array("q")
         self._targets, self._weights = array("q"), bytearray()
 
-    def add(self, notes: Notes) -> None:
-        for name, text in notes.items():
+    def add(self, part: State) -> None:
+        for name, text in part.items():
             targets, weights = map(b64decode, text.partition(" ")[::2])
             self._pages.append(int(name))
             self._counts.append(count := len(targets) // self._targets.itemsize)

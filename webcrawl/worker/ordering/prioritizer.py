@@ -15,7 +15,7 @@ from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.worker.executor import StoreExecutor
 from webcrawl.worker.ordering import classifiers, examples, reordering
 from webcrawl.worker.ordering.focus import Focus
-from webcrawl.worker.ordering.link_graph import note_on
+from webcrawl.worker.ordering.link_graph import links_of
 from webcrawl.worker.ordering.rescoring import Rescoring
 from webcrawl.worker.ordering.scoring import Fetched, LinkScorer, ScoredLinks
 
@@ -85,13 +85,13 @@ class Prioritizer:
         ticket.is_weighed = True
         self._worker.dispatcher.move(scored.moves)
         if self._keeps_links and not ticket.reading.suspect:
-            self._worker.dispatcher.annotate(*note_on(ticket.entry, scored.followed))
+            self._worker.dispatcher.set_crawl_state(links_of((ticket.entry, scored.followed)))
 
     def redirect(self, source: Entry, target: Entry) -> None:
         if self._plan.ordering.moves and source.score is not None:
             self._worker.dispatcher.move([self._plan.ordering.handed_on(source, target)])
         if self._keeps_links and source.role not in RESOURCES:
-            self._worker.dispatcher.annotate(*note_on(source, [Found(target)]))
+            self._worker.dispatcher.set_crawl_state(links_of((source, [Found(target)])))
 
     def learn(self, ticket: "Ticket", fate: Fate, pages: int) -> None:
         """From a lease that has ended."""
@@ -127,7 +127,9 @@ class Prioritizer:
     async def _await_examples(self, focus: Focus) -> None:
         while focus.awaits_examples:
             await asyncio.sleep(_POLL)
-            focus.examples.take(await self._executor.call(self._worker.store.notes, examples.NOTES))
+            focus.examples.take(
+                await self._executor.call(examples.PROFILES.read, self._worker.store)
+            )
         if late := ", ".join(sorted(focus.examples.missing)):
             if not focus.examples.topic:
                 raise UserError(

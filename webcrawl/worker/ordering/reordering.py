@@ -11,28 +11,30 @@ from webcrawl.documents.directives import Directives
 from webcrawl.documents.model import Document
 from webcrawl.frontier.contract import How, Move, Store
 from webcrawl.frontier.ordering import Ordering
+from webcrawl.frontier.state import Table, Value
 from webcrawl.orders import PageRank
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.features import TopicScore
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import document_in, entry_in
-from webcrawl.worker.ordering.link_graph import note_on
+from webcrawl.worker.ordering.link_graph import links_of
 from webcrawl.worker.ordering.scoring import Fetched, LinkScorer, ScoredLinks
 
-NOTES = "(order)"  # besides those below, each worker has one on how far its replay has come
-RESCORED = "rescored"  # how many pages there were at the last rescoring
+RESCORED = Value("rescored", 0)  # the number of pages at the last rescoring
 
-_ORDER = "order"
-_EPOCH = "epoch"  # changes whenever the scores are cleared
-_USUAL = json.dumps(["bfs"])
+_ORDER = Value[list[object]]("order", ["bfs"])  # the signature of the order that the queue is in
+_EPOCH = Value("epoch", "", str, str)  # This changes whenever the scores are cleared.
+# For each worker, how many pages it has replayed in an epoch, or None once it has replayed all.
+_REPLAYS = Table[dict[str, int | None]]("replays")
+
 _PAGES_PER_STEP = 100
 
 TopicScorer = Callable[[Document], TopicScore | None]
 
 
 def order_on_record(store: Store) -> str:
-    return str(json.loads(store.notes(NOTES).get(_ORDER, _USUAL))[0])
+    return str(_ORDER.read(store)[0])
 
 
 def take_up(store: Store, ordering: Ordering, signature: list[object]) -> None:
@@ -42,25 +44,25 @@ def take_up(store: Store, ordering: Ordering, signature: list[object]) -> None:
         return replace(Entry.decode(payload), score=None, features=None)
 
     store.favour_size(ordering.host_weight)
-    if store.notes(NOTES).get(_ORDER, _USUAL) == json.dumps(signature):
+    if _ORDER.read(store) == signature:
         return
-    store.annotate({NOTES: {_ORDER: json.dumps([signature[0], "in part"])}})
+    _ORDER.write(store, [signature[0], "in part"])
     for batch in store.movable():
         entries = (cleared(queued.payload) for queued in batch)
         moves = [Move(e.id, e.host, How.TO, ordering.priority(e), e.remark) for e in entries]
         store.move(moves, secrets.token_hex(6))
     store.requeue(lambda payload: ordering.queued(cleared(payload)))
-    news = {_ORDER: json.dumps(signature), _EPOCH: secrets.token_hex(4), RESCORED: ""}
-    store.annotate({NOTES: news})
+    _EPOCH.write(store, secrets.token_hex(4))
+    RESCORED.write(store, 0)
+    _ORDER.write(store, signature)  # This comes last, so that a crash repeats all of the above.
 
 
 def replay(
     store: Store, worker: str, catalogue: Catalogue, scorer: LinkScorer, score_topic: TopicScorer
 ) -> None:
     """Once in each epoch, weigh the links of a worker's pages again, as they were fetched."""
-    notes = store.notes(NOTES)
-    epoch = notes.get(_EPOCH, "")
-    replayed = json.loads(notes.get(worker, "{}")).get(epoch, 0)
+    epoch = _EPOCH.read(store)
+    replayed = _REPLAYS.read(store).get(worker, {}).get(epoch, 0)
     if replayed is None:  # all of it
         return
     sql = "SELECT key FROM urls WHERE reason = 'off_topic'"
@@ -72,11 +74,10 @@ def replay(
             store.add([scorer.ordering.queued(entry) for entry in links if entry.key in off_topic])
             store.move([m for *_, scored in batch for m in scored.moves], secrets.token_hex(6))
             if isinstance(scorer.ordering.order, PageRank):
-                for host, name, text in (note_on(page, found) for page, found, _ in batch):
-                    store.annotate({host: {name: text}})
+                store.set_crawl_state(links_of(*((page, found) for page, found, _ in batch)))
             replayed += len(batch)
-            store.annotate({NOTES: {worker: json.dumps({epoch: replayed})}})
-    store.annotate({NOTES: {worker: json.dumps({epoch: None})}})
+            _REPLAYS.write(store, {worker: {epoch: replayed}})
+    _REPLAYS.write(store, {worker: {epoch: None}})
 
 
 def _scored_again(

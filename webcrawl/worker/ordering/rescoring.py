@@ -11,11 +11,12 @@ from dataclasses import replace
 
 from webcrawl.frontier.contract import How, Move, Queued, Store, StoreUnavailableError
 from webcrawl.frontier.ordering import LAST
+from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.worker.executor import StoreExecutor
 from webcrawl.worker.ordering.link_graph import PARTS, LinkGraph
-from webcrawl.worker.ordering.reordering import NOTES, RESCORED
+from webcrawl.worker.ordering.reordering import RESCORED
 from webcrawl.worker.plan import Plan
 
 _FEWEST_NEW_PAGES = 5
@@ -37,8 +38,8 @@ class Rescoring:
         """Whether it is due, and so ours to do. If two workers both find so, no harm is done."""
 
         def claim() -> bool:
-            is_due = pages >= self.next_after(int(self._store.notes(NOTES).get(RESCORED, 0)))
-            self._store.annotate({NOTES: {RESCORED: str(pages)}} if is_due else {})
+            if is_due := pages >= self.next_after(RESCORED.read(self._store)):
+                RESCORED.write(self._store, pages)
             return is_due
 
         return await self._executor.call(claim)
@@ -51,8 +52,8 @@ class Rescoring:
             ranks = await asyncio.to_thread(graph.ranks)
             await self._sweep(lambda entries: ranks(entry.key for entry in entries))
 
-    def _read(self, graph: LinkGraph, part: str) -> None:
-        graph.add(self._store.notes(part))
+    def _read(self, graph: LinkGraph, part: Table[str]) -> None:
+        graph.add(part.read(self._store))
 
     async def by_classifier(self, classifier: Classifier) -> None:
         await self._sweep(

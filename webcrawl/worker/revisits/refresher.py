@@ -8,9 +8,9 @@ from itertools import chain
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason
-from webcrawl.frontier import roster, runs
-from webcrawl.frontier.contract import Notes, Store
-from webcrawl.frontier.runs import Run, run_in
+from webcrawl.frontier import roster
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.runs import CHANGED_ROBOTS, RUN, Run
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Catalogue
@@ -19,9 +19,7 @@ from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.intervals import RunIntervals
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import readmit_where
-from webcrawl.worker.revisits.timetable import Timetable, draw_up, share_links, timetable_in
-
-NEW_RULES = "rules "  # and a host, among the run's notes: its robots.txt has changed
+from webcrawl.worker.revisits.timetable import TIMETABLE, Timetable, draw_up, share_links
 
 _POLL = 0.25
 _REQUEUED_AT_ONCE = 1000
@@ -47,7 +45,7 @@ class Refresher:
         """`seconds` is what the crawl has spent so far."""
         self._read()
         if (run := self._run_asked_for(seconds)) != self.run:
-            self._store.annotate(run.note)
+            RUN.write(self._store, run)
             self.run = run
         if run.is_open:
             self._retry_seeds()
@@ -106,14 +104,15 @@ class Refresher:
         self._read()
         if self.run == ended and ended.is_open and not ended.is_continuous:
             self.run = self.run._replace(is_open=False)
-            self._store.annotate(self.run.note)
+            RUN.write(self._store, self.run)
 
     def _look(self, *, drained: bool) -> bool:
         """Returns whether there was anything to do."""
-        notes, run, now = self._read(), self.run, self._store.now()
+        self._read()
+        run, now = self.run, self._store.now()
         is_busy = False
         if run.is_open:
-            self._intervals.work = self._intervals.work or self._next_work(notes, now, drained)
+            self._intervals.work = self._intervals.work or self._next_work(now, drained)
             is_busy = self._intervals.carry_on(idle=drained)
             is_busy |= (
                 self._store.schedule.requeue_due(
@@ -124,16 +123,14 @@ class Refresher:
         self._look_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy
 
-    def _read(self) -> Notes:
-        notes = self._store.notes(runs.NOTES)
-        self.run, self._timetable = run_in(notes), timetable_in(notes)
+    def _read(self) -> None:
+        self.run, self._timetable = RUN.read(self._store), TIMETABLE.read(self._store)
         self.policy = self._timetable.policy(self._plan.tuning)
-        return notes
 
-    def _next_work(self, notes: Notes, now: float, drained: bool) -> Iterator[None] | None:
+    def _next_work(self, now: float, drained: bool) -> Iterator[None] | None:
         """A continuous run does now and then what any other does at each start."""
         tuning, goes_on = self._plan.tuning, self.run.is_continuous
-        hosts = {name.removeprefix(NEW_RULES) for name in notes if name.startswith(NEW_RULES)}
+        hosts = set(CHANGED_ROBOTS.read(self._store))
         if goes_on and now - self.afresh_at > max(tuning.min_interval, 2 * tuning.patience):
             self.afresh_at = now
             return chain(self._trying_again(), self._under_new_rules(hosts))
@@ -162,4 +159,4 @@ class Refresher:
             yield from readmit_where(
                 self._store, self._plan, Reason.ROBOTS_TXT, lambda parked: parked.host in hosts
             )
-            self._store.annotate({runs.NOTES: {NEW_RULES + host: "" for host in hosts}})
+            CHANGED_ROBOTS.write(self._store, dict.fromkeys(hosts))

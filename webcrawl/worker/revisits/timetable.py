@@ -3,7 +3,6 @@
 The work is done by generators that yield after each batch, so that a crawl can go on in between.
 """
 
-import json
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -11,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from webcrawl.core.containers import batches
-from webcrawl.frontier import runs
-from webcrawl.frontier.contract import Notes, Store
+from webcrawl.frontier.contract import Store
 from webcrawl.frontier.revisits import history_of, is_watched, scheduled
 from webcrawl.frontier.runs import Run
 from webcrawl.frontier.schedule import Scheduled
+from webcrawl.frontier.state import Table, Value, record
 from webcrawl.options.arguments import Refresh
 from webcrawl.options.tuning import Tuning
 from webcrawl.orders import DAMPING
@@ -25,9 +24,8 @@ from webcrawl.policy.leads import Found
 from webcrawl.policy.revisits.policy import Kind, Policy
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import steps
-from webcrawl.worker.ordering.link_graph import PARTS, LinkGraph, note_on
+from webcrawl.worker.ordering.link_graph import PARTS, LinkGraph, links_of
 
-_NAME = "timetable"
 _PAGES_PER_STEP = 100
 
 Ranks = Callable[[Iterable[str]], list[float | None]]
@@ -64,8 +62,8 @@ class Survey:
             self.kinds[policy.kind(history_of(entry))] += 1
 
 
-def timetable_in(notes: Notes) -> Timetable:
-    return Timetable(*json.loads(notes.get(_NAME, "[]")))
+TIMETABLE = Value("timetable", Timetable(), record(Timetable))
+_SHARED_VISITS = Table[int]("shared visits")  # each worker's last visit that is in the link graph
 
 
 def draw_up(store: Store, run: Run, tuning: Tuning) -> Iterator[None]:
@@ -86,22 +84,21 @@ def draw_up(store: Store, run: Run, tuning: Tuning) -> Iterator[None]:
         store.schedule.amend([(new, old.payload) for new, old in pairs if _differ(new, old)])
         yield
     timetable = Timetable(_settings(tuning), run.number, store.now(), policy.price, policy.watch)
-    store.annotate({runs.NOTES: {_NAME: json.dumps(timetable)}})
+    TIMETABLE.write(store, timetable)
 
 
 def share_links(
     store: Store, worker: str, catalogue: Catalogue, admission: Admission
 ) -> Iterator[None]:
     """Add a worker's latest pages to the graph by which importance is judged."""
-    name = f"links {worker}"
-    done, last = int(store.notes(runs.NOTES).get(name, 0)), catalogue.last_visit()
+    done, last = _SHARED_VISITS.read(store).get(worker, 0), catalogue.last_visit()
     for start in range(done, last, _PAGES_PER_STEP):
-        notes: dict[str, Notes] = {}
+        pages = []
         for page, leads in steps(catalogue, start, end := min(start + _PAGES_PER_STEP, last)):
             if followed := {e.key: Found(e) for e in leads if not admission.refusal(e)}:
-                host, source, text = note_on(page, list(followed.values()))
-                notes.setdefault(host, {})[source] = text
-        store.annotate(notes | {runs.NOTES: {name: str(end)}})
+                pages.append((page, list(followed.values())))
+        store.set_crawl_state(links_of(*pages))
+        _SHARED_VISITS.write(store, {worker: end})
         yield
 
 
@@ -109,7 +106,7 @@ def _page_ranks(store: Store) -> Generator[None, None, Ranks | None]:
     graph = LinkGraph()
     for parts in batches(PARTS, 4):
         for part in parts:
-            graph.add(store.notes(part))
+            graph.add(part.read(store))
         yield
     if not graph:
         return None

@@ -1,11 +1,10 @@
 """Starting or joining a crawl in Redis, and what its workers must agree on."""
 
-import json
 import logging
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from scrapy.settings import Settings
 
@@ -14,12 +13,15 @@ from webcrawl.frontier.contract import Store
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
+from webcrawl.repository import agreement
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.facts import FOUND, SEED, WORKER, fixed_facts, fleet_facts, named
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.stores import open_redis, redis_client
 from webcrawl.worker.intake import inject
 from webcrawl.worker.plan import Plan
+
+if TYPE_CHECKING:
+    from webcrawl.frontier.redis.store import RedisStore
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +39,7 @@ def renamed_if_copied(job: Job, manifest: Manifest) -> Manifest:
 
 def join_redis(
     manifest: Manifest, settings: Mapping[str, Any], tuning: Tuning, *, resumed: bool
-) -> Store:
+) -> "RedisStore":
     # These are slow to import, and most crawls do without.
     from scrapy_redis.connection import get_redis_from_settings
 
@@ -59,36 +61,37 @@ def join_redis(
 
 def agreed(store: Store, manifest: Manifest) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
     """The seeds, options and settings of the workers that came before."""
-    shared = store.shared()
-    if (spider := shared.get("spider", manifest.spider)) != manifest.spider:
+    if (spider := agreement.SPIDER.read(store)) not in ("", manifest.spider):
         raise UserError(
             f"The crawl {manifest.crawl_id!r} belongs to the spider {spider!r}, not to "
             f"{manifest.spider!r}. Choose another crawl_id."
         )
-    seeds = named(SEED, shared)
-    return seeds, json.loads(shared.get("options", "{}")), json.loads(shared.get("settings", "{}"))
+    seeds = sorted(agreement.SEEDS.read(store))
+    return seeds, agreement.OPTIONS.read(store), agreement.SETTINGS.read(store)
 
 
 def agree(store: Store, plan: Plan) -> Plan:
-    manifest, shared, measure = plan.manifest, store.shared(), asdict(Similarity.of(plan.tuning))
-    before = json.loads(shared.get("likeness", "null")) or measure
-    if any(before[name] != measure[name] for name in _FIXED):
+    before, measure = agreement.SIMILARITY.read(store), Similarity.of(plan.tuning)
+    if before and any(before[name] != getattr(measure, name) for name in _FIXED):
         raise UserError(
             f"This crawl finds duplicates with {before['permutations']} permutations, shingles of "
             f"{before['shingle_size']} words and a threshold of {before['threshold']}, and its "
             "index depends on them. Leave those settings out, or start a new job."
         )
-    store.share(fixed_facts(manifest, Similarity.of(plan.tuning)))
-    return _announce(store, plan, shared) if manifest.redis_url else plan
+    agreement.share_identity(store, plan.manifest, measure)
+    return _announce(store, plan) if plan.manifest.redis_url else plan
 
 
-def _announce(store: Store, plan: Plan, before: Mapping[str, str]) -> Plan:
-    """Each worker writes and then reads, so of two that start together, one sees the other."""
-    manifest = plan.manifest
-    store.share(fleet_facts(manifest))
-    after = store.shared()
-    if len(named(WORKER, after)) > 1:  # the others do not know the new seeds
-        new = [Entry.of(url) for url in manifest.seeds if SEED + url not in before]
+def _announce(store: Store, plan: Plan) -> Plan:
+    """Share this worker's seeds, and return the plan with those of the whole fleet.
+
+    Each worker writes and then reads, so of two that start together, one sees the other.
+    """
+    manifest, before = plan.manifest, agreement.SEEDS.read(store)
+    agreement.share_with_fleet(store, manifest)
+    if len(agreement.JOINED.read(store)) > 1:  # The others do not know the new seeds.
+        new = [Entry.of(url) for url in manifest.seeds if url not in before]
         inject(store, plan, new, untrusted=set(manifest.found))
-    seeds = list(dict.fromkeys([*manifest.seeds, *named(SEED, after)]))
-    return replace(plan, manifest=replace(manifest, seeds=seeds, found=named(FOUND, after)))
+    seeds = list(dict.fromkeys([*manifest.seeds, *sorted(agreement.SEEDS.read(store))]))
+    found = sorted(agreement.FOUND_SEEDS.read(store))
+    return replace(plan, manifest=replace(manifest, seeds=seeds, found=found))

@@ -13,20 +13,21 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Spider
 from scrapy.settings import Settings
 
 from webcrawl.core.errors import UserError
 from webcrawl.fetch.logins import parse_credentials
-from webcrawl.frontier.contract import Store, StoreUnavailableError
-from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import Options, Refresh, parse_options
 from webcrawl.options.choice import load_plugin
 from webcrawl.options.tuning import CREDENTIALS
+from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job, Manifest, unused_path
 from webcrawl.repository.secrets import split_secrets, with_secrets
+from webcrawl.repository.stores import migrated
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds, read_seeds
 from webcrawl.worker.browser.launch import MOST_UNDER_WAY, prepare_browser
@@ -47,6 +48,9 @@ from webcrawl.worker.startup.config import (
 from webcrawl.worker.startup.focusing import check_order, with_found_seeds
 from webcrawl.worker.startup.joining import agree, agreed, join_redis, renamed_if_copied
 from webcrawl.worker.worker import Worker
+
+if TYPE_CHECKING:
+    from webcrawl.frontier.redis.store import RedisStore
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +99,7 @@ def _plan(
     given: dict[str, Any],
     settings: Settings,
     on_error: ExitStack,
-) -> tuple[Plan, Store | None]:
+) -> tuple[Plan, "RedisStore | None"]:
     if resumed := job.exists():
         job.lock()
         stored = replace(
@@ -146,9 +150,10 @@ def _plan(
     return plan, store
 
 
-def _open(job: Job, plan: Plan, store: Store | None) -> Worker:
+def _open(job: Job, plan: Plan, redis: "RedisStore | None") -> Worker:
     job.lock()
-    store = store or SqliteStore(job.frontier_path)
+    store = migrated(job, redis, plan.manifest.worker)
+    open_catalogue(job.catalogue_path).close()
     plan = agree(store, plan)
     worker = Worker(job, plan, store)
     # Last, so that a job which has a manifest has its other files too.

@@ -4,11 +4,12 @@
 -- ARGV[1]  the step's input, as JSON. Ids and priorities are strings, so that no digit is lost.
 -- ARGV[2]  the worker, for the steps that leave a mark.
 --
---   tally           hash: the shard's counts. It is made with the crawl, and missing if that is lost
+--   counts          hash: the shard's counts. It is made with the crawl, and missing if that is lost
 --   seen:DIGITS     set of the ids ever queued (see `seen_bucket`)
 --   hosts           set of the hosts' names
---   host:H          hash: due, pace, slots, turns, queued, chores, leased, pages, hold
---   notes:H         hash
+--   host:H          hash: due, pace, slots, turns, queued, background, leased, pages, hold
+--   state:H         hash: what workers know about H, such as its robots.txt
+--   crawl:S         hash: the section S of the crawl's state
 --   levels:H        sorted set of the priorities at which H has a queue
 --   queue:H:P       list of fixed entries' payloads
 --   ranked:H        sorted set of movable entries, by priority: a serial number, and then the id
@@ -16,7 +17,7 @@
 --   serial          the last of those numbers
 --   ready           sorted set: the hosts that may be leased once due, by due time
 --   ripe            sorted set: those that are due, by priority. Each name follows its due time
---   chores          sorted set: the hosts whose chores may be leased once due, by due time
+--   background      sorted set: the hosts whose background may be leased once due, by due time
 --   weight          what each queued entry takes off its host's priority
 --   held            set of hosts
 --   deferred        sorted set: [token, host, priority, payload], by due time
@@ -24,7 +25,7 @@
 --   deadlines       sorted set: tokens, by deadline
 --   parked          hash: id -> [host, reason, payload, rank]
 --   refusals        hash: reason -> how many are parked for it
---   shelf           hash: id -> host, a space and the payload
+--   schedule        hash: id -> host, a space and the payload
 --   dues            sorted set: those ids, by due time
 --   marks           hash: worker -> a count of its additions, by which it can tell a rollback
 --   reply:WORKER    the worker's latest grant, in case it asks for it again
@@ -32,7 +33,7 @@
 
 local call, prefix, input = redis.call, KEYS[1], cjson.decode(ARGV[1])
 
-if call('EXISTS', prefix .. 'tally') == 0 then
+if call('EXISTS', prefix .. 'counts') == 0 then
   return redis.error_reply('LOST no such crawl')
 end
 
@@ -40,13 +41,13 @@ local clock = call('TIME')
 local now = clock[1] + clock[2] / 1e6
 
 local function count(name, change)
-  if change ~= 0 then call('HINCRBY', prefix .. 'tally', name, change) end
+  if change ~= 0 then call('HINCRBY', prefix .. 'counts', name, change) end
 end
 
-local CHORE, SPARES_CHORES = '9007199254740992', 'max_pages_per_host'
+local BACKGROUND, SPARES_BACKGROUND = '9007199254740992', 'max_pages_per_host'
 
-local function chore_count(priority)
-  return (priority == CHORE or priority == '-' .. CHORE) and 1 or 0
+local function background_count(priority)
+  return (priority == BACKGROUND or priority == '-' .. BACKGROUND) and 1 or 0
 end
 
 local function mark()
@@ -55,14 +56,14 @@ end
 
 -- Hosts are loaded once, changed in place, and written back by `save`.
 local loaded = {}
-local NUMBERS = {'due', 'pace', 'slots', 'turns', 'queued', 'chores', 'leased', 'pages'}
+local NUMBERS = {'due', 'pace', 'slots', 'turns', 'queued', 'background', 'leased', 'pages'}
 
 local function held_count(host)
   return host.hold ~= '' and host.queued or 0
 end
 
-local function free_chores(host)
-  return (host.hold == '' or host.hold == SPARES_CHORES) and host.chores or 0
+local function free_background(host)
+  return (host.hold == '' or host.hold == SPARES_BACKGROUND) and host.background or 0
 end
 
 local function host_named(name)
@@ -75,7 +76,7 @@ local function host_named(name)
     count('hosts', call('SADD', prefix .. 'hosts', name))
   end
   host.was = {queued = host.queued, leased = host.leased, held = held_count(host), hold = host.hold,
-    due = host.due, chores = free_chores(host)}
+    due = host.due, background = free_background(host)}
   loaded[name] = host
   return host
 end
@@ -109,11 +110,11 @@ local function line_up(host)
   end
 end
 
-local function line_up_chores(host)
-  if free_chores(host) > 0 and host.turns < host.slots then
-    call('ZADD', prefix .. 'chores', host.due, host.name)
-  elseif host.was.chores > 0 then
-    call('ZREM', prefix .. 'chores', host.name)
+local function line_up_background(host)
+  if free_background(host) > 0 and host.turns < host.slots then
+    call('ZADD', prefix .. 'background', host.due, host.name)
+  elseif host.was.background > 0 then
+    call('ZREM', prefix .. 'background', host.name)
   end
 end
 
@@ -121,16 +122,16 @@ local function save()
   for name, host in pairs(loaded) do
     call('HSET', prefix .. 'host:' .. name, 'hold', host.hold, 'due', host.due, 'pace', host.pace,
       'slots', host.slots, 'turns', host.turns, 'queued', host.queued, 'leased', host.leased,
-      'pages', host.pages, 'chores', host.chores)
+      'pages', host.pages, 'background', host.background)
     line_up(host)
-    line_up_chores(host)
+    line_up_background(host)
     if host.hold ~= host.was.hold then
       call(host.hold == '' and 'SREM' or 'SADD', prefix .. 'held', name)
     end
     count('queued', host.queued - host.was.queued)
     count('leased', host.leased - host.was.leased)
     count('held', held_count(host) - host.was.held)
-    count('chores', free_chores(host) - host.was.chores)
+    count('background', free_background(host) - host.was.background)
   end
   loaded = {}
 end
@@ -160,7 +161,7 @@ local function enqueue(name, priority, payload, id, in_front)
   elseif call(in_front and 'LPUSH' or 'RPUSH', queue_of(name, priority), payload) == 1 then
     call('ZADD', prefix .. 'levels:' .. name, priority, priority)
   end
-  host.queued, host.chores = host.queued + 1, host.chores + chore_count(priority)
+  host.queued, host.background = host.queued + 1, host.background + background_count(priority)
   count('moves', 1)
 end
 
@@ -179,14 +180,14 @@ local function park(id, name, reason, payload, rank)
   call('HINCRBY', prefix .. 'refusals', reason, 1)
 end
 
-local function shelve(id, name, due, payload)
-  call('HSET', prefix .. 'shelf', id, name .. ' ' .. payload)
+local function schedule(id, name, due, payload)
+  call('HSET', prefix .. 'schedule', id, name .. ' ' .. payload)
   call('ZADD', prefix .. 'dues', due, id)
 end
 
 -- Its host and its payload.
-local function shelved(id)
-  return string.match(call('HGET', prefix .. 'shelf', id) or '', '^(%S+) (.*)')
+local function scheduled(id)
+  return string.match(call('HGET', prefix .. 'schedule', id) or '', '^(%S+) (.*)')
 end
 
 local function lease_of(token)

@@ -3,5 +3,5 @@
 
 for _, change in ipairs(input) do
   local id, name, due, payload, was = unpack(change)
-  if (select(2, shelved(id)) or '') == was then shelve(id, name, due, payload) end
+  if (select(2, scheduled(id)) or '') == was then schedule(id, name, due, payload) end
 end

@@ -1,10 +1,10 @@
 -- Return the leases that ran out, wake the entries and hosts that are due, and lease from the best.
 -- In:  {worker, operation, limit, ttl, hosts: the most to lease from, offers: how many more to name,
---       chores: whether to look at those alone}
+--       background: whether to look at those alone}
 -- Out: JSON {leases: [[token, host, payload, host's pages, host's open leases, priority], ...],
---            notes: {host: [name, value, ...]}, offers: [host, priority, ...], now, next_in}
+--            states: {host: [name, value, ...]}, offers: [host, priority, ...], now, next_in}
 
-local UPKEEP = 1000
+local MOST_WOKEN = 1000
 
 local reply_key = prefix .. 'reply:' .. input.worker
 local previous = call('HMGET', reply_key, 'operation', 'reply')
@@ -14,28 +14,28 @@ local function due(key, limit, ...)
   return call('ZRANGEBYSCORE', prefix .. key, '-inf', now, 'LIMIT', 0, limit, ...)
 end
 
-for _, token in ipairs(due('deadlines', UPKEEP)) do
+for _, token in ipairs(due('deadlines', MOST_WOKEN)) do
   return_lease(token, lease_of(token))
 end
-for _, member in ipairs(due('deferred', UPKEEP)) do
+for _, member in ipairs(due('deferred', MOST_WOKEN)) do
   call('ZREM', prefix .. 'deferred', member)
   local _, name, priority, payload = unpack(cjson.decode(member))
   count('queued', -1)
-  count('chores', -chore_count(priority))
+  count('background', -background_count(priority))
   enqueue(name, priority, payload)
 end
-for _, name in ipairs(due('ready', UPKEEP)) do host_named(name) end
+for _, name in ipairs(due('ready', MOST_WOKEN)) do host_named(name) end
 save()
 
 local function ripe(count, ...)
   if count == 0 then return {} end
-  return input.chores and due('chores', count, ...) or call('ZRANGE', prefix .. 'ripe', 0, count - 1, ...)
+  return input.background and due('background', count, ...) or call('ZRANGE', prefix .. 'ripe', 0, count - 1, ...)
 end
 
 local function dequeue(host)
   local priority, member = head_of(host.name)
-  if input.chores and chore_count(priority) == 0 then priority, member = CHORE, nil end
-  host.queued, host.chores = host.queued - 1, host.chores - chore_count(priority)
+  if input.background and background_count(priority) == 0 then priority, member = BACKGROUND, nil end
+  host.queued, host.background = host.queued - 1, host.background - background_count(priority)
   if member then
     local id = string.sub(member, SERIAL_WIDTH + 1)
     local record = assert(call('HGET', prefix .. 'movable', id), 'LOST an entry')
@@ -49,30 +49,30 @@ local function dequeue(host)
   return priority, payload
 end
 
-local leases, notes = {}, {}
+local leases, states = {}, {}
 for _, member in ipairs(ripe(input.hosts)) do
-  local name = input.chores and member or string.sub(member, DUE_WIDTH + 1)
+  local name = input.background and member or string.sub(member, DUE_WIDTH + 1)
   local host = host_named(name)
-  local left = input.chores and 'chores' or 'queued'
+  local left = input.background and 'background' or 'queued'
   while #leases < input.limit and host[left] > 0 and host.turns < host.slots do
     local token = input.worker .. '.' .. input.operation .. '.' .. #leases
     local priority, payload, id = dequeue(host)
     call('HSET', prefix .. 'leases', token, cjson.encode({name, priority, payload, true, id}))
     call('ZADD', prefix .. 'deadlines', now + input.ttl, token)
     table.insert(leases, {token, name, payload, host.pages, host.leased, id and priority})
-    notes[name] = notes[name] or call('HGETALL', prefix .. 'notes:' .. name)
+    states[name] = states[name] or call('HGETALL', prefix .. 'state:' .. name)
     host.turns, host.leased = host.turns + 1, host.leased + 1
   end
 end
 save()
 
 local next_in = ripe(1)[1] and 0
-for _, key in ipairs({input.chores and 'chores' or 'ready', 'deferred'}) do
+for _, key in ipairs({input.background and 'background' or 'ready', 'deferred'}) do
   local first = call('ZRANGE', prefix .. key, 0, 0, 'WITHSCORES')[2]
   if first then next_in = math.min(next_in or math.huge, math.max(first - now, 0)) end
 end
 
-local reply = cjson.encode({leases = leases, notes = notes, offers = ripe(input.offers, 'WITHSCORES'),
+local reply = cjson.encode({leases = leases, states = states, offers = ripe(input.offers, 'WITHSCORES'),
   now = now, next_in = next_in})
 if #leases > 0 then
   call('HSET', reply_key, 'operation', input.operation, 'reply', reply)

@@ -7,7 +7,7 @@ for _, entry in ipairs(input) do
   if call('LREM', queue, 1, was) == 1 then
     if call('EXISTS', queue) == 0 then call('ZREM', prefix .. 'levels:' .. name, level) end
     local host = host_named(name)
-    host.queued, host.chores = host.queued - 1, host.chores - chore_count(level)
+    host.queued, host.background = host.queued - 1, host.background - background_count(level)
     enqueue(name, priority, payload, movable and id)
   end
 end

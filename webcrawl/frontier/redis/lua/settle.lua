@@ -9,11 +9,11 @@ for _, settlement in ipairs(input) do
     if fate == 'defer' then
       call('ZADD', prefix .. 'deferred', now + wait, cjson.encode({token, name, priority, payload}))
       count('queued', 1)
-      count('chores', chore_count(priority))
+      count('background', background_count(priority))
     elseif fate == 'park' then
       park(id, name, reason, payload)
-    elseif fate == 'shelve' then
-      shelve(id, name, due, payload)
+    elseif fate == 'schedule' then
+      schedule(id, name, due, payload)
     end
     host.pages = host.pages + pages
     count('pages', pages)

@@ -1,0 +1,42 @@
+"""What the workers of a crawl agree on, which is kept in the crawl's state."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.state import Table, Value
+from webcrawl.options.tuning import FLEET_SETTINGS
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.repository.job import Manifest
+
+SPIDER = Value("spider", "", str, str)
+SIMILARITY = Value[dict[str, Any]]("similarity", {})  # the measure behind the duplicate index
+OPTIONS = Value[dict[str, Any]]("options", {})
+SETTINGS = Value[dict[str, Any]]("settings", {})
+REBUILDING = Value("rebuilding", 0)  # This is 1 while the frontier is only a part of the crawl.
+
+# These three are sets, whose members have the value 1.
+SEEDS = Table[int]("seeds")
+FOUND_SEEDS = Table[int]("found seeds")  # the seeds that a search engine gave
+JOINED = Table[int]("joined")  # the workers that have ever joined
+
+
+def share_identity(store: Store, manifest: Manifest, measure: Similarity) -> None:
+    """Record what no later start of the crawl may change."""
+    SPIDER.write(store, manifest.spider)
+    SIMILARITY.write(store, asdict(measure))
+
+
+def share_with_fleet(store: Store, manifest: Manifest) -> None:
+    """Record what a worker that joins takes over, and then that this worker has joined."""
+    OPTIONS.write(store, manifest.options)
+    SETTINGS.write(store, {n: v for n, v in manifest.settings.items() if n in FLEET_SETTINGS})
+    share_seeds(store, manifest.seeds, manifest.found)
+    JOINED.write(store, {manifest.worker: 1})
+
+
+def share_seeds(store: Store, seeds: Iterable[str], found: Iterable[str]) -> None:
+    """Record the found seeds first, so that none of them ever passes for one that a user named."""
+    FOUND_SEEDS.write(store, dict.fromkeys(found, 1))
+    SEEDS.write(store, dict.fromkeys(seeds, 1))

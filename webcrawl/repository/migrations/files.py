@@ -1,0 +1,95 @@
+"""Migrating a job directory, and reading one that has not been migrated."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from webcrawl.core.database import Database
+from webcrawl.core.errors import UserError
+from webcrawl.core.formats import FORMAT
+from webcrawl.repository.job import Job, sync_directory
+from webcrawl.repository.migrations.to_2 import files as to_2
+
+logger = logging.getLogger(__name__)
+
+_MIGRATIONS = {2: to_2}  # by the format that each leads to
+_WAIT_FOR_READERS = 10.0
+
+
+def adapt(db: Database) -> None:
+    """Add the temporary views by which an older file reads as one of the present format."""
+    for version in range(db.format + 1, FORMAT + 1):
+        for view in _MIGRATIONS[version].VIEWS.get(db.path.name, ()):
+            db.execute(view)
+
+
+def migrate_job(job: Job, *, skip: Iterable[Path] = ()) -> None:
+    """Bring a job directory to the present format, apart from the files in `skip`.
+
+    The job is locked meanwhile. A job that has the present format may be running.
+    """
+    paths = [job.catalogue_path, job.frontier_path, job.clicks_path]
+    paths = [path for path in paths if path not in skip and path.exists() and path.stat().st_size]
+    with ExitStack() as stack:
+        if job.exists() and job.manifest().format < FORMAT:
+            stack.enter_context(locked_for_migration(job))
+            logger.info("Migrating the job %s to format %d.", job.path, FORMAT)
+            job.save(job.manifest())
+            sync_directory(job.path)
+        for path in paths:
+            # Damage to the click counts is no reason to keep a crawl from resuming.
+            ignored = [sqlite3.DatabaseError] if path == job.clicks_path else []
+            with suppress(*ignored), closing(_open(path)) as db:
+                _migrate_file(job, db)
+
+
+def locked_for_migration(job: Job) -> ExitStack:
+    """Lock the job until the result is closed, unless this process has locked it already."""
+    stack = ExitStack()
+    if not job.is_locked_here:
+        try:
+            job.lock()
+        except UserError as error:
+            raise UserError(
+                f"The job {job.path} must be migrated to format {FORMAT} before this release can "
+                f"write to it, and no crawl may run meanwhile. {error}"
+            ) from None
+        stack.callback(job.unlock)
+    return stack
+
+
+def _migrate_file(job: Job, db: Database) -> None:
+    """Run each format's steps in one transaction, which also sets the file's version."""
+    while db.format < FORMAT:
+        with db.transaction():
+            version = db.format + 1
+            if version > FORMAT:  # Another process has just migrated the file.
+                return
+            if db.path == job.catalogue_path:
+                for directory_step in _MIGRATIONS[version].DIRECTORY_STEPS:
+                    directory_step(job)
+            for step in _MIGRATIONS[version].STEPS.get(db.path.name, ()):
+                step(db)
+            db.execute(f"PRAGMA user_version = {version}")
+
+
+def _open(path: Path) -> Database:
+    """Open a file for writing, once no thread of this process has its log open read-only.
+
+    SQLite shares one index of the log among the connections of a process, so a dashboard that is
+    reading a killed job cannot write to it at that same moment.
+    """
+    give_up = time.monotonic() + _WAIT_FOR_READERS
+    while True:
+        db = Database(path, durable=True)
+        try:
+            with db.transaction():
+                return db
+        except sqlite3.OperationalError as error:
+            db.close()
+            if error.sqlite_errorcode != sqlite3.SQLITE_READONLY or time.monotonic() > give_up:
+                raise
+        time.sleep(0.01)

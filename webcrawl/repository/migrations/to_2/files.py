@@ -1,0 +1,79 @@
+"""The steps that bring a job directory to format 2, and the views that stand in for them."""
+
+import shutil
+from collections.abc import Callable
+
+from webcrawl.core.database import Database
+from webcrawl.repository.job import Job
+from webcrawl.repository.migrations.to_2.state import RULES, SHARED, Rule
+
+
+def drop_search_index(job: Job) -> None:
+    """Delete the index of format 1, which holds triggers. The next search builds another."""
+    shutil.rmtree(job.search_dir / "1", ignore_errors=True)
+
+
+def drop_program(db: Database) -> None:
+    """Drop the stored triggers and views, apart from the view that users query."""
+    stored = "sqlite_master WHERE type IN ('trigger', 'view') AND name != 'links'"
+    for kind, name in db.rows("type, name", stored):
+        db.execute(f'DROP {kind} IF EXISTS "{name}"')
+
+
+def move_crawl_state(db: Database) -> None:
+    db.execute(
+        "CREATE TABLE crawl_state (section TEXT, name TEXT, value TEXT,"
+        " PRIMARY KEY (section, name)) WITHOUT ROWID"
+    )
+    db.execute(f"INSERT INTO crawl_state {_CRAWL_STATE}")
+    db.execute("DELETE FROM notes WHERE host GLOB '(*)'")
+    db.execute("DROP TABLE shared")
+
+
+def rename_frontier(db: Database) -> None:
+    for statement in (
+        "ALTER TABLE notes RENAME TO host_state",
+        "UPDATE host_state SET name = 'probe' || substr(name, 8) WHERE name GLOB 'witness *'",
+        "ALTER TABLE shelf RENAME TO schedule",
+        "DROP INDEX shelf_due",
+        "CREATE INDEX schedule_due ON schedule (due)",
+        "ALTER TABLE tally RENAME chores TO background",
+        "DROP INDEX hosts_chores",
+        "ALTER TABLE hosts RENAME chores TO background",
+        "CREATE INDEX hosts_background ON hosts (due)"
+        " WHERE background > 0 AND turns < slots AND hold IN ('', 'max_pages_per_host')",
+    ):
+        db.execute(statement)
+
+
+def _selection(rule: Rule) -> str:
+    """Return the query for the rows that a rule moves, as rows of `crawl_state`."""
+    earlier = [r for r in RULES[: RULES.index(rule)] if r.source == rule.source]
+    tests = [f"name GLOB '{rule.pattern}'", *(f"name NOT GLOB '{r.pattern}'" for r in earlier)]
+    source = "shared WHERE" if rule.source == SHARED else f"notes WHERE host = '{rule.source}' AND"
+    is_prefix = rule.pattern.endswith("*")
+    name = f"substr(name, {len(rule.pattern)})" if is_prefix else f"'{rule.name or rule.pattern}'"
+    condition = " AND ".join([*tests, "value != ''"])
+    return f"SELECT '{rule.section}', {name}, value FROM {source} {condition}"
+
+
+_CRAWL_STATE = " UNION ALL ".join(map(_selection, RULES))
+
+# These run before the catalogue is migrated, and again if that is cut short.
+DIRECTORY_STEPS: list[Callable[[Job], None]] = [drop_search_index]
+
+# The steps of a file run in this order, in one transaction.
+STEPS: dict[str, list[Callable[[Database], None]]] = {
+    "catalogue.sqlite": [drop_program],
+    "frontier.sqlite": [drop_program, move_crawl_state, rename_frontier],
+}
+
+# A temporary view hides a stored table of the same name.
+VIEWS: dict[str, list[str]] = {
+    "frontier.sqlite": [
+        f"CREATE TEMP VIEW crawl_state (section, name, value) AS {_CRAWL_STATE}",
+        "CREATE TEMP VIEW host_state AS SELECT * FROM notes",
+        "CREATE TEMP VIEW schedule AS SELECT * FROM shelf",
+        "CREATE TEMP VIEW tally AS SELECT *, chores AS background FROM main.tally",
+    ],
+}
