@@ -1,7 +1,7 @@
 """Fetching one URL: where to connect, which connection to reuse, and the exchange itself."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from webcrawl.core.outcomes import Reason
@@ -10,12 +10,11 @@ from webcrawl.fetch.connection import Connection, Limits
 from webcrawl.fetch.dialing import Dialer, Proxy
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
-from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError, request_head
+from webcrawl.fetch.messages import Exchange, FetchError, Fields, Head, NotNowError, request_head
 from webcrawl.urls.resolve import authority_of, host_of, origin_of, target_of
 
 _MAX_ADDRESSES_TRIED = 4
 
-Fields = Sequence[tuple[bytes, bytes]]
 _Route = tuple[str, Proxy | None]
 
 

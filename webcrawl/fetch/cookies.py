@@ -39,9 +39,8 @@ def updated(cookies: Iterable[Cookie], url: str, set_cookie: Iterable[str]) -> l
     jar = _jar(cookies)
     jar.extract_cookies(response, urllib.request.Request(url))
     jar.clear_expired_cookies()
-    return [Cookie(c.name, c.value, c.domain, c.path, c.secure, c.expires) for c in jar][
-        -MAX_COOKIES:
-    ]
+    kept = list(jar)[-MAX_COOKIES:]
+    return [Cookie(c.name, c.value, c.domain, c.path, c.secure, c.expires) for c in kept]
 
 
 def _jar(cookies: Iterable[Cookie]) -> http.cookiejar.CookieJar:

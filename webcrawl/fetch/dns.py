@@ -6,6 +6,7 @@ import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason
@@ -46,10 +47,8 @@ class Resolver:
         return answer
 
     async def _ask(self, host: str) -> list[str] | str:
-        try:
+        with suppress(ValueError):
             return [str(ipaddress.ip_address(host.strip("[]")))]
-        except ValueError:
-            pass
         try:
             return await asyncio.wrap_future(self._threads.submit(self._lookup, host))
         except OSError as error:

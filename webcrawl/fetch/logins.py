@@ -9,13 +9,12 @@ from typing import Any
 from webcrawl.core.errors import UserError
 from webcrawl.core.text_files import decode_file
 from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
+from webcrawl.fetch.messages import Fields
 from webcrawl.options import values
-from webcrawl.urls.resolve import effective_port, host_of, port_of, try_resolve
+from webcrawl.urls.resolve import effective_port, host_of, port_of, resolve_site
 
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
 _EXAMPLE = '{"example.org": {"user": "me", "password": "…", "headers": {"X-Key": "…"}}}'
-
-Fields = list[tuple[bytes, bytes]]
 
 
 class Logins:
@@ -53,8 +52,7 @@ def parse_credentials(value: Any) -> dict[str, Any]:
 
 
 def _place(name: str) -> tuple[str, int | None]:
-    url = try_resolve(name if "://" in name else f"http://{name}")
-    if url is None:
+    if (url := resolve_site(name)) is None:
         raise UserError(f"WEBCRAWL_CREDENTIALS is by host, as in {_EXAMPLE}.")
     default = re.search(r":(80|443)/?$", name)  # which resolving drops
     return host_of(url), port_of(url) or (int(default[1]) if default else None)

@@ -1,7 +1,7 @@
 """HTTP messages, and the ways in which fetching one can fail."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +12,8 @@ _FOLD = re.compile(rb"\r?\n[ \t]+")
 _FIELD = re.compile(rb"^([!#-'*+.0-9A-Z^-z|~-]+)[ \t]*:(.*)", re.MULTILINE)
 _SET_COOKIE = re.compile(rb"^set-cookie2?[ \t]*:.*\n([ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
+
+Fields = Sequence[tuple[bytes, bytes]]
 
 
 class FetchError(Exception):
@@ -104,7 +106,7 @@ class Exchange:
         return self.cut_by in (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
 
 
-def request_head(method: str, target: str, fields: Iterable[tuple[bytes, bytes]]) -> bytes:
+def request_head(method: str, target: str, fields: Fields) -> bytes:
     lines = [f"{method} {target} HTTP/1.1".encode(), *(b"%s: %s" % field for field in fields)]
     if any(b"\r" in line or b"\n" in line for line in lines):
         raise ValueError("a request header holds a line break")

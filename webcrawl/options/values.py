@@ -2,18 +2,19 @@
 
 import ipaddress
 import json
-import math
 import mimetypes
 import os
 import re
 from collections.abc import Callable, Iterable
+from configparser import ConfigParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from webcrawl.core.errors import suggestion
 from webcrawl.core.media_types import DOCX, ENDINGS, PPTX, XLSX
 from webcrawl.core.text_files import decode_file
-from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.urls.resolve import host_of, resolve_site, try_resolve
 
 Parser = Callable[[Any], Any]
 
@@ -56,13 +57,10 @@ def size(value: Any) -> int:
 
 def _quantity(value: Any, units: dict[str, Any], expected: str) -> float:
     found = _QUANTITY.fullmatch(f"{value:f}" if isinstance(value, float) else str(value).lower())
-    try:
-        amount = float(found[1]) * float(units[found[2]]) if found else math.inf
-    except (KeyError, ValueError):
-        amount = math.inf
-    if amount > 1e18:
-        raise ValueError(expected)
-    return amount
+    with suppress(KeyError, ValueError):
+        if found and (amount := float(found[1]) * float(units[found[2]])) <= 1e18:
+            return amount
+    raise ValueError(expected)
 
 
 def positive(parse: Parser) -> Parser:
@@ -75,19 +73,16 @@ def positive(parse: Parser) -> Parser:
 
 
 def share(value: Any) -> float:
-    try:
+    with suppress(TypeError, ValueError):
         if 0 < float(value) <= 1:
             return float(value)
-    except (TypeError, ValueError):
-        pass
     raise ValueError("Give a number above 0 and at most 1.")
 
 
 def flag(value: Any) -> bool:
-    word = str(value).strip().lower()
-    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+    if (state := ConfigParser.BOOLEAN_STATES.get(str(value).strip().lower())) is None:
         raise ValueError("Give true or false.")
-    return word in ("1", "true", "yes", "on")
+    return state
 
 
 def one_of(words: Iterable[str]) -> Callable[[Any], str]:
@@ -167,8 +162,7 @@ def list_of(parse: Parser) -> Callable[[Any], tuple[Any, ...]]:
 
 def host(value: Any) -> str:
     text = str(value).strip()
-    found = try_resolve(text if "://" in text else f"http://{text}")
-    if found is None or "*" in host_of(found):
+    if (found := resolve_site(text)) is None or "*" in host_of(found):
         raise ValueError(f"{text!r} is not a host's name, such as example.org.")
     return host_of(found)
 

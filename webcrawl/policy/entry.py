@@ -40,9 +40,7 @@ class Entry:
     features: LinkFeatures | None = None  # in a crawl with a topic
     detours: int = 0  # how many pages off the topic in a row led to it
     example: str | None = None  # the URL of the topic's example that it is fetched for
-    history: History | None = (
-        None  # of the page that is revisited: this one, or the first of its chain
-    )
+    history: History | None = None  # of the revisited page, which is the first of the chain
     boost: int = 0  # Scrapy's request priority
     request: dict[str, Any] | None = None  # what sets its Scrapy request apart from a plain GET
 
@@ -93,9 +91,7 @@ class Entry:
         if (values := _rare_values(self)) != _USUAL:
             pairs = zip(_RARE, values, strict=True)
             record.append({_STORED_AS.get(n, n): v for (n, usual), v in pairs if v != usual})
-        return (
-            f"{_dumps(record)}\t{self.remark}" if self.features or self.detours else _dumps(record)
-        )
+        return _dumps(record) + (f"\t{self.remark}" if self.features or self.detours else "")
 
     @property
     def remark(self) -> str:
@@ -105,7 +101,9 @@ class Entry:
     def decode(cls, payload: str) -> Self:
         record, _, remark = payload.partition("\t")
         url, depth, shared, rest, *tail = json.loads(record)
-        rare = {n: _TYPES.get(n, _same)(value) for n, value in tail[0].items()} if tail else {}
+        rare = tail[0] if tail else {}
+        for name in rare.keys() & _TYPES:
+            rare[name] = _TYPES[name](rare[name])
         if "past" in rare:
             rare["history"] = History.of(rare.pop("past"))
         if remark:
@@ -137,18 +135,10 @@ def _shared_folder(url: str, parent: str) -> int:
     return end + 1 if end > 0 else 0
 
 
-def _same(value: Any) -> Any:
-    return value
-
-
 _STORED_AS = {"history": "past"}
 _REMARKED = ("detours", "features")
 _RARE = [(field.name, field.default) for field in fields(Entry)[4:] if field.name not in _REMARKED]
 _USUAL = tuple(usual for _, usual in _RARE)
 _rare_values = attrgetter(*(name for name, _ in _RARE))
-_TYPES: dict[str, Callable[[Any], Any]] = {
-    "role": Role,
-    "chain": tuple,
-    "nofollow": Reason,
-}
+_TYPES: dict[str, Callable[[Any], Any]] = {"role": Role, "chain": tuple, "nofollow": Reason}
 _dumps = json.JSONEncoder(separators=(",", ":")).encode

@@ -55,6 +55,11 @@ def try_resolve(href: str, base: str | None = None) -> str | None:
         return None
 
 
+def resolve_site(name: str) -> str | None:
+    """Return the URL of a site that is named by a URL, or by a host with or without a port."""
+    return try_resolve(name if "://" in name else f"http://{name}")
+
+
 def _encode_query(href: str, encoding: str) -> str:
     """A path is always UTF-8, but a query takes the encoding of its document."""
 

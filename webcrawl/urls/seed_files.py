@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webcrawl.core.text_files import decode_file
 
@@ -88,15 +88,10 @@ def _sheets(data: bytes) -> Iterator[Table]:
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError):
         raise ValueError("it is a zip file, but no xlsx workbook") from None
     for sheet in workbook.worksheets:
-        rows = [
-            Row(
-                f"sheet {sheet.title}, row {number}",
-                [
-                    str((cell.hyperlink and cell.hyperlink.target) or cell.value or "")
-                    for cell in cells
-                ],
-            )
-            for number, cells in enumerate(sheet.iter_rows(), 1)
-        ]
         if sheet.sheet_state == "visible":
-            yield Table(rows, True)
+            rows, place = enumerate(sheet.iter_rows(), 1), f"sheet {sheet.title}, row"
+            yield Table([Row(f"{place} {n}", list(map(_content, row))) for n, row in rows], True)
+
+
+def _content(cell: Any) -> str:
+    return str((cell.hyperlink and cell.hyperlink.target) or cell.value or "")

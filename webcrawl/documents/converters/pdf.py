@@ -102,9 +102,8 @@ def _targets(document: Any, page: Any) -> Iterator[str]:
         action = raw.FPDFLink_GetAction(found)
         if action and raw.FPDFAction_GetType(action) == raw.PDFACTION_URI:
             size = raw.FPDFAction_GetURIPath(document, action, None, 0)
-            raw.FPDFAction_GetURIPath(
-                document, action, uri := ctypes.create_string_buffer(size), size
-            )
+            uri = ctypes.create_string_buffer(size)
+            raw.FPDFAction_GetURIPath(document, action, uri, size)
             yield uri.value.decode(errors="replace")
 
 

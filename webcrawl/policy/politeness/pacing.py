@@ -1,13 +1,13 @@
 """How long a host is left alone after a response."""
 
 import re
-from datetime import UTC
-from email.utils import parsedate_to_datetime
+
+from webcrawl.core.times import DAY, parse_time
 
 _RESPONSE_TIME_FACTOR = 5
 MAX_RESPONSE_TIME_WAIT = 30.0
 _MAX_BACK_OFF = 60.0
-LONGEST_WAIT = 365 * 86400.0  # keeps absurd requests within what both stores can count
+LONGEST_WAIT = 365 * DAY  # keeps absurd requests within what both stores can count
 
 
 def pace(delay: float, response_time: float, crawl_delay: float) -> float:
@@ -35,15 +35,6 @@ def retry_after(value: str | None, date: str | None, now: float) -> float:
         return 0.0
     if seconds := re.match(r"\s*([0-9]+(\.[0-9]+)?)\s*(,|$)", value):
         return min(float(seconds[1]), LONGEST_WAIT)
-    until = _timestamp(value)
-    if until is None:
+    if (until := parse_time(value)) is None:
         return 0.0
-    return min(max(until - (_timestamp(date) or now), 0.0), LONGEST_WAIT)
-
-
-def _timestamp(date: str | None) -> float | None:
-    try:
-        moment = parsedate_to_datetime(date or "")
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    return min(max(until - (parse_time(date or "") or now), 0.0), LONGEST_WAIT)

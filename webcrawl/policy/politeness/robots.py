@@ -16,7 +16,7 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.documents.directives import TOKEN
 from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import Exchange
-from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.urls.resolve import host_of, resolve_site
 
 ROBOTS_NOTE = "robots "  # and an origin, among its host's notes: when it was read, and its Rules
 MAX_AGE = 24 * 3600  # section 2.4
@@ -85,8 +85,7 @@ def parse_robots(body: bytes, token: str = TOKEN) -> RobotsFile:
 
 
 def _host(value: str) -> str | None:
-    url = try_resolve(value if "://" in value else f"http://{value}")
-    return host_of(url) if url else None
+    return host_of(url) if (url := resolve_site(value)) else None
 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:

@@ -1,15 +1,14 @@
 """The dates of change that sitemaps and feeds give, and whether a host's can be believed."""
 
 import re
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
+from webcrawl.core.times import DAY, parse_time
 from webcrawl.policy.revisits.history import History
 
 NOTE = "dates"  # among a host's
 
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_WHOLE_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _REMEMBERED, _FEWEST = 20, 5  # trials
 _LEAST_SHARE_TRUE = 0.25
 
@@ -24,14 +23,8 @@ class Claim(NamedTuple):
 
 def parse_claim(text: str) -> Claim | None:
     """A W3C date, as sitemaps and Atom have them, or one of RFC 822, as RSS has."""
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        try:
-            moment = parse(text)
-            start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (ValueError, OverflowError):
-            continue
-        return Claim(start, start + 86400 * bool(_DAY.fullmatch(text)))
-    return None
+    start = parse_time(text, iso=True)
+    return None if start is None else Claim(start, start + DAY * bool(_WHOLE_DAY.fullmatch(text)))
 
 
 class Credit(NamedTuple):

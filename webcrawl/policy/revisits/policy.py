@@ -1,10 +1,12 @@
 """When a page is next due: by a limit on its expected age, or by its share of a budget."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from statistics import fmean
 from typing import NamedTuple, Self
 
 from webcrawl.core.times import DAY
@@ -16,8 +18,7 @@ _STEPS_PER_OCTAVE = 8
 _WEIGHT_IF_DEAD = 0.1
 _WATCH_SHARE = 0.1  # of a budget, at most, for the sitemaps and feeds that are watched
 _RETRY_SHARE = 0.25  # of the time for which a page has told nothing
-_LOG_PRICES = (-40.0, 60.0)
-_BISECTIONS = 40
+_LOWEST, _HIGHEST, _STEPS = -40.0, 60.0, 2**40  # The logarithms of prices are searched in steps.
 
 
 class Kind(NamedTuple):
@@ -72,10 +73,8 @@ class Policy:
 
     def mean(self, measure: Callable[[float, float], float], kinds: Counter[Kind]) -> float:
         """Of a function of a page's rate and interval, weighted by importance."""
-        return weighted_mean(
-            (measure(kind.rate, self.interval(kind)), kind.weight * count)
-            for kind, count in kinds.items()
-        )
+        values = [measure(kind.rate, self.interval(kind)) for kind in kinds]
+        return fmean(values, [kind.weight * n for kind, n in kinds.items()]) if values else 0.0
 
     def within(self, budget: float, kinds: Counter[Kind], watched: int = 0) -> "Policy":
         """The freshest for so many visits a day, or else the sparest that the ceiling allows.
@@ -93,14 +92,12 @@ class Policy:
 
     def _turning_point(self, holds: Callable[["Policy"], bool]) -> tuple["Policy", "Policy"]:
         """The policies on either side of the price from which something holds."""
-        low, high = _LOG_PRICES
-        for _ in range(_BISECTIONS):
-            middle = (low + high) / 2
-            if holds(replace(self, price=math.exp(middle))):
-                high = middle
-            else:
-                low = middle
-        return replace(self, price=math.exp(low)), replace(self, price=math.exp(high))
+
+        def at(step: int) -> "Policy":
+            return replace(self, price=math.exp(_LOWEST + (_HIGHEST - _LOWEST) * step / _STEPS))
+
+        first = bisect_left(range(_STEPS), True, lo=1, key=lambda step: holds(at(step)))
+        return at(first - 1), at(first)
 
     def _clamped(self, seconds: float) -> float:
         return min(max(seconds, self.floor), self.ceiling)
@@ -115,10 +112,3 @@ def _ideal_interval(kind: Kind, max_age: float, price: float | None) -> float:
 
 def rounded(value: float) -> float:
     return 2 ** (round(math.log2(value) * _STEPS_PER_OCTAVE) / _STEPS_PER_OCTAVE)
-
-
-def weighted_mean(pairs: Iterable[tuple[float, float]]) -> float:
-    total = weights = 0.0
-    for value, weight in pairs:
-        total, weights = total + value * weight, weights + weight
-    return total / weights if weights else 0.0

@@ -69,11 +69,8 @@ def _comment_around(anchor: LexborNode, link: Link) -> LexborNode | None:
     for _ in range(_ANCESTORS):
         if node is None or node.tag in ("body", "main", "form"):
             break
-        if (
-            _BYLINE.search(names := names_of(node))
-            and not WARES.search(link.text)
-            and node.tag != "li"
-        ):
+        names = names_of(node)
+        if _BYLINE.search(names) and not WARES.search(link.text) and node.tag != "li":
             return None
         if _COMMENT.search(names):
             return node

@@ -73,13 +73,11 @@ class Templates:
             targets = frozenset.intersection(*(page.links for page in pages))
             common = set(pages[0].mentions).intersection(*(page.mentions for page in pages))
             away = {target for target in targets if site_of(target) != site_of(pages[0].url)}
+            least = 1 if away else _MENTIONS
             aimed = [
                 page
                 for page in pages
-                if any(
-                    page.mentions[w] >= (1 if away else _MENTIONS)
-                    for w in page.mentions.keys() - common
-                )
+                if any(page.mentions[word] >= least for word in page.mentions.keys() - common)
             ]
             if targets and len(titles := sorted({page.title for page in aimed})) >= _FEWEST_PAGES:
                 evidence = (

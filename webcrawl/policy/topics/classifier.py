@@ -8,6 +8,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from heapq import nlargest
 from typing import Self
 
@@ -60,14 +61,12 @@ class Classifier:
     @classmethod
     def decode(cls, text: str) -> tuple[Self, str]:
         """The classifier and its topic. Raises ValueError."""
-        try:
+        with suppress(ValueError, TypeError, KeyError, AttributeError, OverflowError):
             record = json.loads(text)
             weights = {name: float(weight) for name, weight in record["weights"].items()}
             finds = abs(float(record["finds"]))
             if record["format"] == _FORMAT and all(map(math.isfinite, [finds, *weights.values()])):
                 return cls(weights, finds), str(record["topic"])
-        except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
-            pass
         raise ValueError("it is no link classifier that this webcrawl can read")
 
     @classmethod

@@ -53,31 +53,20 @@ class Aliases:
         self._samples: Recent[tuple[str, str], _Sample] = Recent(20_000)
 
     def learn(self, finding: Finding, notes: Notes) -> None:
-        page = finding.page
-        if (
-            finding.content_fingerprint.not_found is not None
-            or len(page.arguments) > _MOST_ARGUMENTS
-        ):
+        page, content = finding.page, finding.content
+        if content.not_found is not None or len(page.arguments) > _MOST_ARGUMENTS:
             return
-        sample = _Sample(
-            str(page),
-            finding.content_fingerprint.digest,
-            finding.cluster,
-            finding.content_fingerprint.leads,
-        )
+        sample = _Sample(str(page), content.digest, finding.cluster, content.leads)
         self._samples[str(page.without(*_idle_names(page, notes))), ""] = sample
         for name in page.names:
             rest = str(page.without(name))
             sibling, bare = self._samples.get((rest, name)), self._samples.get((rest, ""))
             self._samples[rest, name] = sample
+            # A session's first page has no id yet, and may well differ for that reason.
+            is_session = is_token(page.value(name))
             if sibling and sibling.key != sample.key:
                 _note_pair(notes, page, name, sample, sibling)
-            # A session's first page has no id yet, and may well differ for that.
-            elif (
-                bare
-                and bare.key == rest
-                and (_agree(sample, bare) or not is_token(page.value(name)))
-            ):
+            elif bare and bare.key == rest and (_agree(sample, bare) or not is_session):
                 _note_pair(notes, page, name, sample, bare)
 
     def alias(self, page: Address, notes: Notes) -> Alias | None:
@@ -101,10 +90,8 @@ def rules_in(notes: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _evidence(name: str, record: Record) -> str:
-    example = " and ".join(record.example)
-    return (
-        f"the parameter {name} changed nothing in {record.pairs} pairs of pages, such as {example}"
-    )
+    pairs, example = record.pairs, " and ".join(record.example)
+    return f"the parameter {name} changed nothing in {pairs} pairs of pages, such as {example}"
 
 
 def _agree(one: _Sample, other: _Sample) -> bool:

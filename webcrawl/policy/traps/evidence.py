@@ -26,14 +26,14 @@ class Finding(NamedTuple):
 
     page: Address
     parent: Address | None
-    content_fingerprint: ContentFingerprint
+    content: ContentFingerprint
     original: str | None  # the key of the page that it duplicates
     rank: int  # how much its site prefers this form of its URL
 
     @property
     def cluster(self) -> tuple[str, int]:
         """The same for pages that are duplicates of each other, and go by one title."""
-        return self.original or str(self.page), self.content_fingerprint.title
+        return self.original or str(self.page), self.content.title
 
 
 def is_spot_check(page: Address) -> bool:

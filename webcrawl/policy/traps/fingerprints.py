@@ -62,7 +62,7 @@ def fingerprint_content(key: str, document: Document, content: bytes) -> Content
     text_digest = _digest(document.title, text)
     opening = f"{document.title}\n{text[:300]}".lower() if len(text) < _LONGEST_ERROR_PAGE else ""
     leads = _digest(*images, *sorted(set(_links_elsewhere(page, links))))
-    content_fingerprint = ContentFingerprint(
+    fingerprint = ContentFingerprint(
         _digest(str(text_digest), str(leads)),
         text_digest,
         _digest(document.title),
@@ -72,10 +72,8 @@ def fingerprint_content(key: str, document: Document, content: bytes) -> Content
         _NOTHING_LISTED.search(opening) is not None,
     )
     if len(text) > _LONGEST_MASKED_TEXT or len(links) > _MOST_MASKED_LINKS:
-        return content_fingerprint
-    return _with_masked_parts(
-        content_fingerprint, page, replace(document, links=tuple(links)), images
-    )
+        return fingerprint
+    return _with_masked_parts(fingerprint, page, replace(document, links=tuple(links)), images)
 
 
 def _wording(key: str, text: str) -> int:
@@ -97,14 +95,14 @@ def _links_elsewhere(page: Address, links: list[Link]) -> Iterator[str]:
 
 
 def _with_masked_parts(
-    content_fingerprint: ContentFingerprint, page: Address, document: Document, images: list[str]
+    fingerprint: ContentFingerprint, page: Address, document: Document, images: list[str]
 ) -> ContentFingerprint:
     target = target_of(str(page))
     dated_url = dates.in_url(target)
     dated = dated_url or dates.in_text(f"{document.title[:200]}\n{document.text[:100]}")
     variants = _facets(page, document.links) | _offshoots(page, document.links)
     if not dated and not variants:
-        return content_fingerprint
+        return fingerprint
 
     # What the URL says is no news, and a link's text is accounted for by its target.
     masked = {word for link in document.links for word in dates.words_of(link.text)}
@@ -118,7 +116,7 @@ def _with_masked_parts(
     targets = (Address.of(link.key) for link in document.links)
     references = dict.fromkeys(map(_digest, images), "")
     references.update(_named(page, (t for t in targets if t not in variants), dated))
-    return content_fingerprint._replace(clauses=clauses, references=references)
+    return fingerprint._replace(clauses=clauses, references=references)
 
 
 def _facets(page: Address, links: Iterable[Link]) -> set[Address]:

@@ -49,13 +49,11 @@ class Mirrors:
 
     def learn(self, finding: Finding, preferred_host: str | None) -> Mirror | None:
         """A mirror, at the moment when there is evidence enough for it."""
-        if finding.content_fingerprint.not_found is not None:
+        if finding.content.not_found is not None:
             return None
         key = str(finding.page)
         place = site_of(preferred_host or host_of(key)), target_of(key)
-        new = _Sample(
-            finding.page.origin, finding.rank, finding.content_fingerprint.text, finding.cluster
-        )
+        new = _Sample(finding.page.origin, finding.rank, finding.content.text, finding.cluster)
         old = self._samples.get(place)
         if old is None or new.rank > old.rank:
             self._samples[place] = new
@@ -63,9 +61,8 @@ class Mirrors:
             return None
         # Of two that are equally good, the shorter name stays, so that all workers agree.
         copy, source = sorted((old, new), key=lambda s: (s.rank, -len(s.origin), s.origin))
-        pairs = self._pairs[copy.origin, source.origin] = self._pairs.get(
-            (copy.origin, source.origin), Counter()
-        )
+        origins = copy.origin, source.origin
+        pairs = self._pairs[origins] = self._pairs.get(origins, Counter())
         pairs[old.text == new.text or old.cluster == new.cluster] += 1
         if pairs[True] < max(PAIRS, _AGREEING_PER_DIFFERING * pairs[False]):
             return None

@@ -117,20 +117,18 @@ class Patterns:
             _lengthen(notes, pattern, stops_at + earned, f"{page}, which {lack}")
 
     def _lack_of(self, finding: Finding) -> Lack | None:
-        content_fingerprint = finding.content_fingerprint
-        repeated = not self._is_new(finding, content_fingerprint.digest)
-        title_repeated = not self._is_new(finding, content_fingerprint.title)
+        content = finding.content
+        repeated = not self._is_new(finding, content.digest)
+        title_repeated = not self._is_new(finding, content.title)
         says_nothing_new = self._says_nothing_new(finding)
         is_copy = self._is_copy(finding)
-        if content_fingerprint.not_found is not None and not self._is_new(
-            finding, content_fingerprint.not_found
-        ):
+        if content.not_found is not None and not self._is_new(finding, content.not_found):
             return Lack.NOT_FOUND
-        if not content_fingerprint.is_short and (repeated or (is_copy and title_repeated)):
+        if not content.is_short and (repeated or (is_copy and title_repeated)):
             return Lack.REPEAT
         if repeated or is_copy:
             return Lack.SHORT_OR_ALIKE
-        if content_fingerprint.lists_nothing:
+        if content.lists_nothing:
             return Lack.EMPTY_LIST
         return Lack.NO_NEWS if says_nothing_new else None
 
@@ -142,10 +140,7 @@ class Patterns:
         return is_local or not self._is_new(finding, hash(finding.original))
 
     def _says_nothing_new(self, finding: Finding) -> bool:
-        clauses, references = (
-            finding.content_fingerprint.clauses,
-            finding.content_fingerprint.references,
-        )
+        clauses, references = finding.content.clauses, finding.content.references
         if clauses is None or references is None:
             return False
         new_words = sum(words for clause, words in clauses.items() if self._is_new(finding, clause))
