@@ -13,21 +13,21 @@ class Lead(NamedTuple):
 
     url: str
     depth: int
-    text: str = ""  # of the anchor
-    page: str | None = None  # that holds it
-    page_score: float = 0.0  # when it was fetched
-    share: float = 1.0  # of that page's leads that the crawl may follow
-    sitemap_priority: float | None = None  # None for a link
-    promise: float = 0.0  # from 0 to 1, in a crawl with a topic
+    text: str = ""  # the anchor's text
+    page: str | None = None  # the URL of the page that holds the link
+    page_score: float = 0.0  # the score that the page had when it was fetched
+    share: float = 1.0  # this lead's share of the page's leads that the crawl may follow
+    sitemap_priority: float | None = None  # It is None for a link.
+    promise: float = 0.0  # In a crawl with a topic, this rates the link from 0 to 1.
 
 
 class Order:
-    adds_up = False  # whether a URL's score is the sum over its leads, or else that of the best
+    adds_up = False  # If true, a URL's score is the sum over its leads, and not the best of them.
 
     # These three are for the orders in this file, and are not public.
-    moves = True  # whether later leads count. Without that, a queued URL takes less memory
-    links_overtake = True  # whether a page's links may belong ahead of all that is queued
-    host_weight = 0.0  # what each queued URL adds to its host's score
+    moves = True  # If false, later leads do not count, and a queued URL takes less memory.
+    links_overtake = True  # If true, a page's links may belong ahead of all that is queued.
+    host_weight = 0.0  # Each queued URL adds this to its host's score.
 
     def score(self, lead: Lead) -> float:
         raise NotImplementedError("it needs a method score(self, lead)")
@@ -52,7 +52,10 @@ class DepthFirst(Order):
 
 
 class LargerSites(BreadthFirst):
-    """The host with the most URLs queued (Castillo, Marin, Rodríguez and Baeza-Yates, 2004)."""
+    """The order that favours the host with the most URLs queued.
+
+    It is from Castillo, Marin, Rodríguez and Baeza-Yates (2004).
+    """
 
     links_overtake = True
     host_weight = 1024.0
@@ -88,7 +91,7 @@ class Opic(Order):
 class PageRank(Order):
     """The rank that links bring to a URL, where each page has 1 - DAMPING of its own.
 
-    This is the estimate between two computations over all pages, which worker/rescoring.py makes.
+    This is an estimate, which holds until PageRank is next computed over all pages.
     """
 
     adds_up = True
@@ -103,7 +106,7 @@ class Topic(Order):
 
 
 def weight_of(sitemap_priority: float | None) -> float:
-    """A link counts as much as an entry of the usual priority."""
+    """Return a lead's weight. A link counts as much as a sitemap entry of the usual priority."""
     return 0.5 if sitemap_priority is None else max(sitemap_priority, 0.01)
 
 

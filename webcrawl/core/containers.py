@@ -10,7 +10,7 @@ V = TypeVar("V")
 
 
 class Recent(OrderedDict[K, V]):
-    """Holds the `limit` keys that were set most recently."""
+    """A mapping that holds only the `limit` keys that were set most recently."""
 
     def __init__(self, limit: int) -> None:
         super().__init__()

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 
 class UserError(Exception):
-    """Something that the user can mend. The message names the input, the cause and the cure."""
+    """A problem that the user can fix. The message names the input, the cause and the remedy."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or else all of them."""
+    """Return a sentence that offers the nearest known word, or else lists all of them."""
     known = sorted(known)
     if close := difflib.get_close_matches(word, known, n=1):
         return f"Did you mean {close[0]}?"

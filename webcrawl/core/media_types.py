@@ -10,5 +10,5 @@ PPTX = _OFFICE + "presentationml.presentation"
 XLSX = _OFFICE + "spreadsheetml.sheet"
 BINARY = "application/octet-stream"
 CSS = "text/css"
-# Not every system's table of types has these, or has them by these names.
+# Some systems' tables of media types lack these, or have them under other names.
 ENDINGS = {DOCX: ".docx", PPTX: ".pptx", XLSX: ".xlsx", XLS: ".xls", RTF: ".rtf", XML: ".xml"}

@@ -11,7 +11,7 @@ class Role(StrEnum):
     ROBOTS = "robots"
     SITEMAP = "sitemap"
     ASSET = "asset"
-    CHECK = "check"  # of a link that leaves the scope
+    CHECK = "check"  # a check of a link that leaves the scope
 
 
 RESOURCES = (Role.ASSET, Role.CHECK)
@@ -26,7 +26,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
     REFUSED = "refused"
     QUEUED = "queued"
-    CONFIRMED = "confirmed"  # a revisit that found the same response. It is never a URL's state
+    CONFIRMED = "confirmed"  # A revisit found the same response. This is never a URL's state.
 
 
 class Change(StrEnum):
@@ -39,7 +39,7 @@ class Change(StrEnum):
 
 
 class Reason(StrEnum):
-    """A name, and what it means in words."""
+    """A reason's stored name, together with its `meaning` in words."""
 
     meaning: str
 
@@ -49,7 +49,7 @@ class Reason(StrEnum):
         member.meaning = meaning
         return member
 
-    # Refused when found.
+    # These refuse a URL when it is found.
     OUT_OF_SCOPE = "out_of_scope", "it lies outside the scope"
     SEED_MOVED = "seed_moved", "a seed redirects to it, on another site"
     DENIED = "denied", "it matches the deny pattern"
@@ -66,7 +66,7 @@ class Reason(StrEnum):
     REPEATING_SEGMENTS = "repeating_segments", "a segment of its path keeps repeating"
     REPEATING_PARAMETERS = "repeating_parameters", "a parameter of its query keeps repeating"
 
-    # Refused when its turn came.
+    # These refuse a URL when its turn comes.
     PRIVATE_ADDRESS = (
         "private_address",
         "its address is neither public nor in WEBCRAWL_ALLOW_NETWORKS",
@@ -80,7 +80,7 @@ class Reason(StrEnum):
 
     BLOCKED = "blocked", "the operator has blocked its host, or a pattern that it matches"
     IGNORED = "ignored", "one of the project's own middlewares dropped it"
-    # Still queued.
+    # These explain why a URL is still queued.
     MAX_PAGES = "max_pages", "the page budget is spent"
     MAX_BYTES = "max_bytes", "the byte budget is spent"
     MAX_TIME = "max_time", "the time budget is spent"
@@ -88,7 +88,7 @@ class Reason(StrEnum):
     HOST_FAILING = "host_failing", "the host kept failing and was set aside until a resume"
     HOST_TOO_SLOW = "host_too_slow", "the host asks for a longer wait than WEBCRAWL_MAX_WAIT"
 
-    # Failed.
+    # These explain why a fetch failed.
     DNS_ERROR = "dns_error", "the host's name could not be resolved"
     CONNECT_ERROR = "connect_error", "no connection could be made"
     TLS_ERROR = "tls_error", "no verified TLS connection could be made"
@@ -100,7 +100,7 @@ class Reason(StrEnum):
     BAD_REDIRECT = "bad_redirect", "it redirects to something that is not an http or https URL"
     INTERNAL_ERROR = "internal_error", "a component raised an exception; see the log"
 
-    # Kept, with a remark.
+    # These are remarks on a response that was kept.
     EXACT_COPY = "exact_copy", "its body or its main text is the same as the original's"
     NEAR_DUPLICATE = "near_duplicate", "its main text is nearly the same as the original's"
     NOINDEX = "noindex", "the page says noindex"
@@ -124,12 +124,12 @@ class Reason(StrEnum):
 
 FIXED_TRAP_RULES = (Reason.PATH_TOO_DEEP, Reason.REPEATING_SEGMENTS, Reason.REPEATING_PARAMETERS)
 LEARNT_TRAP_RULES = (Reason.ALIAS, Reason.TRAP, Reason.MIRROR)
-# Those that count towards max_pages.
+# These outcomes count towards max_pages.
 PAGE_OUTCOMES = (
     *(Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX),
     *(Outcome.HTTP_ERROR, Outcome.FAILED),
 )
-# The refusals that are decided when a URL's turn comes, and not when it is found.
+# These refusals are decided when a URL's turn comes, and not when it is found.
 AT_ITS_TURN = (
     *(Reason.PRIVATE_ADDRESS, Reason.ROBOTS_TXT, Reason.MEDIA_TYPE, Reason.IGNORED),
     *(Reason.BLOCKED, Reason.BARREN_HOST, *LEARNT_TRAP_RULES),

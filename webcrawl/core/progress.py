@@ -1,4 +1,4 @@
-"""How a long reading of a job tells of its progress."""
+"""Progress reports from long operations on a job."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
@@ -6,11 +6,11 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-Progress = Callable[[str, int, int | None], None]  # what is being done, how much, and of how many
+Progress = Callable[[str, int, int | None], None]  # It takes an activity, a count and a total.
 
 
 def unseen(doing: str, done: int, total: int | None) -> None:
-    """For a caller that shows nothing."""
+    """Ignore a progress report, for a caller that shows none."""
 
 
 def tracked(values: Iterable[T], progress: Progress, doing: str, total: int) -> Iterator[T]:

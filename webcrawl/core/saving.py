@@ -1,4 +1,7 @@
-"""What a request carries, as JSON and back. Nothing is imported or run on the data's say-so."""
+"""Conversion of the values that a request carries to JSON and back.
+
+Saved data can never cause an import or run code.
+"""
 
 import sys
 from collections.abc import Callable
@@ -14,7 +17,7 @@ _TAG = "$"
 
 
 class UnsavableError(Exception):
-    """The message says which value, and where in the request it is."""
+    """A value cannot be saved or loaded. The message names it and its place in the request."""
 
 
 _AS_IS = (type(None), bool, int, float, str)
@@ -36,11 +39,11 @@ _LOADERS: dict[str, Callable[[Any], Any]] = {
 
 
 def save(value: Any, where: str) -> Any:
-    """Whatever JSON lacks becomes {"$": [its kind, its content]}."""
+    """Return `value` in a form for JSON. A type that JSON lacks becomes {"$": [kind, content]}."""
     kind = type(value)
     if kind in _AS_IS:
         return value
-    if isinstance(value, str) and not isinstance(value, Enum):  # such as lxml's results
+    if isinstance(value, str) and not isinstance(value, Enum):  # lxml returns subclasses of str.
         return str(value)
     if kind is list:
         return [save(member, f"{where}[{n}]") for n, member in enumerate(value)]
@@ -80,7 +83,7 @@ def name_of(kind: type) -> str:
 
 
 def class_named(name: str) -> type | None:
-    """Among the modules that are loaded already."""
+    """Return the class of that name, looking only in modules that are already imported."""
     module, _, path = name.partition(":")
     found: Any = sys.modules.get(module)
     for part in path.split("."):

@@ -1,4 +1,4 @@
-"""Text for a terminal."""
+"""Formatting of text, sizes and times for a terminal."""
 
 import re
 import sys
@@ -8,30 +8,30 @@ from pathlib import Path
 
 from rich import filesize
 
-# Controls, and the marks that reorder a line.
+# These are the control characters, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Crawled text with whatever a terminal would act on spelt out."""
+    """Return crawled text with every character that a terminal would act on escaped."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def printable_lines(text: str) -> str:
-    """The same, but it keeps its lines and tabs."""
+    """Escape text as `printable` does, but keep its line breaks and tabs."""
     return _UNPRINTABLE.sub(lambda c: c[0] if c[0] in "\n\t" else ascii(c[0])[1:-1], text)
 
 
 def report_error(message: str, log_file: str | None = None) -> None:
     text = "error: " + printable_lines(message)
     print(text, file=sys.stderr)
-    if log_file:  # under scrapyd, nobody reads standard error
+    if log_file:  # Under scrapyd, nobody reads standard error.
         with Path(log_file).open("a", encoding="utf-8") as log:
             print(text, file=log)
 
 
 def table(rows: Iterable[tuple[str, object]]) -> list[str]:
-    """Labels and values in two columns, without the rows that have no value."""
+    """Return labels and values in two columns, leaving out the rows that have no value."""
     shown = [(label, printable(str(value))) for label, value in rows if value not in (None, "")]
     width = max((len(label) for label, _ in shown), default=0)
     return [f"  {label:<{width}}  {value}" for label, value in shown]

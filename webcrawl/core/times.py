@@ -1,4 +1,4 @@
-"""The form in which the catalogue, the archive and exports write a time."""
+"""Reading dates, and writing times as the catalogue, the archive and exports have them."""
 
 from contextlib import suppress
 from datetime import UTC, datetime

@@ -23,7 +23,11 @@ class AddressLimit:
 
     @asynccontextmanager
     async def place_at(self, name: str, cap: int) -> AsyncIterator[None]:
-        """Up to `cap` more may wait for a place. Others are sent away, to free their slots."""
+        """Hold one of the `cap` places at an address.
+
+        Up to `cap` more requests may wait for a place. Any others get NotNowError, so that they
+        free their download slots.
+        """
         while (address := self._addresses.setdefault(name, _Address())).in_flight >= cap:
             if len(address.waiting) >= cap:
                 raise NotNowError(f"{name} is busy with other hosts", _COME_BACK_IN)

@@ -23,7 +23,7 @@ class Fetch:
     url: str
     limits: Limits
     fields: Fields = ()
-    secret_fields: Fields = ()  # sent, and left out of the exchange's record
+    secret_fields: Fields = ()  # These are sent, but are left out of the exchange's record.
     method: str = "GET"
     body: bytes = b""
     proxy: Proxy | None = None
@@ -38,11 +38,15 @@ class Client:
         self._dialer = dialer
         self._resolver = resolver
         self._address_limit = AddressLimit()
-        self._idle: dict[_Route, list[Connection]] = {}  # the route idle for longest comes first
+        # The route that has been idle for longest comes first.
+        self._idle: dict[_Route, list[Connection]] = {}
         self._idle_count = 0
 
     async def fetch(self, fetch: Fetch) -> Exchange:
-        """Raises FetchError if no response head arrives. A body that ends early is marked."""
+        """Send a request and return the exchange, in which a body that ended early is marked.
+
+        Raise FetchError if no response head arrives.
+        """
         host, route = host_of(fetch.url), (origin_of(fetch.url), fetch.proxy)
         addresses = await self._permitted(host, proxied=fetch.proxy is not None)
         async with self._address_limit.place_at(min(addresses, default=host), fetch.address_cap):
@@ -66,11 +70,14 @@ class Client:
             self._hang_up(route)
 
     async def _permitted(self, host: str, *, proxied: bool) -> list[str]:
-        """The addresses checked here are the ones dialled, so DNS cannot answer twice."""
+        """Return the addresses of `host` that the guard permits.
+
+        These very addresses are dialled, so a second DNS answer cannot get round the guard.
+        """
         try:
             addresses = await self._resolver.addresses(host)
         except FetchError:
-            if proxied:  # perhaps only the proxy can resolve names
+            if proxied:  # Perhaps only the proxy can resolve names.
                 return []
             raise
         permitted = [address for address in addresses if self._guard.permits(host, address)]
@@ -107,7 +114,7 @@ class Client:
 
 
 def _both_families_first(addresses: list[str]) -> list[str]:
-    """A broken IPv6 route should cost one try, and not all of them."""
+    """Put an address of each IP version first, so that a broken IPv6 route costs only one try."""
     other = [address for address in addresses if (":" in address) != (":" in addresses[0])]
     return list(dict.fromkeys([addresses[0], *other[:1], *addresses]))
 

@@ -11,12 +11,12 @@ ACCEPT_ENCODING = "gzip, deflate, br"
 GZIP_MAGIC = b"\x1f\x8b"
 
 _MAX_LAYERS = 4
-_INPUT_STEP = 4096  # damage loses no more than this much of the input before it
+_INPUT_STEP = 4096  # Damage loses at most this many bytes of the input before it.
 _OUTPUT_STEP = 1024 * 1024
 
 
 def unpack(body: bytes, codings: Sequence[str], limit: int) -> tuple[bytes, Reason | None]:
-    """At most `limit` bytes of the content, and why that is not all of it."""
+    """Return at most `limit` bytes of the content, and the reason if that is not all of it."""
     flaw = None
     for coding in reversed(codings[-_MAX_LAYERS:]):
         if decoder := _DECODERS.get(coding):
@@ -37,12 +37,12 @@ def _undo(
     except (zlib.error, brotli.error, EOFError):
         if content or body.startswith(GZIP_MAGIC):
             return bytes(content), Reason.BAD_COMPRESSION
-        return body, None  # it was never compressed, whatever its label says
+        return body, None  # It was never compressed, whatever its label says.
     return bytes(content), None
 
 
 def _inflate(body: bytes) -> Iterator[bytes]:
-    """gzip, zlib or a bare deflate stream: servers use each under either name."""
+    """Decompress gzip, zlib or a bare deflate stream. Servers send each under either name."""
     wrapped = body.startswith(GZIP_MAGIC) or (
         len(body) > 1 and body[0] & 0x8F == 8 and int.from_bytes(body[:2]) % 31 == 0
     )
@@ -54,14 +54,14 @@ def _inflate(body: bytes) -> Iterator[bytes]:
                 raise EOFError
             piece = body[position : position + _INPUT_STEP]
             position += len(piece)
-            yield stream.decompress(piece)  # deflate expands about a thousandfold at most
+            yield stream.decompress(piece)  # Deflate expands about a thousandfold at most.
         position -= len(stream.unused_data)
-        if not body.startswith(GZIP_MAGIC, position):  # anything but another member is ignored
+        if not body.startswith(GZIP_MAGIC, position):  # Anything but another member is ignored.
             return
 
 
 def _gunzip(body: bytes) -> Iterator[bytes]:
-    """Plain text can pass for the start of a bare deflate stream, so that is not tried here."""
+    """Decompress gzip or zlib, but not a bare deflate stream, which plain text can pass for."""
     if not body.startswith((GZIP_MAGIC, b"\x78")):
         raise EOFError
     return _inflate(body)

@@ -18,8 +18,8 @@ _CHUNK_SIZE = re.compile(rb"\s*([0-9A-Fa-f]{1,15})\s*(;|$)")
 @dataclass(frozen=True)
 class Limits:
     body_size: float
-    seconds: float  # for the whole response
-    silence: float = 30.0  # without a byte
+    seconds: float  # the time allowed for the whole response
+    silence: float = 30.0  # the time allowed without a byte arriving
 
 
 class _CutError(Exception):
@@ -65,7 +65,7 @@ class Connection:
         return head
 
     async def body(self, head: Head, method: str) -> tuple[bytes, Reason | None]:
-        """As much of the body as could be had, and why that is not all of it."""
+        """Return as much of the body as arrived, and the reason if that is not all of it."""
         body = bytearray()
         try:
             if method == "HEAD" or head.status in (204, 304):
@@ -86,7 +86,7 @@ class Connection:
     async def _head(self) -> bytes:
         searched = 0
         while True:
-            if not searched:  # a line break may be left over from the previous body
+            if not searched:  # A line break may be left over from the previous body.
                 self._buffer = self._buffer.lstrip()
             end = _END_OF_HEAD.search(self._buffer, max(searched - 3, 0), MAX_HEAD_SIZE)
             if end:
@@ -100,7 +100,7 @@ class Connection:
     async def _chunks(self, body: bytearray) -> None:
         while True:
             line = await self._line()
-            if not line.strip():  # the end of the previous chunk
+            if not line.strip():  # This line break ends the previous chunk.
                 continue
             size = _CHUNK_SIZE.match(line)
             if not size:
@@ -109,16 +109,17 @@ class Connection:
                 break
             await self._copy(length, body)
         try:
-            while (await self._line()).strip():  # trailers
+            while (await self._line()).strip():  # Trailers are skipped.
                 pass
-        except _CutError:  # the body is whole all the same
+        except _CutError:  # The body is whole even without its trailers.
             self.close()
 
     async def _until_closed(self, body: bytearray) -> None:
         try:
             await self._copy(math.inf, body)
         except _CutError as cut:
-            if cut.reason is not Reason.DISCONNECTED or self._reader.exception():  # a reset
+            # A connection that was reset, and not closed, has cut the body short.
+            if cut.reason is not Reason.DISCONNECTED or self._reader.exception():
                 raise
 
     async def _copy(self, length: float, body: bytearray) -> None:

@@ -1,4 +1,7 @@
-"""One host's cookies, as a plain list that travels with a lease. http.cookiejar has the rules."""
+"""One host's cookies, as a plain list that travels with a lease.
+
+The rules for setting and sending them come from http.cookiejar.
+"""
 
 import http.cookiejar
 import re
@@ -8,9 +11,9 @@ from email.message import Message
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-MAX_COOKIES = 50  # RFC 6265, 6.1 asks for this many, of this size
+MAX_COOKIES = 50  # RFC 6265, 6.1 asks for at least this number and this size.
 MAX_COOKIE_SIZE = 4096
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")  # browsers drop a cookie that holds one
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")  # Browsers drop a cookie that holds one.
 _FLAGS = {"TRUE": True, "FALSE": False}
 _FIELDS = "a domain, TRUE or FALSE, a path, TRUE or FALSE, an expiry in seconds, a name and a value"
 
@@ -18,7 +21,7 @@ _FIELDS = "a domain, TRUE or FALSE, a path, TRUE or FALSE, an expiry in seconds,
 class Cookie(NamedTuple):
     name: str
     value: str | None
-    domain: str  # with a dot in front, if subdomains get it too
+    domain: str  # It starts with a dot if subdomains get the cookie too.
     path: str
     secure: bool
     expires: int | None
@@ -46,7 +49,7 @@ def updated(cookies: Iterable[Cookie], url: str, set_cookie: Iterable[str]) -> l
 def _jar(cookies: Iterable[Cookie]) -> http.cookiejar.CookieJar:
     jar = http.cookiejar.CookieJar()
     for name, value, domain, path, secure, expires in cookies:
-        if "." not in domain:  # as the jar itself names a host without dots
+        if "." not in domain:  # The jar gives this ending to a host without dots.
             domain += ".local"
         shared = domain.startswith(".")
         where = (None, False, domain, shared, shared, path, True)
@@ -57,7 +60,7 @@ def _jar(cookies: Iterable[Cookie]) -> http.cookiejar.CookieJar:
 
 
 def parse_cookies_txt(text: str) -> list[Cookie]:
-    """The Netscape format that curl, wget and browser extensions write.
+    """Parse the Netscape format that curl, wget and browser extensions write.
 
     MozillaCookieJar would refuse a file without its heading, and drop every session cookie.
     """
@@ -80,7 +83,7 @@ def parse_cookies_txt(text: str) -> list[Cookie]:
 
 
 def for_host(cookies: Iterable[Cookie], host: str) -> list[Cookie]:
-    """A cookies.txt file's cookies for one host, as that host's own."""
+    """Return the cookies of a cookies.txt file that apply to `host`, as that host's own."""
     return [
         cookie._replace(domain=host) if cookie.domain[1:] == host else cookie
         for cookie in cookies

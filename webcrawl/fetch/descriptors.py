@@ -1,11 +1,14 @@
-"""Fitting connections to the limit on open files, so that no host is blamed for it."""
+"""Fitting the number of connections to the limit on open files.
+
+Otherwise a host would be blamed for a connection that failed on our side.
+"""
 
 import contextlib
 import resource
 from typing import NamedTuple
 
-_SPARE = 96  # for the job's files, Redis, the helpers and DNS
-_LEAST_IDLE = 256  # a polite crawl has more hosts than requests under way
+_SPARE = 96  # These are kept for the job's files, Redis, the reader processes and DNS.
+_LEAST_IDLE = 256  # A polite crawl has more hosts than requests under way.
 
 
 class Allowance(NamedTuple):
@@ -14,7 +17,7 @@ class Allowance(NamedTuple):
 
 
 def allowance_for(requests: int) -> Allowance:
-    """Raises the limit as far as is needed and allowed."""
+    """Raise the limit as far as is needed and allowed, and return how many connections fit."""
     wanted = Allowance(requests, max(requests, _LEAST_IDLE))
     needed, (soft, hard) = sum(wanted) + _SPARE, resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < needed:

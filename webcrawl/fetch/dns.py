@@ -1,4 +1,4 @@
-"""Host names to addresses, through the system's resolver and a cache."""
+"""Resolution of host names through the system's resolver, with a cache."""
 
 import asyncio
 import ipaddress
@@ -18,7 +18,7 @@ FAILURE_TTL = 10.0
 
 
 def system_lookup(host: str) -> list[str]:
-    if host.endswith(".localhost"):  # RFC 6761, 6.3: never a question for the network
+    if host.endswith(".localhost"):  # RFC 6761, 6.3 says never to ask the network for these.
         host = "localhost"
     found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(address[0]) for *_, address in found))
@@ -36,7 +36,7 @@ class Resolver:
         self._cache: Recent[str, tuple[float, list[str] | str]] = Recent(50_000)
 
     async def addresses(self, host: str) -> list[str]:
-        """IPv4 and IPv6 addresses, in the order in which to try them."""
+        """Return the host's IPv4 and IPv6 addresses, in the order in which to try them."""
         expires, answer = self._cache.get(host, (0.0, ""))
         if not answer or expires <= self._clock():
             answer = await self._ask(host)

@@ -1,14 +1,14 @@
-"""The address guard: a crawled page must not steer us into a private network."""
+"""The address guard, which keeps a crawled page from leading us into a private network."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from webcrawl.urls.scope import without_www
 
-# IPv6 networks whose last 32 bits are the IPv4 address that a packet ends up at.
+# In these IPv6 networks, the last 32 bits are the IPv4 address that a packet ends up at.
 _CARRY_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "64:ff9b::/96")))
 _GLOBAL_UNICAST = ip_network("2000::/3")
-_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # which older Pythons call global
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # Older Pythons call these global.
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:

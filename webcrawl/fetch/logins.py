@@ -29,7 +29,10 @@ class Logins:
         self._https_only = secure - plain
 
     def fields_for(self, url: str) -> Fields:
-        """A host that was named with https never gets its credentials in the clear."""
+        """Return the headers that log in at `url`.
+
+        A host that was named with https never gets its credentials in the clear.
+        """
         host = host_of(url)
         if host not in self._hosts or (host in self._https_only and url.startswith("http:")):
             return []
@@ -40,7 +43,7 @@ class Logins:
         return [c._replace(secure=c.secure or secure) for c in for_host(self._cookies, host)]
 
     def covers(self, host: str) -> bool:
-        """Whether we are logged in there, which makes the host's own cookies secrets too."""
+        """Return whether we are logged in at `host`, which makes its own cookies secrets too."""
         return host in self._hosts or bool(self._cookies and self.cookies_for(host))
 
 
@@ -54,7 +57,7 @@ def parse_credentials(value: Any) -> dict[str, Any]:
 def _place(name: str) -> tuple[str, int | None]:
     if (url := resolve_site(name)) is None:
         raise UserError(f"WEBCRAWL_CREDENTIALS is by host, as in {_EXAMPLE}.")
-    default = re.search(r":(80|443)/?$", name)  # which resolving drops
+    default = re.search(r":(80|443)/?$", name)  # Resolving drops a default port.
     return host_of(url), port_of(url) or (int(default[1]) if default else None)
 
 

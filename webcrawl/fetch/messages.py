@@ -42,7 +42,7 @@ class Head:
 
     @classmethod
     def parse(cls, raw: bytes) -> Self:
-        """Lines that are not headers are skipped, as browsers skip them."""
+        """Parse a response head, skipping the lines that are not headers, as browsers do."""
         line = _STATUS_LINE.match(raw)
         if not line:
             raise FetchError(Reason.BAD_RESPONSE, f"the answer began with {raw[:40]!r}")
@@ -52,7 +52,7 @@ class Head:
         return cls(raw, line[1].decode().upper(), int(line[2]), fields)
 
     def without_cookies(self) -> Self:
-        """The same head, with no cookie in the bytes that are archived."""
+        """Return the same head, with no cookie in the bytes that are archived."""
         return replace(self, raw=_SET_COOKIE.sub(b"", self.raw))
 
     def all(self, name: str) -> list[str]:
@@ -62,7 +62,7 @@ class Head:
         return self.fields[name][-1] if name in self.fields else None
 
     def tokens(self, name: str) -> list[str]:
-        """The members of a header that is a list."""
+        """Return the members, in lower case, of a header that is a comma-separated list."""
         members = ",".join(self.all(name)).lower().split(",")
         return [member.strip() for member in members if member.strip()]
 
@@ -73,7 +73,10 @@ class Head:
 
     @property
     def content_length(self) -> int | None:
-        """Equal lengths collapse (RFC 9110, 8.6). Any other disagreement is as good as none."""
+        """Return the declared length, or None if it is missing, invalid or contradictory.
+
+        Repeats of one length count as one (RFC 9110, 8.6).
+        """
         lengths = set(self.tokens("content-length"))
         if len(lengths) == 1 and re.fullmatch(r"[0-9]{1,18}", length := lengths.pop()):
             return int(length)
@@ -81,7 +84,7 @@ class Head:
 
     @property
     def location(self) -> str | None:
-        """Where a redirect points, with bytes beyond ASCII escaped as they stand."""
+        """Return where a redirect points, with each byte beyond ASCII percent-encoded."""
         if self.status not in (301, 302, 303, 307, 308) or "location" not in self.fields:
             return None
         return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):X}", self.all("location")[0])
@@ -94,7 +97,7 @@ class Exchange:
     url: str
     request: bytes
     head: Head
-    body: bytes  # without chunking, and still under its Content-Encoding
+    body: bytes  # It is no longer chunked, but still has its Content-Encoding.
     cut_by: Reason | None  # why the body is not whole
     address: str | None
     started_at: float
@@ -102,7 +105,7 @@ class Exchange:
 
     @property
     def ended_early(self) -> bool:
-        """Whether the server, rather than a limit of ours, cut the body short."""
+        """Return whether the server, rather than a limit of ours, cut the body short."""
         return self.cut_by in (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
 
 

@@ -40,7 +40,7 @@ class SearchEngine:
         self._dialer = Dialer(authorities=authorities)
 
     def results(self, query: str, count: int, delay: float) -> list[str]:
-        """Page after page, until there are enough or a page brings nothing new."""
+        """Return up to `count` URLs, asking for page after page until one brings nothing new."""
         urls: dict[str, None] = {}
         for number in itertools.count(1):
             try:

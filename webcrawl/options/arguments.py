@@ -78,7 +78,7 @@ OPTIONS = {option.name: option for option in fields(Options)}
 
 
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Checked values for `Options`. An empty value, or `none`, stands for the default."""
+    """Return checked values for `Options`. An empty value, or `none`, stands for the default."""
     parsed = {}
     for name, value in given.items():
         if name not in OPTIONS:

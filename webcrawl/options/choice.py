@@ -1,4 +1,4 @@
-"""Which order a crawl has."""
+"""Choosing a crawl's order, and loading the classes and functions that a user names."""
 
 import contextlib
 import pkgutil
@@ -14,7 +14,7 @@ from webcrawl.orders import ORDERS, Order, Random
 
 
 def order_name(options: Options, tuning: Tuning, *, was_chosen: bool) -> str:
-    """A topic implies its order, unless another `was_chosen`."""
+    """Return the name of the crawl's order. A topic implies `topic`, unless one `was_chosen`."""
     if options.order == "topic" and not options.is_focused:
         raise UserError('order=topic needs a topic="some words", or examples=URLS.')
     usual = "topic" if options.is_focused and not was_chosen else options.order
@@ -38,7 +38,10 @@ def _users_order(path: str) -> Order:
 
 
 def load_plugin(path: str, setting: str, then: Callable[[Any], Any] = lambda found: found) -> Any:
-    """The working directory is searched last, since `webcrawl crawl` has no project."""
+    """Import the object at `path`, and return what `then` makes of it.
+
+    The working directory is searched too, and last, since `webcrawl crawl` has no project.
+    """
     with contextlib.suppress(OSError):
         sys.path += {str(Path.cwd())} - set(sys.path)
     try:

@@ -13,7 +13,7 @@ _PER_HOST = ("allow", "deny", "delay", "host_concurrency", "max_depth", "max_pag
 
 
 def parse_hosts(value: Any) -> dict[str, dict[str, Any]]:
-    """The setting WEBCRAWL_HOSTS: {"example.org": {"delay": 5}, ...}."""
+    """Parse the setting WEBCRAWL_HOSTS, which looks like {"example.org": {"delay": 5}}."""
     hosts = {}
     for host, given in values.mapping(value).items():
         if not isinstance(given, Mapping):
@@ -29,7 +29,7 @@ def parse_hosts(value: Any) -> dict[str, dict[str, Any]]:
 
 
 class HostOptions:
-    """The options in force at each host. Naming a host names its www twin too."""
+    """The options in force at each host. Options for a host also apply with or without www."""
 
     def __init__(self, options: Options, overrides: Mapping[str, Mapping[str, Any]]) -> None:
         self._default = options

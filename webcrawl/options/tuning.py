@@ -13,12 +13,12 @@ from webcrawl.options.values import Parser
 from webcrawl.urls.seeds import without_passwords
 
 PREFIX = "WEBCRAWL_"
-OPTIONS = "WEBCRAWL_OPTIONS"  # the arguments, for a spider that has its own use for -a
-CREDENTIALS = "WEBCRAWL_CREDENTIALS"  # a secret, and so no field
+OPTIONS = "WEBCRAWL_OPTIONS"  # It holds the arguments, for a spider that has its own use for -a.
+CREDENTIALS = "WEBCRAWL_CREDENTIALS"  # It is a secret, so it has no field.
 
 
 def _setting(default: Any, parse: Parser, *, local: bool = False) -> Any:
-    """A `local` setting is about one machine. A worker takes the others over from its fleet."""
+    """Declare a setting. A worker takes it over from its fleet, unless it is `local`."""
     return field(default_factory=lambda: default, metadata={"parse": parse, "local": local})
 
 
@@ -35,7 +35,8 @@ class Tuning:
     sitemaps: bool | None = _setting(None, values.flag)
     not_traps: str | None = _setting(None, values.pattern)
 
-    order: str | None = _setting(None, values.class_path, local=True)  # Redis names no import
+    # It is local, so that data in Redis can never cause an import.
+    order: str | None = _setting(None, values.class_path, local=True)
     random_seed: int = _setting(0, values.whole_number(0))
     rescore_growth: float = _setting(0.1, values.share)
     demote_spam: bool = _setting(False, values.flag)
@@ -113,7 +114,7 @@ FLEET_SETTINGS = {"USER_AGENT"} | {n for n, s in SETTINGS.items() if not s.metad
 
 
 def with_one_aim(given: dict[str, Any]) -> dict[str, Any]:
-    """A limit on age that is given now takes the place of a budget that the job has kept."""
+    """Return the settings so that a newly given age limit replaces the job's refresh budget."""
     if "WEBCRAWL_MAX_AGE" in given and given.get("WEBCRAWL_REFRESH_BUDGET"):
         raise UserError("Give either WEBCRAWL_MAX_AGE or WEBCRAWL_REFRESH_BUDGET, and not both.")
     return given | ({"WEBCRAWL_REFRESH_BUDGET": None} if "WEBCRAWL_MAX_AGE" in given else {})

@@ -121,7 +121,10 @@ def url(value: Any) -> str:
 
 
 def urls_or_files(value: Any) -> tuple[str, ...]:
-    """Separated by spaces or commas, which a file's name may hold if it stands alone."""
+    """Parse URLs and paths that are separated by spaces or commas.
+
+    A file's name may hold those characters if it is the only value.
+    """
     if isinstance(value, str):
         value = [value] if os.path.isfile(value) else _BETWEEN_PLACES.split(value.strip())  # noqa: PTH113
     return tuple(dict.fromkeys(url(v) if "://" in v else file_path(v) for v in value if v))
@@ -175,12 +178,12 @@ def network(value: Any) -> str:
 
 
 def file_path(value: Any) -> str:
-    """Made absolute, so that a resume finds it from anywhere."""
+    """Return the absolute path, so that a resume finds the file from any directory."""
     return str(Path(value).expanduser().absolute())
 
 
 def media_type(value: Any) -> str:
-    """text/html, image/*, or a file's extension such as pdf."""
+    """Parse a media type such as text/html or image/*, or a file's extension such as pdf."""
     word = str(value).strip().lower()
     if re.fullmatch(r"[\w.+-]+/([\w.+-]+|\*)|\*/\*", word):
         return word
@@ -191,7 +194,7 @@ def media_type(value: Any) -> str:
 
 
 def mapping(value: Any) -> dict[str, Any]:
-    """A dict, a JSON object, or the path of a file that holds one."""
+    """Parse a dict, a JSON object, or the path of a file that holds one."""
     try:
         if isinstance(value, str | Path):
             if not str(value).lstrip().startswith(("{", "[")):

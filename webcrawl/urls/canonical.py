@@ -33,7 +33,7 @@ _NOISE = re.compile(
 
 
 def canonical_key(url: str) -> str:
-    """The key of a resolved URL."""
+    """Return the key of a resolved URL."""
     if _ALREADY_CANONICAL.fullmatch(url):
         return url
     port = port_of(url)
@@ -44,7 +44,7 @@ def canonical_key(url: str) -> str:
 
 
 def _canonical_path(path: str) -> str:
-    from w3lib.url import canonicalize_url  # slow to import, and `status` does without
+    from w3lib.url import canonicalize_url  # It is slow to import, and `status` does not need it.
 
     # w3lib sees the path alone: it rebuilds queries, which can change their meaning.
     # Dropping a session can uncover a dot segment, so the path is resolved again.
@@ -65,5 +65,5 @@ def _canonical_escape(escape: re.Match[str]) -> str:
 
 
 def fingerprint(name: str) -> int:
-    """A signed 64-bit hash, which both stores keep as an integer."""
+    """Return a signed 64-bit hash, which both stores can keep as an integer."""
     return xxhash.xxh3_64_intdigest(name.encode()) - 2**63

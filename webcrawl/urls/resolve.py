@@ -1,7 +1,7 @@
-"""From what a page says to the address that a browser would fetch (WHATWG URL Standard).
+"""Resolving a link to the address that a browser would fetch (WHATWG URL Standard).
 
-Everywhere else, "a URL" is a result of `resolve`: ASCII, http or https, with a path, and
-without a fragment or a password. That is what lets the functions below cut it up cheaply.
+Everywhere else, "a URL" is a result of `resolve`: ASCII, http or https, with a path, and without a
+fragment or a password. That is what lets the functions below cut it up cheaply.
 """
 
 import re
@@ -15,10 +15,10 @@ _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
-    """The URL that `href` leads to, or None if its scheme is not ours.
+    """Return the URL that `href` leads to, or None if the job does not fetch its scheme.
 
-    `encoding` is the Python codec of the document that holds the link.
-    Raises ValueError if `href` is malformed.
+    `encoding` is the Python codec of the document that holds the link. Raise ValueError if `href`
+    is malformed.
     """
     if not href.isascii() and not encoding.startswith("utf"):
         href = _encode_query(href, encoding)
@@ -35,20 +35,20 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
 
 
 def allow_schemes(names: Iterable[str]) -> None:
-    """For the rest of this process, since a job has a handler for each."""
+    """Accept these schemes for the rest of this process, since the job has a handler for each."""
     global _schemes
     _schemes = tuple(dict.fromkeys([*_schemes, *(f"{name}://" for name in names)]))
 
 
 def _with_host_and_path(url: str) -> str:
-    """The URL Standard leaves these as they are written, in the schemes that it does not know."""
+    """Normalise the host and the path, which the URL Standard does only for schemes it knows."""
     parts = ada_url.URL(url)
     host = ada_url.URL(f"http://{parts.hostname}").hostname + (parts.port and f":{parts.port}")
     return f"{parts.protocol}//{host}{parts.pathname or '/'}{parts.search}"
 
 
 def try_resolve(href: str, base: str | None = None) -> str | None:
-    """Like `resolve`, with None for a malformed `href` too."""
+    """Resolve `href` as `resolve` does, but return None if it is malformed."""
     try:
         return resolve(href, base)
     except ValueError:
@@ -61,7 +61,7 @@ def resolve_site(name: str) -> str | None:
 
 
 def _encode_query(href: str, encoding: str) -> str:
-    """A path is always UTF-8, but a query takes the encoding of its document."""
+    """Percent-encode the query in its document's encoding. A path is always in UTF-8."""
 
     def escape(character: str) -> str:
         try:
@@ -74,12 +74,12 @@ def _encode_query(href: str, encoding: str) -> str:
 
 
 def authority_of(url: str) -> str:
-    """The host, with the port unless it is the scheme's default."""
+    """Return the host, with the port unless that is the scheme's default."""
     return url.split("/", 3)[2]
 
 
 def host_of(url: str) -> str:
-    """The host's name or address, which is the unit of politeness."""
+    """Return the host's name or address, which is the unit of politeness."""
     authority = url.split("/", 3)[2]
     if ":" in authority and not authority.endswith("]"):
         authority = authority.rpartition(":")[0]
@@ -87,7 +87,7 @@ def host_of(url: str) -> str:
 
 
 def port_of(url: str) -> int | None:
-    """The port, unless it is the scheme's default."""
+    """Return the port, or None if it is the scheme's default."""
     port = authority_of(url).rpartition("]")[2].partition(":")[2]
     return int(port) if port else None
 
@@ -102,5 +102,5 @@ def origin_of(url: str) -> str:
 
 
 def target_of(url: str) -> str:
-    """The path and the query."""
+    """Return the path and the query."""
     return url[url.index("/", url.index(":") + 3) :]

@@ -1,4 +1,4 @@
-"""Which URLs belong to a crawl, given its seeds."""
+"""The scope, which decides from the seeds which URLs belong to a crawl."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,10 @@ _FILE_NAME = re.compile(r"[^/]*\.[A-Za-z]\w{0,4}$")
 
 
 class Scope:
-    """http and https, and a host and its www twin, are always one site. Other ports are not."""
+    """The URLs that a crawl may follow.
+
+    A host is one site over http and https, and with or without www. Another port is another site.
+    """
 
     def __init__(self, kind: str, seeds: Iterable[str]) -> None:
         self._kind = kind
@@ -45,7 +48,7 @@ def without_www(host: str) -> str:
 
 
 def site_of(host: str) -> str:
-    """The name that a host shares with its likely mirrors."""
+    """Return the name that a host shares with its likely mirrors."""
     return re.sub(r"^(www\d?|m|mobile)\.", "", host)
 
 
@@ -58,23 +61,23 @@ def _path(key: str) -> str:
 
 
 def _folder(key: str) -> str:
-    """/docs/, /docs and /docs/index.html all stand for /docs/."""
+    """Return the key's folder, which is /docs/ for /docs/, /docs and /docs/index.html alike."""
     return _FILE_NAME.sub("", _path(key)).rstrip("/") + "/"
 
 
 @lru_cache(maxsize=65536)
 def registered_domain(host: str) -> str:
-    """The part of a host's name that one owner holds, by the public suffix list."""
+    """Return the part of a host's name that one owner holds, by the public suffix list."""
     if host.startswith("[") or host.replace(".", "").isdigit():
         return host
-    # The list's default rule: an unknown top-level domain is a suffix of one label.
+    # By the list's default rule, an unknown top-level domain is a suffix of one label.
     labels = _public_suffix()(host).count(".") + 2
     return ".".join(host.split(".")[-labels:])
 
 
 @cache
 def _public_suffix() -> Callable[[str], str]:
-    import tldextract  # slow to import, and most crawls do without
+    import tldextract  # It is slow to import, and most crawls do not need it.
 
     offline = tldextract.TLDExtract(
         suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True

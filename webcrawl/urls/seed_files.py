@@ -1,4 +1,4 @@
-"""Files of seeds as people save them, as rows of cells: text, CSV and xlsx."""
+"""Reading a file of seeds, whether text, CSV or xlsx, as rows of cells."""
 
 import csv
 import io
@@ -14,13 +14,13 @@ _SEPARATORS = "\t;,|"
 
 
 class Row(NamedTuple):
-    place: str  # such as "line 3"
+    place: str  # where the row is, such as "line 3"
     cells: list[str]
 
 
 class Table(NamedTuple):
     rows: list[Row]
-    has_columns: bool  # or else each row is one cell, with a line of free text
+    has_columns: bool  # If false, each row is one cell that holds a line of free text.
 
 
 def is_url_heading(cell: str) -> bool:
@@ -28,7 +28,7 @@ def is_url_heading(cell: str) -> bool:
 
 
 def read_tables(data: bytes, *, is_csv: bool, is_seed: Callable[[str], bool]) -> list[Table]:
-    """Raises ValueError for a file that is neither text nor a workbook."""
+    """Return a file's tables. Raise ValueError if it is neither text nor a workbook."""
     if data.startswith(b"PK\x03\x04"):
         return list(_sheets(data))
     lines = re.split(r"\r\n|\r|\n", decode_file(data))
@@ -38,8 +38,11 @@ def read_tables(data: bytes, *, is_csv: bool, is_seed: Callable[[str], bool]) ->
 
 
 def _separator(lines: list[str], is_csv: bool, is_seed: Callable[[str], bool]) -> str | None:
-    """URLs can hold commas and semicolons, so a separator has to show itself elsewhere: in a
-    header, in a cell before the URL, or after it on every line."""
+    """Return the separator of the columns, or None if the lines are no table.
+
+    URLs can hold commas and semicolons, so a separator has to show itself elsewhere: in a header,
+    in a cell before the URL, or after it on every line.
+    """
     if declared := re.fullmatch(r'"?sep=(.)"?', lines[0].strip()):
         return declared[1]
     sample = [line for line in lines[:500] if line.strip() and not line.lstrip().startswith("#")]
@@ -65,7 +68,7 @@ def _separator(lines: list[str], is_csv: bool, is_seed: Callable[[str], bool]) -
 
 
 def _csv_rows(lines: list[str], separator: str) -> Iterator[Row]:
-    """A quote that is never closed would swallow the rest, so its line is read without quoting."""
+    """Yield the rows. A line with an unclosed quote is split plainly, so it swallows no others."""
     start = 0
     while start < len(lines):
         following = (line + "\n" for line in lines[start : start + 50])
@@ -81,7 +84,7 @@ def _csv_rows(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _sheets(data: bytes) -> Iterator[Table]:
-    import openpyxl  # slow to import, and seldom needed
+    import openpyxl  # It is slow to import, and is seldom needed.
 
     try:
         workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True)

@@ -20,13 +20,14 @@ _BARE_HOST = re.compile(
     r"(?P<port>:\d+)?(?P<rest>[/?#]\S*)?",
     re.IGNORECASE,
 )
-# A comma parts two seeds if a scheme or a space follows it, or if it comes straight after a host.
+# A comma separates two seeds if a scheme or a space follows it, or if it comes right after a host.
 _BETWEEN_SEEDS = re.compile(r"[,;]?\s+|,(?=https?://)", re.IGNORECASE)
 _FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".list", ".lst", ".json", ".xml", ".md")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
 _WRAPPING = " \t\xa0\"'<>\u201c\u201d\u2018\u2019"
 _PASSWORD = re.compile(r"(?<=://).*@|^(?!.*://).*:.*@")
-_HASH_IN_PASSWORD = re.compile(r"://[^/@:]*:[^/@#]*#[^/]*@")  # it would pass for a host and a port
+# Such a login would pass for a host and a port.
+_HASH_IN_PASSWORD = re.compile(r"://[^/@:]*:[^/@#]*#[^/]*@")
 _PROBLEMS_SHOWN = 20
 
 
@@ -34,7 +35,7 @@ _PROBLEMS_SHOWN = 20
 class Seeds:
     urls: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    credentials: dict[str, dict[str, str]] = field(default_factory=dict)  # by origin
+    credentials: dict[str, dict[str, str]] = field(default_factory=dict)  # logins by origin
 
     def add(self, text: str) -> bool:
         address = _address(text)
@@ -67,7 +68,7 @@ def read_seeds(argument: str) -> Seeds:
 
 def _words(line: str) -> Iterator[str]:
     for word in _BETWEEN_SEEDS.split(line):
-        # A host has no comma in it, so one before the path parts two seeds.
+        # A host has no comma in it, so a comma before the path separates two seeds.
         authority = re.match(r"(?:https?://)?(?:[^/?]*@)?([^/?]*)", word, re.IGNORECASE)
         if authority and "," in authority[1]:
             cut = word.rindex(",", 0, authority.end())
@@ -86,12 +87,15 @@ def _is_file(word: str) -> bool:
 
 
 def _names_a_file(word: str) -> bool:
-    """seeds.txt has the form of a host's name, but must not be looked up as one."""
+    """Return whether a word such as seeds.txt names a file, though it has the form of a host."""
     return "/" not in word and word.lower().endswith(_FILE_ENDINGS)
 
 
 def _address(text: str) -> str | None:
-    """The text as an absolute URL. A bare name gets https, and a local one or an address http."""
+    """Return the text as an absolute URL, or None if it is none.
+
+    A bare public name gets https, and a local name or an IP address gets http.
+    """
     text = _INVISIBLE.sub("", text).strip(_WRAPPING)
     if _SCHEME.match(text):
         return None if _HASH_IN_PASSWORD.search(text) else text
@@ -136,11 +140,11 @@ def _lines(table: Table) -> Iterator[tuple[str, str]]:
         if words and all(map(_is_seed, words)):
             yield from ((place, word) for word in words)
         elif line.strip(",;" + _WRAPPING) and not URL_HEADING.fullmatch(line.strip(_WRAPPING)):
-            yield place, line  # perhaps one URL with spaces in it
+            yield place, line  # It may be one URL with spaces in it.
 
 
 def _cells(table: Table) -> Iterator[tuple[str, str]]:
-    """The column with the most URLs, from the first of them on. What is above is a heading."""
+    """Yield the places and cells of the column that holds the seeds, below its heading."""
     rows = [row for row in table.rows if "".join(row.cells).strip()]
     found = [
         (n, c) for n, row in enumerate(rows) for c, cell in enumerate(row.cells) if _is_seed(cell)
