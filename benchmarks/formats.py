@@ -21,10 +21,10 @@ from benchmarks.measure import table, timed
 from benchmarks.ranking import measured
 from benchmarks.search import terms_of
 from benchmarks.servers import free_port, manuals, running
-from webcrawl.cli.exporting import FORMATS
 from webcrawl.core.progress import unseen
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.results.exports.formats import FORMATS
 from webcrawl.results.search.index import Index
 from webcrawl.results.search.results import search
 from webcrawl.worker.browser.launch import ISOLATION

@@ -17,7 +17,7 @@ from tests.support.crawling import Crawl, wait_until
 from tests.support.dashboard import Dashboard
 from tests.support.servers import installed
 from tests.support.site import Reply, Site, article, links, plain
-from webcrawl.dashboard.safety import Gate
+from webcrawl.dashboard.safety import AccessControl
 from webcrawl.dashboard.server import make_app
 from webcrawl.repository.job import Job
 from webcrawl.results.reports.registry import REPORTS
@@ -148,7 +148,7 @@ def test_the_api(job):
 
 
 def test_every_endpoint_that_a_template_names_exists(job):
-    app = make_app(Job(job.crawl.path), {}, Gate(None, []))
+    app = make_app(Job(job.crawl.path), {}, AccessControl(None, []))
     templates = app.jinja_env
     sources = [templates.loader.get_source(templates, n)[0] for n in templates.list_templates()]
     named = set(re.findall(r"""url_for\(["']([\w.]+)""", "".join(sources)))

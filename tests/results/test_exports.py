@@ -1,12 +1,15 @@
-"""Each format, read back by somebody else's reader."""
+"""Each export format is read back by somebody else's reader."""
 
 import csv
+import gzip
+import hashlib
 import io
 import json
 import os
 import shutil
 import subprocess
 import urllib.request
+import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -31,7 +34,7 @@ ODD = ["/a", "/a/", "/a/b", "/A.html", "/a.html", "/..%2f..%2fout", "/q?b=1&a=<2
 
 
 def reader(name):
-    """pywb's and wacz's pins clash with ours, so they have an environment of their own."""
+    """Return the path of pywb or wacz. Their pins clash with ours, so they are installed apart."""
     return installed(str(Path(os.environ.get("OTHER_READERS_DIR", "/nowhere"), "bin", name)), name)
 
 
@@ -121,17 +124,34 @@ def test_sitemap_and_graph(job, tmp_path):
     graph = networkx.parse_graphml(job.run("export", "--format", "graphml").out)
     graph = networkx.relabel_nodes(graph, dict(graph.nodes.data("url")))
     assert set(graph) == {row["url"] for row in job.rows}
-    assert graph.out_degree(job.site.url()) == len(job.rows) - 1  # the copy is folded
+    assert graph.out_degree(job.site.url()) == len(job.rows) - 1  # The copy is folded.
     assert graph.edges[job.site.url("/a"), job.site.url()] == {"text": "/moved", "nofollow": False}
 
 
 def test_a_large_sitemap_is_an_index_with_parts(tmp_path):
     pages = SimpleNamespace(rows=lambda: ({"url": f"http://h/{n}"} for n in range(50_001)))
-    with (path := tmp_path / "map.xml").open("wb") as file:
-        assert write_sitemap(pages, file, path) == 50_001
+    assert write_sitemap(pages, path := tmp_path / "map.xml") == 50_001
     subprocess.run([installed("xmllint"), "--noout", *tmp_path.iterdir()], check=True)
     assert "<sitemap><loc>http://h/map-2.xml</loc>" in path.read_text()
     assert (tmp_path / "map-2.xml").read_text().count("<url>") == 1
+
+
+def test_a_wacz_lists_its_files_and_indexes_its_records(job, tmp_path):
+    job.run("export", "-o", tmp_path / "copy.wacz", "--match", "/copy$")
+
+    with zipfile.ZipFile(tmp_path / "copy.wacz") as package:
+        files = {name: package.read(name) for name in package.namelist()}
+    for resource in json.loads(files["datapackage.json"])["resources"]:
+        data = files[resource["path"]]
+        assert resource["hash"] == f"sha256:{hashlib.sha256(data).hexdigest()}"
+        assert resource["bytes"] == len(data)
+    index = [
+        json.loads(line.split(b" ", 2)[2]) for line in files["indexes/index.cdxj"].splitlines()
+    ]
+    assert {job.site.url("/copy"), job.site.url("/s.css")} <= {entry["url"] for entry in index}
+    for entry in index:
+        packed = files["archive/data.warc.gz"][int(entry["offset"]) :][: int(entry["length"])]
+        assert f"WARC-Target-URI: {entry['url']}\r\n".encode() in gzip.decompress(packed)
 
 
 class Wayback(Server):

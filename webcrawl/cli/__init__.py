@@ -1,1 +1,1 @@
-"""What people see: the `webcrawl` command, and the text that a crawl prints."""
+"""The `webcrawl` command, and the live display of a crawl's progress."""

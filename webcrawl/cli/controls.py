@@ -1,4 +1,4 @@
-"""The commands that steer a crawl, whether it is running or not."""
+"""The commands that control a crawl, whether it is running or not."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -16,7 +16,11 @@ from webcrawl.results import controls
 from webcrawl.urls.seeds import read_seeds
 
 
-def _control(command: Callable[..., str]) -> Callable[..., None]:
+def _control(command: Callable[..., str]) -> click.Command:
+    """Make a command of a function that changes a job's frontier and returns what it did."""
+
+    @click.command()
+    @job_argument
     @settings_option
     @wraps(command)
     def run(job: Job, settings: Settings, **options: Any) -> None:
@@ -31,26 +35,20 @@ _what = click.argument("what", metavar="HOST")
 _pattern = click.option("--pattern", is_flag=True, help="HOST is a regular expression for URLs.")
 
 
-@click.command()
-@job_argument
 @_control
 def pause(store: Store) -> str:
     """Have every worker wait, and make no more requests."""
     return controls.pause(store, paused=True)
 
 
-@click.command()
-@job_argument
 @_control
 def resume(store: Store) -> str:
     """Have paused workers go on."""
     return controls.pause(store, paused=False)
 
 
-@click.command()
-@job_argument
-@click.argument("seeds", nargs=-1, required=True)
 @_control
+@click.argument("seeds", nargs=-1, required=True)
 def add(store: Store, seeds: tuple[str, ...]) -> str:
     """Add SEEDS (URLs or files of them), each with a scope of the crawl's kind."""
     found = read_seeds("\n".join(seeds))
@@ -59,31 +57,25 @@ def add(store: Store, seeds: tuple[str, ...]) -> str:
     return controls.add(store, found, trusted=True)
 
 
-@click.command()
-@job_argument
+@_control
 @_what
 @_pattern
-@_control
 def block(store: Store, what: str, pattern: bool) -> str:
     """Fetch no more from a host and its subdomains. Its URLs are kept."""
     return controls.block(store, what, is_pattern=pattern, blocked=True)
 
 
-@click.command()
-@job_argument
+@_control
 @_what
 @_pattern
-@_control
 def unblock(store: Store, what: str, pattern: bool) -> str:
     """Lift a block, and queue what it had refused."""
     return controls.block(store, what, is_pattern=pattern, blocked=False)
 
 
-@click.command()
-@job_argument
+@_control
 @click.argument("host")
 @click.argument("seconds")
-@_control
 def delay(store: Store, host: str, seconds: str) -> str:
     """Set a host's delay. `none` gives it the crawl's own again."""
     return controls.delay(store, host, seconds)

@@ -22,7 +22,7 @@ def _page(title: str, body: str, head: str = "") -> str:
     )
 
 
-def _notes(bird: str) -> str:
+def _sightings(bird: str) -> str:
     choose = random.Random(bird).choice
     return "".join(
         f"<p>On day {day} the {bird} {choose(_VERBS)} {choose(_PLACES)} {choose(_TIMES)}.</p>"
@@ -31,8 +31,8 @@ def _notes(bird: str) -> str:
 
 
 def _pages() -> dict[str, str]:
-    pages = {f"/birds/{bird}": _page(bird.title(), _notes(bird)) for bird in _BIRDS}
-    pages["/print/heron"] = _page("Heron", _notes("heron") + "<p>Printed for visitors.</p>")
+    pages = {f"/birds/{bird}": _page(bird.title(), _sightings(bird)) for bird in _BIRDS}
+    pages["/print/heron"] = _page("Heron", _sightings("heron") + "<p>Printed for visitors.</p>")
     pages["/draft"] = _page("Draft", "<p>Not ready.</p>", '<meta name="robots" content="noindex">')
     pages["/wardens/rota"] = _page("Rota", "<p>For wardens only.</p>")
     links = "".join(f'<li><a href="{path}">{path}</a>' for path in [*pages, "/moved", "/missing"])
@@ -54,17 +54,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status: int, body: str, media_type: str = "text/html", **headers: str) -> None:
         self.send_response(status)
-        for name, value in {
-            "Content-Type": media_type,
-            "Content-Length": len(body),
-            **headers,
-        }.items():
-            self.send_header(name, str(value))
+        headers |= {"Content-Type": media_type, "Content-Length": str(len(body))}
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body.encode())
 
     def log_message(self, *args: Any) -> None:
-        """The crawl does the talking."""
+        """Log nothing, so that the terminal shows only the crawl's output."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Starting a crawl from the `webcrawl` command."""
+"""The bridge from the `webcrawl` command to `scrapy crawl`."""
 
 import os
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ SETTINGS_MODULE = "webcrawl.settings"
 def launch(arguments: Mapping[str, str], settings: Mapping[str, str]) -> None:
     """Run `scrapy crawl site` in this process, from any directory, and exit with its status."""
     os.environ["SCRAPY_SETTINGS_MODULE"] = SETTINGS_MODULE
-    from scrapy.cmdline import execute  # slow to import, and the other commands do without
+    from scrapy.cmdline import execute  # It is slow to import, and only a crawl needs it.
 
     argv = ["scrapy", "crawl", "site"]
     for flag, pairs in (("-a", arguments), ("-s", settings)):

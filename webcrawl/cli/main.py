@@ -18,21 +18,19 @@ from webcrawl.options.arguments import OPTIONS, parse_options
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.results.commands import Commands
-from webcrawl.results.explain import explain as read_story
+from webcrawl.results.explain import explain as explain_url
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.query import Query
-from webcrawl.results.story import tell
+from webcrawl.results.story import describe
 from webcrawl.results.summary import summary
 from webcrawl.urls.seeds import read_seeds
 
 
 def _crawl_options(command: Callable[..., None]) -> Callable[..., None]:
     for name, option in reversed(OPTIONS.items()):
-        about = option.metadata["about"] + (
-            f"  [default: {option.default}]"
-            if option.default not in (None, (), "", False, "off")
-            else ""
-        )
+        about = option.metadata["about"]
+        if option.default not in (None, (), "", False, "off"):
+            about += f"  [default: {option.default}]"
         flag = f"--{name.replace('_', '-')}"
         if isinstance(option.default, bool):
             command = click.option(f"{flag}/--no-{flag[2:]}", default=None, help=about)(command)
@@ -71,7 +69,7 @@ def crawl(
 def _set_aside(job: Job, seeds: tuple[str, ...], arguments: dict[str, str]) -> None:
     if not seeds:
         raise UserError("--fresh starts a new job, so it needs seeds.")
-    read_seeds("\n".join(seeds))  # bad input must not cost the user their job's place
+    read_seeds("\n".join(seeds))  # Bad input must fail before the old job is moved.
     old = job.manifest()
     if parse_options(arguments).get("crawl_id") == old.crawl_id and old.redis_url:
         raise UserError(
@@ -109,8 +107,8 @@ def status(job: Job, settings: Settings) -> None:
 def explain(job: Job, url: str, settings: Settings) -> None:
     """Tell what happened to one URL, and why."""
     address, query = whole_url(url), Query(job, settings)
-    story = read_story(address, query.catalogue, query.frontier())
-    click.echo(tell(address, story, Commands(job, job.manifest())))
+    story = explain_url(address, query.catalogue, query.frontier())
+    click.echo(describe(address, story, Commands(job, job.manifest())))
     if story.state is None and not story.visits:
         query.note_other_workers()
         sys.exit(1)
@@ -132,21 +130,15 @@ def serve(
 ) -> None:
     """Serve a dashboard and a search page for a job."""
     from webcrawl.dashboard import server
-    from webcrawl.dashboard.safety import Gate, is_loopback
+    from webcrawl.dashboard.safety import AccessControl, is_loopback
 
     if not (token or is_loopback(host := host.strip("[]"))):
         raise UserError(
-            f"On {host}, others could steer the crawl. Give a token in WEBCRAWL_TOKEN, or --token."
+            f"On {host}, others could control the crawl. Give a token in WEBCRAWL_TOKEN or --token."
         )
     Tuning.from_settings(settings)
     Query(job).catalogue.close()
-    app, shown = (
-        server.make_app(job, settings, Gate(token, [host, *names])),
-        f"[{host}]" if ":" in host else host,
-    )
-    server.serve(
-        app, host, port, lambda port: click.echo(f"Serving {job.path} at http://{shown}:{port}/")
-    )
+    server.serve(server.make_app(job, settings, AccessControl(token, [host, *names])), host, port)
 
 
 for command in (

@@ -1,4 +1,4 @@
-"""The commands that check, join and mend jobs. Each imports its work late, for the others' sake."""
+"""The commands that check, join and mend jobs. They import late what others do not need."""
 
 import sys
 from pathlib import Path
@@ -40,9 +40,8 @@ def merge(jobs: list[Job], into: Path) -> None:
     from webcrawl.repository.maintenance.merge import merge as join
 
     count = join(jobs, target := Job(into))
-    click.echo(
-        f"Merged {counted(count, 'new visit')} from {counted(len(jobs), 'worker')} into {into}."
-    )
+    visits, workers = counted(count, "new visit"), counted(len(jobs), "worker")
+    click.echo(f"Merged {visits} from {workers} into {into}.")
     for member in left_out(jobs):
         click.echo(f"warning: the worker in {printable(member.place)} was left out.", err=True)
     click.echo(f"Next: {Commands(target, target.manifest()).on_job('status')}")
@@ -57,9 +56,8 @@ def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
     from webcrawl.repository.maintenance.rebuild import rebuild as make_anew
 
     tally = make_anew(jobs, settings, force=force)
-    click.echo(
-        f"Rebuilt the frontier: {counted(tally.pages, 'page')} done, {tally.queued:,} queued."
-    )
+    done = counted(tally.pages, "page")
+    click.echo(f"Rebuilt the frontier: {done} done, {tally.queued:,} queued.")
     click.echo(f"Next: {Commands(jobs[0], jobs[0].manifest()).resume()}")
 
 

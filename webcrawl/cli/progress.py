@@ -1,4 +1,4 @@
-"""How progress is shown."""
+"""The display of a running crawl's progress."""
 
 import logging
 import sys
@@ -15,9 +15,9 @@ class Snapshot(NamedTuple):
     queued: int
     hosts: int
     errors: int
-    seconds_left: float | None  # for what is queued now
+    seconds_left: float | None  # the time that the present queue will take
     harvest_rate: float | None = None
-    revisits: int = 0  # by this worker
+    revisits: int = 0  # the revisits that this worker has made
 
     def __str__(self) -> str:
         parts = [
@@ -38,18 +38,14 @@ class Snapshot(NamedTuple):
 
 @contextmanager
 def live_display(handler: logging.Handler | None) -> Iterator[Callable[[Snapshot], None]]:
-    """A line that is redrawn at the foot of the terminal, with `handler`'s records above it."""
+    """Yield a function that redraws the terminal's last line. `handler` logs above that line."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
     columns = (SpinnerColumn(), BarColumn(12), TextColumn("{task.description}"))
-    stderr = sys.stderr
+    stderr, console = sys.stderr, Console(file=sys.stderr)
     with Progress(
-        *columns,
-        console=Console(file=stderr),
-        transient=True,
-        redirect_stdout=False,
-        auto_refresh=False,
+        *columns, console=console, transient=True, redirect_stdout=False, auto_refresh=False
     ) as progress:
         task = progress.add_task("starting", total=None)
 
@@ -61,7 +57,7 @@ def live_display(handler: logging.Handler | None) -> Iterator[Callable[[Snapshot
 
         if isinstance(handler, logging.StreamHandler) and handler.stream is stderr:
             handler.addFilter(lambda record: not hasattr(record, "on_display"))
-            handler.setStream(sys.stderr)  # which rich has replaced
+            handler.setStream(sys.stderr)  # Rich has replaced this with a proxy.
             try:
                 yield show
             finally:

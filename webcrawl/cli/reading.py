@@ -1,4 +1,4 @@
-"""`webcrawl search` and `webcrawl show`. Each imports its work late, for the others' sake."""
+"""`webcrawl search` and `webcrawl show`. They import late what other commands do not need."""
 
 import re
 import sys
@@ -9,11 +9,8 @@ import click
 from webcrawl.cli.parameters import at_option, job_argument, writes_rows
 from webcrawl.core.outcomes import Outcome
 from webcrawl.core.terminal import counted, printable, printable_lines, report_error
-from webcrawl.options.tuning import Tuning
-from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
-from webcrawl.results.exports.rows import as_of
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.output import opened
 from webcrawl.results.query import Query
@@ -25,10 +22,9 @@ _COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "s
 
 class _Search(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """An unwanted word is no run of short options."""
-        return super().parse_args(
-            ctx, [f" {a}" if re.fullmatch(r"-[^-=][^=]+", a) else a for a in args]
-        )
+        """Keep click from reading an excluded word, such as -moon, as a run of short options."""
+        args = [f" {arg}" if re.fullmatch(r"-[^-=][^=]+", arg) else arg for arg in args]
+        return super().parse_args(ctx, args)
 
 
 @click.command(cls=_Search)
@@ -59,18 +55,15 @@ def search(query: Query, words: tuple[str, ...], top: int, skip: int) -> None:
 
 
 def _result(row: Row, is_live: bool) -> Iterator[str]:
-    text, shown, done = row["snippet"], "", 0
-    for start, end in row["highlights"]:
-        word = printable(text[start:end])
-        shown += printable(text[done:start]) + (
-            click.style(word, bold=True) if is_live else f"**{word}**"
-        )
-        done = end
-    notes = [counted(row["duplicates"], "duplicate")] if row["duplicates"] else []
-    notes += [] if row["fetched"] else ["not fetched"]
+    from webcrawl.results.search.snippets import split_at
+
+    pieces = [printable(piece) for piece in split_at(row["snippet"], row["highlights"])]
+    pieces[1::2] = [click.style(w, bold=True) if is_live else f"**{w}**" for w in pieces[1::2]]
+    marks = [counted(row["duplicates"], "duplicate")] if row["duplicates"] else []
+    marks += [] if row["fetched"] else ["not fetched"]
     yield f"{printable(row['title'] or '(no title)')}\n"
-    yield f"  {printable(row['url'])}{''.join(f'  ({note})' for note in notes)}\n"
-    yield f"  {shown}{printable(text[done:])}\n\n"
+    yield f"  {printable(row['url'])}{''.join(f'  ({mark})' for mark in marks)}\n"
+    yield f"  {''.join(pieces)}\n\n"
 
 
 @click.command()
@@ -83,8 +76,9 @@ def _result(row: Row, is_live: bool) -> Iterator[str]:
 @at_option
 def show(job: Job, url: str, form: str, at: str | None) -> None:
     """Print a stored page, or the one that it redirects to."""
-    catalogue, key = Query(job).catalogue, canonical_key(whole_url(url))
-    with as_of(at, catalogue, Similarity.of(Tuning.from_settings(job.manifest().in_force))):
+    query, key = Query(job), canonical_key(whole_url(url))
+    catalogue = query.catalogue
+    with query.as_of(at):
         state = catalogue.state(key) if form == "headers" else catalogue.end_of_redirects(key)
         visit = catalogue.visit(state["visit"]) if state and state["visit"] else None
         content = visit and _content(visit, form, job, catalogue)
@@ -109,9 +103,8 @@ def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | N
     from webcrawl.results.exports.folders import markdown_of
 
     if form in ("text", "markdown"):
-        text = visit["text"] and (
-            visit["text"] if form == "text" else markdown_of(visit, job, catalogue)
-        )
+        if (text := visit["text"]) and form == "markdown":
+            text = markdown_of(visit, job, catalogue)
         return f"{text}\n".encode(errors="replace") if text else None
     if not visit["warc_file"]:
         return None

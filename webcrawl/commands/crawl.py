@@ -23,13 +23,11 @@ class Command(crawl.Command):
         assert self.settings is not None
         if isinstance(level := self.settings["LOG_LEVEL"], str):
             if level.upper() not in logging.getLevelNamesMapping():
-                report_error(
-                    f"LOG_LEVEL={level!r} cannot be used. Give DEBUG, INFO, WARNING or ERROR."
-                )
+                advice = "Give DEBUG, INFO, WARNING or ERROR."
+                report_error(f"LOG_LEVEL={level!r} cannot be used. {advice}")
                 sys.exit(BAD_INPUT)
-            self.settings.set(
-                "LOG_LEVEL", level.upper(), self.settings.getpriority("LOG_LEVEL") or 0
-            )
+            priority = self.settings.getpriority("LOG_LEVEL") or 0
+            self.settings.set("LOG_LEVEL", level.upper(), priority)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         process = self.crawler_process
@@ -63,7 +61,7 @@ class Command(crawl.Command):
 
 
 def _tune_interpreter() -> None:
-    """The process is ours here, so these are ours to set."""
-    sys.setswitchinterval(0.001)  # the store's thread needs the GIL often, and briefly
-    gc.freeze()  # what the imports made is never garbage
-    gc.set_threshold(50_000, 20, 100)  # a crawl makes many objects, and few cycles
+    """Tune the interpreter for a crawl, which is safe because this command owns the process."""
+    sys.setswitchinterval(0.001)  # The store's thread needs the GIL often, and briefly.
+    gc.freeze()  # What the imports made is never garbage.
+    gc.set_threshold(50_000, 20, 100)  # A crawl makes many objects, and few cycles.

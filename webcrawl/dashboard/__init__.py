@@ -1,1 +1,1 @@
-"""`webcrawl serve`: pages and a JSON API for watching, steering and searching one job."""
+"""`webcrawl serve`: pages and a JSON API for watching, controlling and searching one job."""

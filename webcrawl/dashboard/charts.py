@@ -1,4 +1,4 @@
-"""Pictures, as SVG in a light and a dark form."""
+"""The dashboard's charts, which are drawn as SVG for a light or a dark theme."""
 
 import io
 import math
@@ -23,8 +23,8 @@ _COLOURS = {
     True: ["#4fc3cc", "#f2a65a", "#a99cf5", "#7fd184", "#f28b82", "#e0c14d", "#e58fd2", "#a3aeb8"],
 }
 _MOST_HOSTS = 24
-_ENDS = ("source", "target")
-_one_at_a_time = threading.Lock()  # matplotlib's settings are global
+_ARROW = {"arrowstyle": "-|>", "shrinkA": 9, "shrinkB": 9, "color": "C0", "alpha": 0.45}
+_one_at_a_time = threading.Lock()  # The settings of matplotlib are global.
 
 Drawing = Callable[[Any, Sequence[Row]], None]
 
@@ -33,9 +33,7 @@ def svg(draw: Drawing, rows: Sequence[Row], *, dark: bool, size: tuple[float, fl
     ink = _INK[dark]
     style: Any = {
         **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), ink),
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.spines.left": False,
+        **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
         "axes.edgecolor": ink,
         "axes.grid": True,
         "axes.grid.axis": "y",
@@ -51,15 +49,11 @@ def svg(draw: Drawing, rows: Sequence[Row], *, dark: bool, size: tuple[float, fl
     }
     with _one_at_a_time, matplotlib.rc_context(style):
         figure = Figure(size)
-        draw(
-            figure.add_axes(
-                (0.72 / size[0], 0.5 / size[1], 1 - 1.08 / size[0], 1 - 0.62 / size[1])
-            ),
-            rows,
-        )
-        figure.savefig(
-            file := io.BytesIO(), format="svg", transparent=True, metadata={"Date": None}
-        )
+        width, height = size  # These and the margins are in inches.
+        area = (0.72 / width, 0.5 / height, 1 - 1.08 / width, 1 - 0.62 / height)
+        draw(figure.add_axes(area), rows)
+        file = io.BytesIO()
+        figure.savefig(file, format="svg", transparent=True, metadata={"Date": None})
     return file.getvalue()
 
 
@@ -68,14 +62,11 @@ def over_time(measure: str, unit: str) -> Drawing:
         times = [datetime.fromisoformat(row["time"]) for row in rows]
         [line] = axes.plot(times, totals := [row[measure] for row in rows], linewidth=2)
         axes.fill_between(times, totals, color=line.get_color(), alpha=0.12, linewidth=0)
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))
         formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
-        axes.xaxis.set_major_formatter(
-            ConciseDateFormatter(locator, formats=formats, show_offset=False)
-        )
-        axes.yaxis.set(
-            major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(unit)
-        )
+        dates, counts = AutoDateLocator(minticks=2, maxticks=6), MaxNLocator(4, integer=True)
+        formatter = ConciseDateFormatter(dates, formats=formats, show_offset=False)
+        axes.xaxis.set(major_locator=dates, major_formatter=formatter)
+        axes.yaxis.set(major_locator=counts, major_formatter=EngFormatter(unit))
         axes.set(ylim=(0, max(1.05 * totals[-1], 4)), xmargin=0)
 
     return draw
@@ -97,9 +88,8 @@ def orders(axes: Any, rows: Sequence[Row]) -> None:
     for row in rows:
         marks = {int(n.split("_")[1]): share for n, share in row.items() if n.startswith("at_")}
         style = ":" if row["order"].startswith("(") else "o-"
-        axes.plot(
-            [0, *marks, 100], [0, *marks.values(), 1], style, markersize=3, label=row["order"]
-        )
+        fetched, collected = [0, *marks, 100], [0, *marks.values(), 1]
+        axes.plot(fetched, collected, style, markersize=3, label=row["order"])
     axes.set(xlabel="pages fetched", ylabel="PageRank collected", xlim=(0, 100), ylim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -107,12 +97,12 @@ def orders(axes: Any, rows: Sequence[Row]) -> None:
 
 
 def host_graph(axes: Any, rows: Sequence[Row]) -> None:
-    """The hosts with the most links, on a circle. Areas and widths go by those links."""
+    """Draw the hosts with the most links on a circle. Areas and widths show the link counts."""
     weights: Counter[str] = Counter()
     for row in rows:
         weights.update({row["source"]: row["links"], row["target"]: row["links"]})
     names = [name for name, _ in weights.most_common(_MOST_HOSTS)]
-    # Evenly apart in height, and so are their names, on the left and the right by turns.
+    # The hosts alternate between left and right, evenly apart in height so that no names overlap.
     heights = np.linspace(0.95, -0.95, (len(names) + 1) // 2).repeat(2)
     places = {
         name: ((-1) ** (n + 1) * math.sqrt(1.1 - y * y), y)
@@ -121,14 +111,9 @@ def host_graph(axes: Any, rows: Sequence[Row]) -> None:
     edges = [row for row in rows if row["source"] in places and row["target"] in places][:150]
     for edge in edges:
         width = 0.6 + 3 * math.sqrt(edge["links"] / edges[0]["links"])
-        arrow = {
-            "arrowstyle": "-|>",
-            "connectionstyle": f"arc3,rad={_bend(*(places[edge[end]] for end in _ENDS))}",
-            "shrinkA": 9,
-            "shrinkB": 9,
-        }
-        arrow |= {"color": "C0", "alpha": 0.45, "linewidth": width}
-        axes.annotate("", places[edge["target"]], places[edge["source"]], arrowprops=arrow)
+        start, end = places[edge["source"]], places[edge["target"]]
+        arrow = {"connectionstyle": f"arc3,rad={_bend(start, end)}", "linewidth": width}
+        axes.annotate("", end, start, arrowprops=_ARROW | arrow)
     for name, (x, y) in places.items():
         axes.scatter(x, y, 30 + 220 * weights[name] / weights[names[0]], "C1", zorder=3)
         short = name if len(name) < 26 else f"{name[:24]}…"
@@ -138,7 +123,6 @@ def host_graph(axes: Any, rows: Sequence[Row]) -> None:
 
 
 def _bend(start: tuple[float, float], end: tuple[float, float]) -> float:
-    """Towards the middle, away from the names."""
-    return -math.copysign(
-        0.3 if start[0] * end[0] > 0 else 0.1, start[0] * end[1] - start[1] * end[0]
-    )
+    """Return the curvature that bends an arrow towards the middle, away from the names."""
+    amount = 0.3 if start[0] * end[0] > 0 else 0.1
+    return -math.copysign(amount, start[0] * end[1] - start[1] * end[0])

@@ -1,10 +1,10 @@
-"""What every view has at hand. A request has connections of its own, and each page a JSON twin."""
+"""What the views share: the job, connections for one request, and a JSON twin for each page."""
 
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from flask import Blueprint, current_app, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
@@ -17,37 +17,35 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
 
-Facts = dict[str, Any]
+PageData = dict[str, Any]
 
 
-class Site:
-    def __init__(self, job: Job, settings: Mapping[str, str]) -> None:
-        self.job = job
-        self.settings = settings
-        self.tasks = Tasks(job, settings)
+class Served(NamedTuple):
+    """The job that this dashboard serves. Unlike a connection, it may be passed to a thread."""
+
+    job: Job
+    settings: Mapping[str, str]
+    tasks: Tasks
 
 
-def site() -> Site:
-    found: Site = current_app.extensions["webcrawl"]
-    return found
+def served() -> Served:
+    return cast(Served, current_app.extensions["webcrawl"])
 
 
 def catalogue() -> Catalogue:
     if "catalogue" not in g:
-        g.catalogue = Catalogue(site().job.catalogue_path)
-    opened: Catalogue = g.catalogue
-    return opened
+        g.catalogue = Catalogue(served().job.catalogue_path)
+    return cast(Catalogue, g.catalogue)
 
 
 def store() -> Store:
     if "store" not in g:
-        g.store = open_store(site().job, site().settings)
-    opened: Store = g.store
-    return opened
+        g.store = open_store(served().job, served().settings)
+    return cast(Store, g.store)
 
 
 def store_if_any() -> Store | None:
-    """The job directory is worth showing even when its Redis is gone."""
+    """Return the frontier, or None if its Redis is gone. The directory is still worth showing."""
     with suppress(UserError, StoreUnavailableError):
         return store()
     return None
@@ -63,20 +61,19 @@ def wants_json() -> bool:
     return request.path.startswith("/api/")
 
 
-def page(routes: Blueprint, path: str, template: str) -> Callable[[Callable[..., Facts]], None]:
-    """Serve a view's facts as that page, and as they are under /api."""
+def page(routes: Blueprint, path: str, template: str) -> Callable[[Callable[..., PageData]], None]:
+    """Return a decorator that serves a view's data through a template, and as JSON under /api."""
 
-    def register(view: Callable[..., Facts]) -> None:
+    def register(view: Callable[..., PageData]) -> None:
         @wraps(view)
         def answer(**arguments: str) -> ResponseReturnValue:
-            facts = view(**arguments)
-            status = 202 if facts.get("pending") else 200
-            return (jsonify(facts), status) if wants_json() else render_template(template, **facts)
+            data = view(**arguments)
+            status = 202 if data.get("pending") else 200
+            return (jsonify(data), status) if wants_json() else render_template(template, **data)
 
         routes.add_url_rule(path, view_func=answer)
-        routes.add_url_rule(
-            f"/api{path}" if path != "/" else "/api/overview", f"{view.__name__}_api", answer
-        )
+        api_path = f"/api{path}" if path != "/" else "/api/overview"
+        routes.add_url_rule(api_path, f"{view.__name__}_api", answer)
 
     return register
 
@@ -90,6 +87,6 @@ def show_error(error: Exception) -> ResponseReturnValue:
         status, message = 503, str(error)
     if wants_json() or request.path == "/metrics":
         return jsonify(error=message), status
-    if status == 421:  # a stranger's page may be reading this
+    if status == 421:  # Another site's page may be reading this, so it shows nothing of the job.
         return message, status, {"Content-Type": "text/plain"}
     return render_template("error.html", status=status, message=message), status

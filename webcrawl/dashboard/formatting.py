@@ -1,4 +1,4 @@
-"""Values as a page shows them."""
+"""The filters by which the templates format values."""
 
 import re
 import time
@@ -13,7 +13,7 @@ _LABELS = {"broken": "broken links", "pagerank": "PageRank", "robots_txt": "robo
 
 
 def shown(value: Any) -> Any:
-    """For all that a template prints, before it is escaped: crawled text cannot reorder a line."""
+    """Spell out control characters in all that a template prints, so none can reorder a line."""
     if isinstance(value, Markup):
         return value
     return printable_lines(value) if isinstance(value, str) else "" if value is None else value

@@ -1,4 +1,4 @@
-"""Who may ask, and what a browser may do with the answer."""
+"""The rules on who may use the dashboard, and on what a browser may do with its answers."""
 
 import hmac
 import ipaddress
@@ -28,12 +28,16 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback if address else host == "localhost"
 
 
-class Gate:
+class AccessControl:
+    """The checks of each request's token, Host and Origin.
+
+    `names` are the names that the dashboard may be reached by, besides localhost and addresses.
+    """
+
     def __init__(self, token: str | None, names: Iterable[str]) -> None:
-        """`names` are those that it may be reached by, besides localhost and addresses."""
         self._token = token
         self._names = {"localhost", *(name.lower() for name in names)}
-        self._secret = secrets.token_urlsafe(24)  # that a form must send back
+        self._secret = secrets.token_urlsafe(24)  # Every form must send this back.
 
     def install(self, app: Flask) -> None:
         app.secret_key = secrets.token_bytes(32)
@@ -61,7 +65,7 @@ class Gate:
             return render_template("login.html", wrong=False), 401
         if is_change and request.path.startswith("/api/") and not request.is_json:
             abort(415, "Send JSON, with `Content-Type: application/json`.")
-        # A page of another origin cannot send JSON without asking first, and gets no leave.
+        # A page of another origin cannot send JSON without a CORS preflight, which fails.
         if is_change and not (request.is_json or _equal(request.form.get("secret"), self._secret)):
             abort(403, "This form is from an earlier start of the dashboard. Load its page again.")
         return None

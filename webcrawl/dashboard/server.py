@@ -6,7 +6,7 @@ import os
 import signal
 import sqlite3
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import waitress
@@ -16,19 +16,20 @@ from werkzeug.exceptions import HTTPException
 
 from webcrawl.core.errors import UserError
 from webcrawl.dashboard import formatting
-from webcrawl.dashboard.context import Site, close_connections, show_error
-from webcrawl.dashboard.safety import Gate
+from webcrawl.dashboard.context import Served, close_connections, show_error
+from webcrawl.dashboard.safety import AccessControl
+from webcrawl.dashboard.tasks import Tasks
 from webcrawl.dashboard.views import controls, hosts, metrics, overview, reports, search, url
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.repository.job import Job
 
-_NICENESS = 10  # so that a crawl on the same machine comes first
+_NICENESS = 10  # This lets a crawl on the same machine come first.
 
 
-def make_app(job: Job, settings: Mapping[str, str], gate: Gate) -> Flask:
+def make_app(job: Job, settings: Mapping[str, str], access: AccessControl) -> Flask:
     app = Flask(__package__)
     app.config |= {"MAX_CONTENT_LENGTH": 1024**2, "SESSION_COOKIE_SAMESITE": "Strict"}
-    app.extensions["webcrawl"] = Site(job, settings)
+    app.extensions["webcrawl"] = Served(job, settings, Tasks(job, settings))
     app.jinja_options = {
         "loader": PackageLoader(__package__),
         "undefined": StrictUndefined,
@@ -38,7 +39,7 @@ def make_app(job: Job, settings: Mapping[str, str], gate: Gate) -> Flask:
     }
     app.jinja_env.filters |= formatting.FILTERS
     app.jinja_env.globals["is_merged"] = job.manifest().merged
-    gate.install(app)
+    access.install(app)
     for view in (overview, hosts, url, search, reports, controls, metrics):
         app.register_blueprint(view.routes)
     for kind in (HTTPException, UserError, StoreUnavailableError, sqlite3.DatabaseError):
@@ -47,7 +48,9 @@ def make_app(job: Job, settings: Mapping[str, str], gate: Gate) -> Flask:
     return app
 
 
-def serve(app: Flask, host: str, port: int, announce: Callable[[int], None]) -> None:
+def serve(app: Flask, host: str, port: int) -> None:
+    """Print the address, and serve until the process is interrupted or terminated."""
+    served = app.extensions["webcrawl"]
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
         server: Any = waitress.create_server(app, host=host, port=port, threads=8, ident="webcrawl")
@@ -57,8 +60,10 @@ def serve(app: Flask, host: str, port: int, announce: Callable[[int], None]) -> 
     with contextlib.suppress(OSError):
         os.nice(_NICENESS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    announce(getattr(server, "effective_port", port))
+    address = f"[{host}]" if ":" in host else host
+    port = getattr(server, "effective_port", port)
+    print(f"Serving {served.job.path} at http://{address}:{port}/", flush=True)
     try:
         server.run()
     finally:
-        app.extensions["webcrawl"].tasks.stop()
+        served.tasks.stop()

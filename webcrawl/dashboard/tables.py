@@ -1,4 +1,4 @@
-"""Sorting and paging rows by a request's arguments."""
+"""The sorting and paging of rows by a request's arguments."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,10 @@ def page_number(most: int = 10**6) -> int:
 
 
 def paged(rows: Sequence[Row], usual: str = "") -> dict[str, Any]:
-    """`sort` names a column, after a minus for the largest first. Empty cells come last."""
+    """Return the requested page of rows, sorted as requested or else in the `usual` order.
+
+    An order names a column, after a minus for the largest first. Empty cells come last.
+    """
     order, number = request.args.get("sort", usual), page_number()
     column, is_falling = order.lstrip("-"), order.startswith("-")
     filled = [row for row in rows if row.get(column) is not None]
@@ -31,10 +34,8 @@ def paged(rows: Sequence[Row], usual: str = "") -> dict[str, Any]:
 
 
 def _sortable(value: Any) -> tuple[float, str]:
-    """A list goes by its length, and a range such as "8 to 15" by its start."""
+    """Return a sort key. A list sorts by its length, and a range like "8 to 15" by its start."""
     if isinstance(value, int | float | list):
         return len(value) if isinstance(value, list) else value, ""
-    start = str(value).partition(" to ")[0]
-    return (
-        (float(start), "") if start.isdecimal() and start != value else (0, str(value).casefold())
-    )
+    start, is_range, _ = str(value).partition(" to ")
+    return (float(start), "") if is_range and start.isdecimal() else (0, str(value).casefold())

@@ -1,1 +1,1 @@
-"""Reading a job: its status, the story of one URL, and exports."""
+"""Everything that reads a job: its status, reports, exports and search."""

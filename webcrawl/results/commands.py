@@ -27,11 +27,8 @@ class Commands:
 
     def join(self) -> str:
         crawl_id = self.manifest.crawl_id
-        redis = (
-            ()
-            if "REDIS_URL" in self.manifest.secrets
-            else ("-s", f"REDIS_URL={self.manifest.redis_url}")
-        )
+        is_secret = "REDIS_URL" in self.manifest.secrets
+        redis = () if is_secret else ("-s", f"REDIS_URL={self.manifest.redis_url}")
         if self._by_webcrawl:
             return _line("webcrawl", "crawl", "--crawl-id", crawl_id, *redis, *self._secrets())
         return self._scrapy("-a", f"crawl_id={crawl_id}", *redis)

@@ -13,15 +13,15 @@ from webcrawl.policy.ranks import Mask
 
 PARTS = ("core", "in", "out", "tubes", "tendrils", "disconnected")
 
-_SHORTEST_TAIL = 50  # with fewer nodes, an estimate says little
+_SHORTEST_TAIL = 50  # With fewer nodes, an estimate says little.
 _MOST_CUT_OFFS = 100
 _EXPONENTS = (1.01, 10.0)
 
 
 def bow_tie(links: csr_array) -> NDArray[np.int_]:
-    """Each node's place in PARTS (Broder and others, 2000).
+    """Return each node's index in PARTS (Broder and others, 2000).
 
-    Tubes lead from `in` to `out` past the core. Tendrils are all else that hangs together with it.
+    Tubes lead from `in` to `out` past the core. Tendrils are the rest of its weak component.
     """
     if not links.shape[0]:
         return np.zeros(0, int)
@@ -41,13 +41,13 @@ def _reached(links: csr_array, starts: Mask) -> Mask:
 
 class PowerLaw(NamedTuple):
     exponent: float
-    least: int  # the degree from which it holds
-    nodes: int  # with that degree or more
-    distance: float  # Kolmogorov and Smirnov's, from the degrees to the law
+    least: int  # the degree from which the law holds
+    nodes: int  # the number of nodes with that degree or more
+    distance: float  # the Kolmogorov-Smirnov distance between the degrees and the law
 
 
 def power_law(degrees: NDArray[np.int_]) -> PowerLaw | None:
-    """By maximum likelihood, from the best cut-off (Clauset, Shalizi and Newman, 2009)."""
+    """Fit a law by maximum likelihood from the best cut-off (Clauset, Shalizi and Newman, 2009)."""
     values, counts = np.unique(degrees[degrees > 0], return_counts=True)
     fits = (
         _fit(values[start:], counts[start:])

@@ -2,7 +2,6 @@
 
 import json
 from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,45 +17,53 @@ from webcrawl.urls.resolve import host_of
 
 _LATEST = "visits CROSS JOIN urls ON urls.key = visits.key AND visit = visits.id"
 _PAGES = "urls.role = 'page' AND urls.outcome IN ('stored', 'duplicate', 'noindex')"
+_LINKS = f"SELECT urls.key, links FROM {_LATEST} WHERE {_PAGES} AND NOT nofollow"
+_NODES = f"""
+    SELECT urls.key, urls.url, urls.duplicate_of, location FROM {_LATEST}
+    WHERE ({_PAGES}) OR urls.outcome = 'redirect' AND urls.role = 'page'
+"""
 
-Ends = tuple["array[int]", "array[int]"]  # of links: their sources, and their targets
+Ends = tuple["array[int]", "array[int]"]  # the sources and the targets of links
 
 
 @dataclass
 class Graph:
-    names: list[str]  # of its nodes: URLs, or hosts
+    """A graph of pages or hosts. `as_linked` has the links in page order, repeats included."""
+
+    names: list[str]  # the URL or the host of each node
     links: csr_array
-    nodes: dict[str, int] = field(default_factory=dict)  # by each key that leads to one
-    as_linked: Ends = field(default_factory=lambda: (array("i"), array("i")))  # with repeats
+    nodes: dict[str, int] = field(default_factory=dict)  # the node that each key leads to
+    as_linked: Ends = field(default_factory=lambda: (array("i"), array("i")))
 
     def degrees(self) -> dict[str, NDArray[np.int_]]:
         inward = np.bincount(self.links.indices, minlength=len(self.names))
         return {"in_degree": inward, "out_degree": np.diff(self.links.indptr)}
 
     def hosts(self) -> tuple[list[str], NDArray[np.int_]]:
-        """Their names, and each page's place among those."""
+        """Return the names of the hosts, and for each page the index of its host."""
         numbers: dict[str, int] = {}
         places = [numbers.setdefault(host_of(url), len(numbers)) for url in self.names]
         return list(numbers), np.array(places, int)
 
     def of_hosts(self) -> "Graph":
-        """However many pages link from one host to another, that is one link."""
+        """Return the graph of hosts, in which any number of links between two hosts is one."""
         (names, places), (sources, targets) = self.hosts(), self.links.nonzero()
         return Graph(names, adjacency(places[sources], places[targets], len(names)))
 
     def among(self, kept: Mask) -> "Graph":
-        """With only the links between those nodes."""
+        """Return the same nodes with only the links between the kept ones."""
         sources, targets = self.links.nonzero()
         both = kept[sources] & kept[targets]
         return Graph(self.names, adjacency(sources[both], targets[both], len(kept)))
 
 
 def link_graph(catalogue: Catalogue, progress: Progress) -> Graph:
-    """Its nodes are the pages that were fetched. Links to anything else are left out."""
+    """Return the graph of the pages that were fetched. Links to anything else are left out."""
     with catalogue.snapshot():
         urls, nodes = _nodes(catalogue, progress)
         sources, targets, node_of = array("i"), array("i"), nodes.get
-        for key, links in tracked(_links(catalogue), progress, "reading links", len(nodes)):
+        pages = catalogue.tuples(_LINKS)
+        for key, links in tracked(pages, progress, "reading links", len(nodes)):
             if (source := node_of(key)) is not None:
                 found = [
                     node
@@ -74,20 +81,15 @@ def _nodes(catalogue: Catalogue, progress: Progress) -> tuple[list[str], dict[st
     nodes: dict[str, int] = {}
     stands_for: dict[str, str] = {}
     stray: dict[str, str] = {}
-    rows = catalogue.tuples(
-        f"SELECT urls.key, urls.url, urls.duplicate_of, location FROM {_LATEST}"
-        f" WHERE ({_PAGES}) OR urls.outcome = 'redirect' AND urls.role = 'page'"
-    )
-    for key, url, original, location in tracked(
-        rows, progress, "reading pages", catalogue.pages_fetched()
-    ):
+    rows = tracked(catalogue.tuples(_NODES), progress, "reading pages", catalogue.pages_fetched())
+    for key, url, original, location in rows:
         if location or original:
             stands_for[key] = canonical_key(location or original)
             stray |= {key: url} if original else {}
         else:
             nodes[key] = len(urls)
-            urls.append(key if url == key else url)  # one string in memory for both
-    for key, url in stray.items():  # in a fleet, the original may be another worker's
+            urls.append(key if url == key else url)  # This keeps one string in memory for both.
+    for key, url in stray.items():  # In a fleet, the original may be another worker's.
         if (original := stands_for[key]) not in nodes and original not in stands_for:
             nodes[original] = len(urls)
             urls.append(url)
@@ -95,9 +97,3 @@ def _nodes(catalogue: Catalogue, progress: Progress) -> tuple[list[str], dict[st
         if (end := follow(key, stands_for.get).end) in nodes:
             nodes[key] = nodes[end]
     return urls, nodes
-
-
-def _links(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    return catalogue.tuples(
-        f"SELECT urls.key, links FROM {_LATEST} WHERE {_PAGES} AND NOT nofollow"
-    )

@@ -1,4 +1,4 @@
-"""Writing rows to a file or to standard output."""
+"""Output to a file or to standard output."""
 
 import json
 import re
@@ -30,6 +30,7 @@ def write_json_lines(rows: Iterable[Any], path: Path | None) -> int:
 
 @contextmanager
 def opened(path: Path | None) -> Iterator[BinaryIO]:
+    """Open a file for writing. No path, or `-`, means standard output."""
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -40,6 +41,7 @@ def opened(path: Path | None) -> Iterator[BinaryIO]:
 
 @contextmanager
 def writing(path: Path | None) -> Iterator[None]:
+    """Turn an OSError in the block into a message that names the path."""
     try:
         yield
     except OSError as error:

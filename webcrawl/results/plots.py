@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from webcrawl.core.errors import UserError
+from webcrawl.results.output import writing
 
 _MOST_POINTS = 500
 _FORMATS = (".svg", ".png", ".pdf")
@@ -19,7 +20,7 @@ def check_name(path: Path) -> None:
 
 
 def plot_by_pages(path: Path, measure: str, panels: Mapping[str, Mapping[str, ArrayLike]]) -> None:
-    """A panel for each title, with curves that have a value for each page that was fetched."""
+    """Plot a panel for each title, with curves that have a value for each fetched page."""
     columns = min(len(panels), 2)
     rows = -(-len(panels) // columns)
     figure = Figure((7, 4.5) if len(panels) == 1 else (10, 2.4 * rows), layout="constrained")
@@ -35,8 +36,6 @@ def plot_by_pages(path: Path, measure: str, panels: Mapping[str, Mapping[str, Ar
     figure.axes[0].legend()
     figure.supxlabel("pages fetched")
     figure.supylabel(measure)
-    try:
+    with writing(path):
         path.parent.mkdir(exist_ok=True)
         figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
-    except OSError as error:
-        raise UserError(f"{path} could not be written: {error.strerror}.") from None

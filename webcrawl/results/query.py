@@ -2,16 +2,21 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import printable
 from webcrawl.frontier.contract import Store
+from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options.tuning import Tuning
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.repository.originals import settle_all
 from webcrawl.repository.stores import open_store
 from webcrawl.results import tables
 from webcrawl.results.meter import Meter
@@ -61,6 +66,20 @@ class Query:
 
     def status(self) -> Status:
         return read_status(self.job, self.catalogue, self.frontier(), running=self.job.is_running())
+
+    @contextmanager
+    def as_of(self, at: str | None) -> Iterator[None]:
+        """Hold the catalogue still for the block, as it was at that time or else as it is now.
+
+        The log of visits does not record when a duplicate was reclassified, so for an earlier time
+        the duplicates are classified again.
+        """
+        measure = Similarity.of(Tuning.from_settings(self.job.manifest().in_force))
+        with self.catalogue.snapshot():
+            if at:
+                with TemporaryDirectory() as tmp, closing(SqliteStore(Path(tmp, "f"))) as store:
+                    settle_all(self.catalogue.turn_back(at), store.index, measure)
+            yield
 
     def write(self, *sections: Section, top: int | None = None) -> None:
         """Write the sections in the chosen format, each with at most `top` rows."""

@@ -1,4 +1,4 @@
-"""The story of one URL in words, for `webcrawl explain`."""
+"""The words in which `webcrawl explain` and the dashboard tell what happened to one URL."""
 
 import json
 import re
@@ -22,13 +22,13 @@ _VISITS_SHOWN = 20
 _HINTS = ("lastmod", "changefreq", "priority")
 
 
-def tell(url: str, story: Story, commands: Commands) -> str:
-    return "\n".join([printable(url), *table(facts_of(story, commands))])
+def describe(url: str, story: Story, commands: Commands) -> str:
+    return "\n".join([printable(url), *table(details_of(story, commands))])
 
 
-def facts_of(story: Story, commands: Commands) -> list[tuple[str, object]]:
+def details_of(story: Story, commands: Commands) -> list[tuple[str, object]]:
     policy = Policy.of(Tuning.from_settings(commands.manifest.in_force))
-    return [*_facts(story), *_history(story, policy), *_remedy(story, commands)]
+    return [*_present(story), *_history(story, policy), *_remedy(story, commands)]
 
 
 def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:
@@ -44,7 +44,7 @@ def _remedy(story: Story, commands: Commands) -> Iterator[tuple[str, object]]:
         yield "to overrule", f"{commands.resume()} -s {shlex.quote(setting)}"
 
 
-def _facts(story: Story) -> Iterator[tuple[str, object]]:
+def _present(story: Story) -> Iterator[tuple[str, object]]:
     yield "outcome", story.cause
     yield "key", story.key
     for check in story.checks[-1:]:
@@ -95,12 +95,8 @@ def _history(story: Story, policy: Policy) -> Iterator[tuple[str, object]]:
     if story.history is None:
         return
     yield "rate", _rate(story.history, policy)
-    yield (
-        "masked",
-        counted(n, "word") + " in a restless span"
-        if (n := masked(story.history.outline))
-        else None,
-    )
+    if count := masked(story.history.outline):
+        yield "masked", f"{counted(count, 'word')} in a restless span"
     yield "importance", story.history.weight if story.history.weight != 1 else None
     if story.due is None:
         yield "next visit", "queued"
@@ -113,6 +109,5 @@ def _rate(history: History, policy: Policy) -> str:
     rate = policy.rate(history)
     basis = "estimated" if history.evidence.changes else "presumed, since no change has been seen"
     basis = basis if history.evidence.visits else "a guess, until a revisit has a verdict"
-    return (
-        f"{float(f'{rate * DAY:.3g}'):,g} changes a day, or one in {duration(1 / rate)} ({basis})"
-    )
+    daily = float(f"{rate * DAY:.3g}")
+    return f"{daily:,g} changes a day, or one in {duration(1 / rate)} ({basis})"

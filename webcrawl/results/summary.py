@@ -1,6 +1,8 @@
 """A job's status in words, for `webcrawl status` and for the end of a crawl."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Change, Outcome, Reason
 from webcrawl.core.terminal import counted, duration, moment, printable, size, table
@@ -16,9 +18,8 @@ def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> 
         first = "This crawl is already finished and complete: there was nothing to fetch."
         anew = "another crawl_id and " if status.manifest.redis_url else ""
         first += f"\nTo crawl again, use {anew}a new job directory."
-    return "\n".join(
-        [first, *table(_facts(status)), "", "Next:", *table(_next_steps(status, commands))]
-    )
+    steps = table(_next_steps(status, commands))
+    return "\n".join([first, *table(_details(status)), "", "Next:", *steps])
 
 
 def headline(status: Status) -> str:
@@ -66,7 +67,7 @@ def _run(status: Status) -> str:
     return f"{run.number} (refresh={run.mode}, {state}): {', '.join(counts) or nothing}{whose}"
 
 
-def _facts(status: Status) -> Iterator[tuple[str, object]]:
+def _details(status: Status) -> Iterator[tuple[str, object]]:
     manifest, tally = status.manifest, status.tally
     yield "job", status.job.path
     if manifest.redis_url:
@@ -75,22 +76,16 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
     for member, state in status.workers:
         yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
-    yield (
-        "in the job" if status.run.started else "fetched",
-        ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items()) or "nothing",
-    )
+    counts = ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items())
+    yield "in the job" if status.run.started else "fetched", counts or "nothing"
     if status.run.started:
         yield "run", _run(status)
-        yield (
-            "next revisit",
-            moment(status.next_due) if status.next_due and not status.queued else None,
-        )
-    judged, on_topic = status.harvest
-    if judged:
-        yield (
-            "harvest rate",
-            f"{on_topic / judged:.1%}: {on_topic:,} of {judged:,} are on the topic",
-        )
+        if status.next_due and not status.queued:
+            yield "next revisit", moment(status.next_due)
+    scored, on_topic = status.harvest
+    if scored:
+        share = on_topic / scored
+        yield "harvest rate", f"{share:.1%}: {on_topic:,} of {scored:,} are on the topic"
     yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
     if tally:
         yield "queued", f"{status.queued:,}"
@@ -112,16 +107,12 @@ def _facts(status: Status) -> Iterator[tuple[str, object]]:
 
 
 def _lacks_assets(status: Status) -> bool:
-    manifest = status.manifest
-    return Outcome.STORED in status.outcomes and not (
-        manifest.options.get("assets") or manifest.own_spider
-    )
+    is_left_out = not (status.manifest.options.get("assets") or status.manifest.own_spider)
+    return is_left_out and Outcome.STORED in status.outcomes
 
 
 def _by_count(counts: Mapping[str, int]) -> str:
-    return ", ".join(
-        f"{counts[name]:,} {name}" for name in sorted(counts, key=lambda n: -counts[n])
-    )
+    return ", ".join(f"{count:,} {name}" for name, count in Counter(counts).most_common())
 
 
 def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]:
@@ -131,9 +122,7 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
     if budgets:
         yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
         per_host = status.manifest.settings.get("WEBCRAWL_HOSTS", {}).values()
-        if Reason.MAX_PAGES_PER_HOST in budgets and any(
-            Reason.MAX_PAGES_PER_HOST in o for o in per_host
-        ):
+        if Reason.MAX_PAGES_PER_HOST in set(budgets) & set(chain(*per_host)):
             yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
     elif not status.running and not status.complete and status.ending != PARTIAL:
         yield "start a worker" if status.controls.paused else "resume", commands.resume()

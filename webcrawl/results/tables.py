@@ -19,15 +19,17 @@ _LONGEST_LIST = 5
 
 
 class Section(NamedTuple):
+    """One table of a report. JSON and CSV join all sections, and give each row its `name`."""
+
     columns: Sequence[str]
     rows: Iterable[Row]
-    name: str = ""  # in a report of several, which programs get as one list
+    name: str = ""
     title: str = ""
     block: str = ""  # a further column of several lines, which a table shows under each row
 
 
 def write(sections: Sequence[Section], form: str, path: Path | None, top: int | None = None) -> int:
-    """Returns the number of rows, if the format is CSV."""
+    """Write at most `top` rows of each section. For CSV, return the number of rows."""
     cut = [section._replace(rows=islice(section.rows, top)) for section in sections]
     lines = {"table": _table, "json": _json, "csv": csv_lines}[form](cut)
     with opened(path) as file:
@@ -36,9 +38,8 @@ def write(sections: Sequence[Section], form: str, path: Path | None, top: int | 
 
 def _rows(sections: Sequence[Section]) -> Iterator[Row]:
     for section in sections:
-        yield from (
-            ({"section": section.name} | row if section.name else row) for row in section.rows
-        )
+        for row in section.rows:
+            yield {"section": section.name} | row if section.name else row
 
 
 def _json(sections: Sequence[Section]) -> Iterator[str]:
@@ -63,7 +64,7 @@ def csv_lines(sections: Sequence[Section]) -> Iterator[str]:
 
 
 def _inert(value: Any) -> Any:
-    """Text that neither a spreadsheet nor a terminal will act on."""
+    """Return a value in a form that neither a spreadsheet nor a terminal will act on."""
     if not isinstance(value, str | tuple | list | dict):
         return value
     text = as_json(value) if isinstance(value, dict) else "\n".join(_lines(value))
@@ -75,9 +76,7 @@ def _table(sections: Sequence[Section]) -> Iterator[str]:
         yield ("\n" if number else "") + (f"{title}\n" if title else "")
         found = list(found)
         rows = [[row[column] for column in columns] for row in found]
-        is_number = [
-            any(isinstance(v, int | float) for v in one) for one in zip(*rows, strict=True)
-        ]
+        is_number = [any(isinstance(row[c], int | float) for row in found) for c in columns]
         cells = [list(columns), *([shown(value) for value in row] for row in rows)] if rows else []
         widths = [min(max(map(len, one)), _WIDEST_PADDING) for one in zip(*cells, strict=True)]
         for row, text in zip(cells, [None, *(one.get(block) for one in found)], strict=False):

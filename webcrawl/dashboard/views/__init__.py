@@ -1,1 +1,1 @@
-"""One module for each part of the dashboard."""
+"""The views, in one module for each part of the dashboard."""

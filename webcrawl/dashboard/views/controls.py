@@ -1,10 +1,10 @@
-"""Steering the crawl."""
+"""The page of controls, and the routes that change them."""
 
 from flask import Blueprint, abort, flash, g, jsonify, redirect, request
 from flask.typing import ResponseReturnValue
 
 from webcrawl.core.errors import UserError
-from webcrawl.dashboard.context import Facts, page, site, store, wants_json
+from webcrawl.dashboard.context import PageData, page, served, store, wants_json
 from webcrawl.frontier.controls import Controls
 from webcrawl.repository.stores import open_store
 from webcrawl.results import controls
@@ -16,7 +16,7 @@ _SHOWN = ("paused", "hosts", "patterns", "delays", "waiting_seeds")
 
 
 @page(routes, "/controls", "controls.html")
-def show_controls() -> Facts:
+def show_controls() -> PageData:
     now = Controls.of(store())
     return {name: getattr(now, name) for name in _SHOWN}
 
@@ -27,10 +27,10 @@ def act(action: str) -> ResponseReturnValue:
     given = request.get_json(silent=True) if request.is_json else request.form.to_dict()
     if not isinstance(given, dict):
         abort(400, "The body must be a JSON object, such as {}.")
-    g.store = open_store(site().job, site().settings, write=True)
+    g.store = open_store(served().job, served().settings, write=True)
     fields, frontier = {name: _text(value) for name, value in given.items()}, store()
     try:
-        said = f"{_carry_out(action, fields)} {controls.when(site().job, frontier)}"
+        said = f"{_carry_out(action, fields)} {controls.when(served().job, frontier)}"
     except UserError as error:
         if wants_json():
             abort(400, str(error))
@@ -61,7 +61,7 @@ def _carry_out(action: str, fields: dict[str, str]) -> str:
 
 
 def _add(text: str, *, trusted: bool) -> str:
-    """Unlike the command, this never takes a line for the name of a file."""
+    """Add the URLs in a text as seeds. Unlike the command, never read a line as a file's name."""
     seeds = Seeds()
     lines = (line.split() if "://" in line else [line.strip()] for line in text.splitlines())
     others = [word for words in lines for word in words if word and not seeds.add(word)]

@@ -1,4 +1,4 @@
-"""Metrics for Prometheus."""
+"""The metrics for Prometheus."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping

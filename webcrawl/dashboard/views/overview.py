@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate
 
 from flask import Blueprint, Response, abort, request
 
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.core.terminal import counted, duration, moment
 from webcrawl.dashboard import charts
-from webcrawl.dashboard.context import Facts, catalogue, page, site, store_if_any
+from webcrawl.dashboard.context import PageData, catalogue, page, served, store_if_any
 from webcrawl.dashboard.formatting import seconds
 from webcrawl.dashboard.views.hosts import all_hosts, held_hosts
 from webcrawl.dashboard.views.reports import report_rows
@@ -25,24 +24,23 @@ _FEW_HOSTS, _MANY_HOSTS = 100, 2000
 
 
 def current_status() -> Status:
-    job, store = site().job, store_if_any()
+    job, store = served().job, store_if_any()
     held = held_hosts().value or () if store and store.tally().hosts > _MANY_HOSTS else None
     return read_status(job, catalogue(), store, running=job.is_running(), held=held)
 
 
 @page(routes, "/", "overview.html")
-def overview() -> Facts:
+def overview() -> PageData:
     status, timeline = current_status(), _timeline()
-    outcomes, (judged, on_topic) = status.outcomes, status.harvest
+    outcomes, (scored, on_topic) = status.outcomes, status.harvest
     kept = outcomes.get(Outcome.STORED, 0) + outcomes.get(Outcome.DUPLICATE, 0)
+    needs_start = _state(status) != "complete" and not status.is_at_work
     return {
         "job": status.job.path.resolve().name,
         "state": _state(status),
         "headline": headline(status),
         "why": list(_why(status)),
-        "start_with": None
-        if _state(status) in ("running", "complete") or status.is_at_work
-        else Commands(status.job, status.manifest).resume(),
+        "start_with": Commands(status.job, status.manifest).resume() if needs_start else None,
         "pages": status.tally.pages if status.tally else catalogue().pages_fetched(),
         "bytes": status.tally.size if status.tally else timeline[-1]["bytes"] if timeline else 0,
         "archive_bytes": status.archive_size,
@@ -52,7 +50,7 @@ def overview() -> Facts:
         "outcomes": {outcome: outcomes[outcome] for outcome in Outcome if outcome in outcomes},
         "refusals": dict(sorted(status.refusals.items(), key=lambda pair: -pair[1])),
         "duplicate_share": outcomes.get(Outcome.DUPLICATE, 0) / kept if kept else None,
-        "harvest_rate": on_topic / judged if judged else None,
+        "harvest_rate": on_topic / scored if scored else None,
         "freshness": _freshness(status),
         "run": {**status.run._asdict(), "found": status.findings} if status.run.started else None,
         "paused": status.controls.paused,
@@ -71,7 +69,7 @@ def _state(status: Status) -> str:
 
 
 def _why(status: Status) -> Iterator[str]:
-    """What the crawl is waiting for, or what bounds its speed."""
+    """Yield sentences on what the crawl is waiting for, or on what bounds its speed."""
     if status.tally is None:
         yield "Redis is not answering, so any worker waits, and this shows the job directory alone."
         return
@@ -100,10 +98,8 @@ def _why_slow(status: Status) -> Iterator[str]:
     if len(busy) <= _FEW_HOSTS and all(row["delay"] for row in busy):
         rate = sum(1 / row["delay"] for row in busy)
         where = f"With URLs queued on {counted(len(busy), 'host')}"
-        most = (
-            f"{rate:,.0f} requests a second" if rate >= 2 else f"{60 * rate:.3g} requests a minute"
-        )
-        yield f"{where}, politeness allows {most} at most."
+        count, period = (f"{rate:,.0f}", "second") if rate >= 2 else (f"{60 * rate:.3g}", "minute")
+        yield f"{where}, politeness allows {count} requests a {period} at most."
     else:
         yield "The speed is set by the servers' response times and by the workers' processors."
     if longest["delay"]:
@@ -119,17 +115,14 @@ def _freshness(status: Status) -> float | None:
 
 
 def _timeline() -> list[Row]:
-    """The totals so far, from nothing."""
-    steps = catalogue().timeline()
-    times = (
-        [f"{time[:19]}Z" for time in (steps[0]["since"], *(s["until"] for s in steps))]
-        if steps
-        else []
-    )
-    totals = [accumulate([step[name] for step in steps], initial=0) for name in _UNITS]
-    return [
-        dict(zip(("time", *_UNITS), row, strict=True)) for row in zip(times, *totals, strict=False)
-    ]
+    """Return the running totals of pages and bytes over time, starting at zero."""
+    steps, rows = catalogue().timeline(), list[Row]()
+    if steps:
+        rows.append({"time": f"{steps[0]['since'][:19]}Z", **dict.fromkeys(_UNITS, 0)})
+    for step in steps:
+        totals = {name: rows[-1][name] + step[name] for name in _UNITS}
+        rows.append({"time": f"{step['until'][:19]}Z", **totals})
+    return rows
 
 
 @routes.get("/charts/<measure>.svg")

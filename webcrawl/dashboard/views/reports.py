@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from flask import Blueprint, Response, abort, request, send_file
 
 from webcrawl.dashboard import charts
-from webcrawl.dashboard.context import Facts, Site, catalogue, page, site
+from webcrawl.dashboard.context import PageData, Served, catalogue, page, served
 from webcrawl.dashboard.tables import paged
 from webcrawl.dashboard.tasks import Result
 from webcrawl.repository.catalogue import Row
@@ -21,7 +21,7 @@ from webcrawl.results.tables import Section, csv_lines
 
 routes = Blueprint("reports", __name__)
 
-_MOST_ROWS = 10_000  # that can be sorted here. A download has all
+_MOST_ROWS = 10_000  # A page can sort this many. A download has all.
 _LONGEST_LIST = 8
 _REST = 10.0
 
@@ -29,17 +29,19 @@ _PICTURES = {"graph": charts.degrees, "orders": charts.orders, "host-graph": cha
 
 
 class Made(NamedTuple):
+    """A finished report. The file at `path` has all its rows."""
+
     rows: list[Row]
     remarks: list[str]
     path: Path
-    pictures: list[bytes]  # the light and the dark
+    pictures: list[bytes]  # for the light theme, and for the dark one
 
 
 def report_rows(name: str) -> Result:
     if name not in REPORTS:
         abort(404, f"There is no report called {name}.")
-    tasks = site().tasks
-    return tasks.result(f"report {name}", _version(name), partial(_make, site(), name), _REST)
+    tasks = served().tasks
+    return tasks.result(f"report {name}", _version(name), partial(_make, served(), name), _REST)
 
 
 def _version(name: str) -> object:
@@ -47,16 +49,16 @@ def _version(name: str) -> object:
     return catalogue().last_visit(), catalogue().progress()[1], minute
 
 
-def _make(place: Site, name: str) -> Made:
-    place.job.reports_dir.mkdir(exist_ok=True)
-    path = (place.job.reports_dir / f"{name}.json").resolve()
+def _make(target: Served, name: str) -> Made:
+    target.job.reports_dir.mkdir(exist_ok=True)
+    path = (target.job.reports_dir / f"{name}.json").resolve()
     draft = path.with_suffix(f".{os.getpid()}")
     try:
-        remarks = place.tasks.in_process(report=name, output=str(draft))
+        remarks = target.tasks.in_process(report=name, output=str(draft))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    remarks = [remark.partition(" Plot: ")[0] for remark in remarks]  # the page has its own
+    remarks = [remark.partition(" Plot: ")[0] for remark in remarks]  # The page has its own plot.
     rows = list(islice(_rows_in(path), _MOST_ROWS))
     themes = (False, True) if rows and name in _PICTURES else ()
     pictures = [charts.svg(_PICTURES[name], rows, dark=dark, size=(8, 4.2)) for dark in themes]
@@ -64,26 +66,25 @@ def _make(place: Site, name: str) -> Made:
 
 
 def _rows_in(path: Path) -> Iterator[Row]:
-    with path.open(encoding="utf-8") as file:  # the command writes a row to a line
+    with path.open(encoding="utf-8") as file:  # The file has one row on each line.
         yield from (json.loads(line.rstrip(",\n")) for line in file if line.startswith("{"))
 
 
 def _ready(name: str) -> Made:
     if (result := report_rows(name)).value is None:
         abort(409, result.error or "This report is still being made. Try again in a moment.")
-    report: Made = result.value
-    return report
+    return cast(Made, result.value)
 
 
 @page(routes, "/reports", "reports.html")
-def reports() -> Facts:
+def reports() -> PageData:
     return {
         "groups": {title: {n: REPORTS[n].about for n in group} for title, group in GROUPS.items()}
     }
 
 
 @page(routes, "/reports/<name>", "report.html")
-def report(name: str) -> Facts:
+def report(name: str) -> PageData:
     result = report_rows(name)
     rows, remarks = result.value[:2] if result.value else ([], [])
     sections = list(dict.fromkeys(row["section"] for row in rows if "section" in row))

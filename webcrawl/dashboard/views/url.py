@@ -1,17 +1,15 @@
-"""One URL."""
-
-from itertools import islice
+"""The page for one URL."""
 
 from flask import Blueprint, request
 
-from webcrawl.dashboard.context import Facts, catalogue, page, site, store_if_any
+from webcrawl.dashboard.context import PageData, catalogue, page, served, store_if_any
 from webcrawl.dashboard.views.search import index_so_far
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import explain
 from webcrawl.results.reports.changes import diff_of, lines_of
-from webcrawl.results.story import facts_of
+from webcrawl.results.story import details_of
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds
 
@@ -25,11 +23,11 @@ _OF_A_VISIT = ("id", "fetched_at", "run", "change", "outcome", "status", "reason
 
 
 @page(routes, "/url", "url.html")
-def url() -> Facts:
+def url() -> PageData:
     asked, seeds = request.args.get("url", "").strip(), Seeds()
     if not seeds.add(asked):
         return {"asked": asked, "url": None}
-    job, address = site().job, seeds.urls[0]
+    job, address = served().job, seeds.urls[0]
     story = explain(address, catalogue(), store_if_any(), _MOST_LINKS, _QUEUE_SEARCHED)
     versions = [visit for visit in story.visits if visit["text"] or visit["title"]]
     shown = _chosen(versions, story.state.get("visit") if story.state else None)
@@ -43,7 +41,7 @@ def url() -> Facts:
         "title": shown and shown["title"],
         "facts": [
             (n, v)
-            for n, v in facts_of(story, Commands(job, job.manifest()))
+            for n, v in details_of(story, Commands(job, job.manifest()))
             if v and n not in ("visit", "original of", "title") and (n, v) != ("key", address)
         ],
         "version": shown and shown["id"],
@@ -54,9 +52,7 @@ def url() -> Facts:
             for visit in reversed(story.visits)
         ],
         "duplicates": story.duplicates,
-        "links_out": [
-            {"url": link.url, "text": link.text} for link in islice(outward, _MOST_LINKS)
-        ],
+        "links_out": [{"url": link.url, "text": link.text} for link in outward[:_MOST_LINKS]],
         "links_out_total": len(outward),
         "links_in": index.sources(story.key, _MOST_LINKS) if index else None,
     }

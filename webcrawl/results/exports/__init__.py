@@ -1,1 +1,1 @@
-"""A job's pages and records in other people's formats. Each writer returns how many it wrote."""
+"""A job's pages and records in other people's formats, which formats.py lists."""

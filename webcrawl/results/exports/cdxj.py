@@ -1,10 +1,10 @@
-"""CDXJ, the sorted index by which replay tools find records."""
+"""The CDXJ format, which is the sorted index by which replay tools find records."""
 
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
 from webcrawl.core.containers import batches
@@ -13,6 +13,7 @@ from webcrawl.core.outcomes import Role
 from webcrawl.repository.bodies import fields_of
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.exports.selection import Filters, Selection
+from webcrawl.results.output import opened
 from webcrawl.urls.resolve import host_of, port_of, target_of
 
 _ARCHIVED = """
@@ -22,17 +23,22 @@ _ARCHIVED = """
 _UNESCAPED = "!\"$&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 
-def write_cdxj(selection: Selection, file: BinaryIO) -> int:
-    lines = (
-        index_line(visit, fields_of(visit, selection.job)["WARC-Type"])
-        for visit in archived(selection)
-    )
-    with scratch_database() as db:
-        return write_sorted(lines, db, file)
+def write_cdxj(selection: Selection, path: Path | None) -> int:
+    lines = (index_line(v, fields_of(v, selection.job)["WARC-Type"]) for v in archived(selection))
+    with opened(path) as file, scratch_database() as db:
+        db.execute("CREATE TABLE lines (line TEXT)")
+        for batch in batches(lines):
+            with db.transaction():
+                db.insert("lines", [(line,) for line in batch])
+        file.writelines(sorted_lines(db))
+        return int(db.value("SELECT count(*) FROM lines"))
 
 
 def archived(selection: Selection, *, to_replay: bool = False) -> Iterator[Row]:
-    """Every version. A 304 is left out: it adds no content, and would be replayed as such."""
+    """Yield every archived visit that passes the filters. `to_replay` adds assets and redirects.
+
+    A 304 is left out, because a replay tool would serve it in the place of the content.
+    """
     filters = selection.filters
     columns = "NULL" if filters == Filters() else "language, relevance, text"
     for visit in selection.catalogue.select(_ARCHIVED.format(columns), selection.at or "~"):
@@ -42,7 +48,7 @@ def archived(selection: Selection, *, to_replay: bool = False) -> Iterator[Row]:
 
 
 def index_line(visit: Row, record_type: str) -> str:
-    facts = {
+    fields = {
         "url": visit["url"],
         "mime": "warc/revisit" if record_type == "revisit" else visit["content_type"] or "unk",
         "status": str(visit["status"]),
@@ -52,20 +58,16 @@ def index_line(visit: Row, record_type: str) -> str:
         "filename": visit["warc_file"],
     }
     timestamp = re.sub(r"\D", "", visit["fetched_at"])[:14]
-    return f"{surt(visit['url'])} {timestamp} {json.dumps(facts)}\n"
+    return f"{surt(visit['url'])} {timestamp} {json.dumps(fields)}\n"
 
 
-def write_sorted(lines: Iterable[str], db: Database, file: BinaryIO) -> int:
-    db.execute("CREATE TABLE lines (line TEXT)")
-    for batch in batches(lines):
-        with db.transaction():
-            db.insert("lines", [(line,) for line in batch])
-    file.writelines(line.encode() for (line,) in db.execute("SELECT line FROM lines ORDER BY 1"))
-    return int(db.value("SELECT count(*) FROM lines"))
+def sorted_lines(db: Database) -> Iterator[bytes]:
+    """Return the index from the scratch table `lines`, which may be too large to sort in memory."""
+    return (line.encode() for (line,) in db.execute("SELECT line FROM lines ORDER BY 1"))
 
 
 def surt(url: str) -> str:
-    """The Wayback Machine's key for a URL: org,example)/path?sorted=query"""
+    """Return the Wayback Machine's key for a URL, such as `org,example)/path?sorted=query`."""
     host = ",".join(reversed(re.sub(r"^www\d*\.", "", host_of(url).strip("[]").lower()).split(".")))
     path, _, query = map(_plainly_escaped, target_of(url).partition("?"))
     path = posixpath.normpath("/" + path.lstrip("/"))

@@ -1,34 +1,32 @@
-"""The links between the chosen pages, with redirects and duplicates folded, as GraphML."""
+"""The GraphML format, with the links between the pages. Redirects and duplicates are folded."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from html import escape
-from typing import BinaryIO
+from itertools import chain
+from pathlib import Path
 
 from webcrawl.core.containers import batches
 from webcrawl.core.database import Database, scratch_database
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
 from webcrawl.results.exports.selection import Selection
+from webcrawl.results.output import opened
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 
 _OF_NODES = {"url": "string", "title": "string", "content_type": "string", "depth": "int"}
 _OF_EDGES = {"text": "string", "nofollow": "boolean"}
+_END = "</graph></graphml>"
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
-def write_graphml(selection: Selection, file: BinaryIO) -> int:
-    with scratch_database() as db:
+def write_graphml(selection: Selection, path: Path | None) -> int:
+    with opened(path) as file, scratch_database() as db:
         db.execute("CREATE TABLE nodes (id INTEGER PRIMARY KEY, key TEXT UNIQUE, visit INTEGER)")
-        for part in (
-            _start(),
-            _nodes(selection, db),
-            _edges(selection, db),
-            ["</graph></graphml>"],
-        ):
-            file.writelines(f"{line}\n".encode() for line in part)
+        lines = chain(_start(), _nodes(selection, db), _edges(selection, db), [_END])
+        file.writelines(f"{line}\n".encode() for line in lines)
         return int(db.value("SELECT count(*) FROM nodes"))
 
 
@@ -62,6 +60,7 @@ def _edges(selection: Selection, db: Database) -> Iterator[str]:
 
 
 def _folding(selection: Selection, db: Database) -> Callable[[str], int | None]:
+    """Return a function from a key to the node that it leads to, past redirects and duplicates."""
     sql = "SELECT coalesce(urls.duplicate_of, location) FROM urls JOIN visits ON id = visit"
 
     def node_at(key: str) -> int | None:
@@ -78,7 +77,5 @@ def _folding(selection: Selection, db: Database) -> Callable[[str], int | None]:
 
 
 def _data(row: Row, keys: dict[str, str]) -> str:
-    values = ((name, row[name]) for name in keys if row.get(name) is not None)
-    return "".join(
-        f'<data key="{n}">{escape(_NOT_IN_XML.sub("", str(v)))}</data>' for n, v in values
-    )
+    texts = {n: _NOT_IN_XML.sub("", str(row[n])) for n in keys if row.get(n) is not None}
+    return "".join(f'<data key="{name}">{escape(text)}</data>' for name, text in texts.items())

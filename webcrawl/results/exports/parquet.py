@@ -1,35 +1,31 @@
-"""Parquet, a group of rows at a time."""
+"""The Parquet format, which is written one group of rows at a time."""
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from pathlib import Path
 
 from webcrawl.core.errors import UserError
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.page import JSON_FIELDS, TYPES, exported
 from webcrawl.results.exports.selection import Selection
+from webcrawl.results.output import opened
 
-_GROUP_SIZE = 16 * 1024**2  # characters, roughly
+_GROUP_SIZE = 16 * 1024**2  # the size of a group of rows, roughly in characters
 _TYPES = {bool: "bool", int: "int32", float: "float64"}
 
 
-def check_installed() -> None:
+def write_parquet(selection: Selection, path: Path) -> int:
     try:
-        import pyarrow  # noqa: F401
+        import pyarrow as pa
+        import pyarrow.parquet as pq
     except ImportError:
         raise UserError(
             "Parquet needs pyarrow, which is an extra. In webcrawl's source folder, run: "
             'pip install ".[parquet]"'
         ) from None
-
-
-def write_parquet(selection: Selection, file: BinaryIO) -> int:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     schema = pa.schema([(name, _TYPES.get(kind, "string")) for name, kind in TYPES.items()])
     count = 0
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+    with opened(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _groups(map(exported, selection.rows())):
             writer.write_table(pa.Table.from_pylist(group, schema))
             count += len(group)

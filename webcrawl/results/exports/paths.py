@@ -1,4 +1,4 @@
-"""A file for each URL, under one folder that nothing in a URL can lead out of."""
+"""File names for URLs, under one folder that nothing in a URL can lead out of."""
 
 import hashlib
 import re
@@ -9,21 +9,21 @@ from webcrawl.core.errors import UserError
 from webcrawl.urls.resolve import authority_of, target_of
 
 _UNSAFE = re.compile(r"[^\w.~+,=@() -]|^[.\s-]|[.\s]$")
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # on Windows
-_LONGEST_NAME = 100  # bytes
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # the names that Windows reserves
+_LONGEST_NAME = 100  # in bytes
 _DEEPEST = 20
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
-        """It must be empty, so that nothing is overwritten and no link in it is followed."""
+        """Create the folder. It must be empty, so nothing is overwritten and no link followed."""
         self._path = path
         if path.is_file() or (path.is_dir() and any(path.iterdir())):
             raise UserError(f"{path} is not an empty folder. Name a new one, or empty it.")
         path.mkdir(parents=True, exist_ok=True)
 
     def write(self, url: str, ending: str, content: bytes) -> None:
-        """Where a name is taken, such as by /a for the folder of /a/b, a hash sets it apart."""
+        """Write a URL's file. If its name or its folder's is taken, a hash sets it apart."""
         path, _, query = target_of(url).partition("?")
         *folders, last = (unquote(part) for part in path.split("/")[1:])
         host = self._path / _safe(authority_of(url))

@@ -1,44 +1,38 @@
-"""A job's pages as rows."""
+"""A job's URLs as rows, and the JSON Lines and CSV formats."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.frontier.contract import Store
-from webcrawl.frontier.sqlite.store import SqliteStore
-from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.originals import settle_all
+from webcrawl.repository.page import FIELDS, exported
+from webcrawl.results import tables
+from webcrawl.results.exports.selection import Selection
+from webcrawl.results.output import write_json_lines
 from webcrawl.results.status import BUDGETS
 
 
-@contextmanager
-def as_of(at: str | None, catalogue: Catalogue, measure: Similarity) -> Iterator[None]:
-    """Within this, the catalogue stands still, as it was then or else as it is now.
+def write_jsonl(selection: Selection, path: Path | None) -> int:
+    return write_json_lines(map(exported, selection.rows()), path)
 
-    The log does not tell of duplicates that were judged again, so that is done over.
-    """
-    with catalogue.snapshot():
-        if at:
-            with TemporaryDirectory() as scratch, closing(SqliteStore(Path(scratch, "f"))) as store:
-                settle_all(catalogue.turn_back(at), store.index, measure)
-        yield
+
+def write_csv(selection: Selection, path: Path | None) -> int:
+    return tables.write([tables.Section(FIELDS, map(exported, selection.rows()))], "csv", path)
 
 
 def every_url(catalogue: Catalogue, store: Store | None) -> Iterator[Row]:
-    """One state for each URL fetched, refused or queued. Only the frontier knows the queued."""
-    overtaken = set()  # refused once, and queued since
+    """Yield one state for each URL that was fetched or refused, or is queued in the `store`."""
+    requeued = set()  # These were refused once, and have been queued since.
     for row in _queued(catalogue, store) if store else ():
         state = catalogue.state(row["key"])
         if state is None or state["visit"] is None or state["outcome"] == Outcome.REFUSED:
             if state:
-                overtaken.add(row["key"])
+                requeued.add(row["key"])
             yield row
-    yield from (row for row in catalogue.pages(assets=True) if row["key"] not in overtaken)
+    yield from (row for row in catalogue.pages(assets=True) if row["key"] not in requeued)
 
 
 def queued_row(entry: Entry, reason: str | None) -> Row:

@@ -1,6 +1,5 @@
-"""What an export takes from a job."""
+"""The part of a job that an export takes."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,24 +12,27 @@ from webcrawl.urls.resolve import host_of
 
 @dataclass(frozen=True)
 class Filters:
-    """A row must pass each, and any one of a filter's values will do."""
+    """The filters that a row must all pass. It passes a list if it matches any of its values."""
 
     hosts: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
     pattern: str | None = None
     languages: tuple[str, ...] = ()
     min_length: int = 0
-    max_length: float = math.inf
+    max_length: int | None = None
     min_relevance: float | None = None
 
     def admit(self, row: Row) -> bool:
         host, relevance = f".{host_of(row['url'])}", row.get("relevance")
+        length = len(row.get("text") or "")
         return (
             (not self.hosts or host.endswith(tuple(f".{name}" for name in self.hosts)))
             and type_wanted(self.types, row.get("content_type"))
             and (not self.pattern or re.search(self.pattern, row["url"]) is not None)
             and (not self.languages or row.get("language") in self.languages)
-            and self.min_length <= len(row.get("text") or "") <= self.max_length
+            and self.min_length
+            <= length
+            <= (length if self.max_length is None else self.max_length)
             and (self.min_relevance is None or (relevance or 0) >= self.min_relevance)
         )
 
@@ -39,13 +41,10 @@ class Filters:
 class Selection:
     job: Job
     catalogue: Catalogue
-    states: Iterator[Row]  # of URLs, before the filters
+    states: Iterator[Row]  # the states of the URLs, not yet filtered
     filters: Filters
     at: str | None = None
-    skipped: int = 0  # pages that the format has nothing for
+    skipped: int = 0  # the number of URLs that the format could not hold
 
     def rows(self) -> Iterator[Row]:
         return self.states if self.filters == Filters() else filter(self.filters.admit, self.states)
-
-    def visit_of(self, row: Row) -> Row | None:
-        return self.catalogue.visit(row["visit"]) if row.get("visit") else None

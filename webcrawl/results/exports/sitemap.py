@@ -1,50 +1,45 @@
-"""A sitemap (sitemaps.org), or an index with its parts beside it if one file cannot hold all."""
+"""The format of sitemaps.org. If one file cannot hold all pages, an index lists several."""
 
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 from urllib.parse import quote
 
 from webcrawl.core.errors import UserError
 from webcrawl.documents.sitemaps import MAX_SIZE, MAX_URLS
-from webcrawl.repository.catalogue import Row
 from webcrawl.results.exports.selection import Selection
+from webcrawl.results.output import opened
 from webcrawl.urls.resolve import origin_of
 
 _LONGEST_URL = 2047
 _IN_A_URL = "!$%&'()*+,/:;=?@"
-_FRAME = 200  # bytes
+_FRAME = 200  # the bytes that are left for the XML around the entries
 
 
-def write_sitemap(selection: Selection, file: BinaryIO, path: Path | None) -> int:
-    """The parts are taken to be published at the root of the first page's site."""
-    rows = _listable(selection)
-    home = next(rows, None)
-    parts = _parts(
-        f"<url><loc>{_written(row['url'])}</loc></url>\n"
-        for row in chain(filter(None, [home]), rows)
-    )
+def write_sitemap(selection: Selection, path: Path | None) -> int:
+    """Write a sitemap, or an index whose parts are to be published at the first page's origin."""
+    urls = _listable(selection)
+    home = list(islice(urls, 1))
+    parts = _parts(f"<url><loc>{_written(url)}</loc></url>\n" for url in chain(home, urls))
     first, second = next(parts, []), next(parts, None)
-    if home is None or second is None:
-        return _write(file, "urlset", first)
+    if second is None:
+        return _write(path, "urlset", first)
     if path is None:
         raise UserError("These pages need several sitemaps and an index. Name that with -o.")
     count, index = 0, []
     for number, part in enumerate(chain([first, second], parts), 1):
-        with (place := path.with_stem(f"{path.stem}-{number}")).open("wb") as one:
-            count += _write(one, "urlset", part)
-        url = f"{origin_of(home['url'])}/{quote(place.name)}"
+        count += _write(place := path.with_stem(f"{path.stem}-{number}"), "urlset", part)
+        url = f"{origin_of(home[0])}/{quote(place.name)}"
         index.append(f"<sitemap><loc>{_written(url)}</loc></sitemap>\n")
-    _write(file, "sitemapindex", index)
+    _write(path, "sitemapindex", index)
     return count
 
 
-def _listable(selection: Selection) -> Iterator[Row]:
+def _listable(selection: Selection) -> Iterator[str]:
     for row in selection.rows():
         if len(_written(row["url"])) <= _LONGEST_URL:
-            yield row
+            yield row["url"]
         else:
             selection.skipped += 1
 
@@ -65,8 +60,9 @@ def _parts(entries: Iterable[str]) -> Iterator[list[str]]:
     yield part
 
 
-def _write(file: BinaryIO, root: str, entries: list[str]) -> int:
+def _write(path: Path | None, root: str, entries: list[str]) -> int:
     start = f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n'
     lines = ['<?xml version="1.0" encoding="UTF-8"?>\n', start, *entries, f"</{root}>\n"]
-    file.writelines(line.encode() for line in lines)
+    with opened(path) as file:
+        file.writelines(line.encode() for line in lines)
     return len(entries)

@@ -1,11 +1,11 @@
-"""WACZ 1.1.1: the chosen records as one WARC file, in a ZIP file with their index and pages."""
+"""The WACZ 1.1.1 format, which is a ZIP file with a WARC file, its index and a list of pages."""
 
 import hashlib
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, Any, BinaryIO, cast
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from webcrawl import __version__
@@ -14,68 +14,52 @@ from webcrawl.core.times import iso_time
 from webcrawl.repository.bodies import fields_of, original_of, packed_records
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.warc import RecordMaker
-from webcrawl.results.exports.cdxj import archived, index_line, write_sorted
+from webcrawl.results.exports.cdxj import archived, index_line, sorted_lines
 from webcrawl.results.exports.selection import Selection
+from webcrawl.results.output import opened
 
 _WARC = "data.warc.gz"
 
 
-class _Member:
-    """A file in the package, which is measured as it is written."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.size, self.hash, self._file = 0, hashlib.sha256(), file
-
-    def write(self, data: bytes) -> None:
-        self.size += self._file.write(data)
-        self.hash.update(data)
-
-    def writelines(self, lines: Iterator[bytes]) -> None:
-        for line in lines:
-            self.write(line)
+def write_wacz(selection: Selection, path: Path) -> int:
+    with opened(path) as file, ZipFile(file, "w") as package, scratch_database() as db:
+        db.execute("CREATE TABLE lines (visit INTEGER PRIMARY KEY, line TEXT)")
+        pages = (json.dumps(page).encode() + b"\n" for page in _pages(selection))
+        with db.transaction():  # The WARC file is not compressed again, since it is read by ranges.
+            warc = _add(package, f"archive/{_WARC}", _records(selection, db), ZIP_STORED)
+        index = _add(package, "indexes/index.cdxj", sorted_lines(db))
+        _describe(package, [warc, index, _add(package, "pages/pages.jsonl", pages)], selection)
+        return int(db.value("SELECT count(*) FROM lines"))
 
 
-def write_wacz(selection: Selection, file: BinaryIO) -> int:
-    resources: list[dict[str, Any]] = []
-    with ZipFile(file, "w") as package, scratch_database() as db:
-
-        @contextmanager
-        def member(path: str, compression: int) -> Iterator[_Member]:
-            info = ZipInfo(path, time.gmtime()[:6])
-            info.compress_type = compression
-            with package.open(info, "w", force_zip64=True) as inner:
-                yield (measured := _Member(inner))
-            facts = {"hash": f"sha256:{measured.hash.hexdigest()}", "bytes": measured.size}
-            resources.append({"name": path.rpartition("/")[2], "path": path, **facts})
-
-        with member(f"archive/{_WARC}", ZIP_STORED) as warc:  # which is read by ranges
-            _copy_records(selection, warc, db)
-        with member("indexes/index.cdxj", ZIP_DEFLATED) as index:
-            lines = (line for (line,) in db.execute("SELECT line FROM copied"))
-            count = write_sorted(lines, db, cast(BinaryIO, index))
-        with member("pages/pages.jsonl", ZIP_DEFLATED) as pages:
-            pages.writelines(json.dumps(page).encode() + b"\n" for page in _pages(selection))
-        _describe(package, resources, selection)
-    return count
+def _add(package: ZipFile, path: str, pieces: Iterable[bytes], method: int = ZIP_DEFLATED) -> Row:
+    """Write a file into the package, and return its entry in the list of resources."""
+    info, digest = ZipInfo(path, time.gmtime()[:6]), hashlib.sha256()
+    info.compress_type = method
+    with package.open(info, "w", force_zip64=True) as member:
+        for piece in pieces:
+            member.write(piece)
+            digest.update(piece)
+    measures = {"hash": f"sha256:{digest.hexdigest()}", "bytes": info.file_size}
+    return {"name": path.rpartition("/")[2], "path": path, **measures}
 
 
-def _copy_records(selection: Selection, warc: _Member, db: Database) -> None:
-    """A revisit record brings along the one that holds its payload."""
+def _records(selection: Selection, db: Database) -> Iterator[bytes]:
+    """Yield the WARC file in pieces, and put each record's line of the index into `db`.
 
-    def copy(visit: Row, record_type: str) -> None:
-        if not db.value("SELECT 1 FROM copied WHERE visit = ?", visit["id"]):
-            line = index_line(visit | {"warc_file": _WARC, "warc_offset": warc.size}, record_type)
-            db.insert("copied", [(visit["id"], line)])
-            warc.write(packed_records(visit, selection.job))
-
-    warc.write(RecordMaker().info(_WARC, time.time()))
-    db.execute("CREATE TABLE copied (visit INTEGER PRIMARY KEY, line TEXT)")
-    with db.transaction():
-        for visit in archived(selection, to_replay=True):
-            fields = fields_of(visit, selection.job)
-            if original := original_of(fields, selection.catalogue):
-                copy(original, "response")
-            copy(visit, fields["WARC-Type"])
+    A revisit record brings along the record that holds its payload.
+    """
+    yield (record := RecordMaker().info(_WARC, time.time()))
+    offset = len(record)
+    for visit in archived(selection, to_replay=True):
+        fields = fields_of(visit, selection.job)
+        original = original_of(fields, selection.catalogue)
+        for one, kind in ((original, "response"), (visit, fields["WARC-Type"])):
+            if one and not db.value("SELECT 1 FROM lines WHERE visit = ?", one["id"]):
+                line = index_line(one | {"warc_file": _WARC, "warc_offset": offset}, kind)
+                db.insert("lines", [(one["id"], line)])
+                yield (record := packed_records(one, selection.job))
+                offset += len(record)
 
 
 def _pages(selection: Selection) -> Iterator[dict[str, Any]]:
@@ -86,7 +70,7 @@ def _pages(selection: Selection) -> Iterator[dict[str, Any]]:
 
 
 def _describe(package: ZipFile, resources: list[dict[str, Any]], selection: Selection) -> None:
-    facts = {
+    description = {
         "profile": "data-package",
         "wacz_version": "1.1.1",
         "title": selection.job.path.resolve().name,
@@ -94,9 +78,7 @@ def _describe(package: ZipFile, resources: list[dict[str, Any]], selection: Sele
         "software": f"webcrawl {__version__}",
         "resources": resources,
     }
-    package.writestr("datapackage.json", text := json.dumps(facts, indent=2))
-    digest = {
-        "path": "datapackage.json",
-        "hash": f"sha256:{hashlib.sha256(text.encode()).hexdigest()}",
-    }
+    package.writestr("datapackage.json", text := json.dumps(description, indent=2))
+    checksum = hashlib.sha256(text.encode()).hexdigest()
+    digest = {"path": "datapackage.json", "hash": f"sha256:{checksum}"}
     package.writestr("datapackage-digest.json", json.dumps(digest))

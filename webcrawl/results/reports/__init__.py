@@ -1,1 +1,1 @@
-"""The reports that `webcrawl report` and the dashboard offer."""
+"""The reports that `webcrawl report` and the dashboard offer, which registry.py lists."""
