@@ -6,6 +6,8 @@ import os
 import secrets
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -72,6 +74,7 @@ class Job:
         self.clicks_path = path / "clicks.sqlite"
         self.reports_dir = path / "reports"
         self.log_path = path / "crawl.log"
+        self.lock_path = path / "lock"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
 
@@ -117,7 +120,7 @@ class Job:
             return
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            file = (self.path / "lock").open("a+")
+            file = self.lock_path.open("a+")
         except OSError as error:
             raise UserError(
                 f"{self.path} cannot be used as a job directory: {error.strerror}. Choose another."
@@ -142,28 +145,30 @@ class Job:
             self._lock.close()
             self._lock = None
 
-    @property
-    def is_locked_here(self) -> bool:
-        return self._lock is not None
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the lock within the block, and afterwards too if it was held before."""
+        with ExitStack() as stack:
+            if not self._lock:
+                self.lock()
+                stack.callback(self.unlock)
+            yield
 
     def is_running(self) -> bool:
         """In another process."""
         if self._lock:
             return False
         try:
-            with (self.path / "lock").open() as file:
+            with self.lock_path.open() as file:
                 return not _try_lock(file, fcntl.LOCK_SH)
         except FileNotFoundError:
             return False
 
     def set_aside(self) -> Path:
         """Move the job to a new name beside its old one."""
-        self.lock()
-        try:
+        with self.locked():
             here = self.path.resolve()
             return here.rename(unused_path(here.parent, f"{here.name}.old"))
-        finally:
-            self.unlock()
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -32,8 +32,7 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
         )
     with ExitStack() as stack:
         for job in jobs:
-            job.lock()
-            stack.callback(job.unlock)
+            stack.enter_context(job.locked())
         redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
         for job in jobs:
             migrate_job(job, skip=[job.frontier_path])

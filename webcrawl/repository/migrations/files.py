@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from pathlib import Path
 
 from webcrawl.core.database import Database
@@ -46,19 +46,15 @@ def migrate_job(job: Job, *, skip: Iterable[Path] = ()) -> None:
                 _migrate_file(job, db)
 
 
-def locked_for_migration(job: Job) -> ExitStack:
-    """Lock the job until the result is closed, unless this process has locked it already."""
-    stack = ExitStack()
-    if not job.is_locked_here:
-        try:
-            job.lock()
-        except UserError as error:
-            raise UserError(
-                f"The job {job.path} must be migrated to format {FORMAT} before this release can "
-                f"write to it, and no crawl may run meanwhile. {error}"
-            ) from None
-        stack.callback(job.unlock)
-    return stack
+def locked_for_migration(job: Job) -> AbstractContextManager[None]:
+    """Hold the job's lock, or raise UserError to name the crawl that must be stopped first."""
+    if job.is_running():
+        raise UserError(
+            f"The job {job.path} must be migrated to format {FORMAT} before this release can write "
+            f"to it, but a crawl is running in it (process {job.lock_path.read_text()}). Stop that "
+            "crawl with Ctrl-C, and try again."
+        )
+    return job.locked()
 
 
 def _migrate_file(job: Job, db: Database) -> None:

@@ -12,6 +12,7 @@ from typing import Self
 import tantivy
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.formats import FORMAT
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.core.progress import Progress, tracked
 from webcrawl.repository.catalogue import Catalogue, Row
@@ -20,7 +21,7 @@ from webcrawl.results.search import fields
 from webcrawl.results.search.fields import Indexed
 from webcrawl.results.search.ledger import Ledger
 
-_VERSION = "2"  # of the schema and the analyzer. Another makes the index anew
+_VERSION = f"{FORMAT}.1"  # of the schema and the analyzer. Another makes the index anew
 _BUILT = "built"
 _DAMAGE = (ValueError, sqlite3.DatabaseError)  # tantivy's errors are all ValueErrors
 _HEAP = 128_000_000
