@@ -45,7 +45,8 @@ CREATE TABLE visits (
     size INTEGER NOT NULL,
     signature TEXT,
     text TEXT,  -- the long ones are last, since SQLite reads a row's columns in order
-    markup BLOB
+    markup BLOB,
+    metadata TEXT
 );
 CREATE INDEX visits_key ON visits (key);
 

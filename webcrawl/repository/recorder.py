@@ -110,6 +110,7 @@ class Recorder:
             "listings": None if visit.listings is None else _dumps(visit.listings),
             "offers": _dumps(list(map(_stored, visit.offers))) if visit.offers else None,
             "fields": json.dumps(visit.fields) if visit.fields else None,
+            "metadata": json.dumps(visit.metadata) if visit.metadata else None,
             "signature": visit.original.encode() if visit.original else None,
         }
 

@@ -20,6 +20,10 @@ def drop_program(db: Database) -> None:
         db.execute(f'DROP {kind} IF EXISTS "{name}"')
 
 
+def add_metadata(db: Database) -> None:
+    db.execute("ALTER TABLE visits ADD COLUMN metadata TEXT")
+
+
 def move_crawl_state(db: Database) -> None:
     db.execute(
         "CREATE TABLE crawl_state (section TEXT, name TEXT, value TEXT,"
@@ -64,12 +68,13 @@ DIRECTORY_STEPS: list[Callable[[Job], None]] = [drop_search_index]
 
 # The steps of a file run in this order, in one transaction.
 STEPS: dict[str, list[Callable[[Database], None]]] = {
-    "catalogue.sqlite": [drop_program],
+    "catalogue.sqlite": [drop_program, add_metadata],
     "frontier.sqlite": [drop_program, move_crawl_state, rename_frontier],
 }
 
 # A temporary view hides a stored table of the same name.
 VIEWS: dict[str, list[str]] = {
+    "catalogue.sqlite": ["CREATE TEMP VIEW visits AS SELECT *, NULL AS metadata FROM main.visits"],
     "frontier.sqlite": [
         f"CREATE TEMP VIEW crawl_state (section, name, value) AS {_CRAWL_STATE}",
         "CREATE TEMP VIEW host_state AS SELECT * FROM notes",
