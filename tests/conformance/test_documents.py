@@ -8,7 +8,7 @@ from webcrawl.documents.sitemaps import read_sitemap
 
 _CASE = re.compile(rb"#data\n(.*?)\n#encoding\n(\S+)", re.DOTALL)
 
-# The entries in each file, counted from its text.
+# These are the numbers of entries in each file, counted from its text.
 ENTRIES = {
     "atom.xml": 1,
     "feed.rss": 4,

@@ -11,7 +11,7 @@ from webcrawl.urls.resolve import resolve
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _FIELD = re.compile(rf"^#.*|(\w+):\s*((?:{_STRING}\s*)+|\w+)|(\}})", re.MULTILINE)
 
-# The cases that are decided otherwise, by file, URL and agent, with the clause that does so.
+# We decide these cases differently. Each has its file, URL and agent, and the clause we follow.
 DECIDED_OTHERWISE = {
     # Google's parser expects its caller to escape the URL, and fails one that is not.
     ("non-ascii-paths", "http://foo.bar/foo/bar/ツ", "FooBot"): "RFC 9309, 2.2.2: octets outside "
@@ -22,7 +22,7 @@ DECIDED_OTHERWISE = {
 
 
 def expectations(path):
-    """The protobuf text format, as far as these files use it."""
+    """Parse the protobuf text format, as far as these files use it."""
     body, case = b"", {}
     for name, value, closing in _FIELD.findall(path.read_text("latin-1")):
         pieces = [re.sub("[\x80-\xff]", _escaped, piece) for piece in re.findall(_STRING, value)]
@@ -53,7 +53,7 @@ def test_googles_cases(data):
     assert set(differing) == DECIDED_OTHERWISE.keys()
 
 
-# What each file means, model-labelled from RFC 9309: allowed paths, forbidden ones, and the delay.
+# Each file has allowed paths, forbidden paths and a delay, model-labelled from RFC 9309.
 FILES = [
     ("astore.amazon.com-robots", "webcrawl", "/", "", 5),
     ("directive-typos-robots", "bot1", "/", "/desallow/ /dissalow/", 0),

@@ -22,7 +22,7 @@ URL = "http://a.test/2024/05/page?colour=red&size=2"
 
 
 def soup(words):
-    """Random bytes, among words that lead a reader past its first checks."""
+    """Generate random bytes, among words that lead a reader beyond its first checks."""
     known = st.sampled_from([word.encode("latin-1") for word in words.split("|")])
     return st.lists(known | known | st.binary(max_size=6), max_size=30).map(b"".join)
 
@@ -49,7 +49,8 @@ HEADS = soup(
 def test_documents(head, body, expects_sitemap):
     task = Task(URL, head, body, URL, expects_sitemap, Similarity(min_words=1), 10**6, 0)
     document = perform(task).document
-    assert (document.title + document.text).encode() is not None  # no lone surrogate
+    # Encoding fails on a lone surrogate.
+    assert (document.title + document.text).encode() is not None
     for link in (*document.links, *(document.listings or ())):
         assert link.url.isascii()
         assert canonical_key(link.key) == link.key

@@ -1,4 +1,4 @@
-"""Documents of each type, whole and otherwise."""
+"""Converting documents of each type, both whole and damaged."""
 
 import io
 import random

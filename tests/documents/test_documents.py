@@ -114,7 +114,7 @@ def test_assets_are_missed_in_the_summary_and_can_be_added_later(serve, crawl):
 
 @pytest.fixture
 def gopher():
-    """A server, its home's URL, and the selectors that it was asked for."""
+    """Start a Gopher server, and provide its home's URL and the selectors it was asked for."""
 
     class Answer(socketserver.StreamRequestHandler):
         def handle(self):

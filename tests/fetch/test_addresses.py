@@ -5,7 +5,7 @@ import pytest
 from tests.support.site import Reply, links, plain, redirect
 
 
-def test_a_page_cannot_steer_the_crawl_into_a_private_network(serve, any_crawl):
+def test_a_page_cannot_lead_the_crawl_into_a_private_network(serve, any_crawl):
     linked, moved_to, mapped = (serve({"/": "inside"}) for _ in range(3))
     named = serve({"/": "inside"}, name="inside.localhost")
     site = serve(

@@ -10,7 +10,7 @@ import brotli
 from tests.support.site import Raw, Reply, links, plain
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
-MEMORY_CAP = 1024**3  # for the data of each process, helpers included
+MEMORY_CAP = 1024**3  # This limits the data of each process, including the readers.
 
 
 def dripping(start):

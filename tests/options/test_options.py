@@ -26,7 +26,7 @@ from webcrawl.repository.secrets import split_secrets
 def test_values(name, given, expected):
     parsed = parse_options({name: given})
     assert parsed == {name: expected}
-    assert parse_options(parsed) == parsed  # as when a job's options are read back
+    assert parse_options(parsed) == parsed  # A job's stored options are parsed again.
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_values(name, given, expected):
         ("crawl_id", "a{b}", "letters"),
     ],
 )
-def test_bad_values_name_the_input_and_the_cure(name, given, hint):
+def test_bad_values_name_the_input_and_the_remedy(name, given, hint):
     with pytest.raises(UserError) as error:
         parse_options({name: given})
     assert name in str(error.value)

@@ -1,4 +1,4 @@
-"""Computations on graphs, beside networkx's and against known laws."""
+"""Computations on graphs, compared with networkx's and with known laws."""
 
 import networkx
 import numpy as np

@@ -116,9 +116,10 @@ def outage_after(*failures, reason=Reason.TIMEOUT):
     return outage
 
 
-def test_only_news_is_a_strike():
+def test_only_an_independent_failure_is_a_strike():
     assert outage_after((0, 1, 0), (2, 3, 0), (4, 5, 0)).strikes == 3
-    assert outage_after((0, 1, 0), (0, 1.1, 0), (0, 1.2, 0)).strikes == 1  # they went together
+    # Both were sent together.
+    assert outage_after((0, 1, 0), (0, 1.1, 0), (0, 1.2, 0)).strikes == 1
     assert outage_after((0, 1, 0), (2, 3, 0), (4, 5, 1), (6, 7, 1)).strikes == 2
 
 

@@ -13,7 +13,7 @@ BODY = "\n".join(prose(n, 40) for n in range(5))
 
 
 def changes(texts):
-    """A character for each visit after the first: # for a change, and else a dot."""
+    """Return a character for each visit after the first: # for a change, or else a dot."""
     version, marks = version_of(texts[0]), ""
     for text in texts[1:]:
         version = version_of(text, version.digest, version.outline)
@@ -62,7 +62,7 @@ def test_changes_that_do_not_come_in_a_row_are_never_masked():
     assert changes([shop(n // 2) for n in range(13)]) == ".#" * 6
 
 
-def test_a_span_that_has_come_to_rest_counts_again_and_its_outline_is_dropped():
+def test_a_span_that_has_stopped_changing_counts_again_and_its_outline_is_dropped():
     texts = [shop(n) for n in (*range(8), *[7] * 5)]
     assert changes([*texts, shop(8)]) == "###" + "." * 9 + "#"
     version = version_of(texts[0])

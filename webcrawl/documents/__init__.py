@@ -1,1 +1,1 @@
-"""From the bytes of a response to a frozen document, with one reader per media type."""
+"""Reading the bytes of a response into a frozen document, with one reader per media type."""

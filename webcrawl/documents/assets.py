@@ -1,4 +1,4 @@
-"""What a page or a style sheet needs in order to be shown."""
+"""The assets that a page or a style sheet needs in order to be shown."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _SOURCES = {
     "link": ("href", "imagesrcset"),
 }
 _RELS = {"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload", "manifest"}
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s[^,]*)?")  # of a srcset
+_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s[^,]*)?")  # It matches one URL of a srcset.
 _STRING = r"""(?:"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')"""
 # Comments and other strings are matched too, so that nothing is found in them.
 _IN_CSS = re.compile(

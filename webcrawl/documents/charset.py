@@ -1,4 +1,4 @@
-"""Bytes to text: the HTML standard's encoding sniffing (13.2.3), and then detection."""
+"""Decoding a page by the HTML standard's encoding sniffing (13.2.3), and then by detection."""
 
 import codecs
 import re
@@ -16,8 +16,8 @@ _BOMS = {
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["']([\w.:-]+)""")
 _MENTION = re.compile(rb"""charset\s{0,9}=[\s"']{0,9}([\w-]+)""", re.IGNORECASE)
-# A browser first scans this much, blind to scripts and the like. It starts again if its parser
-# meets a declaration later.
+# A browser first scans this many bytes, without regard to scripts and other raw text. It starts
+# again if its parser meets a declaration later.
 _PRESCAN = 1024
 _RAW_TEXT_TAG = re.compile(rb"<(script|style|title|textarea|xmp|iframe|plaintext|no)", re.I)
 _SAMPLE = 64 * 1024
@@ -30,7 +30,7 @@ _DETECTABLE = (
 
 
 def decode(body: bytes, content_type: str | None, *, markup: bool) -> tuple[str, str]:
-    """The text, and the name of the Python codec that read it."""
+    """Return the text, and the name of the Python codec that decoded it."""
     for bom, codec in _BOMS.items():
         if body.startswith(bom):
             return body[len(bom) :].decode(codec, "replace"), codec
@@ -39,7 +39,7 @@ def decode(body: bytes, content_type: str | None, *, markup: bool) -> tuple[str,
 
 
 def declared(markup: bytes) -> str | None:
-    """The codec that a meta element or an XML declaration names."""
+    """Return the codec that a meta element or an XML declaration names."""
     prescanned = _RAW_TEXT_TAG.sub(b"<x", markup[:_PRESCAN])
     for window in (prescanned, markup[:_SAMPLE]):
         if b"charset" not in window.lower():
@@ -55,7 +55,7 @@ def declared(markup: bytes) -> str | None:
 
 
 def _readable_as_ascii(codec: str | None) -> str | None:
-    """A declaration that could be read at all was not written in UTF-16."""
+    """Replace UTF-16 with UTF-8, since a declaration that was read as ASCII is not in UTF-16."""
     return "utf-8" if codec and codec.startswith("utf-16") else codec
 
 
@@ -88,7 +88,10 @@ def _detect(body: bytes) -> str:
 
 
 def _reads_as(codec: str, body: bytes) -> bool:
-    """A character cut off by the end of the body is forgiven, unless it is the only evidence."""
+    """Return whether the body is valid in `codec`.
+
+    A character that the end of the body cuts off is accepted, unless it is the only evidence.
+    """
     try:
         text = codecs.getincrementaldecoder(codec)().decode(body)
     except UnicodeError:
@@ -97,7 +100,7 @@ def _reads_as(codec: str, body: bytes) -> bool:
 
 
 def _guess(body: bytes) -> str:
-    import chardet  # slow to import, and seldom needed
+    import chardet  # It is slow to import, and is seldom needed.
 
     runs = re.split(rb"[<>\r\n]", body[: 16 * _SAMPLE])
     sample = b"\n".join(run for run in runs if not run.isascii())[:_SAMPLE]

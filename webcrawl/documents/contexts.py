@@ -8,18 +8,19 @@ from selectolax.lexbor import LexborHTMLParser
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import BREAK, INVISIBLE, remove
 
-_REACH = 80  # characters on either side
+_REACH = 80  # the characters taken on either side of a link
 _MOST_PER_KEY = 3
-# Noncharacters, set around each anchor so that one pass over the page's text finds them all.
+# These noncharacters are set around each anchor, so that one pass over the text finds them all.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _ANCHOR = re.compile(f"{_OPEN}([0-9]{{1,9}}){_OPEN}[^{_OPEN}]*?{_CLOSE}")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def link_contexts(tree: LexborHTMLParser, links: LinkCollector) -> dict[str, str]:
-    """By key: the rest of the link's block, or else the next block, as in a list of definitions.
+    """Return the text around the links to each key.
 
-    The tree must have its blocks marked, and is spoilt.
+    That is the rest of the link's block, or else the next block, as in a list of definitions. The
+    tree must have its blocks marked, and is modified.
     """
     if tree.body is None:
         return {}
@@ -34,7 +35,7 @@ def link_contexts(tree: LexborHTMLParser, links: LinkCollector) -> dict[str, str
     blocks = [" ".join(block.split()) for block in text.split(BREAK) if block.strip()]
     contexts: dict[str, list[str]] = defaultdict(list)
     for block, following in zip(blocks, [*blocks[1:], ""], strict=False):
-        parts = block.split(_OPEN)  # text and links' numbers, in turn
+        parts = block.split(_OPEN)  # Text and the numbers of links alternate.
         for before, number, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
             context = f"{before[-_REACH:]} {after[:_REACH]}"
             if not _WORD.search(context) and _OPEN not in following:

@@ -35,7 +35,10 @@ def from_meta(name: str, content: str) -> Directives:
 
 
 def from_headers(values: Iterable[str]) -> Directives:
-    """A robot's name addresses the rest of its header to that robot, or up to the next name."""
+    """Return the directives that X-Robots-Tag headers address to us.
+
+    A robot's name addresses what follows to that robot, up to the next name or the header's end.
+    """
     found = Directives.ALL
     for value in values:
         ours = True

@@ -1,4 +1,4 @@
-"""A page's forms, and which of them are entrances to a database."""
+"""A page's forms, and the purpose of each, such as searching a database."""
 
 import re
 from collections.abc import Iterator
@@ -42,8 +42,8 @@ class Purpose(StrEnum):
 class Form(NamedTuple):
     purpose: Purpose
     method: str
-    action: str  # its key
-    fields: tuple[str, ...]  # the names of those that a person fills in
+    action: str  # the key of the URL that it is sent to
+    fields: tuple[str, ...]  # the names of the fields that a person fills in
 
 
 def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Form]:
@@ -58,7 +58,10 @@ def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Itera
 
 
 def _with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[tuple[str, LexborNode]]]]:
-    """In a table, the parser leaves a form empty, and its controls come after it."""
+    """Return each form with its controls.
+
+    In a table, the parser leaves a form empty, and its controls come after it.
+    """
     forms: list[tuple[LexborNode, list[tuple[str, LexborNode]]]] = []
     inside = set(tree.css(f"form :is({_CONTROLS})"))
     for node in tree.css(f"form, {_CONTROLS}"):
@@ -73,9 +76,11 @@ def _purpose(
     form: LexborNode, method: str, fields: list[tuple[str, LexborNode]], buttons: list[LexborNode]
 ) -> Purpose:
     kinds = [kind for kind, _ in fields]
-    button = _said(buttons, "value", "alt", "title", "aria-label", with_text=True)
-    about = f"{button} {_said([form], 'action', 'id', 'name', 'class', 'role', 'aria-label')}"
-    labels = _said([node for _, node in fields], "name", "id", "type", "placeholder", "aria-label")
+    button = _words_in(buttons, "value", "alt", "title", "aria-label", with_text=True)
+    about = f"{button} {_words_in([form], 'action', 'id', 'name', 'class', 'role', 'aria-label')}"
+    labels = _words_in(
+        [node for _, node in fields], "name", "id", "type", "placeholder", "aria-label"
+    )
     if "password" in kinds:
         is_new = _SIGN_UP.search(about) and not _LOGIN.search(button)
         return Purpose.SIGN_UP if is_new or kinds.count("password") > 1 else Purpose.LOGIN
@@ -104,7 +109,7 @@ def _type_of(node: LexborNode) -> str:
     return node.attrs.sget("type").strip().lower() or "text"
 
 
-def _said(nodes: list[LexborNode], *attributes: str, with_text: bool = False) -> str:
+def _words_in(nodes: list[LexborNode], *attributes: str, with_text: bool = False) -> str:
     texts = [node.attrs.sget(name) for node in nodes for name in attributes]
     texts += [node.text() for node in nodes if with_text]
     return " ".join(words(_CAMEL_HUMP.sub(" ", " ".join(texts))))

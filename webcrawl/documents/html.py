@@ -24,7 +24,7 @@ _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 def read_html(markup: str, url: str, encoding: str) -> Document:
     tree, flattened = parse(markup)
-    found = defaultdict(list)  # in one pass over the tree
+    found = defaultdict(list)  # One pass over the tree finds them all.
     for node in tree.css(_OF_INTEREST):
         found[_KINDS.get(tag := node.tag or "", tag)].append(node)
     links = LinkCollector(url, base_of(url, found["base"]), encoding)
@@ -57,8 +57,8 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
 
 
 def parse(markup: str) -> tuple[LexborHTMLParser, bool]:
-    """The tree with its blocks marked, and whether it had to be flattened."""
-    markup, flattened = flatten(markup.replace("\0", ""))  # the parser would log each one
+    """Return the tree with its blocks marked, and whether it had to be flattened."""
+    markup, flattened = flatten(markup.replace("\0", ""))  # The parser would log each NUL.
     return LexborHTMLParser(mark_blocks(markup)), flattened
 
 
@@ -68,7 +68,7 @@ def base_of(url: str, elements: list[LexborNode]) -> str:
 
 
 def as_html(xhtml: str) -> str:
-    """To an HTML parser, <script/> is open, and the rest of the page is its text."""
+    """Close tags such as <script/>, after which an HTML parser would take the rest for text."""
     return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
 
 

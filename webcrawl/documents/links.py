@@ -9,7 +9,7 @@ from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import resolve
 
 MAX_LINKS = 50_000
-MAX_LINK_BYTES = 16 * 1024 * 1024  # a long base makes every link long
+MAX_LINK_BYTES = 16 * 1024 * 1024  # A long base makes every link long.
 PAGE_RELS = frozenset({"next", "prev", "previous", "alternate", "canonical"})
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -20,7 +20,7 @@ _MAX_CACHED_HREF = 500
 
 
 class LinkCollector:
-    """Keeps one link for each target, anchor text and rel, and none to the document itself."""
+    """The links of a document: one for each target, anchor text and rel, and none to itself."""
 
     def __init__(self, url: str, base: str, encoding: str = "utf-8") -> None:
         self.malformed = 0
@@ -46,14 +46,14 @@ class LinkCollector:
             self._links[*target, text, nofollow] = None
 
     def add_from_headers(self, head: Head) -> str | None:
-        """The links in Refresh and Link headers. Returns the key of the canonical URL, if any."""
+        """Add the links in Refresh and Link headers, and return the canonical URL's key, if any."""
         canonical = None
         for refresh in head.all("refresh"):
             self.add(refresh_target(refresh))
         for href, parameters in _LINK_HEADER.findall(",".join(head.all("link"))):
             rel = _REL.search(parameters)
             rels = set(rel[1].strip('"').lower().split()) if rel else set()
-            if rels & (PAGE_RELS - {"alternate"}):  # an alternate here is mostly an API's
+            if rels & (PAGE_RELS - {"alternate"}):  # An alternate here mostly leads to an API.
                 self.add(href)
             canonical = self.key_of(href) if "canonical" in rels else canonical
         return canonical
@@ -84,7 +84,7 @@ def _resolved(href: str, base: str, encoding: str) -> tuple[str, str] | None:
 
 
 def refresh_target(content: str) -> str | None:
-    """The address in a refresh (HTML, "shared declarative refresh steps")."""
+    """Return the address in a refresh (HTML, "shared declarative refresh steps")."""
     found = _REFRESH.match(content)
     if not found:
         return None

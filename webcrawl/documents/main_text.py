@@ -1,4 +1,4 @@
-"""The main text of an HTML page: what is left without the site's template."""
+"""The main text of an HTML page, which is what is left without the site's template."""
 
 import re
 
@@ -8,13 +8,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 # One before each block's tags shows afterwards where the lines are, without a walk in Python.
 BREAK = "\f"
 _BLOCK_TAG = re.compile(
-    r"<(?=/?+(?!a[ >]|span|code)"  # the commonest tags are ruled out first, which halves the time
+    r"<(?=/?+(?!a[ >]|span|code)"  # Ruling out the commonest tags first halves the time.
     r"(?i:p|div|li|t[dhr]|d[dtl]|h[1-6r]|br|[ou]l|pre|table|section|article|main|header"
     r"|footer|nav|aside|blockquote|figure|figcaption|caption|address|option|summary|details"
     r"|form|fieldset|center)[\s/>])",
     re.ASCII,
 )
-_POWER = re.compile(r"<sup(?<=\d<sup)[^<>]{0,99}>(?=[-+\u2212]?\d)")  # lest 2³¹ become 231
+# A mark after this keeps 2³¹ from becoming 231.
+_POWER = re.compile(r"<sup(?<=\d<sup)[^<>]{0,99}>(?=[-+\u2212]?\d)")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 
 _CONTROL_BYTES = bytes([*range(9), *range(14, 28), 127])
@@ -59,7 +60,7 @@ def one_line(text: str) -> str:
 
 
 def lines(text: str, separator: str = "\n") -> str:
-    """`one_line` for each part, done on the whole of the text at once and in UTF-8, for speed."""
+    """Apply `one_line` to each part of the text. For speed, it is all done at once, in UTF-8."""
     data = (
         text.replace(separator, BREAK).encode("utf-8", "replace").translate(_SPACES, _CONTROL_BYTES)
     )
@@ -70,14 +71,14 @@ def lines(text: str, separator: str = "\n") -> str:
 
 
 def main_text(tree: LexborHTMLParser) -> str:
-    """Takes the tree apart, so it comes last."""
+    """Return the main text. This takes the tree apart, so call it last."""
     return main_part(tree.body)[1] if tree.body else ""
 
 
 def main_part(body: LexborNode, *, flatten: bool = True) -> tuple[LexborNode, str]:
-    """The element that holds the main text, cleared of the template, and that text.
+    """Return the element that holds the main text, cleared of the template, and that text.
 
-    To `flatten` puts the lines of each `pre` in its place, which the text needs.
+    With `flatten`, each `pre` element is replaced by its lines, which keeps them in the text.
     """
     text_of = _text if flatten else lambda root: root.text(strip=True)
     remove(body.css(INVISIBLE))

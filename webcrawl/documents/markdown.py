@@ -9,12 +9,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webcrawl.documents.main_text import BREAK, main_part, remove
 from webcrawl.urls.resolve import try_resolve
 
-# A text node is escaped by itself, so at its end anything may follow.
+# Each text node is escaped separately, so anything may follow at its end.
 _ACTIVE = re.compile(
     r"[\\`*]|<(?![\s=<])|\](?=[(\[:]|\Z)|!\Z|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;|#?\w*\Z)"
 )
 _OPENS_A_BLOCK = re.compile(r"^[ \t]*(?=[#>+=~|-])", re.MULTILINE)
-# Marks for what shows only when the pieces are joined: whether a line begins, or code meets code.
+# These mark what shows only once the pieces are joined: that a line begins, or that code meets
+# code.
 _MAY_OPEN, _EDGE = "\x01", "\x02"
 _DOES_OPEN = re.compile(rf"^([ \t>:\d.-]*){_MAY_OPEN}", re.MULTILINE)
 _MARKS = dict.fromkeys(map(ord, (_MAY_OPEN, _EDGE, BREAK)))
@@ -43,7 +44,7 @@ class _Converter(MarkdownConverter):
 
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
         code = el.get_text().strip("\n")
-        if "_inline" in parent_tags or not code:  # in a table's cell, a block must be a line
+        if "_inline" in parent_tags or not code:  # In a table's cell, a block must be one line.
             return _escaped(" ".join(code.split()))
         fence = _ticks(code, 3)
         return f"\n\n{fence}{el.get('data-language', '')}\n{code}\n{fence}\n\n"
@@ -77,8 +78,8 @@ def _span(cell: Any, name: str) -> int:
 
 
 def _square(rows: list[Any], soup: Any) -> None:
-    """Give each cell its column, and the first row all of them: a reader drops any beyond that."""
-    covered: dict[int, int] = {}  # for each column, the first row that is free of a cell above
+    """Give each cell its column, and widen the first row, since Markdown drops cells beyond it."""
+    covered: dict[int, int] = {}  # for each column, the first row that no cell above spans
     widths = []
     for number, row in enumerate(rows):
         column = 0
@@ -94,7 +95,10 @@ def _square(rows: list[Any], soup: Any) -> None:
 
 
 def as_markdown(tree: LexborHTMLParser, base: str) -> str:
-    """The tree must have its blocks marked, and is spoilt."""
+    """Return the main content as Markdown.
+
+    The tree must have its blocks marked, and is modified.
+    """
     if tree.body is None:
         return ""
     for block in tree.body.css("pre"):

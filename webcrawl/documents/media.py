@@ -1,4 +1,4 @@
-"""What kind of file a response is. Its content outweighs its label, where the content tells."""
+"""The media type of a response. Where the content shows the type, it overrides the label."""
 
 import io
 import re
@@ -14,7 +14,7 @@ _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _SIGNATURES = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(%PDF-)|\{\\rtf)")
 _FOLDERS = {"word": DOCX, "ppt": PPTX, "xl": XLSX}
 _DOCUMENTS = (PDF, RTF, "text/rtf", XLS, DOCX, PPTX, XLSX, "application/msword")
-# MIME Sniffing Standard, 7.1, with any tag in place of its short list.
+# This follows the MIME Sniffing Standard, 7.1, but takes any tag and not only its short list.
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!doctype html|!--|[a-z]+\d?[\s>])", re.IGNORECASE)
 _HTML_ROOT = re.compile(rb"[^<]*(<[?!][^<]*)*<html[\s>]", re.IGNORECASE)
 _UNPRINTABLE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
@@ -33,16 +33,16 @@ def media_type(label: str | None, content: bytes) -> str | None:
         return "application/xhtml+xml"
     if label not in (*UNTOLD, *_DOCUMENTS):
         return label
-    if markup := _MARKUP.match(start):  # such as an error page, or a table that is called .xls
+    if markup := _MARKUP.match(start):  # It may be an error page, or a table that is called .xls.
         return XML if markup[2] == b"?xml" and not _HTML_ROOT.match(start) else "text/html"
     is_text = bool(start) and not _UNPRINTABLE.search(start)
-    if is_text and label in (*UNTOLD, XLS):  # which servers also give to CSV
+    if is_text and label in (*UNTOLD, XLS):  # Servers also give Excel's type to CSV.
         return "text/plain"
     return label or (BINARY if start else "text/plain")
 
 
 def may_be_slow(label: str | None, body: bytes) -> bool:
-    """Whether it is likely to need a converter. This is quick."""
+    """Return, after a quick look, whether a response is likely to need a converter."""
     is_signed = body.startswith((_ZIP, _COMPOUND)) or _SIGNATURES.match(body[:64])
     return bool(is_signed) or label in _DOCUMENTS
 
@@ -74,5 +74,5 @@ def _packaged(content: bytes) -> str | None:
 
 
 def _stream(name: str) -> bytes:
-    """As a compound file's directory spells it."""
+    """Return a stream's name as a compound file's directory spells it."""
     return f"{name}\0".encode("utf-16-le")

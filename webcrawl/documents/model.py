@@ -1,4 +1,4 @@
-"""What reading a response yields."""
+"""The document that reading a response yields, and its parts."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Link(NamedTuple):
 
 
 def as_links(rows: Iterable[tuple[str, str, str, bool]]) -> tuple[Link, ...]:
-    """Without running any Python for each, since a crawl has dozens for every page."""
+    """Make links without running Python code for each, since every page has dozens."""
     return tuple(map(partial(tuple.__new__, Link), rows))
 
 
@@ -40,14 +40,14 @@ class Document:
     encoding: str | None = None
     language: str | None = None
     title: str = ""
-    text: str = ""  # the main text, a line to a block
+    text: str = ""  # the main text, with a line for each block
     links: tuple[Link, ...] = ()
-    listings: tuple[Listing, ...] | None = None  # if it is a sitemap or a feed
+    listings: tuple[Listing, ...] | None = None  # the entries of a sitemap or a feed
     malformed_links: int = 0
     canonical: str | None = None  # the key that rel=canonical names
     directives: Directives = Directives.ALL
     markup: str | None = None  # the HTML that a converter or a browser made of it
-    flaw: Reason | None = None  # why this is less than the response held
+    flaw: Reason | None = None  # why the document holds less than the response did
 
     # Plain tuples pass between processes several times as fast as named ones.
     def __getstate__(self) -> dict[str, Any]:

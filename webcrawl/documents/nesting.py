@@ -8,9 +8,9 @@ MAX_DEPTH = 2048
 
 _MAX_OPEN_STYLES = 16
 _UNCLOSED_WORTH_COUNTING = 500
-_TAGS_WORTH_COUNTING = 20_000  # fewer than this parse quickly however they nest
+_TAGS_WORTH_COUNTING = 20_000  # Fewer tags than this parse quickly however they nest.
 _NAME = re.compile(r"<(/?+[A-Za-z][^\s/<>]*+)")
-_STRETCH = 16 * 1024  # too short to hide enough tags to matter
+_STRETCH = 16 * 1024  # A stretch this short cannot hide enough tags to matter.
 _TAG = re.compile(
     r"""<(/?)([A-Za-z][^\s/<>]*+)(?:[^<>=]++|=\s*+(?:"[^"]{0,500}+"|'[^']{0,500}+')?)*+>"""
 )
@@ -57,20 +57,20 @@ def flatten(markup: str) -> tuple[str, bool]:
 
 
 def _may_nest_deeply(markup: str) -> bool:
-    """Whether start tags ever get far ahead of end tags. Counting them costs next to nothing."""
+    """Return whether start tags ever get far ahead of end tags. Counting them is cheap."""
     unclosed = most = tags = 0
     for start in range(0, len(markup), _STRETCH):
         stretch = markup[start : start + _STRETCH]
         tags += (count := stretch.count("<"))
         unclosed = max(unclosed + count - 2 * stretch.count("</"), 0)
         most = max(most, unclosed)
-    if most >= _UNCLOSED_WORTH_COUNTING:  # a closer look, without the tags that never nest
+    if most >= _UNCLOSED_WORTH_COUNTING:  # Count again, without the tags that never nest.
         steps = (-1 if end else 1 for end in _NESTING_TAG.findall(markup))
         depths = accumulate(steps, lambda depth, step: max(depth + step, 0), initial=0)
         if max(depths) >= _UNCLOSED_WORTH_COUNTING:
             return True
     if tags < _TAGS_WORTH_COUNTING:
         return False
-    names = Counter(_NAME.findall(markup))  # since stray end tags close nothing
+    names = Counter(_NAME.findall(markup))  # Count by name, since stray end tags close nothing.
     nesting = (name for name in names if name[0] != "/" and name.lower() not in _NEVER_NESTED)
     return sum(max(names[n] - names[f"/{n}"], 0) for n in nesting) >= _UNCLOSED_WORTH_COUNTING

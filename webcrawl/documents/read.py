@@ -1,4 +1,4 @@
-"""Reading a response: a pure function, so that it can run in another process."""
+"""Reading a response. The functions are pure, so that they can run in another process."""
 
 import re
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ from webcrawl.fetch.messages import Head
 MAX_TEXT_SIZE = 16 * 1024 * 1024
 AS_RENDERED = Head.parse(b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n")
 
-_LONGEST_TITLE = 200  # that is taken from a first line
+_LONGEST_TITLE = 200  # A title that is taken from a first line is cut to this length.
 _WRITTEN_URL = re.compile(r"""https?://[^\s<>"'`|\\^]{1,2000}""")
 
 
@@ -34,7 +34,7 @@ def read(
     expects_sitemap: bool = False,
     converters: Mapping[str, str] | None = None,
 ) -> Document:
-    """`content` is the body without its Content-Encoding."""
+    """Return the document in `content`, which is the body without its Content-Encoding."""
     plugins = converters or {}
     is_claimed = head.media_type in plugins
     media_type = head.media_type if is_claimed else media.media_type(head.media_type, content)
@@ -52,7 +52,7 @@ def read(
 
 
 def reparse(url: str, head: Head, content: bytes) -> tuple[LexborHTMLParser, LinkCollector]:
-    """An HTML page's whole tree, for a closer look, and what resolves its links."""
+    """Return an HTML page's whole tree, and a collector that resolves its links."""
     text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=True)
     tree, _ = parse(as_html(text) if head.media_type == "application/xhtml+xml" else text)
     return tree, LinkCollector(url, base_of(url, tree.css("base")), encoding)
@@ -84,14 +84,15 @@ def _read_text(url: str, head: Head, content: bytes, media_type: str | None) -> 
 
 
 def _read_converted(url: str, markup: str, flaw: Reason | None) -> Document:
-    markup = f"<main>{markup}".encode(errors="replace").decode()  # none of it is a template
+    # This keeps any of it from being taken for a site's template.
+    markup = f"<main>{markup}".encode(errors="replace").decode()
     document = read_html(markup, url, "utf-8")
     flaw = flaw or document.flaw
     return _completed(url, replace(document, flaw=flaw, markup=markup, encoding=None))
 
 
 def _completed(url: str, document: Document) -> Document:
-    """Outside HTML, the first line may be all the title that there is, and a URL all the link."""
+    """Add the URLs that are written in the text, and the first line if there is no title."""
     links, known = LinkCollector(url, url), {link.key for link in document.links}
     for written in _WRITTEN_URL.finditer(document.text):
         links.add(_trimmed(written[0]))
@@ -102,7 +103,7 @@ def _completed(url: str, document: Document) -> Document:
 
 
 def _trimmed(url: str) -> str:
-    """Without the punctuation of the sentence around it."""
+    """Return the URL without the punctuation of the sentence around it."""
     url = url.partition("](")[0].rstrip(".,;:!?*_")
     while url.endswith((")", "]")) and url.count(url[-1]) > url.count("(["[url[-1] == "]"]):
         url = url[:-1].rstrip(".,;:!?")

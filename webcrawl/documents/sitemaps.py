@@ -1,4 +1,4 @@
-"""Sitemaps, their indexes, and feeds: lists of URLs, recognised by their content."""
+"""Sitemaps, their indexes and feeds. All are lists of URLs, and are recognised by content."""
 
 import html
 import re
@@ -11,7 +11,7 @@ from webcrawl.fetch.coding import GZIP_MAGIC, unpack
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
 
-# The protocol's own limits (sitemaps.org).
+# These are the protocol's own limits (sitemaps.org).
 MAX_URLS = 50_000
 MAX_SIZE = 50 * 1024 * 1024
 
@@ -30,12 +30,15 @@ _ATTRIBUTE = re.compile(r"""\s(rel|href)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 # Any other ampersand is taken literally. That mends the commonest mistake in sitemaps, and means
 # that no declared entity is ever expanded.
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9A-Fa-f]{1,6});")
-_ENTRIES = {"rss": ("item",), "RDF": ("item",), "feed": ("entry",)}  # by root
+_ENTRIES = {"rss": ("item",), "RDF": ("item",), "feed": ("entry",)}  # an entry's tag, by the root's
 _DATES = ("lastmod", "updated", "pubDate", "date", "published")
 
 
 def read_sitemap(url: str, content: bytes, *, expected: bool) -> Document | None:
-    """None if it is none. A plain list of URLs is a sitemap only where one is `expected`."""
+    """Return the document of a sitemap or a feed, or None if the content is neither.
+
+    A plain list of URLs is a sitemap only where one is `expected`.
+    """
     layers = ["gzip"] if content.startswith(GZIP_MAGIC) else []
     start = _text(unpack(content[: 4 * _PEEK], layers, _PEEK)[0][:_PEEK])
     root = _root(start)
@@ -63,7 +66,7 @@ def _text(content: bytes) -> str:
 
 
 def _root(start: str) -> int | None:
-    """Where the root element starts, if it is a sitemap's. What comes before is never parsed."""
+    """Return where the root element starts, if it is a sitemap's. Nothing before it is parsed."""
     first = next((found for found in _FIRST_ELEMENT.finditer(start) if found[1]), None)
     return first.start() if first and _ROOT.match(start, first.start()) else None
 
@@ -74,7 +77,7 @@ def _lines(text: str) -> Iterator[dict[str, str]]:
 
 
 def _entries(xml: str, root: int) -> Iterator[dict[str, str]]:
-    """Each entry's fields, by their local names.
+    """Yield each entry's fields, by their local names.
 
     An XML parser, even a recovering one, loses or garbles all that follows some mistakes. Here an
     entry ends where the next begins, and a field at the next tag, so a mistake costs one entry.
@@ -82,8 +85,8 @@ def _entries(xml: str, root: int) -> Iterator[dict[str, str]]:
     opening = _ROOT.match(xml, root)
     kinds = _ENTRIES.get(opening[1] if opening else "", ("url", "sitemap"))
     fields: dict[str, str] = {}
-    field = own_prefix = None  # the field that is being read
-    quoting = False  # an Atom entry's <source> describes another feed
+    field = own_prefix = None  # `field` is the one that is being read.
+    quoting = False  # An Atom entry's <source> describes another feed.
     for token in _MARKUP.finditer(xml, root):
         end, prefix, name, attributes = token.group("end", "prefix", "name", "attributes")
         if name is None:
@@ -97,7 +100,7 @@ def _entries(xml: str, root: int) -> Iterator[dict[str, str]]:
         field, quoting = None, not end if name == "source" else quoting
         if name in kinds and (not fields or prefix == own_prefix):
             yield fields
-            # Some leave out <loc>, and put the URL in the entry itself.
+            # Some sitemaps leave out <loc>, and put the URL in the entry itself.
             fields = {} if end else {"entry": name, "loc": ""}
             field, own_prefix, quoting = None if end else "loc", prefix, False
         elif (
@@ -111,7 +114,7 @@ def _entries(xml: str, root: int) -> Iterator[dict[str, str]]:
                 field, fields[name] = name, ""
             elif given.get("rel", "alternate") == "alternate" and given.get("href"):
                 fields[name] = _unescaped(given["href"])
-    if field:  # the file was cut off in the middle of it
+    if field:  # The file was cut off in the middle of this field.
         del fields[field]
     yield fields
 

@@ -1,4 +1,4 @@
-"""Text to words. Shingles are made of these, so they are part of the job format."""
+"""Splitting text into words. Shingles are made of them, so this is part of the job format."""
 
 import codecs
 import re
@@ -17,7 +17,7 @@ _ASCII_WORDS = bytes(
     ord(chr(b).lower()) if b < 128 and chr(b).isalnum() else b if b > 127 else 32
     for b in range(256)
 )
-_LONGEST_RUN = 200  # that is worth remembering
+_LONGEST_RUN = 200  # Longer runs are not worth caching.
 
 
 def words(text: str) -> list[str]:
@@ -25,12 +25,12 @@ def words(text: str) -> list[str]:
 
 
 def spaced(text: str) -> bytes:
-    """Runs of letters, marks and digits, in one case and Unicode form, with spaces between."""
+    """Return the runs of letters, marks and digits, in one case and Unicode form, spaced apart."""
     return unicodedata.normalize("NFC", text).encode("ascii", _FOLD).translate(_ASCII_WORDS)
 
 
 def _fold(error: Any) -> tuple[bytes, int]:
-    """Called for each run beyond ASCII. The encoder finds those far faster than a regex does."""
+    """Fold a run of characters beyond ASCII. The encoder finds those far faster than a regex."""
     run = error.object[error.start : error.end]
     return (_folded if len(run) <= _LONGEST_RUN else _folded.__wrapped__)(run), error.end
 

@@ -59,7 +59,7 @@ class Client:
             try:
                 return await _exchange(connection, fetch)
             except NotNowError:
-                self._hang_up(route)
+                self._close_idle(route)
                 raise
             finally:
                 self._keep_or_close(route, connection)
@@ -67,7 +67,7 @@ class Client:
     def close(self) -> None:
         self._resolver.close()
         for route in list(self._idle):
-            self._hang_up(route)
+            self._close_idle(route)
 
     async def _permitted(self, host: str, *, proxied: bool) -> list[str]:
         """Return the addresses of `host` that the guard permits.
@@ -105,9 +105,9 @@ class Client:
         self._idle[route] = [*self._idle.pop(route, []), connection]
         self._idle_count += 1
         if self._idle_count > self._most_idle:
-            self._hang_up(next(iter(self._idle)))
+            self._close_idle(next(iter(self._idle)))
 
-    def _hang_up(self, route: _Route) -> None:
+    def _close_idle(self, route: _Route) -> None:
         for connection in self._idle.pop(route, []):
             connection.close()
             self._idle_count -= 1

@@ -51,7 +51,7 @@ class Dialer:
         self._authorities = authorities
 
     async def connect(self, url: str, addresses: list[str], proxy: Proxy | None) -> Connection:
-        """Open a connection for `url` at one of `addresses`, which are the proxy's if there is one."""
+        """Open a connection for `url`. With a proxy, `addresses` are those of the proxy."""
         first_hop = proxy.url if proxy else url
         connection = await _dial(addresses, effective_port(first_hop))
         try:

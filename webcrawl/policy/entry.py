@@ -17,30 +17,34 @@ from webcrawl.urls.resolve import host_of
 
 @dataclass(slots=True)
 class Entry:
-    """Never changed, though not frozen, which would slow the making of each."""
+    """A URL in the frontier, with what is known of how it was found.
+
+    An entry is never changed. The class is not frozen only because that would slow making each.
+    """
 
     url: str
     key: str
     depth: int = 0
     parent: str | None = None
     role: Role = Role.PAGE
-    attempts: int = 0  # that failed
+    attempts: int = 0  # the number of attempts that failed
     last_try: bool = False
     chain: tuple[str, ...] = ()  # the keys that redirected to here, in order
-    salt: str = ""  # tells this fetch from an earlier one of the same key
-    root: str | None = None  # where a seed moved to: it widens the scope for what descends from it
+    salt: str = ""  # It tells this fetch from an earlier one of the same key.
+    # This is where a seed moved to. It widens the scope for all that descends from it.
+    root: str | None = None
     nofollow: Reason | None = None
     subject: str | None = None  # the origin whose rules a robots.txt fetch is for
     nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
-    listings: int = 0  # how many sitemaps in a row listed it, or one before it, as a page
+    listings: int = 0  # how many sitemaps in a row listed it, or an ancestor, as a page
     imports: int = 0  # for an asset: how many style sheets in a row led to it
     demotions: int = 0  # how often a trap rule has sent it to the back of its queue
     alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
-    score: float | None = None  # by the crawl's order, if its URL and depth do not tell it
-    features: LinkFeatures | None = None  # in a crawl with a topic
+    score: float | None = None  # its score, if its URL and depth do not determine that
+    features: LinkFeatures | None = None  # the features of its link, in a crawl with a topic
     detours: int = 0  # how many pages off the topic in a row led to it
     example: str | None = None  # the URL of the topic's example that it is fetched for
-    history: History | None = None  # of the revisited page, which is the first of the chain
+    history: History | None = None  # the history of the chain's first URL, on a revisit
     boost: int = 0  # Scrapy's request priority
     request: dict[str, Any] | None = None  # what sets its Scrapy request apart from a plain GET
 
@@ -52,7 +56,7 @@ class Entry:
     def id(self) -> int:
         if self.alias_of:
             return fingerprint(f"{self.alias_of} by an alias")
-        if self.role in RESOURCES:  # it may be wanted as a page too
+        if self.role in RESOURCES:  # The same URL may be wanted as a page too.
             return fingerprint(f"{self.key} {self.salt} as {self.role}")
         return fingerprint(f"{self.key} {self.salt}" if self.salt else self.key)
 
@@ -62,28 +66,30 @@ class Entry:
 
     @property
     def is_plain(self) -> bool:
-        """Whether its URL alone names it, and asking twice is harmless."""
+        """Return whether the URL alone names the request, so that asking twice is harmless."""
         return _is_plain(self.request)
 
     @property
     def own_history(self) -> History | None:
-        """What is known of this very URL, if this is a revisit."""
+        """Return the history if this is a revisit of this very URL, and not of a redirect to it."""
         return self.history if not self.chain or self.chain[0] == self.key else None
 
     @property
     def is_seed(self) -> bool:
-        """Whether this is a seed, or where one redirects to."""
+        """Return whether this is a seed, or the target of a seed's redirect."""
         return self.depth == 0 and self.role is not Role.ROBOTS
 
     @property
     def may_be_sitemap(self) -> bool:
-        """Whether it is read whatever its type, and a plain list of URLs in it is followed."""
+        """Return whether it is read whatever its type, and may be a plain list of URLs."""
         return self.nesting > 0 or self.is_seed
 
     def encode(self) -> str:
-        """[url, depth, characters that the parent shares with url, the rest of it, {the rare}].
+        """Return the stored form, which is a JSON list.
 
-        What a better link to it may change follows as a remark.
+        It holds the URL, the depth, the length of the prefix that the parent shares with the URL,
+        the rest of the parent, and an object of any fields that differ from their defaults. The
+        fields that a better link may replace follow after a tab, as the remark.
         """
         parent = self.parent or ""
         shared = _shared_folder(self.url, parent)
@@ -115,7 +121,7 @@ class Entry:
 
 
 def key_of(url: str, request: dict[str, Any] | None) -> str:
-    """The method and the body are a part of the key, as one more argument."""
+    """Return a request's key. A method or a body becomes one more argument of the query."""
     key = canonical_key(url)
     if request is None or _is_plain(request):
         return key
@@ -128,7 +134,7 @@ def _is_plain(request: dict[str, Any] | None) -> bool:
 
 
 def _shared_folder(url: str, parent: str) -> int:
-    """The length of the longest start that they share, up to a slash."""
+    """Return the length of the longest prefix that both share and that ends with a slash."""
     end = parent.rfind("/")
     while end > 0 and not url.startswith(parent[: end + 1]):
         end = parent.rfind("/", 0, end)

@@ -10,14 +10,14 @@ from webcrawl.orders import DAMPING
 
 Vector = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-Step = Callable[[], object]  # called for each round, to show progress
+Step = Callable[[], object]  # It is called in each round, to show progress.
 
 _TOLERANCE = 1e-10
 _HITS_ROUNDS = 50
 
 
 def adjacency(sources: ArrayLike, targets: ArrayLike, size: int) -> csr_array:
-    """Repeated links count once, and a node's links to itself not at all."""
+    """Return the adjacency matrix. Repeated links count once, and self-links do not count."""
     rows, columns = np.asarray(sources, np.int32), np.asarray(targets, np.int32)
     kept = rows != columns
     links = csr_array((np.ones(kept.sum()), (rows[kept], columns[kept])), shape=(size, size))
@@ -26,7 +26,10 @@ def adjacency(sources: ArrayLike, targets: ArrayLike, size: int) -> csr_array:
 
 
 def pagerank(links: csr_array, jumps: Vector | None = None, step: Step = lambda: None) -> Vector:
-    """It sums to 1. `jumps` weights the nodes that a random jump, or a dead end, leads to."""
+    """Return each node's PageRank. The ranks sum to 1.
+
+    `jumps` weights the nodes that a random jump, or a dead end, leads to.
+    """
     jumps = np.ones(links.shape[0]) if jumps is None else jumps
     if not jumps.any():
         return np.zeros(len(jumps))
@@ -41,7 +44,7 @@ def pagerank(links: csr_array, jumps: Vector | None = None, step: Step = lambda:
 
 
 def hits(links: csr_array, step: Step = lambda: None) -> tuple[Vector, Vector]:
-    """Hubs and authorities (Kleinberg, 1999). Each sums to 1, if there is any link."""
+    """Return hub and authority scores (Kleinberg, 1999). Each sums to 1, if there is any link."""
     size = links.shape[0]
     if not links.nnz:
         return np.zeros(size), np.zeros(size)
@@ -56,7 +59,7 @@ def hits(links: csr_array, step: Step = lambda: None) -> tuple[Vector, Vector]:
         before, authorities = authorities, _to_one(there_and_back(authorities))
         if np.abs(authorities - before).sum() < _TOLERANCE:
             break
-    else:  # two communities are nearly as strong, which takes Lanczos's method to settle
+    else:  # Two communities are nearly equally strong, which takes Lanczos's method to settle.
         from scipy.sparse.linalg import LinearOperator, eigsh
 
         operator = LinearOperator((size, size), there_and_back, dtype=np.float64)
@@ -71,7 +74,7 @@ def _to_one(values: Vector) -> Vector:
 
 
 def link_ranks(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, size: int) -> Vector:
-    """What links bring to each node, on the scale of `webcrawl.orders.PageRank`.
+    """Return the rank that links bring to each node, on the scale of `webcrawl.orders.PageRank`.
 
     No link is repeated, and each has a weight of 1 or more.
     """

@@ -21,12 +21,12 @@ _PATH_SESSION = re.compile(
 )
 _NOISE = re.compile(
     r"""
-      [^=]*=$                                                    # empty; a bare ?print stays
+      [^=]*=$                                                    # This is empty, unlike ?print.
     | (utm_\w+|[gdf]b?clid|msclkid|yclid|ttclid|twclid|[gw]braid|igshid|srsltid
-        |mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)=                # tracking
+        |mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)=                # These track visitors.
     | (jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|zenid|oscsid)=
-    | sess(ion)?_?id=(?!\d{1,6}$)                                # not a conference's session 12
-    | sid=[\w-]{16,}$                                            # not story 12
+    | sess(ion)?_?id=(?!\d{1,6}$)                                # A short number is no id.
+    | sid=[\w-]{16,}$                                            # A short value may be a story.
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -152,7 +152,7 @@ def _cells(table: Table) -> Iterator[tuple[str, str]]:
     if not found:
         return
     above = [row for row in rows[: found[0][0]] if len(row.cells) > 1]
-    heading = max(above, key=_likeness_to_a_heading, default=None)
+    heading = max(above, key=_heading_score, default=None)
     if not heading and all(_SCHEME.match(c) for row in rows for c in row.cells if c.strip()):
         yield from ((row.place, cell) for row in rows for cell in row.cells if cell.strip())
         return
@@ -172,7 +172,7 @@ def _cells(table: Table) -> Iterator[tuple[str, str]]:
             yield row.place, _cell(row, column)
 
 
-def _likeness_to_a_heading(row: Row) -> tuple[bool, bool]:
+def _heading_score(row: Row) -> tuple[bool, bool]:
     return sum(map(bool, row.cells)) > 1, any(map(is_url_heading, row.cells))
 
 

@@ -1,1 +1,1 @@
-"""Converters: each turns the bytes of one kind of document into HTML, whole or in pieces."""
+"""The converters, each of which turns one kind of document into HTML, whole or in pieces."""

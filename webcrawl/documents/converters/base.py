@@ -1,4 +1,4 @@
-"""What converters have in common: writing HTML, and opening Office's packages."""
+"""The functions that converters share, for writing HTML and opening Office's packages."""
 
 import io
 import re
@@ -29,7 +29,7 @@ def element(tag: str, text: str) -> str:
 
 
 def title(text: str | None) -> str:
-    """Without one, the first line serves, which says more than a program's default."""
+    """Return a title element, or nothing for a program's default, so that the first line serves."""
     return element("title", text) if text and not _GENERIC_TITLE.fullmatch(text.strip()) else ""
 
 
@@ -38,7 +38,7 @@ def link(target: str, text: str = "") -> str:
 
 
 def table(rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """Empty rows are left out, and so are the empty cells at a row's end."""
+    """Yield a table's HTML, leaving out empty rows and the empty cells at a row's end."""
     yield "<table>"
     tag = "th"
     for row in rows:

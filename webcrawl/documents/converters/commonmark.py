@@ -1,4 +1,4 @@
-"""Markdown, with GitHub's tables. Any HTML in it is taken as text."""
+"""The converter for Markdown, with GitHub's tables. Any HTML in it is taken as text."""
 
 import re
 

@@ -1,4 +1,7 @@
-"""PDF. PDFium gives the text, pdfplumber the tables that have rules, and bookmarks the headings."""
+"""The converter for PDF.
+
+PDFium gives the text, pdfplumber gives the tables that have rules, and bookmarks give the headings.
+"""
 
 import ctypes
 import io
@@ -19,13 +22,13 @@ _MOST_PAGES_WITH_TABLES = 20
 _RULES_OF_A_TABLE = range(5, 500)
 _MOST_OBJECTS = 2000
 _MOST_BOOKMARKS = 10_000
-_FULL_LINE = 0.8  # of the page's long ones
-_LARGER = 1.15  # than the page's usual type, for a heading
-_HYPHEN = re.compile("[\ufffe\x02]")  # PDFium's marks for one at the end of a line
+_FULL_LINE = 0.8  # A full line has this share of the length of the page's long lines.
+_LARGER = 1.15  # A heading's type is this many times the page's usual size.
+_HYPHEN = re.compile("[\ufffe\x02]")  # PDFium marks a hyphen at the end of a line with these.
 _NUMBERING = re.compile(r"^(?:chapter|appendix|section)?[\s\d.]*|\W+")
 
-Headings = dict[str, int]  # levels, by text
-Table = tuple[float, float, list[list[str | None]]]  # its top, its bottom and its cells
+Headings = dict[str, int]  # the level of each heading, by its text
+Table = tuple[float, float, list[list[str | None]]]  # a table's top, bottom and cells
 
 
 def convert(content: bytes) -> Iterator[str]:
@@ -83,7 +86,7 @@ def _page(text: Any, headings: Headings, tables: list[Table]) -> Iterator[str]:
 
 
 def _blocks(text: str, headings: Headings) -> Iterator[str]:
-    """A paragraph ends with a line that is not full."""
+    """Yield the headings and paragraphs. A paragraph ends with a line that is not full."""
     lines, paragraph = text.splitlines(), list[str]()
     lengths = sorted(len(part) for line in lines for part in _HYPHEN.split(line)) or [0]
     full = _FULL_LINE * lengths[len(lengths) * 4 // 5]
@@ -119,7 +122,7 @@ class _Tables:
         self._pages_left -= 1
         try:
             return list(self._find(number))
-        except Exception:  # the page's text is kept all the same
+        except Exception:  # The page's text is kept even if its tables cannot be read.
             return []
 
     def _find(self, number: int) -> Iterator[Table]:

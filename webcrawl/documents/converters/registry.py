@@ -10,7 +10,7 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.documents import media
 from webcrawl.documents.converters.base import ConversionError
 
-MAX_MARKUP = 8 * 1024 * 1024  # characters
+MAX_MARKUP = 8 * 1024 * 1024  # in characters
 
 _BUILT_IN = {
     media_types.PDF: "pdf:convert",
@@ -25,7 +25,7 @@ _BUILT_IN = {
 
 
 def converter_for(media_type: str | None, plugins: Mapping[str, str]) -> str | None:
-    """Its import path."""
+    """Return the import path of the converter for a media type, if there is one."""
     if media_type and media_type in plugins:
         return plugins[media_type]
     name = _BUILT_IN.get(media_types.XML if media.is_xml(media_type) else media_type or "")
@@ -33,9 +33,9 @@ def converter_for(media_type: str | None, plugins: Mapping[str, str]) -> str | N
 
 
 def convert(converter: str, content: bytes) -> tuple[str, Reason | None]:
-    """As much as could be converted, and why that is not all."""
+    """Return as much HTML as could be made, and the reason if that is not all of it."""
     run, pieces, size = pkgutil.resolve_name(converter), [], 0
-    logging.disable(logging.ERROR)  # libraries complain of every odd file, and quote it
+    logging.disable(logging.ERROR)  # Libraries complain about every odd file, and quote from it.
     try:
         with warnings.catch_warnings(action="ignore"):
             result = run(content)
@@ -47,7 +47,7 @@ def convert(converter: str, content: bytes) -> tuple[str, Reason | None]:
         return "".join(pieces), error.reason
     except MemoryError:
         return "", Reason.TOO_LARGE_TO_READ
-    except Exception:  # each library has its own ways to say so
+    except Exception:  # Each library has its own exceptions for a damaged file.
         return "".join(pieces), Reason.DAMAGED
     finally:
         logging.disable(logging.NOTSET)

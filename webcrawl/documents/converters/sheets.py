@@ -1,4 +1,7 @@
-"""Excel's workbooks, as a heading and a table for each sheet. Formulas give their last values."""
+"""The converters for Excel's workbooks.
+
+Each sheet becomes a heading and a table. Formulas give their last values.
+"""
 
 import io
 from collections.abc import Iterator
@@ -22,12 +25,12 @@ def convert_xlsx(content: bytes) -> Iterator[str]:
     import openpyxl
 
     yield title_of(archive := package(content))
-    for name in archive.namelist():  # a workbook that is read as a stream does not give its links
+    for name in archive.namelist():  # A workbook that is read as a stream does not give its links.
         if name.startswith("xl/worksheets/_rels/"):
             relations = (r for r in part(archive, name) if r.get("Type", "").endswith("/hyperlink"))
             yield from (link(relation.get("Target", "")) for relation in relations)
     for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
-        sheet.reset_dimensions()  # they may claim a million empty rows
+        sheet.reset_dimensions()  # The stored dimensions may claim a million empty rows.
         yield element("h2", sheet.title)
         yield from table(map(_shown, row) for row in sheet.iter_rows(values_only=True))
 
@@ -36,7 +39,8 @@ def convert_xls(content: bytes) -> Iterator[str]:
     import xlrd
 
     def value(cell: Any) -> object:
-        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_958_466:  # the year 10000
+        # That day number is the start of the year 10000.
+        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_958_466:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 

@@ -1,4 +1,4 @@
-"""PowerPoint's XML format."""
+"""The converter for PowerPoint's XML format."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ def convert(content: bytes) -> Iterator[str]:
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
     for shape in shapes:
-        if hasattr(shape, "shapes"):  # a group
+        if hasattr(shape, "shapes"):  # The shape is a group.
             yield from _shapes(shape.shapes)
         elif getattr(shape, "has_table", False):
             yield from table([cell.text for cell in row.cells] for row in shape.table.rows)

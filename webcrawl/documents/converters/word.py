@@ -1,4 +1,4 @@
-"""Word's XML format."""
+"""The converter for Word's XML format."""
 
 import io
 from collections.abc import Iterator
@@ -15,6 +15,6 @@ def convert(content: bytes) -> Iterator[str]:
     yield mammoth.convert_to_html(
         io.BytesIO(content),
         style_map=_STYLES,
-        include_embedded_style_map=False,  # it could name any tag
+        include_embedded_style_map=False,  # Such a map could name any tag.
         convert_image=lambda image: [],
     ).value

@@ -1,4 +1,7 @@
-"""XML of any vocabulary: its text, and what its names suggest to be titles and links."""
+"""The converter for XML of any vocabulary.
+
+It keeps the text, and takes titles and links from the names of elements and attributes.
+"""
 
 from collections.abc import Iterator
 from html import escape
@@ -30,7 +33,7 @@ def convert(content: bytes) -> Iterator[str]:
 
 
 def _blocks(node: etree._Element) -> Iterator[str]:
-    """An element with text of its own is one block. The parser bounds the depth."""
+    """Yield a block for each element that has text of its own. The parser bounds the depth."""
     if any(text and text.strip() for text in (node.text, *(child.tail for child in node))):
         tag = "h2" if _local(node.tag) in _HEADINGS else "p"
         yield element(tag, etree.tostring(node, method="text", encoding=str, with_tail=False))

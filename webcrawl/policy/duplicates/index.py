@@ -36,12 +36,12 @@ class Original(NamedTuple):
         return cls(id_, url, Signature(body, text, base64.b64decode(sketch)), rank, canonical)
 
     def with_bands(self, measure: Similarity) -> "Original":
-        """Its record leaves them out."""
+        """Return this original with its LSH bands, which the stored record leaves out."""
         bands = measure.bands(self.signature.sketch)
         return self._replace(signature=self.signature._replace(bands=bands))
 
     def displaces(self, other: "Original") -> bool:
-        """Whether this is the site's preferred form of the very page that `other` is.
+        """Return whether this is the site's preferred form of the same page as `other`.
 
         The content must be the same, so that the other's duplicates match this one as well.
         """
@@ -54,23 +54,26 @@ class Original(NamedTuple):
 
 class Index(Protocol):
     def file(self, originals: Sequence[Original]) -> None:
-        """File each under those of its tokens that have room. Filing again replaces the record."""
+        """File each original under those of its tokens that have room.
+
+        Filing it again replaces its record.
+        """
 
     def find(self, ids: Sequence[int]) -> list[Original]:
-        """Those that are filed, without their bands."""
+        """Return the originals with these ids that are filed, without their bands."""
 
     def withdraw(self, originals: Sequence[Original]) -> None:
-        """Undo their filing."""
+        """Remove these originals from the index."""
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
-        """The originals filed under each token that has any, without their bands."""
+        """Return the originals that are filed under each token that has any, without bands."""
 
 
 class Match(NamedTuple):
     original: Original
     similarity: float
     exact: bool
-    displaced: bool = False  # the page takes that original's place, and is no duplicate
+    displaced: bool = False  # If true, the page takes the original's place and is no duplicate.
 
 
 class Verdict(NamedTuple):
@@ -79,7 +82,10 @@ class Verdict(NamedTuple):
 
 
 def best_match(page: Original, candidates: Iterable[Original], threshold: float) -> Match | None:
-    """The original that `page` duplicates or displaces. A page that is an original stays one."""
+    """Return the original that `page` duplicates or displaces.
+
+    A page that is an original stays one.
+    """
     by_id = {candidate.id: candidate for candidate in candidates}
     filed = by_id.pop(page.id, None)
     matches = [
@@ -87,7 +93,7 @@ def best_match(page: Original, candidates: Iterable[Original], threshold: float)
         for other in by_id.values()
         if (similarity := page.signature.similarity(other.signature)) >= threshold
     ]
-    if filed and filed.signature.same_as(page.signature):  # it is being fetched again
+    if filed and filed.signature.same_as(page.signature):  # The page is being fetched again.
         matches = [m for m in matches if m.displaced or m.original.displaces(page)]
     return max(
         matches, key=lambda m: (m.exact, m.similarity, m.original.rank, m.original.id), default=None
@@ -95,7 +101,7 @@ def best_match(page: Original, candidates: Iterable[Original], threshold: float)
 
 
 class DuplicateClassifier:
-    """Finds originals among those that are filed, and those still on their way to the archive.
+    """The search for a page's original, among those that are filed and those about to be.
 
     A page may be filed only once it is stored, but must count as an original at once.
     """
@@ -106,7 +112,7 @@ class DuplicateClassifier:
         self._unfiled: dict[int, list[Original]] = {}
 
     def classify(self, pages: Sequence[Original]) -> list[Match | None]:
-        """In order, so that a page can be the original of a later one."""
+        """Return each page's match. A page can be the original of a later one in the list."""
         filed = self._index.candidates({token for p in pages for token in p.signature.tokens})
         return [self._classify(page, filed) for page in pages]
 

@@ -13,19 +13,19 @@ import xxhash
 from webcrawl.documents.words import UNSPACED
 
 _N, _P = 5, 4
-_MOST_PLACES = 20  # that are tried for one n-gram
+_MOST_PLACES = 20  # At most this many places are tried for one n-gram.
 _WORD = re.compile(rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})\w)+")
 
 
 class Passage(NamedTuple):
-    start: int  # in characters
+    start: int  # Positions are in characters.
     end: int
     other_start: int
     words: int
 
 
 def shared_passages(text: str, other: str) -> Iterator[Passage]:
-    """In the order of the first text, in which none overlaps another."""
+    """Yield the shared passages in the order of the first text, in which none overlaps another."""
     spans, other_spans = (list(_WORD.finditer(one)) for one in (text, other))
     ours, theirs = ([word[0].casefold() for word in one] for one in (spans, other_spans))
     places: dict[int, list[int]] = {}
@@ -50,7 +50,7 @@ def _fingerprints(words: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _grown(ours: list[str], theirs: list[str], i: int, j: int, floor: int) -> tuple[int, int, int]:
-    """The length of the match around these places, and where it starts in each."""
+    """Return the length of the match around these places, and where it starts in each text."""
     while i > floor and j and ours[i - 1] == theirs[j - 1]:
         i, j = i - 1, j - 1
     length, most = 0, min(len(ours) - i, len(theirs) - j)

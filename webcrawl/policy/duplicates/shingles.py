@@ -1,4 +1,7 @@
-"""Text to shingles: hashes of its overlapping runs of words. Part of the job format."""
+"""Shingles, which are hashes of a text's overlapping runs of words.
+
+They are part of the job format.
+"""
 
 from functools import cache
 
@@ -15,10 +18,10 @@ Hashes = NDArray[np.uint32]
 
 
 def word_hashes(text: str) -> Hashes:
-    """A polynomial hash of each word, with no Python object made for any.
+    """Return a polynomial hash of each word, without making a Python object for any.
 
-    Each byte is weighted by a power of the base for its place in the text. A word's sum, times
-    the inverse power for its first place, no longer depends on where the word is.
+    Each byte is weighted by a power of the base for its place in the text. A word's sum, times the
+    inverse power for its first place, no longer depends on where the word is.
     """
     data = np.frombuffer(b" " + spaced(text) + b" ", np.uint8)
     in_word = data != ord(" ")
@@ -39,7 +42,7 @@ def _powers(count: int) -> tuple[Hashes, ...]:
 
 
 def shingles(words: Hashes, size: int) -> Hashes:
-    """One hash for each `size` words in a row, repeats included."""
+    """Return one hash for each run of `size` words, repeats included."""
     count = max(len(words) - size + 1, 0)
     combined = np.zeros(count, np.uint32)
     for offset in range(size):

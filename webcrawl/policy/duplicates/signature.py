@@ -1,4 +1,4 @@
-"""What is remembered of a page in order to recognise its duplicates."""
+"""The signature that is kept of a page in order to recognise its duplicates."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +14,7 @@ _RECALL_AT_THRESHOLD = 0.95
 
 @dataclass(frozen=True)
 class Similarity:
-    """How near duplicates are measured. Fixed for the life of a job."""
+    """The parameters by which near duplicates are measured. They are fixed for a job's life."""
 
     permutations: int = 200
     shingle_size: int = 4
@@ -38,7 +38,7 @@ class Similarity:
 
 @cache
 def band_size(permutations: int, threshold: float) -> int:
-    """The widest LSH band with which a pair at the threshold still nearly always meets.
+    """Return the widest LSH band with which a pair at the threshold nearly always collides.
 
     Candidates are verified, so a false one only costs time, while a missed one is an error.
     """
@@ -59,14 +59,14 @@ class Signature(NamedTuple):
 
     @property
     def tokens(self) -> tuple[int, ...]:
-        """What the index files the page under. Pages that share none are never compared."""
+        """Return what the page is filed under. Pages that share no token are never compared."""
         return (self.body,) if self.text is None else (self.body, self.text, *self.bands)
 
     def same_as(self, other: "Signature") -> bool:
         return self.body == other.body or (self.text is not None and self.text == other.text)
 
     def similarity(self, other: "Signature") -> float:
-        """An estimate of the Jaccard similarity of the two texts' shingles."""
+        """Estimate the Jaccard similarity of the two texts' shingles."""
         if self.same_as(other):
             return 1.0
         if not self.sketch or len(self.sketch) != len(other.sketch):

@@ -1,7 +1,7 @@
-"""Who is to blame for a failure, the URL or its server, and when to give up on either.
+"""Whether a failure is the URL's or its server's, and when to give up on either.
 
-A URL has a few tries. A server has a span of time, during which its URLs keep their tries, so
-that an outage loses no page and one broken page does not stall its site.
+A URL has a few tries. A server has a span of time, during which its URLs keep their tries, so that
+an outage loses no page and one broken page does not stall its site.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from webcrawl.core.outcomes import Reason
 
-OUTAGE_NOTE = "outage "  # and an origin, among its host's notes: an Outage
+OUTAGE_NOTE = "outage "  # This prefix and an origin are the key of an Outage in the host's state.
 
 _TRIES_TO_REACH = 3
 _SECONDS_TO_REACH = 15.0
@@ -18,10 +18,10 @@ _EXTRA_RETRIES_WHEN_BUSY = 3
 
 
 class Trouble(Enum):
-    UNREACHABLE = auto()  # the URL was never sent, so the server alone is to blame
-    BUSY = auto()  # the server asks us to slow down
-    SILENT = auto()  # no answer, from the server or from behind its gateway: it may be either
-    BROKEN = auto()  # the server is well, and this URL is not
+    UNREACHABLE = auto()  # The request was never sent, so the server alone is to blame.
+    BUSY = auto()  # The server asks us to slow down.
+    SILENT = auto()  # No answer came, and either the server or the URL may be to blame.
+    BROKEN = auto()  # The server works, but this URL does not.
 
 
 _BY_STATUS = {
@@ -38,7 +38,7 @@ _BY_REASON = {
 
 
 def trouble_with(cause: int | Reason) -> Trouble | None:
-    """The kind of a status or an error, if another try could end differently."""
+    """Return the kind of a status or an error, or None if another try would end the same way."""
     return _BY_STATUS.get(cause) if isinstance(cause, int) else _BY_REASON.get(cause)
 
 
@@ -54,21 +54,21 @@ class Outage(NamedTuple):
 
     @classmethod
     def of(cls, sent_at: float, now: float, reason: Reason, detail: str) -> Self:
-        """One failed request."""
+        """Return the outage that consists of one failed request."""
         return cls(sent_at, now, 1, trouble_with(reason) is not Trouble.UNREACHABLE, reason, detail)
 
 
 @dataclass(frozen=True)
 class Patience:
-    retries: int  # for a URL
-    seconds: float  # for an origin
+    retries: int  # the retries that a URL gets
+    seconds: float  # the time for which an origin may keep failing
 
     def retries_for(self, trouble: Trouble) -> int:
         extra = _EXTRA_RETRIES_WHEN_BUSY if trouble is Trouble.BUSY and self.retries else 0
         return self.retries + extra
 
     def ends(self, outage: Outage) -> bool:
-        """Whether it is time to set the origin aside."""
+        """Return whether it is time to set the origin aside."""
         lasted = outage.last - outage.since
         if lasted >= self.seconds or outage.reason == Reason.PRIVATE_ADDRESS:
             return True
@@ -80,9 +80,9 @@ class Patience:
 def extend(outage: Outage | None, failure: Outage, attempts: int) -> Outage:
     """Add a failure by a URL that had failed `attempts` times before.
 
-    A URL that fails again says less about the server than a new one does. Were each repeat a
-    strike, a few broken pages would drive the back-off to its ceiling. Nor is it news that
-    a request failed which was already under way at the last failure.
+    A URL that fails again says less about the server than a new one does. If each repeat counted as
+    a strike, a few broken pages would drive the back-off to its ceiling. A request that was already
+    under way at the last failure does not count either.
     """
     if outage is None:
         return failure._replace(strikes=attempts + 1)

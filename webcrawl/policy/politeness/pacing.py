@@ -7,27 +7,30 @@ from webcrawl.core.times import DAY, parse_time
 _RESPONSE_TIME_FACTOR = 5
 MAX_RESPONSE_TIME_WAIT = 30.0
 _MAX_BACK_OFF = 60.0
-LONGEST_WAIT = 365 * DAY  # keeps absurd requests within what both stores can count
+LONGEST_WAIT = 365 * DAY  # This keeps absurd waits within what both stores can count.
 
 
 def pace(delay: float, response_time: float, crawl_delay: float) -> float:
-    """The ordinary wait. A `delay` of 0 leaves only what robots.txt asks for."""
+    """Return the ordinary wait. With a `delay` of 0, only robots.txt's Crawl-delay applies."""
     ours = max(delay, min(_RESPONSE_TIME_FACTOR * response_time, MAX_RESPONSE_TIME_WAIT))
     return min(max(ours if delay else 0.0, crawl_delay), LONGEST_WAIT)
 
 
 def asks_too_much(crawl_delay: float, retry_after: float, delay: float, max_wait: float) -> bool:
-    """Whether a host should be set aside rather than waited for. The user's own delay never is."""
+    """Return whether a host asks for so long a wait that it should be set aside.
+
+    A wait up to the user's own delay is never too long.
+    """
     return max(crawl_delay, retry_after) > max(max_wait, delay)
 
 
 def back_off(failures: int, first: float) -> float:
-    """The wait that failures add: `first` after one, and twice as long after each further one."""
+    """Return the wait that failures add, which starts at `first` and doubles with each."""
     return min(first * 2.0 ** min(failures - 1, 30), _MAX_BACK_OFF) if failures else 0.0
 
 
 def retry_after(value: str | None, date: str | None, now: float) -> float:
-    """The seconds that Retry-After asks for (RFC 9110, 10.2.3).
+    """Return the seconds that Retry-After asks for (RFC 9110, 10.2.3).
 
     A date is measured from the response's own Date, since the server's clock may be wrong.
     """

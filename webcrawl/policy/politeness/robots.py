@@ -1,7 +1,7 @@
-"""robots.txt, by RFC 9309.
+"""The policy for robots.txt, which follows RFC 9309.
 
-Protego matches the paths. The group is chosen here, because Protego matches agents by prefix,
-and because only that group needs to travel with each lease.
+Protego matches the paths. The group is chosen here, because Protego matches agents by prefix, and
+because only that group needs to travel with each lease.
 """
 
 import codecs
@@ -18,9 +18,10 @@ from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import Exchange
 from webcrawl.urls.resolve import host_of, resolve_site
 
-ROBOTS_NOTE = "robots "  # and an origin, among its host's notes: when it was read, and its Rules
+# This prefix and an origin are the key, in the host's state, of the time of reading and the Rules.
+ROBOTS_NOTE = "robots "
 MAX_AGE = 24 * 3600  # section 2.4
-MAX_SIZE = 512 * 1024  # section 2.5 asks for at least 500 KiB
+MAX_SIZE = 512 * 1024  # Section 2.5 asks for at least 500 KiB.
 MAX_REDIRECTS = 5  # section 2.3.1.2
 
 _LINE = re.compile(
@@ -36,7 +37,8 @@ _LINE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FIELDS = {"allow": "Allow", "disallow": "Disallow", "delay": "Crawl-delay", "rate": "Request-rate"}
-_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z0-9_-]*")  # webcrawl2 is another robot
+# Digits count, since webcrawl2 is another robot.
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z0-9_-]*")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -89,7 +91,8 @@ def _host(value: str) -> str | None:
 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:
-    if len(body) > MAX_SIZE:  # half a rule could allow more than the whole one
+    # Cut at a line's end, since half a rule could allow more than the whole one.
+    if len(body) > MAX_SIZE:
         body = body[: max(body.rfind(b"\n", 0, MAX_SIZE), body.rfind(b"\r", 0, MAX_SIZE), 0)]
     if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = body.decode("utf-16", "replace")
@@ -102,7 +105,7 @@ def _lines(body: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _group(lines: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
-    """All groups for our product token, merged, or else those for `*` (section 2.2.1)."""
+    """Return the merged groups for our product token, or else those for `*` (section 2.2.1)."""
     groups: dict[str, list[tuple[str, str]]] = {}
     agents: set[str] = set()
     has_rules = False
@@ -115,7 +118,7 @@ def _group(lines: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
                 agents.add(agent)
                 groups.setdefault(agent, [])
         elif name in _FIELDS:
-            # Section 2.2.4: other records, such as Crawl-delay, do not end the list of agents.
+            # By section 2.2.4, other records, such as Crawl-delay, do not end the list of agents.
             has_rules = has_rules or name in ("allow", "disallow")
             for agent in agents:
                 groups[agent].append((name, value))
@@ -123,7 +126,7 @@ def _group(lines: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
 
 
 def _delay(name: str, value: str) -> float:
-    """The seconds between requests that one Crawl-delay or Request-rate line asks for."""
+    """Return the seconds between requests that a Crawl-delay or Request-rate line asks for."""
     parsed = Protego.parse(f"User-agent: *\n{_FIELDS[name]}: {value[:40]}")
     if rate := parsed.request_rate(TOKEN):
         return rate.seconds / rate.requests

@@ -6,23 +6,23 @@ from typing import NamedTuple
 from webcrawl.core.times import DAY, parse_time
 from webcrawl.policy.revisits.history import History
 
-NOTE = "dates"  # among a host's
+NOTE = "dates"  # the key of a host's Credit in its state
 
 _WHOLE_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_REMEMBERED, _FEWEST = 20, 5  # trials
+_REMEMBERED, _FEWEST = 20, 5  # Both are numbers of trials.
 _LEAST_SHARE_TRUE = 0.25
 
 
 class Claim(NamedTuple):
     earliest: float
-    latest: float  # a date without a time may mean any time of that day
+    latest: float  # A date without a time may mean any time of that day.
 
     def is_news(self, history: History) -> bool:
         return self.latest > history.seen and self.earliest != history.claim
 
 
 def parse_claim(text: str) -> Claim | None:
-    """A W3C date, as sitemaps and Atom have them, or one of RFC 822, as RSS has."""
+    """Parse a W3C date, as in sitemaps and Atom, or an RFC 822 date, as in RSS."""
     start = parse_time(text, iso=True)
     return None if start is None else Claim(start, start + DAY * bool(_WHOLE_DAY.fullmatch(text)))
 
@@ -30,11 +30,11 @@ def parse_claim(text: str) -> Claim | None:
 class Credit(NamedTuple):
     """How the latest claims about a host's pages turned out."""
 
-    trials: str = ""  # 1 for each that was true, and else 0
-    at: float = 0.0  # of the last
+    trials: str = ""  # a 1 for each claim that was true, and a 0 for each other
+    at: float = 0.0  # the time of the last trial
 
     def is_good(self, now: float, lapse: float) -> bool:
-        """A host gets another chance once `lapse` has passed."""
+        """Return whether to believe the host. It gets another chance once `lapse` has passed."""
         trials = self._current(now, lapse)
         return len(trials) < _FEWEST or trials.count("1") >= _LEAST_SHARE_TRUE * len(trials)
 

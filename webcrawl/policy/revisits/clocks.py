@@ -2,7 +2,7 @@
 
 import re
 
-_MINUTES = re.compile(r":[0-5][0-9]")  # quick to find, and most lines have none
+_MINUTES = re.compile(r":[0-5][0-9]")  # This is quick to search for, and most lines have none.
 _CLOCK = re.compile(
     r"(?<![0-9:])(?:[01]?[0-9]|2[0-4]):[0-5][0-9](?::[0-6][0-9](?:[.,][0-9]+)?)?(?![0-9]|:[0-9])"
     r"(?: ?[AaPp]\.?[Mm]\b\.?)?"

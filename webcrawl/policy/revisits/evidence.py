@@ -10,17 +10,20 @@ from typing import Any, NamedTuple, Self
 
 from webcrawl.policy.revisits.poisson import root
 
-_FADING = 0.98  # of older visits at each new one, since pages change their habits
-_FORGOTTEN = 0.01  # visits
+_FADING = 0.98  # Each visit scales down the older ones by this, since a page's rate can change.
+_FORGOTTEN = 0.01  # A pool that has faded to this many visits is dropped.
 _HALF = 0.5
 
 
 class Evidence(NamedTuple):
-    """All counts fade. Intervals within a factor of two are pooled, which bounds its size."""
+    """A summary of a page's visits, in which all counts fade with each new visit.
+
+    Intervals within a factor of two are pooled, which bounds its size.
+    """
 
     visits: float = 0
     still: float = 0  # the sum of the intervals without a change
-    changes: tuple[tuple[float, float], ...] = ()  # the other intervals: how many, and how long
+    changes: tuple[tuple[float, float], ...] = ()  # the count and length of intervals with a change
 
     @classmethod
     def of(cls, record: list[Any]) -> Self:
@@ -40,7 +43,10 @@ class Evidence(NamedTuple):
         )
 
     def rate(self, usual_gap: float | None = None) -> float:
-        """With a `usual_gap` between changes, half a change is presumed, so the rate is never 0."""
+        """Estimate the changes per second.
+
+        With a `usual_gap` between changes, half a change is presumed, so the rate is never 0.
+        """
         presumed = _HALF if usual_gap else 0.0
         if not (self.changes or presumed):
             return 0.0
@@ -49,7 +55,7 @@ class Evidence(NamedTuple):
         still = self.still + _HALF * usual_interval + presumed * (usual_gap or 0)
 
         def surplus(gap: float) -> tuple[float, float]:
-            """The likelihood's derivative by the rate, as a function of 1 / rate."""
+            """Return the likelihood's derivative at a rate of 1 / gap, and its slope."""
             value, slope = presumed * gap - still, presumed
             for count, length in self.changes:
                 x = length / gap

@@ -1,4 +1,4 @@
-"""A text without its words: their hashes, and how often each place has changed of late."""
+"""The outline of a text: a hash of each word, and how often its place has changed lately."""
 
 import base64
 import re
@@ -19,8 +19,8 @@ _LINE_SIZE = 6
 
 
 class Word(NamedTuple):
-    code: int  # a hash, and its kind in the last two bits
-    heat: int = 0  # on how many visits in a row its place has changed
+    code: int  # a hash of the word, with its kind in the last two bits
+    streak: int = 0  # on how many visits in a row its place has changed
 
     @property
     def is_number(self) -> bool:
@@ -33,14 +33,14 @@ class Word(NamedTuple):
 
 class Line(NamedTuple):
     code: bytes
-    words: tuple[Word, ...]  # none, if they were not kept
+    words: tuple[Word, ...]  # It is empty if the words were not kept.
 
     @property
     def codes(self) -> list[int]:
         return [word.code for word in self.words]
 
-    def heated(self, heats: Iterable[int]) -> "Line":
-        return Line(self.code, tuple(map(Word, self.codes, heats)))
+    def with_streaks(self, streaks: Iterable[int]) -> "Line":
+        return Line(self.code, tuple(map(Word, self.codes, streaks)))
 
 
 def line_of(text: str) -> Line:

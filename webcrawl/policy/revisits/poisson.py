@@ -1,6 +1,6 @@
-"""A copy of a page whose changes are a Poisson process (Cho and Garcia-Molina, 2003).
+"""The freshness of a page that changes as a Poisson process (Cho and Garcia-Molina, 2003).
 
-Rates are per second, and times are in seconds. Within, `x` is a time in units of 1 / rate.
+Rates are per second, and times are in seconds. `x` is a time in units of 1 / rate.
 """
 
 import math
@@ -8,18 +8,18 @@ from collections.abc import Callable
 
 _TOLERANCE = 1e-9
 _MOST_STEPS = 100
-_TINY = 1e-4  # below this, a series is more exact than the closed form
+_TINY = 1e-4  # Below this, a series is more exact than the closed form.
 
-Curve = Callable[[float], tuple[float, float]]  # a value and a slope
+Curve = Callable[[float], tuple[float, float]]  # It returns a value and a slope.
 
 
 def freshness(rate: float, since: float) -> float:
-    """The chance that the copy is still right."""
+    """Return the chance that the copy is still right."""
     return math.exp(-rate * since)
 
 
 def age(rate: float, since: float) -> float:
-    """For how long it is expected to have been wrong: the integral of λe^(-λx)(t - x)."""
+    """Return the copy's expected age, which is the integral of λe^(-λx)(t - x)."""
     return since * (1 - mean_freshness(rate, since))
 
 
@@ -34,7 +34,7 @@ def mean_age(rate: float, interval: float) -> float:
 
 
 def interval_for_age(rate: float, limit: float) -> float:
-    """The time after which the expected age reaches `limit`."""
+    """Return the time after which the expected age reaches `limit`."""
     if not (goal := rate * limit):
         return math.inf
     start = goal + math.sqrt(2 * goal)
@@ -42,7 +42,7 @@ def interval_for_age(rate: float, limit: float) -> float:
 
 
 def interval_for_price(rate: float, price: float) -> float:
-    """The interval at which one more visit a second would add just `price` to the freshness.
+    """Return the interval at which one more visit a second would add `price` to the freshness.
 
     That gain is (1 - (1 + x)e^-x) / λ. So a page that changes too fast is never worth a visit.
     """
@@ -54,7 +54,7 @@ def interval_for_price(rate: float, price: float) -> float:
 
 
 def root(curve: Curve, start: float) -> float:
-    """Of a curve that rises and is convex, from above. There Newton's method cannot stray."""
+    """Find the root of a rising, convex curve by Newton's method, which is safe from above."""
     x = start
     for _ in range(_MOST_STEPS):
         value, slope = curve(x)

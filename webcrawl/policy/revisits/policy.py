@@ -16,13 +16,13 @@ from webcrawl.policy.revisits.history import History
 
 _STEPS_PER_OCTAVE = 8
 _WEIGHT_IF_DEAD = 0.1
-_WATCH_SHARE = 0.1  # of a budget, at most, for the sitemaps and feeds that are watched
-_RETRY_SHARE = 0.25  # of the time for which a page has told nothing
+_WATCH_SHARE = 0.1  # Watched sitemaps and feeds get at most this share of a budget.
+_RETRY_SHARE = 0.25  # A retry waits for this share of the time for which visits have told nothing.
 _LOWEST, _HIGHEST, _STEPS = -40.0, 60.0, 2**40  # The logarithms of prices are searched in steps.
 
 
 class Kind(NamedTuple):
-    """Pages that are treated alike. Both are rounded, so that a site has few kinds."""
+    """A class of pages that are treated alike. Both fields are rounded, so a site has few."""
 
     rate: float
     weight: float
@@ -33,7 +33,8 @@ class Policy:
     floor: float
     ceiling: float
     max_age: float
-    price: float | None = None  # of a visit, in weighted freshness. It takes max_age's place
+    # If set, this price of a visit, in weighted freshness, replaces max_age.
+    price: float | None = None
     watch: float = 0.0  # the interval for a watched sitemap, if that is above the floor
 
     @classmethod
@@ -42,7 +43,7 @@ class Policy:
         return cls(tuning.min_interval, tuning.max_interval, tuning.max_age)
 
     def rate(self, history: History) -> float:
-        """Until its visits tell, a page is taken to change midway between floor and ceiling."""
+        """Estimate a page's rate of change, starting midway between the floor and the ceiling."""
         return history.evidence.rate(math.sqrt(self.floor * self.ceiling))
 
     def kind(self, history: History) -> Kind:
@@ -66,20 +67,21 @@ class Policy:
         return DAY * (others + watched / self._clamped(self.watch))
 
     def budget_needed(self, kinds: Counter[Kind], watched: int) -> float:
-        """For `within` to leave the pages as many visits as this policy gives them."""
+        """Return the budget with which `within` gives pages as many visits as this policy does."""
         pages = self.visits_a_day(kinds)
         least, most = (watched * DAY / interval for interval in (self.ceiling, self.floor))
         return pages + min(max(pages * _WATCH_SHARE / (1 - _WATCH_SHARE), least), most)
 
     def mean(self, measure: Callable[[float, float], float], kinds: Counter[Kind]) -> float:
-        """Of a function of a page's rate and interval, weighted by importance."""
+        """Return the mean of a function of rate and interval, weighted by the pages' importance."""
         values = [measure(kind.rate, self.interval(kind)) for kind in kinds]
         return fmean(values, [kind.weight * n for kind, n in kinds.items()]) if values else 0.0
 
     def within(self, budget: float, kinds: Counter[Kind], watched: int = 0) -> "Policy":
-        """The freshest for so many visits a day, or else the sparest that the ceiling allows.
+        """Return the policy that keeps pages freshest with `budget` visits a day.
 
-        At the optimum, a page's last visit buys the same for every page: a Lagrange multiplier.
+        If the ceiling needs more than that, return the one with the fewest visits. At the optimum,
+        the last visit gains the same for every page. That price is a Lagrange multiplier.
         """
         watch = self._clamped(watched * DAY / (_WATCH_SHARE * budget))
         left = budget - watched * DAY / watch
@@ -87,11 +89,14 @@ class Policy:
         return replace(cheapest, watch=watch)
 
     def reaching(self, target: float, kinds: Counter[Kind]) -> "Policy":
-        """The sparest with that mean freshness, or else the freshest that the floor allows."""
+        """Return the policy that reaches a mean freshness of `target` with the fewest visits.
+
+        If the floor rules that out, return the freshest one.
+        """
         return self._turning_point(lambda p: p.mean(poisson.mean_freshness, kinds) < target)[0]
 
     def _turning_point(self, holds: Callable[["Policy"], bool]) -> tuple["Policy", "Policy"]:
-        """The policies on either side of the price from which something holds."""
+        """Return the policies just below and at the lowest price at which `holds` is true."""
 
         def at(step: int) -> "Policy":
             return replace(self, price=math.exp(_LOWEST + (_HIGHEST - _LOWEST) * step / _STEPS))

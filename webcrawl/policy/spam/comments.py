@@ -11,7 +11,7 @@ from webcrawl.documents.main_text import one_line
 from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
 from webcrawl.policy.spam.signs import (
-    WARES,
+    SPAM_WORDS,
     Inspection,
     Kind,
     Sign,
@@ -23,7 +23,7 @@ from webcrawl.policy.spam.signs import (
 
 _MAY_LEAD_AWAY = 'a[href*="//"]:not(pre a, code a)'
 _ANCESTORS = 5
-_LONGEST = 3000  # characters. More is a whole thread, or a page that allows comments
+_LONGEST = 3000  # More characters than this are a whole thread, or a page that allows comments.
 _MANY_LINKS, _WORDS_PER_LINK = 5, 8
 _PAGES_POSTED_TO = 3
 _COMMENT = re.compile(r"comment(?!ary)|guestbook|\breply\b|kommentar")
@@ -32,7 +32,7 @@ _BYLINE = re.compile(r"author|meta|byline|user")
 
 def comments_in(url: str, body: LexborNode, resolver: LinkCollector) -> Inspection:
     by_comment: dict[LexborNode, list[Link]] = defaultdict(list)
-    posted = []  # each with its paragraph
+    posted = []  # Each link gets its paragraph as its text.
     for node, link in links_in(body, resolver, _MAY_LEAD_AWAY):
         if site_of(link.key) != site_of(url) and (comment := _comment_around(node, link)):
             by_comment[comment].append(link)
@@ -44,15 +44,15 @@ def comments_in(url: str, body: LexborNode, resolver: LinkCollector) -> Inspecti
             continue
         found = words(text)
         is_list = len(links) >= _MANY_LINKS and len(found) < _WORDS_PER_LINK * len(links)
-        wares = set(WARES.findall(" ".join(found)))
-        if is_list or len(wares) > 1 or any(WARES.search(link.text) for link in links):
+        spam_words = set(SPAM_WORDS.findall(" ".join(found)))
+        if is_list or len(spam_words) > 1 or any(SPAM_WORDS.search(link.text) for link in links):
             sites = ", ".join(sorted({site_of(link.key) for link in links})[:3])
             signs.append(Sign(Kind.COMMENT_SPAM, f"a comment advertises {sites}: {quoted(text)}"))
     return Inspection(signs[:1], comment_links=tuple(posted))
 
 
 def posted_widely(pages: Iterable[tuple[str, Inspection]]) -> Iterator[tuple[str, Sign]]:
-    """The same link in the same paragraph, in the comments of several pages."""
+    """Yield the pages whose comments hold a link and a paragraph that other pages' hold too."""
     places: dict[Link, set[str]] = defaultdict(set)
     for url, inspection in pages:
         for link in inspection.comment_links:
@@ -64,13 +64,16 @@ def posted_widely(pages: Iterable[tuple[str, Inspection]]) -> Iterator[tuple[str
 
 
 def _comment_around(anchor: LexborNode, link: Link) -> LexborNode | None:
-    """A regular's name links to their own site every time, which is what it is there for."""
+    """Return the comment that holds a link, if there is one.
+
+    A link in a byline does not count, since a regular's name links to their own site every time.
+    """
     node = anchor.parent
     for _ in range(_ANCESTORS):
         if node is None or node.tag in ("body", "main", "form"):
             break
         names = names_of(node)
-        if _BYLINE.search(names) and not WARES.search(link.text) and node.tag != "li":
+        if _BYLINE.search(names) and not SPAM_WORDS.search(link.text) and node.tag != "li":
             return None
         if _COMMENT.search(names):
             return node

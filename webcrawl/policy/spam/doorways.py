@@ -18,20 +18,21 @@ from webcrawl.urls.resolve import target_of
 _FEWEST_WORDS = 15
 _FEWEST_PAGES = 5
 _LONGEST_NOTICE = 100
-_MENTIONS = 2  # of its own keyword, unless it leads to another site
+_MENTIONS = 2  # A doorway names its keyword this often, unless it leads to another site.
 _AT_ONCE = re.compile(r"\s*[01](\.[0-9]*)?\s*[;,]")
 _GOES_TO = re.compile(
     r"""\s*(?:(?:window|document|top|self)\.)?location(?:\.href\s*=|\s*=|\.(?:replace|assign)\()"""
     r"""\s*["']([^"']+)"""
 )
-_FOR_SALE = re.compile(r"to (cart|basket|bag)\b|in stock", re.IGNORECASE)  # in several colours
-_OWNS_UP = re.compile(
+# A product may have a page for each of its colours.
+_FOR_SALE = re.compile(r"to (cart|basket|bag)\b|in stock", re.IGNORECASE)
+_SAYS_IT_MOVED = re.compile(
     r"\b(moved|redirect\w*|renamed|forwarded|relocated|taken to)\b", re.IGNORECASE
 )
 
 
 def sent_to(tree: LexborHTMLParser, resolver: LinkCollector) -> str | None:
-    """Where a browser goes before anyone can read the page."""
+    """Return the key that a browser is sent to before anyone can read the page."""
     refreshes = (node.attrs.sget("content") for node in tree.css("meta[http-equiv=refresh i]"))
     hrefs = [refresh_target(content) for content in refreshes if _AT_ONCE.match(content)]
     hrefs += [found[1] for node in tree.css("script") if (found := _GOES_TO.match(node.text()))]
@@ -40,7 +41,7 @@ def sent_to(tree: LexborHTMLParser, resolver: LinkCollector) -> str | None:
 
 def unread_text(text: str, target: str | None) -> Iterator[Sign]:
     count = len(words(text)) if target else 0
-    if count >= _FEWEST_WORDS and not (count < _LONGEST_NOTICE and _OWNS_UP.search(text)):
+    if count >= _FEWEST_WORDS and not (count < _LONGEST_NOTICE and _SAYS_IT_MOVED.search(text)):
         evidence = f"its {count} words are for crawlers: a browser goes straight on to {target}"
         yield Sign(Kind.DOORWAY, evidence)
 
@@ -48,12 +49,12 @@ def unread_text(text: str, target: str | None) -> Iterator[Sign]:
 class _Page(NamedTuple):
     url: str
     title: str
-    mentions: Counter[str]  # of its title's words
+    mentions: Counter[str]  # how often the text has each word of the title
     links: frozenset[str]
 
 
 class Templates:
-    """Pages that are the same but for the words of their titles, and lead to the same place."""
+    """Groups of pages that differ only in the words of their titles, and lead to one place."""
 
     def __init__(self) -> None:
         self._pages: dict[int, list[_Page]] = defaultdict(list)

@@ -12,11 +12,12 @@ OFFER = re.compile(
     re.IGNORECASE,
 )
 
-_PARTNERS = 3  # the fewest for each site of a farm, or on a page of an exchange
+_PARTNERS = 3  # A site of a farm, or a page of an exchange, has at least this many partners.
 _PARTNERS_UNANNOUNCED = 5
 _WORDS_PER_LINK = 20
-_INSTITUTIONS = 1 / 3  # of its partners, from which a site is taken for a part of one
-_THIN = 60  # words
+# With more than this share of institutions among its partners, a site is taken for a part of one.
+_INSTITUTIONS = 1 / 3
+_THIN = 60  # A page with fewer words than this is thin.
 _FEWEST_FEEDERS = 10
 _MOST = 0.7
 _LINKS_PAGE = re.compile(r"links|partners|friends|resources|sponsors", re.IGNORECASE)
@@ -26,9 +27,11 @@ Sites = dict[str, Site]
 
 def link_schemes(sites: Sites) -> Iterator[tuple[str, Sign]]:
     partners = {name: _partners_of(site, sites) for name, site in sites.items()}
-    hollow = {name: found for name, found in partners.items() if _lives_on(sites[name], found)}
+    thin = {
+        name: found for name, found in partners.items() if _is_mostly_links_to(sites[name], found)
+    }
     farmed = set()
-    for ring in _rings(hollow):
+    for ring in _rings(thin):
         if sum(bool(sites[name].linked_from - ring) for name in ring) < len(ring) / 2:
             farmed |= ring
             yield from _farm(ring, sites)
@@ -39,22 +42,25 @@ def link_schemes(sites: Sites) -> Iterator[tuple[str, Sign]]:
 
 
 def _partners_of(site: Site, sites: Sites) -> set[str]:
-    """The sites that return its links. An institution's parts do that as a matter of course."""
+    """Return the sites that link back to `site`.
+
+    The parts of an institution do that as a matter of course, and so have no partners.
+    """
     mutual = site.linked_from.intersection(site.away)
     institutions = sum(sites[name].is_institution for name in [site.name, *mutual])
     is_part = site.is_institution or not site.advertises
     return set() if is_part and institutions > len(mutual) * _INSTITUTIONS else mutual
 
 
-def _lives_on(site: Site, partners: set[str]) -> bool:
-    """Whether it has little to show besides its links to these."""
+def _is_mostly_links_to(site: Site, partners: set[str]) -> bool:
+    """Return whether the site has little to show besides its links to these partners."""
     traded = sum(site.away[name] for name in partners)
     links, words = sum(p.links for p in site.pages), sum(p.words for p in site.pages)
     return words < _WORDS_PER_LINK * traded or (site.advertises and 2 * traded >= links)
 
 
 def _rings(partners: dict[str, set[str]]) -> Iterator[set[str]]:
-    """The connected parts of what is left when sites with too few partners are peeled off."""
+    """Yield the connected components that are left once sites with few partners are removed."""
     while weak := {n for n, found in partners.items() if len(found & partners.keys()) < _PARTNERS}:
         partners = {name: found for name, found in partners.items() if name not in weak}
     left = set(partners)
@@ -90,7 +96,7 @@ def _exchange(page: Page, partners: set[str]) -> Iterator[tuple[str, Sign]]:
 
 
 def _feeders(sites: Sites) -> Iterator[tuple[str, Sign]]:
-    """Sites that are made of thin pages, all for one other site."""
+    """Yield the thin pages of sites that consist of them and link to one other site."""
     by_target: dict[str, list[Page]] = defaultdict(list)
     for site in (site for site in sites.values() if not site.is_institution):
         thin = [page for page in site.pages if page.words < _THIN]

@@ -10,31 +10,31 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.words import words
-from webcrawl.policy.spam.signs import WARES, Kind, Sign, links_in, names_of, quoted, site_of
+from webcrawl.policy.spam.signs import SPAM_WORDS, Kind, Sign, links_in, names_of, quoted, site_of
 from webcrawl.policy.spam.stuffing import repetition
 
 Style = dict[str, str]
 
 _FEWEST_WORDS = 12
-_FEWEST_LINKS = 2  # to other sites
+_FEWEST_LINKS = 2  # Only links to other sites count.
 _MOST_RULES = 300
 _MOST_EXAMINED = 200
 _MOST_ANCESTORS = 30
-_FAR = -500  # pixels
+_FAR = -500  # An offset of this many pixels is off the screen.
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BRACE = re.compile(r"([^{}]*+)([{}])")
 _SIMPLE_SELECTOR = re.compile(r"[\w.#-]{1,100}+((\s*+>\s*+|\s++)[\w.#-]{1,100}+)?")
 _PROPERTIES = """display visibility opacity text-indent left top margin-left font-size overflow
     height color background background-color background-image""".split()
-# What may be shown later must also look like spam.
+# Text that is hidden in these ways may be shown later, so it must also look like spam.
 _OFTEN_UNDONE = ("opacity", "the attribute")
 _UNDONE_BY_SCRIPTS = ("display", "visibility", "no height")
-_SHADES = 8  # of 256, within which two colours look the same
+_SHADES = 8  # Two colours look the same if no channel differs by more than this, out of 256.
 _LENGTH = re.compile(r"(-?[0-9]*\.?[0-9]+)(r?em|%)?")
 _PIXELS = {"em": 16, "rem": 16, "%": 0.16}
 _COLOURS = {"white": "#ffffff", "black": "#000000", "rgb(255,255,255)": "#ffffff"}
 _ATTRIBUTES = {"bgcolor": "background-color", "color": "color"}
-# What a reader can open, or a screen reader is meant to say.
+# These names mark what a reader can open, or what a screen reader is meant to say.
 _WIDGET = re.compile(
     r"menu|nav|\btabs?\b|tab-?(pane|content)|modal|dialog|pop-?(up|over)|tooltip|drop-?down"
     r"|collaps|accordion|toggle|spoiler|slide|carousel|cookie|consent|alert|error|search|print"
@@ -53,7 +53,7 @@ def hidden_text(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> It
         links = [link for _, link in links_in(node, resolver) if site_of(link.key) != site_of(url)]
         is_dense = len(links) >= _FEWEST_LINKS and len(found) < _FEWEST_WORDS * len(links)
         if _is_widget(node):
-            is_spam = any(WARES.search(link.text) for link in links)
+            is_spam = any(SPAM_WORDS.search(link.text) for link in links)
         elif how.startswith(_OFTEN_UNDONE) or (can_reveal and how.startswith(_UNDONE_BY_SCRIPTS)):
             is_spam = is_dense or bool(repetition(found, 4))
         else:
@@ -80,7 +80,7 @@ def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bo
     if style.get("overflow") == "hidden" and _pixels(style.get("height"), 16) <= 1:
         return "no height"
     if colour := _colour(style.get("color")):
-        backgrounds = (_background(styles.get(one, {})) for one in _lineage(node))
+        backgrounds = (_background(styles.get(one, {})) for one in _self_and_ancestors(node))
         background = next(filter(None, backgrounds), "" if has_sheet else "#ffffff")
         if colour in ("transparent", background) or _look_alike(colour, background):
             return f"the colour of their background, {colour}"
@@ -88,7 +88,7 @@ def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bo
 
 
 def _styles(tree: LexborHTMLParser) -> dict[LexborNode, Style]:
-    """Later rules win, whatever their selectors."""
+    """Return each element's style. Later rules win, however specific their selectors are."""
     styles: dict[LexborNode, Style] = defaultdict(dict)
     for name, meaning in _ATTRIBUTES.items():
         for node in tree.css(f"[{name}]"):
@@ -106,7 +106,7 @@ def _styles(tree: LexborHTMLParser) -> dict[LexborNode, Style]:
 
 
 def _rules(sheet: str) -> Iterator[tuple[str, Style]]:
-    """Those with simple selectors, since others can take for ever to match."""
+    """Yield the rules that have simple selectors, since others can take very long to match."""
     opened: list[str] = []
     for found in _BRACE.finditer(_COMMENT.sub("", sheet).rpartition("}")[0] + "}"):
         if found[2] == "{":
@@ -150,7 +150,7 @@ def _look_alike(*colours: str) -> bool:
 
 
 def _is_widget(node: LexborNode) -> bool:
-    near = [one for one in _lineage(node) if one.tag not in ("body", "html")][:4]
+    near = [one for one in _self_and_ancestors(node) if one.tag not in ("body", "html")][:4]
     return any(name.startswith("aria-") for name in node.attrs) or any(
         one.tag in ("details", "template", "noscript")
         or _WIDGET.search(f"{one.tag} {names_of(one)}")
@@ -158,7 +158,7 @@ def _is_widget(node: LexborNode) -> bool:
     )
 
 
-def _lineage(node: LexborNode) -> Iterator[LexborNode]:
+def _self_and_ancestors(node: LexborNode) -> Iterator[LexborNode]:
     current: LexborNode | None = node
     for _ in range(_MOST_ANCESTORS):
         if current is None or not current.is_element_node:

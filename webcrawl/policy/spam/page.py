@@ -1,4 +1,4 @@
-"""Inspecting one HTML page: a pure function, for the helper processes and for reports."""
+"""Inspecting one HTML page. The function is pure, for the reader processes and for reports."""
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -15,10 +15,10 @@ _NO_PROSE = "a, pre, code, tt, kbd, samp, var, textarea"
 
 
 def inspect(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Inspection:
-    """Takes the tree apart."""
+    """Return the signs of spam that the page shows by itself. This takes the tree apart."""
     if tree.body is None:
         return Inspection([])
-    remove(tree.body.css("svg"))  # a picture's labels are no text of the page
+    remove(tree.body.css("svg"))  # A picture's labels are not text of the page.
     signs = [*stuffing.in_labels(tree), *hidden_text(url, tree, resolver)]
     target = sent_to(tree, resolver)
     remove(tree.body.css(INVISIBLE))

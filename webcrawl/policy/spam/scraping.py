@@ -14,26 +14,29 @@ from webcrawl.policy.spam.sites import Page, Site
 _SHINGLE_SIZE, _MODULUS = 6, 8
 _FEWEST_PRINTS = 8
 _COPIED = 0.6
-_MOST_PAGES = 50  # a passage on more than these is boilerplate
+_MOST_PAGES = 50  # A passage on more pages than this is boilerplate.
 _FREE_TO_COPY = re.compile(r"licen[cs]e|copying|\bl?gpl|terms|privacy|conduct", re.IGNORECASE)
 
 
 def fingerprints(text: str) -> Hashes:
-    """The shingles that are 0 modulo 8, in bits that are well mixed."""
+    """Return the text's shingles that are 0 modulo 8, going by bits that are well mixed."""
     hashes = shingles(word_hashes(text), _SHINGLE_SIZE)
     return np.unique(hashes[(hashes >> 16) % _MODULUS == 0])
 
 
 class _Overlap(NamedTuple):
     page: Page
-    share: float  # of its text that other sites have too
-    twin: Page  # which has the most of that
+    share: float  # the share of its text that other sites have too
+    twin: Page  # the page that has the most of that text
 
 
 def scraped(
     pages: list[Page], prints: list[Hashes], sites: dict[str, Site]
 ) -> Iterator[tuple[str, Sign]]:
-    """A page that links to its source's site, or is linked from its twin, has not hidden it."""
+    """Yield the pages that seem to be copied from another site.
+
+    A page that links to its source's site, or whose site the source links to, does not count.
+    """
     overlaps = list(_overlaps(pages, prints)) if len(sites) > 1 else []
     copied = Counter(overlap.page.site for overlap in overlaps)
     twins = defaultdict(set)
@@ -56,9 +59,9 @@ def scraped(
             continue
         ours, theirs = known[page.site], known[twin.site]
         against = [mark for mark in ours if ours[mark] > theirs[mark]]
-        excuses = sum(ours[mark] < theirs[mark] for mark in ours)
-        if (len(against), arrival[page.site]) > (excuses, arrival[twin.site]):
-            why = ", and ".join(against) if len(against) > excuses else "it was reached later"
+        in_favour = sum(ours[mark] < theirs[mark] for mark in ours)
+        if (len(against), arrival[page.site]) > (in_favour, arrival[twin.site]):
+            why = ", and ".join(against) if len(against) > in_favour else "it was reached later"
             evidence = f"{share:.0%} of its text is on other sites, the most at {twin.url}"
             yield page.url, Sign(Kind.SCRAPED, f"{evidence}. This site seems the copy: {why}")
 

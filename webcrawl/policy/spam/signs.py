@@ -12,7 +12,7 @@ from webcrawl.documents.model import Link
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.scope import registered_domain
 
-WARES = re.compile(
+SPAM_WORDS = re.compile(
     r"\b(viagra|cialis|levitra|pharmacy|pills|casinos?|poker|slots|betting|payday|loans?|porn|xxx"
     r"|escorts?|replicas?|forex|cheap|discount|backlinks|seo services?|essay writing|weight loss"
     r"|(make|earn) money|buy now|work from home|bitcoin|whatsapp|recovery expert)\b",
@@ -37,14 +37,14 @@ class Sign(NamedTuple):
 
 
 class Inspection(NamedTuple):
-    signs: list[Sign]  # those that the page shows alone
-    words: int = 0  # of its main text, outside links
+    signs: list[Sign]  # the signs that the page shows by itself
+    words: int = 0  # the number of words in its main text, outside links
     links: tuple[str, ...] = ()  # the keys that its main text links to
-    comment_links: tuple[Link, ...] = ()  # to other sites
+    comment_links: tuple[Link, ...] = ()  # the links in its comments to other sites
 
 
 def site_of(url: str) -> str:
-    """Hosts under one registered domain have one owner, and so cannot spam for each other."""
+    """Return the registered domain. Hosts under it have one owner, and cannot spam each other."""
     return registered_domain(host_of(url))
 
 

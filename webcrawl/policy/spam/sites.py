@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from webcrawl.documents.model import Link
-from webcrawl.policy.spam.signs import WARES, site_of
+from webcrawl.policy.spam.signs import SPAM_WORDS, site_of
 
 _INSTITUTIONAL = re.compile(r"\.(edu|gov|mil|int|(ac|edu|gov|gouv|go)\.[a-z]{2})$")
 _INSTITUTION = re.compile(
     r"\b(uni[vw]ers|facult|fakult|college|institut|department|school|ministry)", re.IGNORECASE
 )
-_UNIVERSITY = re.compile(rb"Univers(it|idad)")  # as in a footer
+_UNIVERSITY = re.compile(rb"Univers(it|idad)")  # Even a mention in a footer counts.
 _SITES_PER_PHRASE = 3
 
 
@@ -21,14 +21,14 @@ class Page(NamedTuple):
     url: str
     site: str
     title: str
-    words: int  # of its main text, outside links
-    links: int  # that may be followed
-    away: Counter[str]  # those that lead to other sites, by site
-    cited: frozenset[str]  # the other sites that its main text links to, or its rel=canonical
+    words: int  # the number of words in its main text, outside links
+    links: int  # the number of links that may be followed
+    away: Counter[str]  # the number of links to each other site
+    cited: frozenset[str]  # the other sites that its main text or its rel=canonical links to
     offers_exchange: bool
     advertises: bool
     names_institution: bool
-    is_suspect: bool  # by itself
+    is_suspect: bool  # whether it shows a sign of spam by itself
 
 
 @dataclass
@@ -53,14 +53,14 @@ def names_institution(title: str, content: bytes) -> bool:
 
 
 def advertises(title: str, away: list[Link]) -> bool:
-    """Whether its links to other sites name the usual wares, or one phrase leads to several."""
+    """Return whether a page's outside links use spam words, or one phrase for several sites."""
     sites = Counter(text for text, _ in {(link.text, site_of(link.key)) for link in away})
     repeated = any(count >= _SITES_PER_PHRASE and " " in text for text, count in sites.items())
-    return repeated or bool(away and WARES.search(" ".join([title, *sites])))
+    return repeated or bool(away and SPAM_WORDS.search(" ".join([title, *sites])))
 
 
 def sites_of(pages: list[Page]) -> dict[str, Site]:
-    """Those that were crawled, in the order in which they were reached."""
+    """Return the sites that were crawled, in the order in which they were reached."""
     sites: dict[str, Site] = {}
     linked_from: dict[str, set[str]] = defaultdict(set)
     for page in pages:

@@ -11,15 +11,18 @@ from webcrawl.documents.words import words
 from webcrawl.policy.spam.signs import Kind, Sign, quoted
 from webcrawl.policy.topics.terms import is_stop_word
 
-_LABELS = {  # where a few repeats are enough: the attribute that holds the text, and how many
+# In these places a few repeats are enough. Each has the attribute that holds its text, and that
+# number.
+_LABELS = {
     "title": (None, 4),
     "meta[name=keywords i]": ("content", 8),
     "meta[name=description i]": ("content", 6),
     "img[alt]": ("alt", 6),
 }
 _LABEL_SHARE = 0.2
-_SHORTEST_PROSE = 8  # words in a block. Shorter ones are cells, headings and the items of lists
-_BLOCK_REPEATS, _BLOCK_SHARE = 8, 0.5  # of its three commonest words, and half that for a phrase
+_SHORTEST_PROSE = 8  # Blocks with fewer words are cells, headings and the items of lists.
+# The share is that of a block's three commonest words. A phrase needs half of it.
+_BLOCK_REPEATS, _BLOCK_SHARE = 8, 0.5
 _PAGE_REPEATS, _WORD_SHARE, _PHRASE_SHARE = 15, 0.15, 0.2
 
 
@@ -36,7 +39,7 @@ def in_labels(tree: LexborHTMLParser) -> Iterator[Sign]:
 
 
 def in_prose(blocks: Iterable[str]) -> Iterator[Sign]:
-    """`blocks` holds no code and no anchors, which repeat honestly."""
+    """Yield a sign if the prose is stuffed. `blocks` must hold no code or anchors, which repeat."""
     prose: list[str] = []
     for block in blocks:
         if len(block) < _SHORTEST_PROSE or len(found := words(block)) < _SHORTEST_PROSE:

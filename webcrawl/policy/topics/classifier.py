@@ -1,7 +1,8 @@
-"""The link classifier: logistic regression, trained a page at a time on whether its link paid off.
+"""The link classifier, a logistic regression that is trained a page at a time.
 
-What it learns is added to the plain score, so untrained it ranks links as that does. How much it
-may add grows with what it has found: from misses alone it would learn to shun the way to the topic.
+It learns whether a link led to the topic. That is added to the plain score, so untrained it ranks
+links as the plain score does. How much it may add grows with what it has found, because from misses
+alone it would learn to avoid the way to the topic.
 """
 
 import json
@@ -19,7 +20,7 @@ _KINDS = ("anchor", "url", "context")
 _BIAS = "(bias)"
 _WORD_RATE, _OTHER_RATE = 1.0, 0.3
 _MOST_WEIGHTS = 20_000
-_SURE = 30.0  # log odds
+_MOST_LOG_ODDS = 30.0
 
 
 class Classifier:
@@ -28,7 +29,10 @@ class Classifier:
         self.finds = finds  # the sum of the payoffs
 
     def promise(self, features: LinkFeatures) -> float:
-        """From 0 to 1. It leaves out the bias, which would favour links by when they were found."""
+        """Return a link's score, from 0 to 1.
+
+        It leaves out the bias, which would favour links by when they were found.
+        """
         reach = (1 + math.sqrt(self.finds)) / 2
         return _probability(_prior(features) + reach * math.tanh(self._learnt(features) / reach))
 
@@ -42,10 +46,10 @@ class Classifier:
             weights[name] = weights.get(name, 0.0) + rate * error * value
         self.finds += payoff
         if len(weights) > 2 * _MOST_WEIGHTS:
-            self.weights = _weightiest(weights)
+            self.weights = _largest(weights)
 
     def shift(self, start: "Classifier", end: "Classifier") -> None:
-        """Change by as much as those two differ, which keeps what was learnt since `start`."""
+        """Add the difference between `start` and `end`, keeping what was learnt since `start`."""
         for name, weight in end.weights.items():
             self.weights[name] = self.weights.get(name, 0.0) + weight - start.weights.get(name, 0.0)
         self.finds += end.finds - start.finds
@@ -54,13 +58,13 @@ class Classifier:
         return sum(self.weights.get(name, 0.0) * value for name, value in _features(features))
 
     def encode(self, topic: str) -> str:
-        weights = {name: round(w, 4) for name, w in _weightiest(dict(self.weights)).items()}
+        weights = {name: round(w, 4) for name, w in _largest(dict(self.weights)).items()}
         record = {"format": _FORMAT, "topic": topic, "finds": self.finds, "weights": weights}
         return json.dumps(record, indent=0)
 
     @classmethod
     def decode(cls, text: str) -> tuple[Self, str]:
-        """The classifier and its topic. Raises ValueError."""
+        """Return the classifier and its topic. Raise ValueError if the text holds neither."""
         with suppress(ValueError, TypeError, KeyError, AttributeError, OverflowError):
             record = json.loads(text)
             weights = {name: float(weight) for name, weight in record["weights"].items()}
@@ -71,7 +75,7 @@ class Classifier:
 
     @classmethod
     def mean(cls, classifiers: Sequence["Classifier"]) -> Self:
-        """Each counts by how much it has found."""
+        """Return the mean of the classifiers, weighted by how much each has found."""
         weights: dict[str, float] = defaultdict(float)
         total = sum(classifier.finds + 1 for classifier in classifiers)
         for classifier in classifiers:
@@ -81,7 +85,10 @@ class Classifier:
 
 
 def _prior(features: LinkFeatures) -> float:
-    """Log odds. A sitemap lists everything, so its entry starts behind a link that is alike."""
+    """Return the log odds before learning.
+
+    A sitemap lists everything, so its entry starts behind a similar link.
+    """
     return 6 * features.plain_score - 3 - (0 if features.listed is None else 2.5 - features.listed)
 
 
@@ -94,9 +101,9 @@ def _features(features: LinkFeatures) -> Iterator[tuple[str, float]]:
         yield from ((f"{kind}:{term}", len(found) ** -0.5) for term in found)
 
 
-def _weightiest(weights: dict[str, float]) -> dict[str, float]:
+def _largest(weights: dict[str, float]) -> dict[str, float]:
     return dict(nlargest(_MOST_WEIGHTS, weights.items(), key=lambda pair: abs(pair[1])))
 
 
 def _probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-max(min(log_odds, _SURE), -_SURE)))
+    return 1 / (1 + math.exp(-max(min(log_odds, _MOST_LOG_ODDS), -_MOST_LOG_ODDS)))

@@ -6,14 +6,14 @@ _PROMISING = 0.3
 
 
 class LinkFeatures(NamedTuple):
-    """The first four go from 0 to 1."""
+    """The features of a link. The first four are scores from 0 to 1."""
 
-    anchor: float = 0.0  # how well it matches the topic
+    anchor: float = 0.0  # how well the anchor text matches the topic
     address: float = 0.0
     context: float = 0.0
-    page: float = 0.0  # the relevance of the page that holds the link, or a part of what led there
+    page: float = 0.0  # the relevance of the page that holds the link, or a share of its ancestor's
     words: str = ""  # the terms of the anchor, the URL and the context, with a bar between these
-    listed: float | None = None  # its priority, if it is a sitemap's entry and no link
+    listed: float | None = None  # the priority of a sitemap's entry, or None for a link
 
     @property
     def plain_score(self) -> float:
@@ -25,8 +25,8 @@ class LinkFeatures(NamedTuple):
 
 
 class TopicScore(NamedTuple):
-    """A page and its links, as judged by a topic."""
+    """The scores of a page and its links for a topic."""
 
-    relevance: float | None  # None for a page without text
-    features: dict[str, LinkFeatures]  # by key, and with nothing yet for `page`
-    profile: dict[str, float] | None = None  # of an example
+    relevance: float | None  # It is None for a page without text.
+    features: dict[str, LinkFeatures]  # each key's features, with `page` not yet filled in
+    profile: dict[str, float] | None = None  # the page's profile, if it is an example

@@ -1,4 +1,4 @@
-"""Judging a document and its links by a topic: a pure function, for the helper processes."""
+"""Scoring a document and its links for a topic. The function is pure, for the reader processes."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,19 +10,19 @@ from webcrawl.policy.topics.terms import language_of, terms
 from webcrawl.policy.topics.topic import Topic, profile_of, term_counts
 from webcrawl.urls.resolve import target_of
 
-_MOST_TERMS = 10  # of each kind, since they are kept with every queued URL
+_MOST_TERMS = 10  # Few terms of each kind are kept, since they are stored with every queued URL.
 _LONGEST_TERM = 24
-_SHORTEST_PART = 4  # of a word that is run together with others in a URL
+_SHORTEST_PART = 4  # A shorter term is not looked for inside the longer words of a URL.
 
 
 def score_topic(
     topic: Topic, document: Document, contexts: Mapping[str, str], *, is_example: bool = False
 ) -> TopicScore:
-    """`contexts` holds the text around the links to each key."""
+    """Score a document and its links. `contexts` holds the text around the links to each key."""
     language = language_of(document.text, document.language)
     counts = term_counts(document.title, document.text, language)
     profile = profile_of(counts) if is_example else None
-    if profile:  # the examples are not all in yet, so it stands for them
+    if profile:  # Not all examples have been read yet, so this one stands for them.
         topic = Topic.of(topic.words, [profile])
     anchors: dict[str, list[str]] = defaultdict(list)
     for link in document.links:

@@ -1,4 +1,4 @@
-"""Text to terms: its words without the stop words, stemmed by Snowball in its language."""
+"""A text's terms, which are its words without the stop words, stemmed by Snowball."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,11 +12,11 @@ from webcrawl.documents.words import words
 
 ENGLISH = "en"
 
-_CODES = {"cz": "cs", "nb": "no", "nn": "no"}  # to Snowball's, which are ISO 639-1's
-_SPELT = {"++": "plusplus", "#": "sharp"}  # so that C++ is not C
+_CODES = {"cz": "cs", "nb": "no", "nn": "no"}  # Snowball uses ISO 639-1 codes.
+_SPELT = {"++": "plusplus", "#": "sharp"}  # This keeps C++ and C# apart from C.
 _SIGNS = re.compile(r"\+(?<=[A-Za-z]\+)\+(?!\w)|#(?<=[A-Za-z]#)(?!\w)")
-_SAMPLE = 3000  # characters
-_EVIDENCE = 4  # different stop words
+_SAMPLE = 3000  # in characters
+_EVIDENCE = 4  # It takes this many different stop words to show a language.
 
 
 def terms(text: str, language: str) -> list[str]:
@@ -26,12 +26,15 @@ def terms(text: str, language: str) -> list[str]:
 
 
 def is_stop_word(word: str) -> bool:
-    """In any language."""
+    """Return whether the word is a stop word in any language."""
     return word in _languages()
 
 
 def language_of(text: str, declared: str | None) -> str:
-    """The declared one, unless the stop words clearly say otherwise, as under a stock template."""
+    """Return the declared language, unless the stop words clearly show another.
+
+    A stock template often declares the wrong one.
+    """
     code = (declared or ENGLISH).strip().lower().replace("_", "-").partition("-")[0]
     code = _CODES.get(code, code)
     sample = set(words(text[:_SAMPLE]))
@@ -51,7 +54,7 @@ def _stop_words() -> dict[str, frozenset[str]]:
 
 @cache
 def _languages() -> dict[str, list[str]]:
-    """By stop word. A letter alone is as likely to be a variable."""
+    """Return the languages of each stop word. A single letter has none: it may be a variable."""
     languages: dict[str, list[str]] = defaultdict(list)
     for language, stops in _stop_words().items():
         for word in stops:

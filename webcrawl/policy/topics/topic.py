@@ -10,10 +10,11 @@ from typing import Self
 
 from webcrawl.policy.topics.terms import terms
 
-_ENOUGH_WORDS = 3  # of a topic's, for a full match: a longer topic is a list of alternatives
+# This many of a topic's words are a full match, so a longer topic is a list of alternatives.
+_ENOUGH_WORDS = 3
 _TITLE_WEIGHT = 3
 _PROFILE_SIZE = 100
-# BM25's saturation, with a fixed usual length, so that a page's relevance depends on it alone.
+# These are BM25's parameters. The usual length is fixed, so a page's relevance depends on it alone.
 _K, _B, _USUAL_LENGTH = 3.0, 0.75, 400
 
 
@@ -24,7 +25,7 @@ class Topic:
 
     @classmethod
     def of(cls, words: str, examples: Iterable[Mapping[str, float]]) -> Self:
-        """`examples` holds the `profile_of` each."""
+        """Make a topic from words and from the `profile_of` each example."""
         total: Counter[str] = Counter()
         for example in examples:
             total.update(example)
@@ -34,11 +35,11 @@ class Topic:
         return bool(self.words or self.profile)
 
     def relevance(self, counts: Counter[str], language: str) -> float:
-        """From 0 to 1, for a page's `term_counts`."""
+        """Return the relevance, from 0 to 1, of a page with these `term_counts`."""
         return round(max(self._by_words(counts, language), self._by_examples(counts)), 4)
 
     def match(self, found: Collection[str], language: str) -> float:
-        """From 0 to 1, for the few terms of an anchor or a URL."""
+        """Return how well the few terms of an anchor or a URL match, from 0 to 1."""
         weights = self.weights(language)
         return round(min(sum(weights.get(term, 0.0) for term in set(found)), 1.0), 3)
 
@@ -52,9 +53,11 @@ class Topic:
         return sum(strongest) / len(strongest) if strongest else 0.0
 
     def _by_examples(self, counts: Counter[str]) -> float:
-        """The cosine."""
+        """Return the cosine similarity of the page and the examples."""
         product = sum(weight * counts[term] for term, weight in self.profile)
-        return product and product / math.hypot(*(n for t, n in counts.items() if _is_telling(t)))
+        return product and product / math.hypot(
+            *(n for t, n in counts.items() if _is_informative(t))
+        )
 
     def __hash__(self) -> int:
         return hash((self.words, self.profile[:2]))
@@ -65,13 +68,15 @@ def term_counts(title: str, text: str, language: str) -> Counter[str]:
 
 
 def profile_of(counts: Mapping[str, float]) -> dict[str, float]:
-    """The commonest terms, the very commonest first, as a unit vector."""
-    telling = nlargest(_PROFILE_SIZE, sorted(filter(_is_telling, counts)), key=counts.__getitem__)
-    length = math.hypot(*(counts[term] for term in telling))
-    return {term: round(counts[term] / length, 4) for term in telling}
+    """Return the commonest terms, in descending order, as a unit vector."""
+    informative = nlargest(
+        _PROFILE_SIZE, sorted(filter(_is_informative, counts)), key=counts.__getitem__
+    )
+    length = math.hypot(*(counts[term] for term in informative))
+    return {term: round(counts[term] / length, 4) for term in informative}
 
 
-def _is_telling(term: str) -> bool:
+def _is_informative(term: str) -> bool:
     return not term.isdigit() and (len(term) > 1 or not term.isascii())
 
 

@@ -9,18 +9,18 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from webcrawl.core.containers import Recent
-from webcrawl.policy.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
+from webcrawl.policy.traps.evidence import MAX_RULES, Finding, HostState, is_spot_check
 from webcrawl.policy.traps.shapes import Address, is_token
 
 PAIRS = 5
 PAGES = 3
-PAIRS_AT_A_PATH = 2  # unless the value looks like a session's, which is the same all over a site
-PAIRS_OF_ONE_PAGE = 20  # for such a value
+PAIRS_AT_A_PATH = 2  # This does not apply to a session's id, which is the same all over a site.
+PAIRS_OF_ONE_PAGE = 20  # For a session's id, this many pairs are enough even from a single page.
 
 VALUES = 10
 
-_NOTE = "alias "
-_NOTE_AT_PATH = "alias-at "
+_KEY = "alias "
+_KEY_AT_PATH = "alias-at "
 _MATTERS = -1
 _MOST_ARGUMENTS = 12
 _LONGEST_VALUE = 40
@@ -49,15 +49,15 @@ class _Sample(NamedTuple):
 
 class Aliases:
     def __init__(self) -> None:
-        # By key without one parameter, and that parameter. "" stands for none.
+        # A sample's key is the page's key without one parameter, and that parameter's name or "".
         self._samples: Recent[tuple[str, str], _Sample] = Recent(20_000)
 
-    def learn(self, finding: Finding, notes: Notes) -> None:
+    def learn(self, finding: Finding, state: HostState) -> None:
         page, content = finding.page, finding.content
         if content.not_found is not None or len(page.arguments) > _MOST_ARGUMENTS:
             return
         sample = _Sample(str(page), content.digest, finding.cluster, content.leads)
-        self._samples[str(page.without(*_idle_names(page, notes))), ""] = sample
+        self._samples[str(page.without(*_ignorable_names(page, state))), ""] = sample
         for name in page.names:
             rest = str(page.without(name))
             sibling, bare = self._samples.get((rest, name)), self._samples.get((rest, ""))
@@ -65,28 +65,32 @@ class Aliases:
             # A session's first page has no id yet, and may well differ for that reason.
             is_session = is_token(page.value(name))
             if sibling and sibling.key != sample.key:
-                _note_pair(notes, page, name, sample, sibling)
+                _record_pair(state, page, name, sample, sibling)
             elif bare and bare.key == rest and (_agree(sample, bare) or not is_session):
-                _note_pair(notes, page, name, sample, bare)
+                _record_pair(state, page, name, sample, bare)
 
-    def alias(self, page: Address, notes: Notes) -> Alias | None:
-        if not (names := _idle_names(page, notes)):
+    def alias(self, page: Address, state: HostState) -> Alias | None:
+        if not (names := _ignorable_names(page, state)):
             return None
         is_session = any(is_token(page.value(name)) for name in names)
         if not is_session and is_spot_check(page.without(*names)):
             return None
-        evidence = _evidence(names[0], Record(*notes.read(_NOTE + names[0])))
+        evidence = _evidence(names[0], Record(*state.read(_KEY + names[0])))
         rest = str(page.without(*names))
         samples = (self._samples.get((rest, name)) for name in ["", *names])
         is_known = any(sample and sample.key != str(page) for sample in samples)
         return Alias(rest, evidence, is_known, is_session)
 
 
-def rules_in(notes: Mapping[str, Any]) -> Iterator[str]:
-    """The evidence against each parameter that a host's notes take to be idle."""
-    for name, note in notes.items():
-        if name.startswith(_NOTE) and note != _MATTERS and (record := Record(*note)).pairs >= PAIRS:
-            yield _evidence(name.removeprefix(_NOTE), record)
+def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the evidence against each parameter that a host's state marks as ignorable."""
+    for name, stored in state.items():
+        if (
+            name.startswith(_KEY)
+            and stored != _MATTERS
+            and (record := Record(*stored)).pairs >= PAIRS
+        ):
+            yield _evidence(name.removeprefix(_KEY), record)
 
 
 def _evidence(name: str, record: Record) -> str:
@@ -98,36 +102,36 @@ def _agree(one: _Sample, other: _Sample) -> bool:
     return one.digest == other.digest or (one.cluster, one.leads) == (other.cluster, other.leads)
 
 
-def _note_pair(notes: Notes, page: Address, name: str, one: _Sample, other: _Sample) -> None:
-    at_path, value = _note_at_path(page, name), page.value(name)
-    note, before = notes.read(_NOTE + name), notes.read(at_path)
-    has_room = before is not None or len(notes.names(_NOTE_AT_PATH)) < MAX_NOTES
-    if _MATTERS in (note, before):
+def _record_pair(state: HostState, page: Address, name: str, one: _Sample, other: _Sample) -> None:
+    at_path, value = _key_at_path(page, name), page.value(name)
+    stored, before = state.read(_KEY + name), state.read(at_path)
+    has_room = before is not None or len(state.names(_KEY_AT_PATH)) < MAX_RULES
+    if _MATTERS in (stored, before):
         return
     if not _agree(one, other):
         # Under a session's id, a page's teasers may still change from one visit to the next.
-        if (has_room or note) and not (is_token(value) and one.cluster == other.cluster):
-            notes.write(at_path if has_room else _NOTE + name, _MATTERS)
+        if (has_room or stored) and not (is_token(value) and one.cluster == other.cluster):
+            state.write(at_path if has_room else _KEY + name, _MATTERS)
         return
-    if note is None and len(notes.names(_NOTE)) >= MAX_NOTES:
+    if stored is None and len(state.names(_KEY)) >= MAX_RULES:
         return
     if has_room and not is_token(value):
-        notes.write(at_path, min((before or 0) + 1, PAIRS_AT_A_PATH))
-    record = Record(*note or (0, [], [], []))
+        state.write(at_path, min((before or 0) + 1, PAIRS_AT_A_PATH))
+    record = Record(*stored or (0, [], [], []))
     pages = list(dict.fromkeys([*record.pages, other.digest]))[:PAGES]
     values = [*record.values, value, Address.of(other.key).value(name)]
     values = list(dict.fromkeys(value[:_LONGEST_VALUE] for value in values))[:VALUES]
-    notes.write(_NOTE + name, Record(record.pairs + 1, pages, values, [other.key, one.key]))
+    state.write(_KEY + name, Record(record.pairs + 1, pages, values, [other.key, one.key]))
 
 
-def _idle_names(page: Address, notes: Notes) -> list[str]:
-    return [name for name in page.names if _is_idle(page, name, notes)]
+def _ignorable_names(page: Address, state: HostState) -> list[str]:
+    return [name for name in page.names if _is_ignorable(page, name, state)]
 
 
-def _is_idle(page: Address, name: str, notes: Notes) -> bool:
-    if (note := notes.read(_NOTE + name)) in (None, _MATTERS):
+def _is_ignorable(page: Address, name: str, state: HostState) -> bool:
+    if (stored := state.read(_KEY + name)) in (None, _MATTERS):
         return False
-    record, at_path = Record(*note), notes.read(_note_at_path(page, name)) or 0
+    record, at_path = Record(*stored), state.read(_key_at_path(page, name)) or 0
     proven = record.pairs >= PAIRS and len(record.pages) >= PAGES
     if is_token(page.value(name)):
         return at_path != _MATTERS and (proven or record.pairs >= PAIRS_OF_ONE_PAGE)
@@ -135,5 +139,5 @@ def _is_idle(page: Address, name: str, notes: Notes) -> bool:
     return proven and tried and at_path >= PAIRS_AT_A_PATH
 
 
-def _note_at_path(page: Address, name: str) -> str:
-    return f"{_NOTE_AT_PATH}{name} {page.path_shape}"
+def _key_at_path(page: Address, name: str) -> str:
+    return f"{_KEY_AT_PATH}{name} {page.path_shape}"

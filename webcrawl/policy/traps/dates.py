@@ -44,7 +44,11 @@ def words_of(line: str) -> list[str]:
 
 
 def undated_words(line: str) -> list[str]:
-    """A bare number is taken for a day or a year beside a date's name, or among its own kind."""
+    """Return the words of a line that are not part of a date.
+
+    A bare number is taken for a day or a year if the line names a month or a weekday, or holds only
+    such numbers.
+    """
     words = words_of(_DATE_AND_TIME.sub(" ", line))
     others = [word for word in words if not _PART_OF_A_DATE.fullmatch(word)]
     if others and _NAMES.isdisjoint(others):

@@ -7,12 +7,12 @@ from webcrawl.policy.traps.shapes import Address
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import target_of
 
-MAX_NOTES = 100  # of each kind for a host, since they travel with every lease
+MAX_RULES = 100  # A host keeps this many of each kind, since they travel with every lease.
 SPOT_CHECK_EVERY = 10
 
 
-class Notes(Protocol):
-    """A host's notes, which its workers share. Writing None removes one."""
+class HostState(Protocol):
+    """A host's state, which all workers share. Writing None removes an entry."""
 
     def read(self, name: str) -> Any: ...
 
@@ -32,10 +32,10 @@ class Finding(NamedTuple):
 
     @property
     def cluster(self) -> tuple[str, int]:
-        """The same for pages that are duplicates of each other, and go by one title."""
+        """Return a value that is the same for pages that are duplicates and share a title."""
         return self.original or str(self.page), self.content.title
 
 
 def is_spot_check(page: Address) -> bool:
-    """A rule is made from the first pages alone, so a few of the rest are fetched anyway."""
+    """Return whether to fetch a page despite a rule, which was learnt from a few pages only."""
     return fingerprint(target_of(str(page))) % SPOT_CHECK_EVERY == 0

@@ -1,8 +1,8 @@
-"""What a page has to say, without what its URL alone accounts for. Made by the reader.
+"""Content fingerprints, which leave out whatever a page's URL alone accounts for.
 
 Calendars, faceted listings and growing paths make endless pages that are no duplicates of each
-other: each has its own date, selection or path. With those masked, the parts that are left have
-all been seen before.
+other: each has its own date, selection or path. With those masked, the parts that are left have all
+been seen before.
 """
 
 import re
@@ -39,16 +39,16 @@ _NOTHING_LISTED = re.compile(
 
 
 class ContentFingerprint(NamedTuple):
-    digest: int  # of the title, text, images and links, whatever the URL's own arguments are
+    digest: int  # a digest of the title, text, images and links, without the URL's own arguments
     text: int  # a digest of the title and the text alone
     title: int
     leads: int  # a digest of the images and the links alone
     is_short: bool
-    not_found: int | None  # if it is worded like a soft 404: a digest of that wording
+    not_found: int | None  # a digest of the wording, if the page is worded like a soft 404
     lists_nothing: bool
-    # For a page that looks made up: digests of its masked parts.
-    clauses: dict[int, int] | None = None  # with their lengths in words
-    references: dict[int, str] | None = None  # images, and links elsewhere with their shapes
+    # These hold digests of the masked parts of a page that looks generated from its URL.
+    clauses: dict[int, int] | None = None  # each clause's length in words
+    references: dict[int, str] | None = None  # each link's shape, or "" for an image
 
 
 def fingerprint_content(key: str, document: Document, content: bytes) -> ContentFingerprint:
@@ -77,13 +77,13 @@ def fingerprint_content(key: str, document: Document, content: bytes) -> Content
 
 
 def _wording(key: str, text: str) -> int:
-    """The same for all of a site's error pages, though each quotes what was asked for."""
+    """Return a digest that all of a site's error pages share, though each quotes its URL."""
     asked = set(dates.words_of(unquote_plus(target_of(key))))
     return _digest(*(w for w in dates.words_of(text) if w not in asked and not w[0].isdigit()))
 
 
 def _links_elsewhere(page: Address, links: list[Link]) -> Iterator[str]:
-    """Each link without what it may have from this page's URL."""
+    """Yield each link without the arguments that it may have taken from this page's URL."""
     here, names = page.origin + page.path, page.names
     for link in links:
         if "?" not in link.key and ";" not in link.key:
@@ -100,11 +100,11 @@ def _with_masked_parts(
     target = target_of(str(page))
     dated_url = dates.in_url(target)
     dated = dated_url or dates.in_text(f"{document.title[:200]}\n{document.text[:100]}")
-    variants = _facets(page, document.links) | _offshoots(page, document.links)
+    variants = _facets(page, document.links) | _path_variants(page, document.links)
     if not dated and not variants:
         return fingerprint
 
-    # What the URL says is no news, and a link's text is accounted for by its target.
+    # Words from the URL are nothing new, and a link's text is accounted for by its target.
     masked = {word for link in document.links for word in dates.words_of(link.text)}
     if dated_url or variants:
         masked.update(dates.words_of(unquote_plus(target)))
@@ -120,7 +120,7 @@ def _with_masked_parts(
 
 
 def _facets(page: Address, links: Iterable[Link]) -> set[Address]:
-    """The links that change this page's own selection, if there is more than one way to."""
+    """Return the links that change this page's query, if they vary more than one parameter."""
     own, here = set(page.arguments), page.origin + page.path
     nearby = (Address.of(link.key) for link in links if own and link.key.startswith(here))
     variants = {t for t in nearby if t.path == page.path and len(own - set(t.arguments)) <= 1}
@@ -129,8 +129,8 @@ def _facets(page: Address, links: Iterable[Link]) -> set[Address]:
     return variants if len(varied) > 1 else set()
 
 
-def _offshoots(page: Address, links: Iterable[Link]) -> set[Address]:
-    """The links that lengthen this page's path, and those that vary it before its end."""
+def _path_variants(page: Address, links: Iterable[Link]) -> set[Address]:
+    """Return the links that lengthen this page's path, or vary it before its end."""
     if len(segments := page.segments) < 2:
         return set()
     section, slashes = f"{page.origin}/{segments[0]}/", len(segments) + 2
@@ -145,7 +145,10 @@ def _offshoots(page: Address, links: Iterable[Link]) -> set[Address]:
 
 
 def _named(page: Address, targets: Iterable[Address], dated: bool) -> Iterator[tuple[int, str]]:
-    """Links on a dated page that differ by date alone are one link. Ancestors are no news."""
+    """Yield a digest and a shape for each target that is not an ancestor of the page.
+
+    On a dated page, links that differ only by date have one digest.
+    """
     shape = page.shape
     for target in targets:
         if not page.extends(target):

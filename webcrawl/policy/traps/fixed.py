@@ -1,4 +1,4 @@
-"""URLs that no honest site needs, known by their look alone."""
+"""Fixed rules, which refuse a URL as a trap by its form alone."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.urls.resolve import target_of
 
 MAX_SEGMENTS = 30
-MAX_SEGMENT_REPEATS = 2  # of two segments in a row
+MAX_SEGMENT_REPEATS = 2  # A pair of adjacent segments may occur this often.
 MAX_ARGUMENT_REPEATS = 2
 MAX_NAME_REPEATS = 30
 
@@ -22,7 +22,8 @@ def fixed_rule(url: str, max_length: int) -> Reason | None:
     if path.count("/") > MAX_SEGMENTS:
         return Reason.PATH_TOO_DEEP
     if path.count("/") > MAX_SEGMENT_REPEATS + 1:
-        # Short and numeric segments repeat honestly, in dates, map tiles and hashed folders.
+        # Short and numeric segments repeat in ordinary URLs, such as dates, map tiles and hashed
+        # folders.
         steps = [
             f"{one}/{other}"
             for one, other in pairwise(path.split("/"))

@@ -23,7 +23,7 @@ class Mirror(NamedTuple):
 def url_rank(
     key: str, *, canonical: str | None, preferred_host: str | None, is_seeded: bool
 ) -> int:
-    """How much a site prefers this form of a URL. The weightiest sign comes first."""
+    """Return how much a site prefers this form of a URL. Earlier signs outrank later ones."""
     host = host_of(key)
     signs = (
         canonical in (None, key),
@@ -48,7 +48,7 @@ class Mirrors:
         self._pairs: Recent[tuple[str, str], Counter[bool]] = Recent(1000)
 
     def learn(self, finding: Finding, preferred_host: str | None) -> Mirror | None:
-        """A mirror, at the moment when there is evidence enough for it."""
+        """Compare a page with its counterpart, and return a mirror once one is proven."""
         if finding.content.not_found is not None:
             return None
         key = str(finding.page)

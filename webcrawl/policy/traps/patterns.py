@@ -1,8 +1,9 @@
 """URL patterns that keep giving nothing new are demoted, and then stopped.
 
-A pattern's streak is the number of barren pages that it has given in a row. One fruitful page
-ends the streak, and also that of the page that led to it: a list is as good as what it lists.
-Demotion is what gives those pages their chance to come first.
+A pattern's streak is the number of pages in a row that held nothing new. One productive page ends
+the streak, and also that of the page that led to it, since a list is as good as what it lists.
+Demotion gives those pages their chance to come first. A pattern is recursive if its pages are found
+on pages of its own kind.
 """
 
 from collections.abc import Iterator, Mapping
@@ -11,17 +12,18 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from webcrawl.core.containers import Recent
-from webcrawl.policy.traps.evidence import MAX_NOTES, Finding, Notes, is_spot_check
+from webcrawl.policy.traps.evidence import MAX_RULES, Finding, HostState, is_spot_check
 from webcrawl.policy.traps.shapes import Address
 
 DEMOTE_AT = 15
 STOP_AT = 40
-STOP_FOLDER_AT = 80  # its pages have less in common
+STOP_FOLDER_AT = 80  # The limit is higher because a folder's pages have less in common.
 
-_NOTE = "pattern "
-_NEW_SHARE = 0.1  # of a page's words, below which they are a counter or a clock
-_FRUITFUL_PER_EXTRA_TRY = 10  # for a pattern that feeds on itself. Any other has an end
-_DEAD_END_AT = 5  # pages of a shape with nothing new, after which a link to one more is no news
+_KEY = "pattern "
+_NEW_SHARE = 0.1  # New words below this share of a page are taken for a counter or a clock.
+_PRODUCTIVE_PER_EXTRA_TRY = 10  # This applies to a recursive pattern. Any other has an end.
+# After this many pages of a shape with nothing new, a link to one more is not new either.
+_DEAD_END_AT = 5
 
 
 class Lack(StrEnum):
@@ -29,7 +31,7 @@ class Lack(StrEnum):
 
     NOT_FOUND = "says that it was not found, in the words of other pages"
     REPEAT = "repeats another page"
-    # These count only against a pattern that feeds on itself.
+    # These count only against a recursive pattern.
     SHORT_OR_ALIKE = "is nearly the same as another page"
     EMPTY_LIST = "lists nothing"
     NO_NEWS = "has no new text, image or link, apart from dates and its own URL"
@@ -38,17 +40,17 @@ class Lack(StrEnum):
 class Streak(NamedTuple):
     length: int
     stops_at: int
-    example: str  # and what was wrong with it
+    example: str  # a page, and what was wrong with it
 
 
 class Verdict(NamedTuple):
-    stopped: bool  # or else demoted
+    stopped: bool  # If false, the pattern is only demoted.
     evidence: str
 
 
 @lru_cache(maxsize=4096)
 def patterns_of(page: Address, parent: Address | None) -> Mapping[str, int]:
-    """The patterns that a URL falls into, each with the streak that stops it."""
+    """Return the patterns that a URL falls into, each with the streak that stops it."""
     patterns, shape = {}, page.shape
     if page.arguments or shape != str(page):
         patterns[shape] = STOP_AT
@@ -65,24 +67,24 @@ def patterns_of(page: Address, parent: Address | None) -> Mapping[str, int]:
     return patterns
 
 
-def verdict_on(page: Address, parent: Address | None, notes: Notes) -> Verdict | None:
-    if not notes.names(_NOTE):
+def verdict_on(page: Address, parent: Address | None, state: HostState) -> Verdict | None:
+    if not state.names(_KEY):
         return None
     verdicts = [
         Verdict(streak.length >= streak.stops_at, _evidence(pattern, streak))
         for pattern in patterns_of(page, parent)
-        if (streak := _streak(notes, pattern)) and streak.length >= DEMOTE_AT
+        if (streak := _streak(state, pattern)) and streak.length >= DEMOTE_AT
     ]
-    if verdicts and is_spot_check(page) and not (parent and _descends(page, parent, notes)):
+    if verdicts and is_spot_check(page) and not (parent and _descends(page, parent, state)):
         return None
     return max(verdicts, default=None)
 
 
-def rules_in(notes: Mapping[str, Any]) -> Iterator[str]:
-    """The evidence against each pattern that a host's notes demote or stop."""
-    for name, note in notes.items():
-        if name.startswith(_NOTE) and (streak := Streak(*note)).length >= DEMOTE_AT:
-            yield _evidence(name.removeprefix(_NOTE), streak)
+def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the evidence against each pattern that a host's state demotes or stops."""
+    for name, stored in state.items():
+        if name.startswith(_KEY) and (streak := Streak(*stored)).length >= DEMOTE_AT:
+            yield _evidence(name.removeprefix(_KEY), streak)
 
 
 def _evidence(pattern: str, streak: Streak) -> str:
@@ -94,27 +96,28 @@ def _evidence(pattern: str, streak: Streak) -> str:
 class Patterns:
     def __init__(self) -> None:
         self._seen: Recent[int, None] = Recent(50_000)  # digests of pages and their parts
-        self._fruitful: Recent[str, int] = Recent(10_000)  # pages so far, by pattern
-        self._barren: Recent[str, int] = Recent(10_000)  # pages in a row, by shape
+        self._productive: Recent[str, int] = Recent(10_000)  # each pattern's productive pages
+        self._unproductive: Recent[str, int] = Recent(10_000)  # each shape's streak
 
-    def learn(self, finding: Finding, notes: Notes) -> None:
+    def learn(self, finding: Finding, state: HostState) -> None:
         page, parent = finding.page, finding.parent
         own, lack = patterns_of(page, parent), self._lack_of(finding)
-        self._barren[page.shape] = self._barren.get(page.shape, 0) + 1 if lack else 0
+        self._unproductive[page.shape] = self._unproductive.get(page.shape, 0) + 1 if lack else 0
         if lack is None:
             for pattern in own:
-                self._fruitful[pattern] = self._fruitful.get(pattern, 0) + 1
+                self._productive[pattern] = self._productive.get(pattern, 0) + 1
             for pattern in [*own, *(patterns_of(parent, None) if parent else ())]:
-                notes.write(_NOTE + pattern, None)
+                state.write(_KEY + pattern, None)
             return
         is_sure = lack in (Lack.NOT_FOUND, Lack.REPEAT)
-        feeds_itself = parent is not None and _descends(page, parent, notes)
-        if is_sure and not (parent and page.extends(parent)):  # one bad folder condemns no other
+        is_recursive = parent is not None and _descends(page, parent, state)
+        # One bad folder must not count against the others.
+        if is_sure and not (parent and page.extends(parent)):
             own = patterns_of(page, None)
-        for pattern, stops_at in own.items() if is_sure or feeds_itself else ():
-            earned = self._fruitful.get(pattern, 0)
-            earned //= _FRUITFUL_PER_EXTRA_TRY if feeds_itself else 1
-            _lengthen(notes, pattern, stops_at + earned, f"{page}, which {lack}")
+        for pattern, stops_at in own.items() if is_sure or is_recursive else ():
+            earned = self._productive.get(pattern, 0)
+            earned //= _PRODUCTIVE_PER_EXTRA_TRY if is_recursive else 1
+            _lengthen(state, pattern, stops_at + earned, f"{page}, which {lack}")
 
     def _lack_of(self, finding: Finding) -> Lack | None:
         content = finding.content
@@ -133,7 +136,10 @@ class Patterns:
         return Lack.NO_NEWS if says_nothing_new else None
 
     def _is_copy(self, finding: Finding) -> bool:
-        """The first copy of another origin's page is new here, and may lead to pages that are."""
+        """Return whether a page is a duplicate that counts against its pattern.
+
+        The first copy of another origin's page is new here, and may lead to pages that are new too.
+        """
         if finding.original is None:
             return False
         is_local = finding.original.startswith(finding.page.origin + "/")
@@ -147,7 +153,7 @@ class Patterns:
         new_references = [
             reference
             for reference, shape in references.items()
-            if self._is_new(finding, reference) and self._barren.get(shape, 0) < _DEAD_END_AT
+            if self._is_new(finding, reference) and self._unproductive.get(shape, 0) < _DEAD_END_AT
         ]
         return not new_references and new_words <= _NEW_SHARE * sum(clauses.values())
 
@@ -158,23 +164,23 @@ class Patterns:
         return new
 
 
-def _descends(page: Address, parent: Address, notes: Notes) -> bool:
-    """Whether a page comes from one of its own kind, or from one that may be in a trap itself."""
+def _descends(page: Address, parent: Address, state: HostState) -> bool:
+    """Return whether a page comes from one of its own kind, or one that may be in a trap."""
     return bool(
         (len(parent.segments) > 1 and (page.extends(parent) or page.varies(parent)))
         or parent.shape == page.shape
         or (parent.path == page.path and parent.arguments)
-        or any(_streak(notes, pattern) for pattern in patterns_of(parent, None))
+        or any(_streak(state, pattern) for pattern in patterns_of(parent, None))
     )
 
 
-def _streak(notes: Notes, pattern: str) -> Streak | None:
-    note = notes.read(_NOTE + pattern)
-    return Streak(*note) if note else None
+def _streak(state: HostState, pattern: str) -> Streak | None:
+    stored = state.read(_KEY + pattern)
+    return Streak(*stored) if stored else None
 
 
-def _lengthen(notes: Notes, pattern: str, stops_at: int, example: str) -> None:
-    streak = _streak(notes, pattern)
-    if streak is None and len(names := notes.names(_NOTE)) >= MAX_NOTES:
-        notes.write(min(names, key=lambda name: notes.read(name)[0]), None)
-    notes.write(_NOTE + pattern, Streak(streak.length + 1 if streak else 1, stops_at, example))
+def _lengthen(state: HostState, pattern: str, stops_at: int, example: str) -> None:
+    streak = _streak(state, pattern)
+    if streak is None and len(names := state.names(_KEY)) >= MAX_RULES:
+        state.write(min(names, key=lambda name: state.read(name)[0]), None)
+    state.write(_KEY + pattern, Streak(streak.length + 1 if streak else 1, stops_at, example))

@@ -47,7 +47,7 @@ class Address(NamedTuple):
 
     @property
     def path_shape(self) -> str:
-        """The path with # for each number, and * for each segment that looks made up."""
+        """Return the path with # for each number, and * for each token."""
         return _path_shape(self.path)
 
     @property
@@ -56,7 +56,7 @@ class Address(NamedTuple):
         return self.origin + self.path_shape + (f"?{names}" if names else "")
 
     def extends(self, other: "Address") -> bool:
-        """Whether this path is the other's, or its folder's, and then some."""
+        """Return whether this path continues the other's, or that of its folder."""
         stem = other.path.rpartition("/")[0] if "." in other.path.rpartition("/")[2] else other.path
         deeper = self.path.rstrip("/").count("/") > other.path.rstrip("/").count("/")
         return (
@@ -64,7 +64,7 @@ class Address(NamedTuple):
         )
 
     def varies(self, other: "Address") -> bool:
-        """Whether this path is the other's with a segment added or changed, as facets make them."""
+        """Return whether this path is the other's with one segment added or changed."""
         ours, theirs = self.segments, other.segments
         return (
             len(ours) >= max(len(theirs), 3)
@@ -78,7 +78,7 @@ def name_of(argument: str) -> str:
 
 
 def is_token(value: str) -> bool:
-    """Whether a value looks like a session's or a hash, rather than a word or a serial number."""
+    """Return whether a value looks like a session's id or a hash, and not a word or a number."""
     return 8 <= len(value) <= 512 and _TOKEN.fullmatch(value) is not None
 
 

@@ -8,7 +8,7 @@ from webcrawl.documents.directives import Directives
 from webcrawl.fetch.messages import Exchange, Head
 from webcrawl.policy.duplicates.signature import checksum
 from webcrawl.policy.revisits.history import History, Validators
-from webcrawl.policy.revisits.versions import cooled
+from webcrawl.policy.revisits.versions import decayed
 from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.readers import Reading
@@ -82,7 +82,7 @@ def _confirmed(history: History, exchange: Exchange, now: float) -> History:
     body, old_etag, old_modified = history.validators
     return history.after(now, changed=False)._replace(
         validators=Validators(body, etag or old_etag, modified or old_modified),
-        outline=cooled(history.outline),
+        outline=decayed(history.outline),
     )
 
 

@@ -60,7 +60,7 @@ def test_at_even_intervals_it_is_cho_and_garcia_molinas_formula():
     assert evidence.rate() * DAY == pytest.approx(-math.log(4.5 / 10.5))
 
 
-def test_a_page_that_always_or_never_changes_has_a_rate_to_go_by():
+def test_a_page_that_always_or_never_changes_has_a_usable_rate():
     always = never = Evidence()
     for _ in range(500):
         always, never = always.after(HOUR, changed=True), never.after(HOUR, changed=False)
@@ -68,14 +68,14 @@ def test_a_page_that_always_or_never_changes_has_a_rate_to_go_by():
     assert never.rate() == 0 < never.rate(DAY) < 1 / DAY
 
 
-def test_a_page_that_wakes_up_is_soon_known_for_it():
+def test_the_rate_soon_follows_a_page_that_starts_to_change():
     evidence = Evidence()
     for interval, changed in [(DAY, False)] * 1000 + [(DAY, True)] * 50:
         evidence = evidence.after(interval, changed=changed)
     assert evidence.rate() * DAY > 0.7
 
 
-def test_a_past_travels_with_its_entry():
+def test_a_history_travels_with_its_entry():
     evidence = Evidence().after(5.5, changed=True).after(900, changed=True)
     history = History(
         2.0, 1.0, True, -(2**63), Validators(7, '"é\t"'), evidence, 0.3, 9.0, True, "AAAA"
@@ -117,7 +117,7 @@ def test_no_shift_of_visits_between_pages_would_buy_more_freshness():
         if policy.interval(other) < policy.ceiling:
             assert worth(one, step) + worth(other, -step) <= worth(one, 0) + worth(other, 0)
     assert policy.interval(Kind(1 / DAY, 5)) < policy.interval(Kind(1 / DAY, 1))
-    assert policy.interval(Kind(40 / DAY, 1)) == policy.ceiling  # it cannot be kept fresh
+    assert policy.interval(Kind(40 / DAY, 1)) == policy.ceiling  # It cannot be kept fresh.
 
 
 def test_a_budget_stays_within_the_floor_and_the_ceiling():
