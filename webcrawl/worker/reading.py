@@ -19,8 +19,8 @@ from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.documents.read import assets_in, read, reparse
 from webcrawl.documents.shells import is_shell
 from webcrawl.fetch.coding import unpack
-from webcrawl.policy.duplicates.signature import checksum
-from webcrawl.policy.duplicates.sketch import sign
+from webcrawl.policy.duplicates.signature import Similarity, checksum
+from webcrawl.policy.duplicates.sketch import permutations, sign
 from webcrawl.policy.revisits.versions import Version, version_of
 from webcrawl.policy.spam.page import inspect
 from webcrawl.policy.topics.relevance import score_topic
@@ -74,6 +74,7 @@ def _version(task: Task, document: Document, content: bytes) -> Version:
 
 def serve(channel: socket.socket) -> None:
     with channel.makefile("rb") as tasks:
+        permutations(Similarity.permutations)  # Making them must not use up a page's time limit.
         channel.sendall(frame("ready"))
         while size := tasks.read(4):
             task: Task = pickle.loads(tasks.read(int.from_bytes(size)))
