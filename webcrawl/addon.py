@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from inspect import isclass
 from pathlib import Path
 from typing import Self
 
@@ -9,14 +10,18 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.settings import Settings
+from scrapy.utils.conf import build_component_list
+from scrapy.utils.misc import load_object
 
+from webcrawl.middlewares.url_filter import UrlFilterMiddleware
+from webcrawl.pipelines.storage import StoragePipeline
 from webcrawl.worker.startup.start import start_worker
 from webcrawl.worker.worker import Worker
 
 _DEFAULTS = {
     "SCHEDULER": "webcrawl.scheduler.Scheduler",
     "CONCURRENT_REQUESTS": 1024,
-    "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,  # the frontier decides
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,  # The frontier decides.
     "CONCURRENT_ITEMS": 1,
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 64 * 1024**2,
     "DOWNLOAD_MAXSIZE": 64 * 1024**2,
@@ -36,6 +41,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+        "webcrawl.middlewares.scoring.ScoringMiddleware": 1,
         "webcrawl.middlewares.assets.AssetMiddleware": 579,
         "webcrawl.middlewares.directives.DirectivesMiddleware": 581,
         "webcrawl.middlewares.rendering.RenderingMiddleware": 585,
@@ -43,8 +49,10 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.blocks.BlockMiddleware": 593,
         "webcrawl.middlewares.revisits.RevisitMiddleware": 595,
         "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
+        "webcrawl.middlewares.robots_fetch.RobotsFetchMiddleware": 605,
         "webcrawl.middlewares.failures.FailureMiddleware": 610,
         "webcrawl.middlewares.topic.TopicMiddleware": 615,
+        "webcrawl.middlewares.host_budget.HostBudgetMiddleware": 619,
         "webcrawl.middlewares.pacing.PacingMiddleware": 620,
         "webcrawl.middlewares.robots.RobotsMiddleware": 630,
         "webcrawl.middlewares.traps.TrapMiddleware": 640,
@@ -54,13 +62,14 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
         "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
         "webcrawl.middlewares.url_filter.UrlFilterMiddleware": 30,
+        "webcrawl.middlewares.sources.SourceMiddleware": 31,
     },
     "ITEM_PIPELINES": {
         "webcrawl.pipelines.duplicates.DuplicatesPipeline": 200,
-        "webcrawl.pipelines.storage.StoragePipeline": 201,  # nothing may come between them
+        "webcrawl.pipelines.storage.StoragePipeline": 201,
     },
     "EXTENSIONS": {
-        "scrapy.extensions.spiderstate.SpiderState": None,  # it pickles
+        "scrapy.extensions.spiderstate.SpiderState": None,  # It uses pickle.
         "webcrawl.extensions.log.JobLog": 0,
         "webcrawl.extensions.items.Items": 0,
         "webcrawl.extensions.state.State": 0,
@@ -118,7 +127,12 @@ class Addon:
             if not settings.getbool(switch):
                 settings["EXTENSIONS_BASE"].set(extension, None, priority="addon")
         assert self._crawler.spider is not None
-        self.worker = start_worker(self._crawler.spider, settings)
+        self.worker = start_worker(
+            self._crawler.spider,
+            settings,
+            filters_urls=_is_enabled(UrlFilterMiddleware, "SPIDER_MIDDLEWARES", settings),
+            stores_pages=_is_enabled(StoragePipeline, "ITEM_PIPELINES", settings),
+        )
         if not self.worker.plan.manifest.own_spider:
             settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, priority="addon")
             # Unlike Scrapy's, these ask for no language.
@@ -132,20 +146,7 @@ class Addon:
         warnings.filterwarnings("ignore", message=r".*\bRedisPipeline\.process_item")
 
 
-def worker_of(crawler: Crawler) -> Worker:
-    addon = crawler.get_addon(Addon)
-    if addon is None:
-        raise NotConfigured("it needs webcrawl.addon.Addon in ADDONS")
-    return addon.worker
-
-
-class Component:
-    """A Scrapy component that serves the crawl's worker."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        self.crawler = crawler
-        self.worker = worker_of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+def _is_enabled(component: type, setting: str, settings: Settings) -> bool:
+    """Return whether the component, or a subclass of it, is among those that a setting enables."""
+    enabled = build_component_list(settings.get_component_priority_dict_with_base(setting))
+    return any(isclass(one) and issubclass(one, component) for one in map(load_object, enabled))

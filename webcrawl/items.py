@@ -1,63 +1,15 @@
-"""The item that the `site` spider yields."""
+"""The item that the `site` spider yields, and any item as JSON."""
 
 import json
 import math
-from dataclasses import dataclass
 from datetime import date, time
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter, is_item
 
-from webcrawl.core.times import iso_time
-from webcrawl.policy.duplicates.index import Verdict
-from webcrawl.worker.ticket import Ticket
+from webcrawl.repository.page import Page
 
-
-@dataclass
-class Page:
-    """A page that may be indexed, with the fields of `webcrawl export`."""
-
-    url: str
-    outcome: str
-    status: int | None
-    content_type: str | None
-    depth: int
-    parent: str | None
-    fetched_at: str
-    title: str | None
-    text: str | None
-    duplicate_of: str | None = None
-    reason: str | None = None
-    fields: dict[str, Any] | None = None  # what `SiteSpider.extract` returned
-    relevance: float | None = None
-    language: str | None = None
-
-    if not TYPE_CHECKING:  # attributes for the pipelines, which are no fields and so not exported
-        ticket = verdict = None
-    else:
-        ticket: Ticket | None = None
-        verdict: Verdict | None = None
-
-    @classmethod
-    def of(cls, ticket: Ticket, fields: dict[str, Any] | None) -> Self:
-        visit = ticket.visit()
-        page = cls(
-            url=visit.entry.url,
-            outcome=visit.outcome.value,
-            status=visit.status,
-            content_type=visit.content_type,
-            depth=visit.entry.depth,
-            parent=visit.entry.parent,
-            fetched_at=iso_time(visit.time),
-            title=visit.title,
-            text=visit.text,
-            reason=visit.reason and visit.reason.value,
-            fields=fields,
-            relevance=visit.relevance,
-            language=visit.language,
-        )
-        page.ticket = ticket
-        return page
+__all__ = ["Page", "as_json"]
 
 
 def _plain(value: Any) -> Any:
@@ -76,5 +28,5 @@ def _plain(value: Any) -> Any:
 
 
 def as_json(item: Any) -> str:
-    """Whatever JSON lacks becomes text."""
+    """Return the item as JSON, with text in the place of any value that JSON lacks."""
     return json.dumps(_plain(item))

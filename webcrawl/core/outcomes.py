@@ -61,6 +61,7 @@ class Reason(StrEnum):
     SITEMAPS_TOO_DEEP = "sitemaps_too_deep", "it is a sitemap behind too many indexes"
     IMPORTS_TOO_DEEP = "imports_too_deep", "it is an asset behind too many style sheets"
     OFF_TOPIC = "off_topic", "more pages off the topic lead to it than WEBCRAWL_TUNNEL_DEPTH allows"
+    FILTERED = "filtered", "one of the project's own spider middlewares dropped the link to it"
     URL_TOO_LONG = "url_too_long", "it is longer than URLLENGTH_LIMIT"
     PATH_TOO_DEEP = "path_too_deep", "its path has too many segments"
     REPEATING_SEGMENTS = "repeating_segments", "a segment of its path keeps repeating"
@@ -79,6 +80,7 @@ class Reason(StrEnum):
     MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
 
     BLOCKED = "blocked", "the operator has blocked its host, or a pattern that it matches"
+    NOT_STORED = "not_stored", "it was fetched, but the storage pipeline is off or passed it over"
     IGNORED = "ignored", "one of the project's own middlewares dropped it"
     # These explain why a URL is still queued.
     MAX_PAGES = "max_pages", "the page budget is spent"
@@ -132,5 +134,5 @@ PAGE_OUTCOMES = (
 # These refusals are decided when a URL's turn comes, and not when it is found.
 AT_ITS_TURN = (
     *(Reason.PRIVATE_ADDRESS, Reason.ROBOTS_TXT, Reason.MEDIA_TYPE, Reason.IGNORED),
-    *(Reason.BLOCKED, Reason.BARREN_HOST, *LEARNT_TRAP_RULES),
+    *(Reason.BLOCKED, Reason.BARREN_HOST, Reason.NOT_STORED, *LEARNT_TRAP_RULES),
 )

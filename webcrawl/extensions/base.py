@@ -2,21 +2,24 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webcrawl.addon import Component
+from webcrawl.worker.glue.component import Component
 
 
+@dataclass(eq=False)
 class Background(Component, ABC):
-    """Runs `_run` for as long as the spider is open."""
+    """An extension that runs `_run` for as long as the spider is open."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+    crawler: Crawler
+
+    def __post_init__(self) -> None:
         self._task: asyncio.Task[None] | None = None
-        crawler.signals.connect(self._open, signals.spider_opened)
-        crawler.signals.connect(self._close, signals.spider_closed)
+        self.crawler.signals.connect(self._open, signals.spider_opened)
+        self.crawler.signals.connect(self._close, signals.spider_closed)
 
     def _open(self) -> None:
         self._task = asyncio.create_task(self._run())

@@ -2,24 +2,28 @@
 
 import asyncio
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
-
-from scrapy.crawler import Crawler
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.saving import UnsavableError, load, save
 from webcrawl.extensions.base import Background
-from webcrawl.repository.job import write_whole
+from webcrawl.repository.job import Job, write_whole
 
 _INTERVAL = 2.0
 
 
+@dataclass(eq=False)
 class State(Background):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._path = self.worker.job.state_path
+    job: Job
+    fail: Callable[[Exception], None]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._path = self.job.state_path
         self._saved = self._path.read_text() if self._path.exists() else "{}"
-        spider: Any = crawler.spider
+        spider: Any = self.crawler.spider
         try:
             spider.state = load(json.loads(self._saved))
         except (UnsavableError, ValueError) as error:
@@ -43,4 +47,4 @@ class State(Background):
                 write_whole(self._path, text)
                 self._saved = text
         except (UnsavableError, OSError) as error:
-            self.worker.fail(UserError(f"The spider's state cannot be saved: {error}."))
+            self.fail(UserError(f"The spider's state cannot be saved: {error}."))

@@ -1,16 +1,22 @@
 """The hosts and patterns that the operator has blocked."""
 
+from dataclasses import dataclass
+
 from scrapy import Request
 
-from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.middlewares.base import leased, refusal
-from webcrawl.worker.ticket import Ticket
+from webcrawl.middlewares.base import BeforeFetch
+from webcrawl.worker.controls import ControlWatcher
+from webcrawl.worker.flow.decisions import Refuse
+from webcrawl.worker.flow.stages import Leased
 
 
-class BlockMiddleware(Component):
-    @leased
-    def process_request(self, ticket: Ticket, request: Request) -> None:
-        block = self.worker.operator.controls.block_on(ticket.entry.url)
-        if block and ticket.entry.role is not Role.ROBOTS:  # another host may be waiting for that
-            raise refusal(ticket, Reason.BLOCKED, block)
+@dataclass(eq=False)
+class BlockMiddleware(BeforeFetch):
+    operator: ControlWatcher
+
+    def before_fetch(self, page: Leased, request: Request) -> Refuse | None:
+        if page.entry.role is Role.ROBOTS:  # Another host may be waiting for this file.
+            return None
+        block = self.operator.controls.block_on(page.entry.url)
+        return Refuse(Reason.BLOCKED, block) if block else None

@@ -1,59 +1,62 @@
 """Cookies, kept for each host apart."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.settings import Settings
 
-from webcrawl.addon import Component
 from webcrawl.fetch.cookies import Cookie, cookie_header, updated
 from webcrawl.frontier.host import Host
-from webcrawl.middlewares.base import leased
-from webcrawl.worker.ticket import Ticket
+from webcrawl.middlewares.base import AfterFetch, BeforeFetch
+from webcrawl.worker.flow.stages import Fetched, Leased
+from webcrawl.worker.plan import Plan
 
 _NOTE = "cookies"
 
 
-class CookieMiddleware(Component):
-    """Cookies are in the host's notes, unless they are a login's: those stay in this process."""
+@dataclass(eq=False)
+class CookieMiddleware(BeforeFetch, AfterFetch):
+    """Cookies are kept in the host's state. Those of a login stay in this process."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        if not crawler.settings.getbool("COOKIES_ENABLED"):
+    settings: Settings
+    plan: Plan
+
+    def __post_init__(self) -> None:
+        if not self.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        self._logins = self.worker.plan.logins
+        self._logins = self.plan.logins
         self._private: dict[tuple[str, str], list[Cookie]] = {}
 
-    @leased
-    def process_request(self, ticket: Ticket, request: Request) -> None:
+    def before_fetch(self, page: Leased, request: Request) -> None:
         if request.meta.get("dont_merge_cookies"):
             return
         if request.cookies:
-            self._update(ticket.origin.host, request, list(_as_set_cookie(request)))
-        if header := self._header(ticket.origin.host, request):
+            self._update(page.origin.host, request, list(_as_set_cookie(request)))
+        if header := self._header(page.origin.host, request):
             request.headers[b"Cookie"] = header.encode("latin-1")
 
-    @leased
-    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
-        host = ticket.origin.host
+    def after_fetch(self, page: Fetched, request: Request, response: Response) -> Fetched:
+        host = page.origin.host
         if request.meta.get("dont_merge_cookies"):
-            return response
+            return page
         if 300 <= response.status < 400:
             sent, due = request.headers.get(b"Cookie") or b"", self._header(host, request)
-            ticket.missed_cookie = due.count(";") + bool(due) > sent.count(b";") + bool(sent)
-        if set_cookie := ticket.exchange and ticket.exchange.head.all("set-cookie"):
-            ticket.gained_cookie = self._update(host, request, set_cookie)
-        return response
+            has_missed = due.count(";") + bool(due) > sent.count(b";") + bool(sent)
+            page = replace(page, missed_cookie=has_missed)
+        if set_cookie := page.exchange.head.all("set-cookie"):
+            page = replace(page, gained_cookie=self._update(host, request, set_cookie))
+        return page
 
     def _header(self, host: Host, request: Request) -> str:
         cookies = self._cookies(host, _jar_of(request))
         return (cookie_header(cookies, request.url) or "") if cookies else ""
 
     def _update(self, host: Host, request: Request, set_cookie: list[str]) -> bool:
-        """Returns whether any cookie is new."""
+        """Store the cookies, and return whether any is new."""
         before = self._cookies(host, jar := _jar_of(request))
         after = updated(before, request.url, set_cookie)
         if (host.name, jar) in self._private:

@@ -1,14 +1,13 @@
-"""Robots meta tags and X-Robots-Tag: obeyed, or on the user's own hosts only recorded."""
+"""Robots meta tags and X-Robots-Tag. They are obeyed, or only recorded on the user's own hosts."""
 
-from scrapy import Request
+from dataclasses import replace
+
 from scrapy.http import Response
 
-from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.directives import Directives, from_headers
-from webcrawl.fetch.messages import Exchange
-from webcrawl.middlewares.base import leased
-from webcrawl.worker.ticket import Ticket
+from webcrawl.middlewares.base import AfterParse
+from webcrawl.worker.flow.stages import Parsed
 
 _REMARKS = {
     Directives.NOINDEX: Reason.NOINDEX,
@@ -17,22 +16,13 @@ _REMARKS = {
 }
 
 
-class DirectivesMiddleware(Component):
-    @leased
-    async def process_response(
-        self, ticket: Ticket, request: Request, response: Response
-    ) -> Request | Response:
-        if ticket.entry.role is Role.ROBOTS:  # this is the last of ours, and no spider wants it
-            return request
-        if ticket.entry.role is Role.PAGE and ticket.exchange and ticket.is_open:
-            self._apply(ticket, ticket.exchange)
-        await self.worker.prioritizer.weigh_ahead(ticket)  # now that its nofollow is known
-        return response
-
-    def _apply(self, ticket: Ticket, exchange: Exchange) -> None:
-        in_headers = from_headers(exchange.head.all("x-robots-tag"))
-        directives = ticket.reading.document.directives | in_headers
-        if directives and ticket.is_own:
-            ticket.remark = ticket.remark or next(r for d, r in _REMARKS.items() if d in directives)
-        else:
-            ticket.restrictions = directives
+class DirectivesMiddleware(AfterParse):
+    def after_parse(self, page: Parsed, response: Response) -> Parsed | None:
+        in_headers = from_headers(page.exchange.head.all("x-robots-tag"))
+        directives = page.reading.document.directives | in_headers
+        if not directives or page.entry.role is not Role.PAGE:
+            return None
+        if not page.is_own:
+            return replace(page, restrictions=directives)
+        remark = next(remark for one, remark in _REMARKS.items() if one in directives)
+        return replace(page, remark=page.remark or remark)

@@ -1,85 +1,88 @@
-"""Pacing: tell the frontier, as soon as a response is in, when its host may be asked again."""
+"""The crawl delay: when a host may be asked again, by the user's delay and by the host's wishes.
+
+The frontier does the waiting. This middleware tells it how long, as soon as a response is in.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.host import RETRY_KEY
 from webcrawl.frontier.origin import crawl_delay
-from webcrawl.middlewares.base import leased
+from webcrawl.middlewares.base import AfterFetch, BeforeFetch, OnError
 from webcrawl.policy.politeness.failures import Trouble, trouble_with
 from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
-from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.flow.decisions import PutBack
+from webcrawl.worker.flow.stages import Fetched, Leased
+from webcrawl.worker.flow.turns import Turns
+from webcrawl.worker.plan import Plan
 
 _SHORT_WAIT = 0.05
-_CLOCK_LAG = 0.1  # our idea of the store's time is behind by as long as its last answer took
+_CLOCK_LAG = 0.1  # Our idea of the store's time is behind by as long as its last answer took.
 
 
-class PacingMiddleware(Component):
-    @leased
-    def process_request(self, ticket: Ticket, request: Request) -> Request | None:
-        """Put back a lease that the host's budget, or news since its grant, has overtaken."""
-        host, now = ticket.origin.host, self.worker.dispatcher.now()
-        is_new_page = ticket.entry.role is Role.PAGE and not ticket.entry.own_history
-        budget = ticket.options.max_pages_per_host if is_new_page else None
-        usual = self._pace(ticket, 0.0)
-        slots = self._slots(ticket, usual)
-        due = max(host.not_before, host.read(RETRY_KEY) or 0.0)
-        due = max(due, 0.0 if ticket.is_own else ticket.origin.crawl_delay_ends)
-        if budget and ticket.lease.host_pages >= budget:
-            ticket.release(hold=Reason.MAX_PAGES_PER_HOST)
-        elif budget and ticket.lease.host_pages + ticket.lease.host_leases >= budget:
-            ticket.release(_SHORT_WAIT)  # until it is known whether the open leases were pages
-        elif due > now:
-            ticket.release(due - now, hold=self._hold(ticket, 0.0) if due > now + 1 else "")
-        elif host.in_flight >= slots:
-            ticket.release(_SHORT_WAIT, slots=slots, pace=usual)
-        else:
-            ticket.begin_request(now)
-            return None
-        ticket.put_back()
-        return request
+@dataclass(eq=False)
+class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
+    plan: Plan
+    turns: Turns
+    now: Callable[[], float]
+    delay_at: Callable[[str], float]
 
-    @leased
-    def process_response(self, ticket: Ticket, request: Request, response: Response) -> Response:
-        head = ticket.exchange.head if ticket.exchange else None
-        now = self.worker.dispatcher.now()
-        asked = retry_after(head.get("retry-after"), head.get("date"), now) if head else 0.0
-        if asked:  # a control may cut the frontier's wait short
-            ticket.origin.host.write(RETRY_KEY, now + asked + _CLOCK_LAG)
-        self._release(ticket, asked, trouble_with(response.status) in (None, Trouble.BROKEN))
-        return response
+    def before_fetch(self, page: Leased, request: Request) -> PutBack | None:
+        """Put back a lease that was granted before the host asked for a wait."""
+        host, now, usual = page.origin.host, self.now(), self.pace(page, 0.0)
+        slots = self._slots(page, usual)
+        if (wait := max(host.not_before, host.read(RETRY_KEY) or 0.0) - now) > 0:
+            return PutBack(wait)
+        if not page.is_own and (wait := page.origin.crawl_delay_ends - now) > 0:
+            return PutBack(wait, slots, usual, self._hold(page, 0.0))
+        if host.in_flight >= slots:
+            return PutBack(_SHORT_WAIT, slots, usual)
+        self.turns.begin(page)
+        return None
 
-    @leased
-    def process_exception(self, ticket: Ticket, request: Request, exception: Exception) -> None:
-        if ticket.sent_at and not isinstance(exception, IgnoreRequest):
-            asked = exception.wait if isinstance(exception, NotNowError) else 0.0
-            self._release(ticket, asked, well=False)
+    def after_fetch(self, page: Fetched, request: Request, response: Response) -> None:
+        head, now = page.exchange.head, self.now()
+        if asked := retry_after(head.get("retry-after"), head.get("date"), now):
+            # The frontier's own wait is not enough, because a control may cut it short.
+            page.origin.host.write(RETRY_KEY, now + asked + _CLOCK_LAG)
+        is_well = trouble_with(response.status) in (None, Trouble.BROKEN)
+        # A robots.txt has yet to be read, and may ask for a delay.
+        may_overlap = is_well and page.entry.role is not Role.ROBOTS
+        self._end_turn(page, page.exchange.seconds, asked, may_overlap)
 
-    def _release(self, ticket: Ticket, asked: float, well: bool) -> None:
-        now = self.worker.dispatcher.now()
-        usual = self._pace(
-            ticket, ticket.exchange.seconds if ticket.exchange else now - ticket.sent_at
-        )
+    def on_error(self, page: Leased, request: Request, error: Exception) -> None:
+        if self.turns.has_begun(page) and not isinstance(error, IgnoreRequest):
+            asked = error.wait if isinstance(error, NotNowError) else 0.0
+            self._end_turn(page, self.now() - page.leased_at, asked, may_overlap=False)
+
+    def pace(self, page: Leased, response_time: float) -> float:
+        """Return the seconds between this response and the next request to the same host."""
+        return pace(self.delay_at(page.lease.host), response_time, _crawl_delay(page))
+
+    def _end_turn(
+        self, page: Leased, response_time: float, asked: float, may_overlap: bool
+    ) -> None:
+        usual = self.pace(page, response_time)
         if asked:
-            ticket.origin.host.not_before = now + asked
+            page.origin.host.not_before = self.now() + asked
         wait = max(usual, asked)
-        slots = self._slots(ticket, wait) if well else 1
-        ticket.release(wait, slots=slots, pace=usual, hold=self._hold(ticket, asked))
+        slots = self._slots(page, wait) if may_overlap else 1
+        self.turns.end(page, wait, slots, usual, self._hold(page, asked))
 
-    def _hold(self, ticket: Ticket, asked: float) -> str:
-        delay, max_wait = ticket.delay, self.worker.plan.tuning.max_wait
-        too_slow = asks_too_much(self._crawl_delay(ticket), asked, delay, max_wait)
-        return Reason.HOST_TOO_SLOW if too_slow else ""
+    def _hold(self, page: Leased, asked: float) -> str:
+        delay, max_wait = self.delay_at(page.lease.host), self.plan.tuning.max_wait
+        is_too_slow = asks_too_much(_crawl_delay(page), asked, delay, max_wait)
+        return Reason.HOST_TOO_SLOW if is_too_slow else ""
 
-    def _pace(self, ticket: Ticket, response_time: float) -> float:
-        return pace(ticket.delay, response_time, self._crawl_delay(ticket))
+    def _slots(self, page: Leased, wait: float) -> int:
+        return 1 if wait else page.options.host_concurrency
 
-    def _crawl_delay(self, ticket: Ticket) -> float:
-        return 0.0 if ticket.is_own else crawl_delay(ticket.origin.host)
 
-    def _slots(self, ticket: Ticket, wait: float) -> int:
-        return 1 if wait else ticket.options.host_concurrency
+def _crawl_delay(page: Leased) -> float:
+    return 0.0 if page.is_own else crawl_delay(page.origin.host)

@@ -1,62 +1,66 @@
 """Redirects: each hop is recorded, and its target is admitted and paced like any link."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from webcrawl.addon import Component
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import RESOURCES, Outcome, Reason, Role
-from webcrawl.middlewares.base import leased
+from webcrawl.middlewares.base import AfterFetch, Step
 from webcrawl.policy.entry import Entry, key_of
-from webcrawl.urls.resolve import target_of, try_resolve
+from webcrawl.urls.redirects import follow, redirect_target
+from webcrawl.urls.resolve import target_of
+from webcrawl.worker.flow.decisions import Fail, Keep
+from webcrawl.worker.flow.links import LinkQueue
+from webcrawl.worker.flow.stages import Fetched
 from webcrawl.worker.glue.saved_requests import redirected
-from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.ordering.prioritizer import Prioritizer
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.subresources import Subresources
 
 # A missing sitemap often redirects to the home page, which must not be taken for a sitemap.
 _LIKE_A_SITEMAP = re.compile(r"sitemap|feed|rss|atom|\.(xml|gz|txt)$", re.IGNORECASE)
 _MOST_BOUNCED = 256
 
 
-class RedirectMiddleware(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._max_hops = crawler.settings.getint("REDIRECT_MAX_TIMES")
-        self._targets: Recent[str, str] = Recent(20_000)  # of the redirects seen here, by key
-        self._bounced: Recent[str, list[Entry]] = Recent(1000)  # temporary ones, by target
+@dataclass(eq=False)
+class RedirectMiddleware(AfterFetch):
+    crawler: Crawler
+    plan: Plan
+    links: LinkQueue
+    prioritizer: Prioritizer
+    subresources: Subresources
 
-    @leased
-    def process_response(
-        self, ticket: Ticket, request: Request, response: Response
-    ) -> Request | Response:
-        location = ticket.exchange.head.location if ticket.exchange else None
-        if location is None or not ticket.is_open or self._is_wanted(request, response.status):
-            return response
-        target = try_resolve(location, request.url)
-        if target is None:
-            raise _failed(ticket, Reason.BAD_REDIRECT, f"Location: {location[:200]!a}")
-        if len(ticket.entry.chain) >= self._max_hops:
-            first = ticket.entry.chain[0] if ticket.entry.chain else request.url
-            raise _failed(ticket, Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
-        hop = self._hop(ticket, target, response.status, request.dont_filter)
-        visit = replace(ticket.visit(), outcome=Outcome.REDIRECT, location=target)
-        offers = (self.worker.plan.admission.rooted(hop),) if hop.is_plain else ()
-        offers = () if hop.role in RESOURCES else offers
-        ticket.record(replace(visit, offers=offers))
-        if self.worker.subresources.awaits(ticket.lease):  # it follows its own
-            return request
-        if self.worker.admits(hop):
-            self.worker.offer(self.worker.plan.admission.rooted(hop))
-            self.worker.prioritizer.redirect(ticket.entry, hop)
-        self._remember(ticket, hop, temporary=response.status not in (301, 308))
-        return request
+    def __post_init__(self) -> None:
+        self._max_hops = self.crawler.settings.getint("REDIRECT_MAX_TIMES")
+        self._targets: Recent[str, str] = Recent(20_000)  # It maps a key to the key of its target.
+        # It maps a target's key to the pages that were sent there by a temporary redirect.
+        self._bounced: Recent[str, list[Entry]] = Recent(1000)
+
+    def after_fetch(self, page: Fetched, request: Request, response: Response) -> Step:
+        entry, location = page.entry, page.exchange.head.location
+        if location is None or self._is_wanted(request, response.status):
+            return None
+        if (target := redirect_target(location, request.url)) is None:
+            return Fail(Reason.BAD_REDIRECT, f"Location: {location[:200]!a}")
+        if len(entry.chain) >= self._max_hops:
+            first = entry.chain[0] if entry.chain else request.url
+            return Fail(Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
+        hop = self._hop(page, target, response.status, request.dont_filter)
+        rooted = self.plan.admission.rooted(hop)
+        if not self.subresources.awaits(page.lease):  # A subresource fetch follows its own.
+            if self.links.admits(hop):
+                self.links.offer(rooted)
+                self.prioritizer.redirect(entry, hop)
+            self._remember(page, hop, temporary=response.status not in (301, 308))
+        offers = (rooted,) if hop.is_plain and hop.role not in RESOURCES else ()
+        return Keep(replace(page.visit(), outcome=Outcome.REDIRECT, location=target, offers=offers))
 
     def _is_wanted(self, request: Request, status: int) -> bool:
-        """Whether a user's spider has asked to see this redirect for itself."""
+        """Return whether a user's spider has asked to see this redirect for itself."""
         meta = request.meta
         statuses = getattr(self.crawler.spider, "handle_httpstatus_list", ())
         return bool(
@@ -65,14 +69,14 @@ class RedirectMiddleware(Component):
             or status in (*statuses, *meta.get("handle_httpstatus_list", ()))
         )
 
-    def _hop(self, ticket: Ticket, target: str, status: int, unfiltered: bool) -> Entry:
-        source, record = ticket.entry, redirected(ticket.entry, status, target)
-        key = key_of(target, record)
-        chain = (*source.chain, source.key)
-        # A URL is fetched again if the chain returns to it, or if it redirected before and a new
-        # cookie may change that.
-        again = unfiltered or bool(source.example) or key in chain or self._leads_into(key, chain)
-        again = again or (ticket.gained_cookie and key in self._targets)
+    def _hop(self, page: Fetched, target: str, status: int, unfiltered: bool) -> Entry:
+        source, record = page.entry, redirected(page.entry, status, target)
+        key, chain = key_of(target, record), (*source.chain, source.key)
+        # A URL is fetched again if it is known to lead back into the chain, because each link of a
+        # loop may have been queued by itself. So is one whose redirect a new cookie may change.
+        loops = not set(chain).isdisjoint(follow(key, self._targets.get, self._max_hops).keys)
+        again = unfiltered or source.example or loops
+        again = again or (page.gained_cookie and key in self._targets)
         is_sitemap = source.role is Role.SITEMAP and _LIKE_A_SITEMAP.search(target_of(key))
         return replace(
             _afresh(source),
@@ -86,40 +90,27 @@ class RedirectMiddleware(Component):
             role=source.role if is_sitemap or source.role in RESOURCES else Role.PAGE,
         )
 
-    def _leads_into(self, key: str, chain: tuple[str, ...]) -> bool:
-        """Whether a URL is known to redirect back. Each link of a loop may be queued by itself."""
-        for _ in range(self._max_hops):
-            key = self._targets.get(key, "")
-            if not key or key in chain:
-                break
-        return key in chain
-
-    def _remember(self, ticket: Ticket, hop: Entry, *, temporary: bool) -> None:
-        """Pages that were sent to a gate before it had set its cookie get another try."""
-        source = ticket.entry
+    def _remember(self, page: Fetched, hop: Entry, *, temporary: bool) -> None:
+        """Give another try to pages that were redirected for want of a cookie that is now set."""
+        source = page.entry
         self._targets[source.key] = hop.key
-        if ticket.gained_cookie:
+        if page.gained_cookie:
             for bounced in self._bounced.pop(source.key, ()):
                 if bounced.key != hop.key:
-                    self.worker.offer(replace(_afresh(bounced), salt=_salt(source)))
+                    self.links.offer(replace(_afresh(bounced), salt=_salt(source)))
         elif not temporary or source.salt or not source.is_plain:
             return
-        elif ticket.missed_cookie:
-            self.worker.offer(replace(_afresh(source), salt="cookie"))
+        elif page.missed_cookie:
+            self.links.offer(replace(_afresh(source), salt="cookie"))
         else:
             waiting = self._bounced[hop.key] = self._bounced.get(hop.key, [])
             waiting += [source] if len(waiting) < _MOST_BOUNCED else []
 
 
 def _salt(source: Entry) -> str:
-    """The same if the fetch is repeated after a crash, and another for each revisit."""
+    """Return a salt that is the same after a crash, and different for each revisit."""
     return f"{source.id} {source.history.asked}" if source.history else str(source.id)
 
 
 def _afresh(entry: Entry) -> Entry:
     return replace(entry, attempts=0, last_try=False, demotions=0, alias_of=None)
-
-
-def _failed(ticket: Ticket, reason: Reason, detail: str) -> IgnoreRequest:
-    ticket.record(ticket.failure(reason, detail))
-    return IgnoreRequest(f"{reason}: {detail}")

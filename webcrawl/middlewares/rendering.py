@@ -1,74 +1,72 @@
 """Pages that scripts build: what the browser makes of one is read in the place of its source."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
-from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.model import HTML_TYPES
 from webcrawl.documents.read import AS_RENDERED
 from webcrawl.documents.shells import is_spoilt
 from webcrawl.fetch.messages import NotNowError
-from webcrawl.middlewares.base import leased
-from webcrawl.middlewares.reading import size_limit_of, task_for
+from webcrawl.middlewares.base import AfterParse, Step
+from webcrawl.worker.flow.decisions import PutBack
+from webcrawl.worker.flow.stages import Parsed
+from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.glue.responses import recast
-from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.parser import Parser
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.subresources import Subresources
 
 
-class RenderingMiddleware(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        if self.worker.plan.options.render == "never":
+@dataclass(eq=False)
+class RenderingMiddleware(AfterParse):
+    crawler: Crawler
+    plan: Plan
+    parser: Parser
+    turns: Turns
+    subresources: Subresources
+    counts: Counter[str]
+    fail: Callable[[Exception], None]
+
+    def __post_init__(self) -> None:
+        if self.plan.options.render == "never":
             raise NotConfigured
-        from webcrawl.worker.browser.chromium import Chromium  # it needs an extra
+        from webcrawl.worker.browser.chromium import Chromium  # It needs the `browser` extra.
 
-        self._size_limit = size_limit_of(crawler)
-        self._browser = Chromium(crawler, self.worker, self._size_limit)
+        self._browser = Chromium(self.crawler, self.plan, self.subresources)
 
-    @leased
-    async def process_response(
-        self, ticket: Ticket, request: Request, response: Response
-    ) -> Request | Response:
-        if not self._is_wanted(ticket):
-            return response
-        ticket.leave_turn()
+    async def after_parse(self, page: Parsed, response: Response) -> Step:
+        if not self._is_wanted(page):
+            return None
+        self.turns.flush(page)  # Its scripts need turns at the same host.
         try:
-            markup = await self._render(ticket)
+            return await self._render(page, response)
         except Exception as error:
             if not isinstance(error, NotNowError):
-                self.worker.fail(error)
-            ticket.put_back()
-            return request
-        if markup is None:
-            return response
-        self.worker.counts["rendered"] += 1
-        return recast(response, HtmlResponse, markup, encoding="utf-8")
+                self.fail(error)
+            return PutBack()
 
-    def _is_wanted(self, ticket: Ticket) -> bool:
-        reading, entry = ticket.reading, ticket.entry
-        is_page = entry.role is Role.PAGE and reading.document.media_type in HTML_TYPES
-        is_whole = ticket.exchange and not ticket.exchange.cut_by
-        is_needed = self.worker.plan.options.render == "always" or reading.is_shell
-        return bool(is_page and is_whole and is_needed and entry.is_plain)
+    def _is_wanted(self, page: Parsed) -> bool:
+        is_html = page.entry.role is Role.PAGE and page.reading.document.media_type in HTML_TYPES
+        is_needed = self.plan.options.render == "always" or page.reading.is_shell
+        return is_html and is_needed and page.entry.is_plain and not page.exchange.cut_by
 
-    async def _render(self, ticket: Ticket) -> bytes | None:
-        source = ticket.reading
-        markup, leads, is_whole, went_without = await self._browser.render(ticket)
+    async def _render(self, page: Parsed, response: Response) -> Step:
+        source = page.reading
+        markup, leads, is_whole, went_without = await self._browser.render(page)
         unbuilt = replace(source.document, links=(*source.document.links, *leads))
-        ticket.reading = source._replace(
-            document=unbuilt, flaw=Reason.RENDER_FAILED, is_rendered=True
-        )
+        failed = source._replace(document=unbuilt, flaw=Reason.RENDER_FAILED, is_rendered=True)
         if markup is None:
-            return None
-        body = markup.encode(errors="replace")[: self._size_limit]
-        task = task_for(self.worker, ticket, AS_RENDERED, body, self._size_limit)
-        reading = await self.worker.readers.read(task)
+            return replace(page, reading=failed)
+        body = markup.encode(errors="replace")[: self.plan.size_limit]
+        reading = await self.parser.parse(page.entry, AS_RENDERED, body)
         if went_without and is_spoilt(reading.document.text, source.document.text):
-            return None
+            return replace(page, reading=failed)
         document = replace(
             reading.document,
             media_type=source.document.media_type,
@@ -77,10 +75,13 @@ class RenderingMiddleware(Component):
             directives=reading.document.directives | source.document.directives,
             markup=markup,
         )
-        ticket.reading = reading._replace(
+        reading = reading._replace(
             document=document,
             flaw=None if is_whole else Reason.RENDER_FAILED,
             assets=(*source.assets, *reading.assets),
             is_rendered=True,
         )
-        return body
+        self.counts["rendered"] += 1
+        return replace(page, reading=reading), recast(
+            response, HtmlResponse, body, encoding="utf-8"
+        )

@@ -1,25 +1,29 @@
-"""The URL filter: a spider middleware that keeps each refusal with its reason."""
+"""The URL filter: the spider middleware that every link passes on its way to the frontier."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
-from webcrawl.addon import worker_of
-from webcrawl.policy.entry import Entry
-from webcrawl.worker.glue.requests import START, carried_by, ticket_of
-from webcrawl.worker.glue.saved_requests import META_KEY
+from webcrawl.worker.glue.component import worker_of
+from webcrawl.worker.glue.requests import links_in, request_for
 
 
 class UrlFilterMiddleware(BaseSpiderMiddleware):
+    """Drops the links that the rules in policy/admission.py refuse, and keeps the reasons.
+
+    A request stands for many links only if no other component can see it. So a subclass gets one
+    request for each link.
+    """
+
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._worker = worker_of(crawler)
+        self.links = worker_of(crawler).links
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request | None:
-        entry = carried_by(request)
-        if isinstance(entry, Entry) and not (request.callback or request.cb_kwargs):
-            return request if self._worker.admits(entry) else None
-        # A spider's own request is judged by the scheduler, which an errback's reach as well.
-        request.meta[META_KEY] = START if response is None else ticket_of(response)
-        return request
+        # A spider's own request meets the same rules in the scheduler, as an errback's must too.
+        found = links_in(request)
+        admitted = [link for link in found if self.links.admits(link)]
+        if len(admitted) == len(found):
+            return request
+        return request_for(admitted) if admitted else None

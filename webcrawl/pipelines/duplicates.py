@@ -1,45 +1,52 @@
 """The near-duplicate pipeline: it marks a page with its original, and drops nothing."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from itemadapter import ItemAdapter
+from scrapy import Spider
 
-from webcrawl.addon import Component
-from webcrawl.core.outcomes import Outcome, Reason
-from webcrawl.items import Page
 from webcrawl.policy.duplicates.index import Original, Verdict
 from webcrawl.urls.canonical import fingerprint
+from webcrawl.worker.flow.decisions import PutBack
+from webcrawl.worker.flow.pages import PagesInFlight
+from webcrawl.worker.flow.stages import Parsed
+from webcrawl.worker.glue.component import Component
+from webcrawl.worker.verdicts import Verdicts
 
 
+@dataclass(eq=False)
 class DuplicatesPipeline(Component):
-    async def process_item(self, item: Any) -> Any:
-        ticket = item.ticket if isinstance(item, Page) else None
-        if ticket is None or not ticket.is_open or ticket.reading.signature is None:
+    """Pages are compared as they were fetched, whatever an earlier pipeline has edited."""
+
+    pages: PagesInFlight
+    verdicts: Verdicts
+    fail: Callable[[Exception], None]
+
+    async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
+        context = self.pages.undecided(item)
+        if context is None or not isinstance(page := context.page, Parsed):
             return item
-        if not ticket.entry.is_plain:
+        if (candidate := _as_original(page)) is None:
             return item
-        if ticket.reading.flaw or (ticket.exchange and ticket.exchange.cut_by):
-            return item  # a part of a page says nothing of the rest, and must not stand for it
-        entry, reading = ticket.entry, ticket.reading
-        page = Original(
-            fingerprint(entry.key),
-            entry.url,
-            ticket.reading.signature,
-            ticket.rank,
-            reading.document.canonical,
-        )
         try:
-            match = await self.worker.verdicts.original_for(page)
-        except Exception as error:  # unjudged, it must not count as done
-            self.worker.fail(error)
-            ticket.put_back()
+            match = await self.verdicts.original_for(candidate)
+        except Exception as error:  # A page that was not classified must not count as done.
+            self.fail(error)
+            context.decide(PutBack())
             return item
-        item.verdict = Verdict(page, match)
-        if match and not match.displaced:
-            reason = Reason.EXACT_COPY if match.exact else Reason.NEAR_DUPLICATE
-            ItemAdapter(item).update(
-                outcome=Outcome.DUPLICATE.value,
-                duplicate_of=match.original.url,
-                reason=reason.value,
-            )
+        context.advance(page := replace(page, verdict=Verdict(candidate, match)))
+        if match and (visit := page.visit()).duplicate_of:
+            marks = {"outcome": str(visit.outcome), "reason": str(visit.reason)}
+            ItemAdapter(item).update(marks, duplicate_of=visit.duplicate_of)
         return item
+
+
+def _as_original(page: Parsed) -> Original | None:
+    """Return the page as the index would file it. A part of a page must not stand for the whole."""
+    entry, reading = page.entry, page.reading
+    if reading.signature is None or reading.flaw or page.exchange.cut_by or not entry.is_plain:
+        return None
+    canonical = reading.document.canonical
+    return Original(fingerprint(entry.key), entry.url, reading.signature, page.rank, canonical)

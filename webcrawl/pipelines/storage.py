@@ -1,32 +1,40 @@
 """The storage pipeline: it hands a page to the next commit, for the WARC and the catalogue."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from webcrawl.addon import Component
+from scrapy import Spider
+
 from webcrawl.core.outcomes import Outcome, Reason
-from webcrawl.items import Page, as_json
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.items import as_json
+from webcrawl.repository.page import METADATA
+from webcrawl.worker.flow.decisions import Keep
+from webcrawl.worker.flow.pages import PagesInFlight
+from webcrawl.worker.flow.stages import Parsed
+from webcrawl.worker.glue.component import Component
 
 
+@dataclass(eq=False)
 class StoragePipeline(Component):
-    def process_item(self, item: Any) -> Any:
-        if not isinstance(item, Page) or item.ticket is None or not item.ticket.is_open:
+    """The catalogue gets the item's content, edits included. The WARC gets the response."""
+
+    pages: PagesInFlight
+
+    def process_item(self, item: Any, spider: Spider | None = None) -> Any:
+        context = self.pages.undecided(item)
+        if context is None or not isinstance(page := context.page, Parsed):
             return item
-        verdict = item.verdict
-        match = verdict.match if verdict else None
         visit = replace(
-            item.ticket.visit(),
+            page.visit(),
             outcome=Outcome(item.outcome),
             reason=Reason(item.reason) if item.reason else None,
-            title=item.title,  # an earlier pipeline may have improved on these
-            text=item.text,
             duplicate_of=item.duplicate_of,
-            similarity=match.similarity if match else None,
-            supersedes=canonical_key(match.original.url) if match and match.displaced else None,
-            original=verdict.page if verdict else None,
+            title=item.title,
+            text=item.text,
+            language=item.language,
+            metadata={name: getattr(item, name) for name in METADATA},
             fields=item.fields and json.loads(as_json(item.fields)),
         )
-        item.ticket.record(visit)
+        context.decide(Keep(visit))
         return item

@@ -23,8 +23,15 @@ _MAX_IMPORTS = 6
 
 class Admission:
     def __init__(
-        self, seeds: Iterable[str], options: Options, tuning: Tuning, max_url_length: int
+        self,
+        seeds: Iterable[str],
+        options: Options,
+        tuning: Tuning,
+        max_url_length: int,
+        *,
+        filters_pages: bool = True,
     ) -> None:
+        self._filters_pages = filters_pages
         self._kind = options.scope
         self._scope = Scope(options.scope, seeds)
         self._hosts = HostOptions(options, tuning.hosts)
@@ -33,6 +40,7 @@ class Admission:
         self._max_url_length = max_url_length
 
     def refusal(self, entry: Entry) -> Reason | None:
+        """Return the reason to refuse a URL, or None to admit it."""
         if entry.role is Role.ROBOTS or entry.example or (entry.is_seed and entry.parent is None):
             return None
         if entry.role in RESOURCES:
@@ -41,6 +49,8 @@ class Admission:
             return Reason.SITEMAPS_TOO_DEEP
         if entry.role is Role.SITEMAP:
             return self._as_sitemap(entry) or self._by_look(entry)
+        if not self._filters_pages:
+            return None
         return (
             self._by_scope(entry)
             or self._by_options(entry)
@@ -53,8 +63,8 @@ class Admission:
         self._scope.widen(seeds)
 
     def reaches(self, origin: str) -> bool:
-        """Whether any page there can be in the scope."""
-        return self._scope.covers_site(origin + "/")
+        """Return whether any page at the origin can be in the scope."""
+        return not self._filters_pages or self._scope.covers_site(origin + "/")
 
     def is_no_trap(self, url: str) -> bool:
         return bool(self._tuning.not_traps and re.search(self._tuning.not_traps, url))
@@ -74,7 +84,7 @@ class Admission:
         return None if vouched_for else self._by_scope(entry)
 
     def _as_resource(self, entry: Entry) -> Reason | None:
-        """Scope and depth are for pages."""
+        """Check an asset or an outside link, to which scope and depth do not apply."""
         deny = self._hosts[entry.host].deny
         if deny and re.search(deny, entry.url):
             return Reason.DENIED
@@ -112,15 +122,15 @@ class Admission:
         return entry.nofollow
 
     def rooted(self, entry: Entry) -> Entry:
-        """A seed that is followed out of the scope takes a scope of the same kind with it."""
-        redirected = entry.chain or entry.salt  # now, or at an earlier start
+        """Give a seed that has moved out of the scope a scope of the same kind around it."""
+        redirected = entry.chain or entry.salt  # It may have happened at an earlier start.
         moved = entry.is_seed and redirected and not self._scope.covers(entry.key)
-        if moved and entry.example:  # it is fetched wherever it is, but need not be a seed
+        if moved and entry.example:  # It is fetched wherever it is, but need not be a seed.
             moved = self._scope.covers(canonical_key(entry.example)) and not self._by_scope(entry)
         return replace(entry, root=entry.url) if moved else entry
 
     def with_own_scope(self, seed: Entry) -> Entry:
-        """For a seed that not every worker knows."""
+        """Return a seed that carries its scope with it, for workers that do not know it."""
         root = seed.url if self._kind == "prefix" else origin_of(seed.url) + "/"
         return seed if self._kind == "web" else replace(seed, root=root)
 

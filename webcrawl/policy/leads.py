@@ -12,12 +12,12 @@ from webcrawl.policy.entry import Entry
 class Found(NamedTuple):
     entry: Entry
     text: str = ""
-    sitemap_priority: float | None = None  # None for a link
+    sitemap_priority: float | None = None  # A link has none.
     promise: float = 0.0
 
 
 def found_in_links(page: Entry, links: Iterable[Link], *, page_says_nofollow: bool) -> list[Found]:
-    """One for each other page: its first link that may be followed and has a text, if any does."""
+    """Return one link to each other page, preferring one that may be followed and has a text."""
     best: dict[str, Link] = {}
     for link in links:
         known = best.setdefault(link.key, link)
@@ -44,7 +44,7 @@ def linked(page: Entry, link: Link, *, page_says_nofollow: bool) -> Entry:
 
 
 def listed(sitemap: Entry, listing: Listing) -> Entry:
-    """A sitemap is no step of its own, unless it is a feed that a page linked to."""
+    """Return the entry for a listing. A sitemap adds no depth, unless it is a linked feed."""
     depth = sitemap.depth + (not sitemap.may_be_sitemap)
     entry = Entry(
         listing.url, listing.key, depth, sitemap.url, root=sitemap.root, listings=sitemap.listings

@@ -9,16 +9,17 @@ from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, Response
 
-from webcrawl.addon import worker_of
-from webcrawl.core.containers import Recent
+from webcrawl.core.containers import Recent, batches
 from webcrawl.core.outcomes import Role
 from webcrawl.documents.directives import Directives
 from webcrawl.items import Page
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import linked
-from webcrawl.worker.glue.requests import request_for, ticket_of
-from webcrawl.worker.ticket import Ticket
-from webcrawl.worker.worker import Worker
+from webcrawl.worker.flow.stages import Parsed
+from webcrawl.worker.glue.component import worker_of
+from webcrawl.worker.glue.requests import context_of, request_for
+
+_LINKS_PER_REQUEST = 1000
 
 
 class SiteSpider(Spider):
@@ -30,7 +31,7 @@ class SiteSpider(Spider):
         super().__init__(name, **theirs)
         self.own_arguments = [name for name in theirs if not name.startswith("_")]
         self.crawl_arguments = {n: v for n, v in arguments.items() if n not in theirs}
-        # Most links are repeats. This spares them a request; the frontier is what guarantees once.
+        # Most links are repeats, and this saves work on them. The frontier guarantees one fetch.
         self._offered: Recent[str, tuple[int, ...]] = Recent(60_000)
 
     @property
@@ -38,31 +39,20 @@ class SiteSpider(Spider):
         """Whether it requests just the links of each page, as this class does."""
         return type(self).parse is SiteSpider.parse
 
-    @cached_property
-    def _worker(self) -> Worker:
-        return worker_of(self.crawler)
-
     async def start(self) -> AsyncIterator[Request]:
-        for url in self._worker.plan.manifest.seeds:
-            yield request_for(Entry.of(url))
+        for url in worker_of(self.crawler).plan.manifest.seeds:
+            yield request_for([Entry.of(url)])
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Page | Request]:
-        ticket = ticket_of(response)
-        if ticket is None or ticket.entry.role is Role.ASSET or not 200 <= response.status < 300:
+        context = context_of(response)
+        if context is None or not isinstance(page := context.page, Parsed):
             return
-        is_page, prioritizer = ticket.entry.role is Role.PAGE, self._worker.prioritizer
-        if is_page and not prioritizer.scores_links:
-            yield from self._requests(self._new_links(ticket))
-        elif is_page or ticket.reading.document.listings:
-            scored = prioritizer.score_links(ticket)
-            entries = [*(found.entry for found in scored.followed), *scored.refused]
-            yield from self._requests(filter(self._is_new, entries) if is_page else iter(entries))
-            prioritizer.pass_on(ticket, scored)
-        if is_page and ticket.is_open and Directives.NOINDEX not in ticket.restrictions:
-            yield Page.of(ticket, self._extracted(response))
+        yield from self._requests(self._new_links(page))
+        if page.is_indexable and not context.record:
+            yield worker_of(self.crawler).pages.make(context, self._extracted(response))
 
     def extract(self, response: HtmlResponse) -> dict[str, Any] | None:
-        """For a subclass: the fields to keep with an HTML page."""
+        """Return the fields to keep with an HTML page. A subclass may override this."""
         return None
 
     def _extracted(self, response: Response) -> dict[str, Any] | None:
@@ -74,13 +64,17 @@ class SiteSpider(Spider):
             )
             return None
 
-    def _requests(self, entries: Iterator[Entry]) -> Iterator[Request]:
-        """A request costs more than all else that is done for a link, so none is made unseen."""
-        for entry in entries:
-            if self._has_onlookers:
-                yield request_for(entry)
-            elif self._worker.admits(entry):
-                self._worker.offer(entry)
+    def _requests(self, links: Iterator[Entry]) -> Iterator[Request]:
+        """Yield the links in batches if no one looks, since a Request is a link's main cost."""
+        if not self._has_onlookers:
+            yield from map(request_for, batches(links, _LINKS_PER_REQUEST))
+            return
+        queue = worker_of(self.crawler).links
+        for link in links:
+            queue.expect(link)
+            yield request_for([link])
+            if queue.is_expected(link):  # What dropped it here may let it pass on another page.
+                self._offered.pop(_name(link.url, link.root), None)
 
     @cached_property
     def _has_onlookers(self) -> bool:
@@ -88,21 +82,27 @@ class SiteSpider(Spider):
         middlewares = self.settings.getdict("SPIDER_MIDDLEWARES")
         return type(self) is not SiteSpider or bool(middlewares) or any(True for _ in listeners)
 
-    def _new_links(self, ticket: Ticket) -> Iterator[Entry]:
-        page, says_nofollow = ticket.entry, Directives.NOFOLLOW in ticket.restrictions
-        for link in ticket.reading.document.links:
-            if self._is_better(link.url, page.root, (says_nofollow or link.nofollow, page.depth)):
-                yield linked(page, link, page_says_nofollow=says_nofollow)
-
-    def _is_new(self, entry: Entry) -> bool:
-        way_in = (bool(entry.nofollow), entry.detours, entry.depth)
-        return self._is_better(entry.url, entry.root, way_in)
+    def _new_links(self, page: Parsed) -> Iterator[Entry]:
+        source, says_nofollow = page.entry, Directives.NOFOLLOW in page.restrictions
+        if page.scored:
+            for entry in (*(found.entry for found in page.scored.followed), *page.scored.refused):
+                way_in = (bool(entry.nofollow), entry.detours, entry.depth)
+                if source.role is Role.SITEMAP or self._is_better(entry.url, entry.root, way_in):
+                    yield entry
+        elif source.role is Role.PAGE:
+            for link in page.reading.document.links:
+                is_nofollow = says_nofollow or link.nofollow
+                if self._is_better(link.url, source.root, (is_nofollow, source.depth)):
+                    yield linked(source, link, page_says_nofollow=says_nofollow)
 
     def _is_better(self, url: str, root: str | None, way_in: tuple[int, ...]) -> bool:
-        """A link that was refused may yet be admitted by a way in that is better in any respect."""
-        name = f"{url} {root}" if root else url
-        known = self._offered.get(name)
+        """Return whether a link is new, or better in any respect than one that may be refused."""
+        known = self._offered.get(name := _name(url, root))
         if known is not None and (known == way_in or all(map(le, known, way_in))):
             return False
         self._offered[name] = way_in
         return True
+
+
+def _name(url: str, root: str | None) -> str:
+    return f"{url} {root}" if root else url

@@ -12,7 +12,7 @@ from webcrawl.urls.resolve import host_of
 
 
 class Learning:
-    """The samples stay in this process. The rules go into the hosts' notes, for all workers."""
+    """The samples stay in this process. The rules go into the host state, for all workers."""
 
     def __init__(self, host_named: Callable[[str], Host]) -> None:
         self.aliases = Aliases()

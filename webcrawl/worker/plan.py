@@ -22,12 +22,15 @@ class Plan:
     manifest: Manifest
     options: Options
     tuning: Tuning
-    capacity: int  # requests under way at once
-    most_idle: int  # connections
+    capacity: int  # This many requests may be under way at once.
+    most_idle: int  # This many idle connections are kept open.
     max_url_length: int
     logins: Logins
     resumed: bool
-    refresh: str | None = None  # as given at this start. It is the one option that no job keeps
+    refresh: str | None = None  # This is as given at this start, since no job keeps it.
+    size_limit: int = 2**30  # This many bytes of a body are unpacked and read.
+    filters_urls: bool = True  # The URL filter, or a subclass of it, is enabled.
+    stores_pages: bool = True  # The storage pipeline, or a subclass of it, is enabled.
 
     @cached_property
     def budget(self) -> Budget:
@@ -55,4 +58,5 @@ class Plan:
 
     @cached_property
     def admission(self) -> Admission:
-        return Admission(self.manifest.seeds, self.options, self.tuning, self.max_url_length)
+        rules = (self.manifest.seeds, self.options, self.tuning, self.max_url_length)
+        return Admission(*rules, filters_pages=self.filters_urls)

@@ -43,9 +43,10 @@ class Task(NamedTuple):
     size_limit: int
     time_limit: float
     topic: Topic | None = None
+    relevance_threshold: float = 0.0
     is_example: bool = False
     looks_for_spam: bool = False
-    digest: int | None = None  # of the last edition
+    digest: int | None = None  # This and the outline are those of the last version.
     outline: str = ""
     wants_assets: bool = False
     looks_for_shell: bool = False
@@ -56,14 +57,15 @@ class Task(NamedTuple):
 class Reading(NamedTuple):
     document: Document
     signature: Signature | None = None
-    content: bytes | None = None  # if it differs from the body
-    flaw: Reason | None = None  # in unpacking it
-    content_fingerprint: ContentFingerprint | None = None  # of HTML
+    content: bytes | None = None  # This is the unpacked body, if it was packed.
+    flaw: Reason | None = None  # This went wrong in unpacking or rendering it.
+    content_fingerprint: ContentFingerprint | None = None  # Only HTML has one.
     topic_score: TopicScore | None = None
-    suspect: str | None = None  # the kinds of spam that it shows
+    on_topic: bool | None = None  # This is None if its relevance was not scored.
+    suspect: str | None = None  # These are the kinds of spam that it shows.
     version: Version | None = None
     assets: tuple[Link, ...] = ()
-    is_shell: bool = False  # whether scripts have yet to build it
+    is_shell: bool = False  # Scripts have yet to build it.
     is_rendered: bool = False
 
     @property
@@ -77,10 +79,10 @@ def frame(message: Any) -> bytes:
 
 
 @dataclass
-class _Order:
+class _Request:
     task: Task
     result: asyncio.Future[Reading]
-    deaths: int = 0  # of helpers, while they read it
+    deaths: int = 0  # This many helpers have died while they read it.
 
     def give_up(self, why: str) -> None:
         logger.warning("%s could not be read: %s", self.task.url, why)
@@ -89,7 +91,7 @@ class _Order:
 
 
 class Readers:
-    """Starts one helper, and more up to `limit` when work piles up."""
+    """A pool that starts one helper, and more up to `limit` when work piles up."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -100,48 +102,50 @@ class Readers:
         self._helpers.append(_Helper(self))
 
     async def read(self, task: Task) -> Reading:
-        order = _Order(task, asyncio.get_running_loop().create_future())
-        self._assign(order)
-        return await order.result
+        request = _Request(task, asyncio.get_running_loop().create_future())
+        self._assign(request)
+        return await request.result
 
     def close(self, error: Exception) -> None:
         """Fail the tasks under way, and all later ones, with `error`."""
         self._error = error
         while self._helpers:
-            for order in self._helpers.pop().stop():
-                order.result.set_exception(error)
+            for request in self._helpers.pop().stop():
+                request.result.set_exception(error)
 
-    def _assign(self, order: _Order) -> None:
+    def _assign(self, request: _Request) -> None:
         if self._error:
-            order.result.set_exception(self._error)
+            request.result.set_exception(self._error)
             return
-        backlog = min((len(helper.orders) for helper in self._helpers), default=sys.maxsize)
+        backlog = min((len(helper.requests) for helper in self._helpers), default=sys.maxsize)
         if backlog >= _BACKLOG_FOR_ANOTHER_HELPER and len(self._helpers) < self._limit:
             self.start()
-        min(self._helpers, key=lambda helper: (not helper.ready, len(helper.orders))).give(order)
+        min(self._helpers, key=lambda helper: (not helper.ready, len(helper.requests))).give(
+            request
+        )
 
-    def bury(self, helper: "_Helper") -> None:
+    def replace_dead(self, helper: "_Helper") -> None:
         """Hand a dead helper's tasks to others, except for one that killed it."""
         if not helper.ready and helper.exit_status() >= 0:
             self.close(UserError("A helper process could not start. Its error is printed above."))
             return
         self._helpers.remove(helper)
-        orders = helper.stop()
-        if orders and helper.ready:
-            orders[0].deaths += 1
+        requests = helper.stop()
+        if requests and helper.ready:
+            requests[0].deaths += 1
             if helper.exit_status() == -signal.SIGALRM:
-                orders.popleft().give_up("it took longer than WEBCRAWL_READ_TIMEOUT")
-            elif orders[0].deaths > 1:
-                orders.popleft().give_up("it crashed the reader twice")
-        for order in orders:
-            self._assign(order)
+                requests.popleft().give_up("it took longer than WEBCRAWL_READ_TIMEOUT")
+            elif requests[0].deaths > 1:
+                requests.popleft().give_up("it crashed the reader twice")
+        for request in requests:
+            self._assign(request)
 
 
 class _Helper(asyncio.Protocol):
     """One process. It answers in the order in which it was asked."""
 
     def __init__(self, pool: Readers) -> None:
-        self.orders: deque[_Order] = deque()
+        self.requests: deque[_Request] = deque()
         self.ready = False
         self._pool: Readers | None = pool
         self._buffer = bytearray()
@@ -156,33 +160,33 @@ class _Helper(asyncio.Protocol):
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the crawl, which still needs its helpers
+                start_new_session=True,  # Ctrl-C is for the crawl, which still needs its helpers.
             )
         loop = asyncio.get_running_loop()
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=ours))
 
-    def give(self, order: _Order) -> None:
-        self.orders.append(order)
+    def give(self, request: _Request) -> None:
+        self.requests.append(request)
         if self._transport and not self._transport.is_closing():
-            self._transport.write(frame(order.task))
+            self._transport.write(frame(request.task))
 
-    def stop(self) -> deque[_Order]:
-        """End the process, and return the orders that it had not answered."""
+    def stop(self) -> deque[_Request]:
+        """End the process, and return the requests that it had not answered."""
         self._pool = None
         self._process.kill()
         self._process.wait()
         if self._transport:
             self._transport.abort()
-        orders, self.orders = self.orders, deque()
-        return orders
+        requests, self.requests = self.requests, deque()
+        return requests
 
     def exit_status(self) -> int:
         return self._process.wait()
 
     def connection_made(self, transport: Any) -> None:
         self._transport = transport
-        for order in self.orders:
-            transport.write(frame(order.task))
+        for request in self.requests:
+            transport.write(frame(request.task))
 
     def data_received(self, data: bytes) -> None:
         self._buffer += data
@@ -192,16 +196,16 @@ class _Helper(asyncio.Protocol):
             if not self.ready:
                 self.ready = True
             elif isinstance(reply, Reading):
-                self.orders.popleft().result.set_result(reply)
+                self.requests.popleft().result.set_result(reply)
             else:
                 logger.debug("The reader raised:\n%s", reply)
-                self.orders.popleft().give_up(reply.splitlines()[-1])
+                self.requests.popleft().give_up(reply.splitlines()[-1])
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._pool:
-            self._pool.bury(self)
+            self._pool.replace_dead(self)
 
 
 def _python_path() -> str:
-    """Ours, which under scrapyd has the egg on it."""
+    """Return this process's import path, which under scrapyd has the egg on it."""
     return os.pathsep.join(entry or "." for entry in sys.path)

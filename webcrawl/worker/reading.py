@@ -58,7 +58,9 @@ def perform(task: Task) -> Reading:
     if task.topic is not None:
         contexts = link_contexts(*reparse(task.url, task.head, content)) if is_html else {}
         topic_score = score_topic(task.topic, document, contexts, is_example=task.is_example)
-        reading = reading._replace(topic_score=topic_score)
+        relevance = topic_score.relevance
+        on_topic = None if relevance is None else relevance >= task.relevance_threshold
+        reading = reading._replace(topic_score=topic_score, on_topic=on_topic)
     if task.looks_for_spam and is_html:
         signs = inspect(task.url, *reparse(task.url, task.head, content)).signs
         reading = reading._replace(suspect=" ".join(sorted({sign.kind for sign in signs})) or None)
@@ -66,7 +68,7 @@ def perform(task: Task) -> Reading:
 
 
 def _version(task: Task, document: Document, content: bytes) -> Version:
-    """What has no text is compared by its bytes."""
+    """Compare the document with its last version, by its text or else by its bytes."""
     if document.text or document.media_type in HTML_TYPES:
         return version_of(f"{document.title}\n{document.text}", task.digest, task.outline)
     return Version(digest := checksum(content), task.digest not in (None, digest))
@@ -91,7 +93,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
-    with contextlib.suppress(AttributeError, OSError):  # so as not to cut in on the reactor
+    with contextlib.suppress(AttributeError, OSError):  # The reactor must get the processor first.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.freeze()
     gc.set_threshold(50_000)

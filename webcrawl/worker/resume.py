@@ -113,6 +113,8 @@ def _digests(plan: Plan) -> dict[str, str]:
         Reason.ROBOTS_TXT: sorted(options.own),
         Reason.MEDIA_TYPE: sorted(options.types),
         **dict.fromkeys((Reason.HOST_FAILING, Reason.BLOCKED)),
+        Reason.NOT_STORED: plan.stores_pages,
+        Reason.FILTERED: None,  # Only the middleware can tell whether it would drop a link again.
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
         Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),
@@ -122,6 +124,7 @@ def _digests(plan: Plan) -> dict[str, str]:
             *(tuning.follow_nofollow, tuning.follow_moved_seeds),
             *(tuning.sitemaps, tuning.not_traps, plan.max_url_length),
             options.is_focused and tuning.tunnel_depth,
+            *([] if plan.filters_urls else ["unfiltered"]),
         ],
     }
     return {

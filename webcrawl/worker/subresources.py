@@ -15,7 +15,7 @@ from webcrawl.core.containers import Recent
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Fate, Lease, Settlement
 from webcrawl.policy.entry import Entry
-from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.redirects import redirect_target
 
 _MOST_HOPS = 10
 _MOST_KEPT = 500
@@ -23,7 +23,7 @@ _MOST_BYTES_KEPT = 64 * 1024**2
 
 
 class Answer(NamedTuple):
-    """With neither, the URL was refused."""
+    """The result of a subresource fetch. With no exchange and no failure, the URL was refused."""
 
     exchange: Exchange | None = None
     failed: bool = False
@@ -36,7 +36,7 @@ class Subresources:
         self.on_waiting: Callable[[], None] = lambda: None
         self._admits = admits
         self._lifetime = lifetime
-        self._waiting: dict[str, str] = {}  # hosts, by payload
+        self._waiting: dict[str, str] = {}  # It maps each payload to its host.
         self._ends: dict[str, asyncio.Future[tuple[Settlement, Answer]]] = {}
         self._answers: Recent[str, tuple[float, asyncio.Task[Answer]]] = Recent(_MOST_KEPT)
 
@@ -51,12 +51,12 @@ class Subresources:
         return answer
 
     def has_answered(self, entry: Entry) -> bool:
-        """Or is about to."""
+        """Return whether an answer for the entry is at hand or on its way."""
         known = self._answers.get(_question(entry))
         return known is not None and time.monotonic() - known[0] < self._lifetime
 
     def wanted(self) -> list[tuple[str, str]]:
-        """The oldest payload for each host."""
+        """Return each host that is waited for, with its oldest payload."""
         return list({host: payload for payload, host in reversed(self._waiting.items())}.items())
 
     def note_granted(self, leases: Iterable[Lease]) -> None:
@@ -67,12 +67,12 @@ class Subresources:
         return lease.payload in self._ends
 
     def end(self, lease: Lease, settlement: Settlement, answer: Answer) -> Settlement:
-        """Returns how the lease is to be settled. An errand never stays in the frontier."""
+        """Pass the answer on, and return a settlement that leaves nothing in the frontier."""
         self._ends.pop(lease.payload).set_result((settlement, answer))
         return Settlement(lease.token, lease.host, size=settlement.size)
 
     def abandon(self) -> None:
-        """No page is waiting any more, or the crawl has halted."""
+        """End the fetches that have not begun, because no page waits or the crawl has halted."""
         for payload in self._waiting:
             self._ends.pop(payload).set_result((Settlement("", ""), Answer(None, True, True)))
         self._waiting.clear()
@@ -83,7 +83,7 @@ class Subresources:
                 return Answer()
             answer = await self._run(replace(entry, salt=secrets.token_hex(4)))
             location = answer.exchange.head.location if answer.exchange else None
-            if not (target := location and try_resolve(location, entry.url)):
+            if not (target := redirect_target(location, entry.url)):
                 return answer
             entry = Entry.of(target, depth=entry.depth, parent=entry.url, role=entry.role)
         return Answer(failed=True)
@@ -109,6 +109,6 @@ class Subresources:
 
 
 def _question(entry: Entry) -> str:
-    """A script's own headers may change the answer."""
+    """Return the key of an answer, which a script's own headers may change."""
     headers = (entry.request or {}).get("headers", {})
     return f"{entry.url} {sorted(field for field in headers.items() if field[1] != ['*/*'])}"

@@ -16,7 +16,7 @@ class Verdicts:
         self._task: asyncio.Task[None] | None = None
 
     async def original_for(self, page: Original) -> Match | None:
-        """None makes the page an original, which the caller must then store."""
+        """Return the page's match. Without one, the page is an original from now on."""
         verdict: asyncio.Future[Match | None] = asyncio.get_running_loop().create_future()
         self._waiting.append((page, verdict))
         if self._task is None or self._task.done():

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import os
 import sqlite3
 import time
 from collections import Counter
@@ -11,20 +10,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
 from webcrawl.core.errors import UserError
-from webcrawl.core.outcomes import PAGE_OUTCOMES, Outcome, Reason, Role
+from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import NotNowError
-from webcrawl.frontier.contract import State, Store, StoreUnavailableError
-from webcrawl.frontier.host import TRUSTED_KEY, Host
-from webcrawl.frontier.ordering import parked
+from webcrawl.frontier.contract import Store, StoreUnavailableError
+from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.index import DuplicateClassifier
-from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
-from webcrawl.repository.visit import Refusal, Visit
-from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker import resources
 from webcrawl.worker.committer import Committer
@@ -32,15 +27,20 @@ from webcrawl.worker.controls import ControlWatcher
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.executor import StoreExecutor
 from webcrawl.worker.fleet import Fleet
+from webcrawl.worker.flow.flow import Flow
+from webcrawl.worker.flow.links import LinkQueue
+from webcrawl.worker.flow.pages import PagesInFlight
+from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.learning import Learning
 from webcrawl.worker.leasing import Leasing
+from webcrawl.worker.lookups import Lookups
+from webcrawl.worker.ordering.focus import Focus
 from webcrawl.worker.ordering.prioritizer import Prioritizer
+from webcrawl.worker.parser import Parser
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.readers import Readers
 from webcrawl.worker.resume import reconsider, retry_seeds
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Subresources
-from webcrawl.worker.ticket import Ticket
 from webcrawl.worker.verdicts import Verdicts
 
 if TYPE_CHECKING:
@@ -48,17 +48,18 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_MAX_DEFAULT_READERS = 4  # one reactor cannot feed more
 _ANSWERS_LAST = 600.0
 
 
 class Worker:
+    """Makes the parts and connects them. Scrapy components ask for them by these names."""
+
     def __init__(self, job: Job, plan: Plan, store: Store) -> None:
         self.job = job
         self.plan = plan
         self.store = store
-        self.counts: Counter[str] = Counter()  # of this process's work, for Scrapy's stats
-        self.error: Exception | None = None  # what stopped the crawl
+        self.counts: Counter[str] = Counter()  # These become Scrapy's stats.
+        self.error: Exception | None = None  # This is what stopped the crawl.
 
         self.catalogue = Catalogue(job.catalogue_path)
         self._seconds_before = self.catalogue.progress()[0]
@@ -67,7 +68,7 @@ class Worker:
             job, plan.manifest.worker, plan.tuning.warc_size, plan.tuning.min_free_space
         )
         self._executor = StoreExecutor("store")
-        self._tasks: dict[object, asyncio.Task[None]] = {}  # by the part that each runs
+        self._tasks: dict[object, asyncio.Task[None]] = {}  # Each runs one of the parts.
 
         classifier = DuplicateClassifier(store.index, plan.tuning.duplicate_threshold)
         self._pages_before = self.catalogue.pages_fetched()
@@ -78,20 +79,41 @@ class Worker:
         tend = self._fleet.tend if self._fleet else None
         self.operator = ControlWatcher(store, job, plan)
         self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, tend)
-        self.subresources = Subresources(self.admits, min(plan.tuning.min_interval, _ANSWERS_LAST))
+        lifetime = min(plan.tuning.min_interval, _ANSWERS_LAST)
+        self.subresources = Subresources(lambda entry: self.links.admits(entry), lifetime)
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
-        self.prioritizer = Prioritizer(self, self._executor)
         named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
         self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
-        self.committer = Committer(self, self._recorder, classifier, self._executor)
-        self.learning = Learning(self.dispatcher.host)
-        self.verdicts = Verdicts(classifier, self._executor)
-        helpers = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
-        # A slow document must not keep pages waiting behind it.
-        self.readers, self.converters = Readers(helpers), Readers(helpers)
+
+        dispatcher, executor, refresher = self.dispatcher, self._executor, self.refresher
+        self.now = dispatcher.now
+        self.focus = Focus(job, plan, dispatcher) if plan.options.is_focused else None
+        self.prioritizer = Prioritizer(
+            plan, store, self.catalogue, dispatcher, self.leasing, executor, self.focus, self.fail
+        )
+        self.committer = Committer(
+            plan, store, dispatcher, refresher, self._recorder, classifier, executor, self.counts
+        )
+        self.links: LinkQueue = LinkQueue(plan, dispatcher, self.committer, self.fail)
+        self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
+        self.parser = Parser(plan, self.focus.examples if self.focus else None)
+        self.learning = Learning(dispatcher.host)
+        self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
+        self.pages = PagesInFlight()
+        self.verdicts = Verdicts(classifier, executor)
+        self.flow = Flow(
+            *(plan, dispatcher, self.committer, self.turns, self.links, refresher),
+            *(self.prioritizer, self.learning, self.subresources),
+            has_failed=lambda: self.error is not None,
+        )
+
+    def delay_at(self, host: str) -> float:
+        """Return the least wait between requests to a host, by a control or else the options."""
+        chosen = self.operator.controls.delay_at(host)
+        return self.plan.hosts[host].delay if chosen is None else chosen
 
     def seconds(self) -> float:
-        """The time spent on this job, over all its starts."""
+        """Return the time spent on this job, over all its starts."""
         return self._seconds_before + time.monotonic() - self._started
 
     def _progress(self) -> tuple[int, float]:
@@ -126,20 +148,20 @@ class Worker:
             retry_seeds(self.store, self.plan, self.catalogue)
 
     def came_to_nothing(self, pages: int) -> bool:
-        """Whether none of the crawl's `pages` had any content, as far as this worker can know."""
+        """Return whether none of the crawl's `pages` had content, as far as this worker knows."""
         outcomes = self.catalogue.outcomes()
         all_ours = pages <= outcomes.get("failed", 0) + outcomes.get("http_error", 0)
         return all_ours and not self.catalogue.has_content()
 
     def start(self, on_change: Callable[[], None]) -> None:
-        """`on_change` is called when there are leases to take, or a reason to stop."""
+        """Start the tasks. They call `on_change` when there are leases, or a reason to stop."""
 
         def watch(task: asyncio.Task[None]) -> None:
             if not task.cancelled() and isinstance(error := task.exception(), Exception):
                 self.fail(error)
                 on_change()
 
-        self.readers.start()
+        self.parser.start()
         for part, run in (
             (self.committer, self.committer.run(self.seconds)),
             (self.dispatcher, self.dispatcher.run(on_change)),
@@ -148,74 +170,10 @@ class Worker:
             self._tasks[part] = asyncio.create_task(run)
             self._tasks[part].add_done_callback(watch)
 
-    def take(self) -> Ticket | None:
-        taken = self.dispatcher.take()
-        return Ticket(self, *taken) if taken else None
-
-    def admits(self, entry: Entry) -> bool:
-        """Whether a URL may be queued. If not, it is kept with the reason."""
-        reason = self.plan.admission.refusal(entry)
-        if reason is Reason.OUT_OF_SCOPE and self.plan.options.check_links:
-            self._check(resources.check_for(entry))
-        if reason and entry.role is not Role.CHECK:
-            self.dispatcher.park(parked(entry, reason))
-            self.note_refusal(Refusal(entry, reason))
-        return reason is None
-
-    def _check(self, link: Entry) -> None:
-        if self.plan.admission.refusal(link) is None:
-            self.offer(link)
-
-    def offer(self, entry: Entry) -> None:
-        try:
-            self.dispatcher.add(self.plan.ordering.queued(entry))
-        except UserError as error:  # from a user's own order
-            self.fail(error)
-
     def trust(self, host: str) -> None:
-        """The user has named this host, so its address may be private, for every worker."""
+        """Let every worker reach a host at a private address, because the user has named it."""
         self.guard.trust(host)
         self.dispatcher.set_host_state(host, TRUSTED_KEY, "true")
-
-    async def held_host(self, name: str) -> Host | None:
-        """A host with its notes, if nothing is being leased from it."""
-
-        def look() -> State | None:
-            state = self.store.host(name)
-            return self.store.host_state(name) if state and state.hold else None
-
-        if (notes := await self._executor.call(look)) is None:
-            return None
-        host = Host(name, self.dispatcher.set_host_state)
-        host.refresh(notes)
-        return host
-
-    async def outcome_of(self, key: str) -> str | None:
-        """As far as this worker's catalogue, and the index of all workers' originals, can tell."""
-
-        def look() -> str | None:
-            if self.store.index.find([fingerprint(key)]):
-                return Outcome.STORED
-            state = self.catalogue.state(key)
-            return state["outcome"] if state else None
-
-        return await self._executor.call(look)
-
-    def note_refusal(self, refusal: Refusal) -> None:
-        self.committer.group.refusals.append(refusal)
-        if refusal.entry.role is Role.PAGE:
-            self.counts[f"{refusal.outcome}/{refusal.reason}"] += 1
-
-    def note_visit(self, visit: Visit) -> None:
-        self.committer.group.visits.append(visit)
-        if visit.entry.role is Role.PAGE and visit.entry.own_history:
-            self.counts[f"revisit/{visit.change or 'unknown'}"] += 1
-        elif visit.entry.role is Role.PAGE and visit.outcome is not Outcome.REFUSED:
-            self.counts[f"outcome/{visit.outcome}"] += 1
-            if visit.on_topic is not None:
-                self.counts["topic/on" if visit.on_topic else "topic/off"] += 1
-            if visit.reason:
-                self.counts[f"reason/{visit.reason}"] += 1
 
     def fail(self, error: Exception) -> None:
         """Stop the crawl. Open leases stay open, so a resume repeats their work."""
@@ -224,10 +182,9 @@ class Worker:
             self.dispatcher.stop_leasing()
 
     def stop_waiting(self) -> None:
-        """The crawl is closing: give up on whatever keeps it."""
+        """Give up on whatever keeps the crawl from closing."""
         self._executor.waits_out_outages = False
-        for pool in (self.readers, self.converters):
-            pool.close(NotNowError("the crawl is stopping"))
+        self.parser.close(NotNowError("the crawl is stopping"))
 
     async def finish(self, ending: str) -> None:
         """Commit what is left, and note how this start ended."""
@@ -243,15 +200,15 @@ class Worker:
             self.fail(UserError("The spider's start() raised an exception. Mend it, and resume."))
         else:
             ending = "error" if self.error else ending
-        with contextlib.suppress(StoreUnavailableError, UserError):  # the summary will say so
+        with contextlib.suppress(StoreUnavailableError, UserError):  # The summary will say so.
             if ending == "finished":
                 ending = await self._executor.call(self._how_it_finished)
             if self._fleet:
                 await self._executor.call(self._fleet.report, ending)
         with contextlib.suppress(sqlite3.OperationalError, OSError, StoreUnavailableError):
             self._recorder.note_progress(self.seconds(), ending)
-            if self.prioritizer.focus:
-                await self._executor.call(self.prioritizer.focus.save)
+            if self.focus:
+                await self._executor.call(self.focus.save)
 
     def _how_it_finished(self) -> str:
         if not self.leasing.is_stopped:
@@ -269,7 +226,7 @@ class Worker:
 
     def close(self) -> None:
         self._executor.close()
-        with contextlib.suppress(OSError):  # on a full disk; the next start cuts off the rest
+        with contextlib.suppress(OSError):  # On a full disk, the next start cuts off the rest.
             self._recorder.close()
         self.catalogue.close()
         self.store.close()

@@ -14,10 +14,11 @@ from scrapy_playwright.page import PageMethod
 from webcrawl.core.errors import UserError
 from webcrawl.documents.model import Link
 from webcrawl.fetch.messages import NotNowError
-from webcrawl.scheduler import stop_waiting
 from webcrawl.worker.browser.tab import Tab
-from webcrawl.worker.ticket import Ticket
-from webcrawl.worker.worker import Worker
+from webcrawl.worker.flow.stages import Parsed
+from webcrawl.worker.glue.signals import stop_waiting
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.subresources import Subresources
 
 _TIME_TO_CLOSE = 5.0
 
@@ -30,12 +31,12 @@ class Rendering(NamedTuple):
 
 
 class Chromium:
-    def __init__(self, crawler: Crawler, worker: Worker, size_limit: int) -> None:
+    def __init__(self, crawler: Crawler, plan: Plan, subresources: Subresources) -> None:
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
         self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
-        self._worker = worker
-        self._size_limit = size_limit
-        self._free = asyncio.Semaphore(worker.plan.tuning.browser_tabs)
+        self._plan = plan
+        self._subresources = subresources
+        self._free = asyncio.Semaphore(plan.tuning.browser_tabs)
         self._tabs: set[Tab] = set()
         self._is_stopping = False
         self._context = {
@@ -46,16 +47,16 @@ class Chromium:
         crawler.signals.connect(self._stop, stop_waiting)
         crawler.signals.connect(self._close, signals.spider_closed)
 
-    async def render(self, ticket: Ticket) -> Rendering:
-        """Raises NotNowError if the crawl stops first, and UserError if there is no browser."""
+    async def render(self, page: Parsed) -> Rendering:
+        """Raise NotNowError if the crawl stops first, and UserError if there is no browser."""
         async with self._free:
-            self._tabs.add(tab := Tab(self._worker, ticket, self._size_limit))
+            self._tabs.add(tab := Tab(page, self._plan, self._subresources))
             try:
-                markup = None if self._is_stopping else await self._show(ticket.entry.url, tab)
+                markup = None if self._is_stopping else await self._show(page.entry.url, tab)
             finally:
                 self._tabs.remove(tab)
                 if not self._tabs:
-                    self._worker.subresources.abandon()
+                    self._subresources.abandon()
         if self._is_stopping or tab.was_cut_off:
             raise NotNowError("the crawl has stopped before the page had all that it needs")
         return Rendering(markup, tab.leads, tab.is_whole and markup is not None, tab.went_without)
@@ -93,7 +94,7 @@ class Chromium:
             tab.give_up()
 
     async def _close(self) -> None:
-        with suppress(Exception):  # Ctrl-C on a terminal reaches the browser too
+        with suppress(Exception):  # Ctrl-C on a terminal reaches the browser too.
             await asyncio.wait_for(self._handler.close(), _TIME_TO_CLOSE)
 
 

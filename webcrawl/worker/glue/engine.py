@@ -1,6 +1,6 @@
 """The three things that webcrawl needs from Scrapy's engine and that it offers no API for.
 
-This is the only file that touches Scrapy's private names, and tests/test_engine.py checks them.
+This is the only file that touches Scrapy's private names, and a test checks that they exist.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ def wake(crawler: Crawler) -> None:
 
 
 def is_closing(crawler: Crawler) -> bool:
-    """Whether the engine has begun to close, and waits for the requests under way."""
+    """Return whether the engine has begun to close, and waits for the requests under way."""
     slot = crawler.engine._slot
     return slot is None or slot.closing is not None
 

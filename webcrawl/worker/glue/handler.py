@@ -2,14 +2,14 @@
 
 import asyncio
 import math
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, replace
 from mimetypes import guess_type
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.media import UNTOLD
 from webcrawl.documents.model import HTML_TYPES
@@ -18,66 +18,68 @@ from webcrawl.fetch.coding import ACCEPT_ENCODING
 from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.dialing import Dialer, Proxy
 from webcrawl.fetch.dns import Resolver
+from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError
 from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.policy.admission import type_wanted
-from webcrawl.scheduler import stop_waiting
 from webcrawl.urls.resolve import host_of, try_resolve
-from webcrawl.worker.glue.requests import ticket_of
+from webcrawl.worker.flow.stages import Leased
+from webcrawl.worker.glue.component import Component
+from webcrawl.worker.glue.requests import context_of
 from webcrawl.worker.glue.responses import response_for, typed
-from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.glue.signals import stop_waiting
+from webcrawl.worker.plan import Plan
 
 _ACCEPT_ENCODING = ACCEPT_ENCODING.encode()
 _SECRET_FIELDS = (b"Authorization", b"Cookie")
 
 
+@dataclass(eq=False)
 class HttpHandler(Component):
+    crawler: Crawler
+    plan: Plan
+    guard: Guard
+    counts: Counter[str]
+
     lazy = False
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        settings = crawler.settings
-        plan = self.worker.plan
-        self._client = Client(
-            self.worker.guard,
-            Dialer(
-                verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
-                authorities=plan.tuning.ca_file,
-            ),
-            Resolver(),
-            most_idle=plan.most_idle,
-        )
+    def __post_init__(self) -> None:
+        settings, plan = self.crawler.settings, self.plan
+        verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        dialer = Dialer(verify=verify, authorities=plan.tuning.ca_file)
+        self._client = Client(self.guard, dialer, Resolver(), most_idle=plan.most_idle)
         self._limits = Limits(
             settings.getint("DOWNLOAD_MAXSIZE") or math.inf,
             settings.getfloat("DOWNLOAD_TIMEOUT") or math.inf,
         )
         self._under_way: set[asyncio.Timeout] = set()
-        crawler.signals.connect(self._abort, stop_waiting)
+        self.crawler.signals.connect(self._abort, stop_waiting)
 
     async def download_request(self, request: Request) -> Response:
-        ticket = ticket_of(request)
-        if ticket and ticket.origin.host.read(TRUSTED_KEY):
-            self.worker.guard.trust(ticket.origin.host.name)
-        exchange = await self._fetch(self._fetch_for(request, ticket))
+        context = context_of(request)
+        page = context.page if context else None
+        if page and page.origin.host.read(TRUSTED_KEY):
+            self.guard.trust(page.origin.host.name)
+        exchange = await self._fetch(self._fetch_for(request, page))
         request.meta["download_latency"] = exchange.seconds
-        if self.worker.plan.logins.covers(host_of(exchange.url)):
+        if self.plan.logins.covers(host_of(exchange.url)):
             exchange = replace(exchange, head=exchange.head.without_cookies())
-        self.worker.counts["responses"] += 1
-        self.worker.counts["response_bytes"] += len(exchange.body)
-        if ticket is None:  # it has bypassed the scheduler, and so our middlewares
+        self.counts["responses"] += 1
+        self.counts["response_bytes"] += len(exchange.body)
+        if context is None:  # It has bypassed the scheduler, and so our middlewares.
             return typed(response_for(exchange), exchange.body)
-        ticket.exchange = exchange
+        context.advance(context.page.fetched(exchange))
         return response_for(exchange)
 
     async def close(self) -> None:
         self._client.close()
 
-    def _fetch_for(self, request: Request, ticket: Ticket | None) -> Fetch:
-        plan, url = self.worker.plan, request.url if ticket else _resolved(request.url)
+    def _fetch_for(self, request: Request, page: Leased | None) -> Fetch:
+        plan, url = self.plan, request.url if page else _resolved(request.url)
         timeout = request.meta.get("download_timeout")
         login = plan.logins.fields_for(url)
         replaced = {b"Proxy-Authorization", *(name for name, _ in login)} - {b"Cookie"}
-        codings = [_ACCEPT_ENCODING if ticket else b"identity"]
+        codings = [_ACCEPT_ENCODING if page else b"identity"]
         usual = [] if b"Accept-Encoding" in request.headers else [(b"Accept-Encoding", codings)]
         given = [
             (name, value)
@@ -96,7 +98,7 @@ class HttpHandler(Component):
             body=request.body,
             proxy=_proxy(request),
             address_cap=max(plan.tuning.ip_concurrency, plan.hosts[host_of(url)].host_concurrency),
-            wants_body=lambda head: ticket is None or _wants_body(ticket, head),
+            wants_body=lambda head: page is None or _wants_body(page, head),
         )
 
     async def _fetch(self, fetch: Fetch) -> Exchange:
@@ -127,7 +129,7 @@ def _one_cookie_field(fields: list[tuple[bytes, bytes]]) -> list[tuple[bytes, by
 
 
 def _proxy(request: Request) -> Proxy | None:
-    """As Scrapy's proxy middleware has chosen it, from the environment or the request's meta."""
+    """Return the proxy that Scrapy's middleware has chosen, by the environment or the meta."""
     if not (address := request.meta.get("proxy")):
         return None
     url = try_resolve(address if "://" in address else f"http://{address}")
@@ -136,17 +138,17 @@ def _proxy(request: Request) -> Proxy | None:
     return Proxy(url, request.headers.get(b"Proxy-Authorization"))
 
 
-def _wants_body(ticket: Ticket, head: Head) -> bool:
-    """HTML is always read, since its links lead to the types that are wanted."""
-    if ticket.entry.role is Role.CHECK:
+def _wants_body(page: Leased, head: Head) -> bool:
+    """Return whether to download the body. HTML always is, since it links to the wanted types."""
+    if page.entry.role is Role.CHECK:
         return False
     if (
-        ticket.entry.role is not Role.PAGE
-        or ticket.entry.may_be_sitemap
+        page.entry.role is not Role.PAGE
+        or page.entry.may_be_sitemap
         or not 200 <= head.status < 300
     ):
         return True
-    label, types = head.media_type, ticket.options.types
-    if types and label and label in UNTOLD:  # its name must promise what its content may then show
-        return type_wanted(types, label) or type_wanted(types, guess_type(ticket.entry.url)[0])
+    label, types = head.media_type, page.options.types
+    if types and label and label in UNTOLD:  # The label says nothing, so the name must promise it.
+        return type_wanted(types, label) or type_wanted(types, guess_type(page.entry.url)[0])
     return label in (None, *HTML_TYPES) or type_wanted(types, label)

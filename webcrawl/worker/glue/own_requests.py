@@ -3,32 +3,44 @@
 import logging
 import secrets
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.utils.request import RequestFingerprinter
 
-from webcrawl.addon import Component
 from webcrawl.core.errors import UserError
 from webcrawl.core.saving import UnsavableError
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.resolve import try_resolve
-from webcrawl.worker.glue.requests import START, carried_by, ticket_of
+from webcrawl.worker.flow.context import FetchContext
+from webcrawl.worker.flow.decisions import Defer, Skip
+from webcrawl.worker.flow.links import LinkQueue
+from webcrawl.worker.flow.stages import Fetched
+from webcrawl.worker.glue.component import Component
+from webcrawl.worker.glue.requests import START, context_of, source_of
 from webcrawl.worker.glue.saved_requests import record_of
-from webcrawl.worker.ticket import Ticket
 
 logger = logging.getLogger(__name__)
 
 
+@dataclass(eq=False)
 class OwnRequests(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+    crawler: Crawler
+    links: LinkQueue
+    trust: Callable[[str], None]
+    fail: Callable[[Exception], None]
+
+    def __post_init__(self) -> None:
+        # These count the unfiltered requests for each key, by their source.
+        self._repeats: WeakKeyDictionary[FetchContext, Counter[str]] = WeakKeyDictionary()
         self._start_repeats: Counter[str] = Counter()
 
     def take(self, request: Request) -> bool:
-        """Returns whether it was passed on to the frontier."""
-        url, source = try_resolve(request.url), carried_by(request)
+        """Queue the request if it is admitted, and return whether it was."""
+        url, source = try_resolve(request.url), source_of(request)
         if url is None:
             logger.warning("Dropped %s: only http and https URLs are fetched.", request.url[:200])
             return False
@@ -36,32 +48,29 @@ class OwnRequests(Component):
         try:
             record = record_of(request, self.crawler.spider)
         except (UnsavableError, RecursionError) as error:
-            self.worker.fail(_cannot_save(url, error))
+            self.fail(_cannot_save(url, error))
             return False
         entry = Entry.of(
             url, depth=int(source != START), boost=request.priority, request=record or None
         )
-        if (ticket := ticket_of(request)) and ticket.is_open:
-            # A middleware wants this very request made again.
-            ticket.defer(replace(ticket.entry, request=entry.request, boost=entry.boost), 0)
+        if context := context_of(request):  # A middleware wants this very request made again.
+            again = replace(context.page.entry, request=entry.request, boost=entry.boost)
+            context.decide(Defer(again))
             return True
-        if isinstance(source, Ticket):
+        if isinstance(source, FetchContext):
             entry = _descendant(entry, source)
         elif source == START:
-            self.worker.trust(entry.host)
-        entry = replace(entry, salt=self._salt(request, entry, source))
-        if admitted := self.worker.admits(entry):
-            self.worker.offer(entry)
-        return admitted
+            self.trust(entry.host)
+        return self.links.add(replace(entry, salt=self._salt(request, entry, source)))
 
     def _salt(self, request: Request, entry: Entry, source: object) -> str:
-        """An unfiltered request is named by its source, so that a crash cannot double it."""
+        """Name an unfiltered request by its source, so that a crash cannot double it."""
         if not request.dont_filter:
             fingerprinter = self.crawler.request_fingerprinter
             is_custom = type(fingerprinter) is not RequestFingerprinter
             return fingerprinter.fingerprint(request).hex() if is_custom else ""
-        if isinstance(source, Ticket):
-            name, repeats = str(source.entry.id), source.repeats
+        if isinstance(source, FetchContext):
+            name, repeats = str(source.page.entry.id), self._repeats.setdefault(source, Counter())
         elif source == START:
             name, repeats = START, self._start_repeats
         else:
@@ -70,10 +79,10 @@ class OwnRequests(Component):
         return f"{name}.{repeats[entry.key]}"
 
 
-def _descendant(entry: Entry, source: Ticket) -> Entry:
-    page = source.entry
-    if source.is_open and source.exchange is None:  # a middleware has sent this in its place
-        source.skip()
+def _descendant(entry: Entry, source: FetchContext) -> Entry:
+    page = source.page.entry
+    if not source.record and not isinstance(source.page, Fetched):
+        source.decide(Skip())  # A middleware has sent this request in the place of that one.
         return replace(entry, depth=page.depth, parent=page.parent, root=page.root)
     return replace(entry, depth=page.depth + 1, parent=page.url, root=page.root)
 

@@ -3,34 +3,37 @@
 import asyncio
 import math
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import Settings
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from webcrawl.addon import Component
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.dns import Resolver
+from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import FetchError
 from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.urls.resolve import host_of
-from webcrawl.worker.glue.requests import ticket_of
+from webcrawl.worker.glue.component import Component
+from webcrawl.worker.glue.requests import context_of
 from webcrawl.worker.glue.responses import exchange_for, response_for
 
 
+@dataclass(eq=False)
 class GuardedHandler(Component):
     """It stands in for each of the handlers that `config.guard_protocols` has set aside."""
 
+    crawler: Crawler
+    guard: Guard
+
     lazy = False
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        settings: Settings = crawler.settings
+    def __post_init__(self) -> None:
+        settings = self.crawler.settings
         self._paths = settings.getdict("GUARDED_DOWNLOAD_HANDLERS")
         self._handlers: dict[str, Any] = {}
         self._resolver = Resolver()
@@ -38,8 +41,8 @@ class GuardedHandler(Component):
         self._seconds = settings.getfloat("DOWNLOAD_TIMEOUT") or None
 
     async def download_request(self, request: Request) -> Response:
-        ticket, host, guard = ticket_of(request), host_of(request.url), self.worker.guard
-        if ticket and ticket.origin.host.read(TRUSTED_KEY):
+        context, host, guard = context_of(request), host_of(request.url), self.guard
+        if context and context.page.origin.host.read(TRUSTED_KEY):
             guard.trust(host)
         addresses = await self._resolver.addresses(host)
         for address in (address for address in addresses if not guard.permits(host, address)):
@@ -50,8 +53,8 @@ class GuardedHandler(Component):
         if len(exchange.body) > self._size:
             body = exchange.body[: int(self._size)]
             exchange = replace(exchange, body=body, cut_by=Reason.BODY_TOO_LARGE)
-        if ticket:
-            ticket.exchange = exchange
+        if context:
+            context.advance(context.page.fetched(exchange))
         return response_for(exchange)
 
     async def _download(self, request: Request) -> Response:

@@ -1,46 +1,70 @@
 """Between Scrapy's requests and the frontier's entries.
 
-A request carries one object of ours in its meta. On its way to the frontier that is its Entry, or
-else the Ticket of the page that it came from. On its way from there it is its own Ticket.
+A request carries one object of ours in its meta. On its way to the frontier, that is the links that
+it stands for, or else its source: the context of the page that yielded it, or START. On its way
+from the frontier, it is its own context.
 """
+
+from collections.abc import Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from scrapy import Request, Spider
 from scrapy.http import Response
 
 from webcrawl.core.outcomes import Role
 from webcrawl.policy.entry import Entry
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import try_resolve
+from webcrawl.worker.flow.context import FetchContext
 from webcrawl.worker.glue.saved_requests import META_KEY, restored
-from webcrawl.worker.ticket import Ticket
 
-START = "start"  # in the place of a ticket, for a request that `Spider.start` yielded
+START = "start"  # This is the source of a request that `Spider.start` yielded.
 
-
-def request_for(entry: Entry) -> Request:
-    """A request to queue. Its URL is sent as it was linked, without Scrapy's escaping."""
-    return Request(entry.url, meta={META_KEY: entry, "verbatim_url": True})
+_leased: WeakKeyDictionary[Request, FetchContext] = WeakKeyDictionary()
 
 
-def leased_request(ticket: Ticket, spider: Spider) -> Request:
-    """A request to download. Raises UnsavableError if the spider has changed too much for it."""
-    entry, meta = ticket.entry, {META_KEY: ticket, "verbatim_url": True}
-    if entry.role is Role.ROBOTS or ticket.probe:
+def request_for(links: Sequence[Entry]) -> Request:
+    """Return one request that queues all the links. Scrapy does not escape its URL."""
+    return Request(links[0].url, meta={META_KEY: tuple(links), "verbatim_url": True})
+
+
+def links_in(request: Request) -> Sequence[Entry]:
+    """Return the links that a request stands for. A spider's own request has none."""
+    links = request.meta.get(META_KEY)
+    if not isinstance(links, tuple) or request.callback or request.cb_kwargs:
+        return ()
+    if request.url == links[0].url:
+        return links
+    url = try_resolve(request.url)  # A middleware has rewritten it.
+    return [replace(links[0], url=url, key=canonical_key(url))] if url else ()
+
+
+def source_of(request: Request) -> FetchContext | str | None:
+    source = request.meta.get(META_KEY)
+    return None if isinstance(source, tuple) else source
+
+
+def leased_request(context: FetchContext, spider: Spider) -> Request:
+    """Return a request to download. Raise UnsavableError if the spider has changed too much."""
+    entry, probe = context.page.entry, context.page.probe
+    meta = {META_KEY: context, "verbatim_url": True}
+    if entry.role is Role.ROBOTS or probe:
         meta["allow_offsite"] = True
-    if entry.request and not ticket.probe:
+    if entry.request and not probe:
         request = restored(entry, spider, meta)
     else:
-        request = Request(
-            ticket.probe or entry.url, None, "HEAD" if ticket.probe else "GET", meta=meta
-        )
-    ticket.request_id = id(request)
+        request = Request(probe or entry.url, None, "HEAD" if probe else "GET", meta=meta)
+    _leased[request] = context
     return request
 
 
-def carried_by(request: Request) -> Entry | Ticket | str | None:
-    return request.meta.get(META_KEY)
+def context_of(message: Request | Response) -> FetchContext | None:
+    """Return the context of a leased request, but not for one that has only copied its meta."""
+    request = message.request if isinstance(message, Response) else message
+    return _leased.get(request) if request else None
 
 
-def ticket_of(message: Request | Response) -> Ticket | None:
-    """None for a request that has only copied the meta of a leased one."""
-    request = getattr(message, "request", message)
-    carried = request.meta.get(META_KEY) if request else None
-    return carried if isinstance(carried, Ticket) and carried.request_id == id(request) else None
+def detach(request: Request) -> FetchContext | None:
+    """Return the context of a leased request, which from now on has none."""
+    return _leased.pop(request, None)

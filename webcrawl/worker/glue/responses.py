@@ -1,4 +1,4 @@
-"""Between Scrapy's responses and exceptions, and the network package's."""
+"""Between Scrapy's responses and exceptions, and the fetch package's."""
 
 import ipaddress
 import time
@@ -37,14 +37,14 @@ def response_for(exchange: Exchange) -> Response:
 
 
 def typed(response: Response, body: bytes) -> Response:
-    """With this body, and of the class that Scrapy would choose for it."""
+    """Return the response with this body, as the class that Scrapy would choose for it."""
     response.headers.pop(b"Content-Encoding", None)
     kind = responsetypes.from_args(response.headers, response.url, body=body)
     return recast(response, kind, body)
 
 
 def recast(response: Response, kind: type[Response], body: bytes, **more: Any) -> Response:
-    """`Response.replace`, but with the headers shared, which spares copying them."""
+    """Do what `Response.replace` does, but share the headers, which are slow to copy."""
     kept = {
         name: getattr(response, name) for name in ("flags", "ip_address", "protocol", "request")
     }
@@ -54,7 +54,7 @@ def recast(response: Response, kind: type[Response], body: bytes, **more: Any) -
 
 
 def exchange_for(request: Request, response: Response) -> Exchange:
-    """For a response that a cache, or another download handler, has made."""
+    """Return the exchange for a response that a cache or another download handler has made."""
     raw = b"HTTP/1.1 %d \r\n%s\r\n\r\n" % (response.status, response.headers.to_string())
     sent = request_head(request.method, target_of(request.url), ())
     head = Head.parse(raw.rstrip(b"\r\n") + b"\r\n\r\n")
@@ -62,7 +62,7 @@ def exchange_for(request: Request, response: Response) -> Exchange:
 
 
 def exception_for(request: Request, reason: str, detail: str) -> Exception:
-    """What an errback expects. Without one, the catalogue has the failure, and the log need not."""
-    if request.errback is None:
+    """Return the exception that an errback expects, or one that Scrapy does not log."""
+    if request.errback is None or reason in (Reason.BAD_REDIRECT, Reason.REDIRECT_LOOP):
         return exceptions.IgnoreRequest(detail)
     return _EXCEPTIONS.get(reason, exceptions.DownloadFailedError)(detail)

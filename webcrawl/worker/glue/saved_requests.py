@@ -19,10 +19,10 @@ _APART = ("url", "method", "body", "headers", "meta", "priority", "encoding", *_
 
 
 def record_of(request: Request, spider: Spider) -> Record:
-    """Raises UnsavableError. What the downloader adds on each send is left out."""
+    """Return the record without what the downloader adds, or raise UnsavableError."""
     meta = {name: value for name, value in request.meta.items() if name not in _PASSING_META}
     headers = {_text(name): list(map(_text, values)) for name, values in request.headers.items()}
-    if meta.pop("_scheme_proxy", False):  # it came from this machine's environment
+    if meta.pop("_scheme_proxy", False):  # It came from this machine's environment.
         meta.pop("proxy", None)
         headers.pop("Proxy-Authorization", None)
     if not meta.get("dont_merge_cookies") and spider.settings.getbool("COOKIES_ENABLED"):
@@ -57,7 +57,7 @@ def restored(entry: Entry, spider: Spider, our_meta: dict[str, Any]) -> Request:
 
 
 def redirected(source: Entry, status: int, target: str) -> Record | None:
-    """The record for the next hop, by the Fetch Standard's rules."""
+    """Return the record for the next hop, by the Fetch Standard's rules."""
     if not source.request:
         return None
     record, dropped = dict(source.request), set()
@@ -78,7 +78,7 @@ def _method_name(spider: Spider, role: str, method: Any) -> str | None:
         return None
     if getattr(spider, name := getattr(method, "__name__", ""), None) == method:
         return name
-    for name, candidate in inspect.getmembers(spider, inspect.ismethod):  # under a decorator
+    for name, candidate in inspect.getmembers(spider, inspect.ismethod):  # It may be decorated.
         if candidate == method:
             return name
     raise UnsavableError(f"its {role} {method!r} is not a method of the spider")

@@ -2,43 +2,42 @@
 
 import logging
 import time
-from typing import TYPE_CHECKING
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.documents.model import Document
-from webcrawl.frontier.contract import Fate
 from webcrawl.frontier.host import Host
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.topics.features import LinkFeatures, TopicScore
 from webcrawl.policy.topics.harvest import Harvest
 from webcrawl.policy.topics.relevance import score_topic
 from webcrawl.repository.job import Job
+from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.ordering import classifiers, examples
 from webcrawl.worker.plan import Plan
-
-if TYPE_CHECKING:
-    from webcrawl.worker.ticket import Ticket
+from webcrawl.worker.readers import Reading
 
 logger = logging.getLogger(__name__)
 
 _WAIT_FOR_EXAMPLES = 60.0
 _PAYOFF_ONE_STEP_ON = 0.5
+_UNTELLING = (Outcome.FAILED, Outcome.REFUSED)
 
 
 class Focus:
     def __init__(self, job: Job, plan: Plan, dispatcher: Dispatcher) -> None:
         self.examples = examples.Examples(plan.options)
-        self.is_ready = False  # until then, only examples are fetched
+        self.is_ready = False  # Until it is, only examples are fetched.
         self.name = " ".join([plan.options.topic, *plan.options.examples]).strip()
         self.classifier = classifiers.first_classifier(job, self.name, plan.tuning.classifier)
         self._job = job
         self._tuning = plan.tuning
         self._dispatcher = dispatcher
         self._note = f"harvest {fingerprint(self.name):x}"
-        self._ways_in: Recent[str, LinkFeatures] = Recent(20_000)  # to pages off the topic, by URL
+        # It maps the URL of a page off the topic to the features of the link that led there.
+        self._ways_in: Recent[str, LinkFeatures] = Recent(20_000)
         delays = plan.hosts.longest_delay * len(plan.options.examples)
         self._waits_until = time.monotonic() + _WAIT_FOR_EXAMPLES + delays
 
@@ -47,11 +46,11 @@ class Focus:
         return bool(self.examples.missing) and time.monotonic() < self._waits_until
 
     def score_topic(self, document: Document) -> TopicScore:
-        """For a page from the catalogue, which has no text around its links."""
+        """Score a page from the catalogue, which has no text around its links."""
         return score_topic(self.examples.topic, document, {})
 
     def barren(self, entry: Entry, host: Host) -> str | None:
-        """The evidence, if the host is given up for a URL such as this."""
+        """Return the evidence if the host is given up for a URL such as this one."""
         harvest, promising = (
             self._harvest(host),
             bool(entry.features and entry.features.name_the_topic),
@@ -60,18 +59,14 @@ class Focus:
             return None
         return f"its last {harvest.streak} pages were off the topic, after {harvest.on_topic} on it"
 
-    def learn(self, ticket: "Ticket", fate: Fate) -> None:
-        entry, visit, topic_score = ticket.entry, ticket.recorded, ticket.reading.topic_score
-        if fate in (Fate.RETURN, Fate.DEFER) or (visit and visit.outcome is Outcome.REDIRECT):
-            return
-        if entry.own_history:
+    def learn(self, entry: Entry, host: Host, reading: Reading, visit: Visit | None) -> None:
+        if entry.own_history or (visit and visit.outcome is Outcome.REDIRECT):
             return
         if entry.example:
-            self._take_example(entry.example, topic_score)
-        if entry.role is not Role.PAGE or not visit or visit.outcome is Outcome.FAILED:
+            self._take_example(entry.example, reading.topic_score)
+        if entry.role is not Role.PAGE or not visit or visit.outcome in _UNTELLING:
             return
-        if (on_topic := ticket.on_topic) is not None:
-            host = ticket.origin.host
+        if (on_topic := reading.on_topic) is not None:
             host.write(self._note, self._harvest(host).after(on_topic=on_topic))
         if entry.features and self._tuning.learn_links:
             self._teach(entry, entry.features, paid_off=bool(on_topic) and not visit.duplicate_of)
@@ -80,7 +75,7 @@ class Focus:
         classifiers.save(self.classifier, self._job, self.name)
 
     def _teach(self, entry: Entry, features: LinkFeatures, *, paid_off: bool) -> None:
-        """A link also pays off, by half, if the page behind it leads to one on the topic."""
+        """Train the classifier. A link pays off by half if its page leads to one on the topic."""
         self.classifier.learn(features, float(paid_off))
         if not paid_off:
             self._ways_in[entry.url] = features

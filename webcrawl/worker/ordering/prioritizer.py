@@ -1,108 +1,113 @@
-"""Steering a worker's crawl by its order: the frontier is told what each page has shown."""
+"""The prioritizer keeps the frontier in the crawl's order, by what each page has shown."""
 
 import asyncio
 import contextlib
 import logging
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import RESOURCES
-from webcrawl.frontier.contract import Fate
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.host import Host
 from webcrawl.orders import PageRank, Topic
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.visit import Visit
+from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.executor import StoreExecutor
+from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.ordering import classifiers, examples, reordering
 from webcrawl.worker.ordering.focus import Focus
 from webcrawl.worker.ordering.link_graph import links_of
 from webcrawl.worker.ordering.rescoring import Rescoring
-from webcrawl.worker.ordering.scoring import Fetched, LinkScorer, ScoredLinks
-
-if TYPE_CHECKING:
-    from webcrawl.worker.ticket import Ticket
-    from webcrawl.worker.worker import Worker
+from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.readers import Reading
 
 logger = logging.getLogger(__name__)
 
 _POLL = 0.1
-_MANY_LINKS = 2000
 
 
+@dataclass(eq=False)
 class Prioritizer:
-    def __init__(self, worker: "Worker", executor: StoreExecutor) -> None:
-        plan = self._plan = worker.plan
-        self.focus = Focus(worker.job, plan, worker.dispatcher) if plan.options.is_focused else None
-        self.scores_links = plan.ordering.moves or bool(self.focus)
-        self._worker = worker
-        self._executor = executor
-        self._keeps_links = isinstance(plan.ordering.order, PageRank)
-        self._rescoring = Rescoring(worker.store, executor, plan)
+    plan: Plan
+    store: Store
+    catalogue: Catalogue
+    dispatcher: Dispatcher
+    leasing: Leasing
+    executor: StoreExecutor
+    focus: Focus | None
+    fail: Callable[[Exception], None]
+
+    def __post_init__(self) -> None:
+        self.scores_links = self.plan.ordering.moves or bool(self.focus)
+        self._keeps_links = isinstance(self.plan.ordering.order, PageRank)
+        self._rescoring = Rescoring(self.store, self.executor, self.plan)
         self._pages = self._due_at = 0
         self._grown = asyncio.Event()
 
     @property
     def _scorer(self) -> LinkScorer:
-        plan, classifier = self._plan, self.focus.classifier if self.focus else Classifier()
+        plan, classifier = self.plan, self.focus.classifier if self.focus else Classifier()
         return LinkScorer(
             plan.ordering, plan.admission, classifier, plan.tuning.relevance_threshold
         )
 
     def prepare(self) -> None:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
-        plan, store, focus = self._plan, self._worker.store, self.focus
+        plan, store, focus = self.plan, self.store, self.focus
         more = [plan.tuning.random_seed, plan.tuning.demote_spam, focus and focus.name]
         reordering.take_up(store, plan.ordering, [plan.order_name, *filter(None, more)])
         if focus:
-            catalogue = self._worker.catalogue
-            focus.examples.prepare(store, catalogue, plan.ordering, resumed=plan.resumed)
+            focus.examples.prepare(store, self.catalogue, plan.ordering, resumed=plan.resumed)
         if self.scores_links and not (focus and focus.examples.missing):
             self._replay()
 
     def _replay(self) -> None:
-        worker, name, focus = self._worker, self._plan.manifest.worker, self.focus
+        name, focus = self.plan.manifest.worker, self.focus
         score_topic = focus.score_topic if focus else lambda document: None
-        reordering.replay(worker.store, name, worker.catalogue, self._scorer, score_topic)
+        reordering.replay(self.store, name, self.catalogue, self._scorer, score_topic)
         if focus:
             focus.is_ready = True
 
-    def score_links(self, ticket: "Ticket") -> ScoredLinks:
+    def score_links(self, source: LinkSource) -> ScoredLinks:
         try:
-            return ticket.scored or self._scorer.score_links(_fetched(ticket))
-        except UserError as error:
-            self._worker.fail(error)
+            return self._scorer.score_links(source)
+        except UserError as error:  # A user's own order has raised.
+            self.fail(error)
             return ScoredLinks([], [], [])
 
-    async def weigh_ahead(self, ticket: "Ticket") -> None:
-        """A large sitemap takes seconds, for which the reactor must not stand still."""
-        document = ticket.reading.document
-        if len(document.listings or (document.links if self.scores_links else ())) > _MANY_LINKS:
-            with contextlib.suppress(UserError):  # which `weigh` then meets
-                ticket.scored = await asyncio.to_thread(self._scorer.score_links, _fetched(ticket))
+    async def score_in_thread(self, source: LinkSource) -> ScoredLinks:
+        with contextlib.suppress(UserError):  # The second try reports it from the reactor.
+            return await asyncio.to_thread(self._scorer.score_links, source)
+        return self.score_links(source)
 
-    def pass_on(self, ticket: "Ticket", scored: ScoredLinks) -> None:
-        """This follows the offers of the page's leads, so that the new ones move too."""
-        ticket.is_weighed = True
-        self._worker.dispatcher.move(scored.moves)
-        if self._keeps_links and not ticket.reading.suspect:
-            self._worker.dispatcher.set_crawl_state(links_of((ticket.entry, scored.followed)))
+    def pass_on(self, source: LinkSource, scored: ScoredLinks) -> None:
+        """Move the queued URLs that a page links to. Its new links must have been offered."""
+        self.dispatcher.move(scored.moves)
+        if self._keeps_links and not source.is_suspect:
+            self.dispatcher.set_crawl_state(links_of((source.entry, scored.followed)))
 
     def redirect(self, source: Entry, target: Entry) -> None:
-        if self._plan.ordering.moves and source.score is not None:
-            self._worker.dispatcher.move([self._plan.ordering.handed_on(source, target)])
+        if self.plan.ordering.moves and source.score is not None:
+            self.dispatcher.move([self.plan.ordering.handed_on(source, target)])
         if self._keeps_links and source.role not in RESOURCES:
-            self._worker.dispatcher.set_crawl_state(links_of((source, [Found(target)])))
+            self.dispatcher.set_crawl_state(links_of((source, [Found(target)])))
 
-    def learn(self, ticket: "Ticket", fate: Fate, pages: int) -> None:
-        """From a lease that has ended."""
-        if self.scores_links and pages and not ticket.is_weighed:  # as under a user's own spider
-            self.pass_on(ticket, self.score_links(ticket))
+    def learn(
+        self, entry: Entry, host: Host, reading: Reading, visit: Visit | None, pages: int
+    ) -> None:
+        """Learn from a URL that is done with, and start a rescoring if one is due."""
         if self.focus:
             try:
-                self.focus.learn(ticket, fate)
+                self.focus.learn(entry, host, reading, visit)
             except UserError as error:
-                self._worker.fail(error)
-        self._pages = max(self._pages + pages, self._worker.leasing.tally.pages)
+                self.fail(error)
+        self._pages = max(self._pages + pages, self.leasing.tally.pages)
         if self._pages >= self._due_at:
             self._grown.set()
 
@@ -113,7 +118,7 @@ class Prioritizer:
             await self._grown.wait()
             pages, self._due_at = self._pages, self._rescoring.next_after(self._pages)
             self._grown.clear()
-            if self.focus and self._plan.tuning.learn_links:
+            if self.focus and self.plan.tuning.learn_links:
                 await self._pool_and_save(self.focus)
             if self._keeps_links and await self._rescoring.claim(pages):
                 await self._rescoring.by_pagerank()
@@ -122,32 +127,24 @@ class Prioritizer:
 
     @property
     def _goes_by_classifier(self) -> bool:
-        return isinstance(self._plan.ordering.order, Topic) and self._plan.tuning.learn_links
+        return isinstance(self.plan.ordering.order, Topic) and self.plan.tuning.learn_links
 
     async def _await_examples(self, focus: Focus) -> None:
         while focus.awaits_examples:
             await asyncio.sleep(_POLL)
-            focus.examples.take(
-                await self._executor.call(examples.PROFILES.read, self._worker.store)
-            )
+            focus.examples.take(await self.executor.call(examples.PROFILES.read, self.store))
         if late := ", ".join(sorted(focus.examples.missing)):
             if not focus.examples.topic:
                 raise UserError(
                     f"No example could be fetched in time: {late}. Resume to try again."
                 )
             logger.warning("Going on without the examples that are still to come: %s.", late)
-        await self._executor.call(self._replay)
+        await self.executor.call(self._replay)
 
     async def _pool_and_save(self, focus: Focus) -> None:
-        if self._plan.manifest.redis_url:
+        if self.plan.manifest.redis_url:
             ours = Classifier(focus.classifier.weights, focus.classifier.finds)
-            store, name = self._worker.store, self._plan.manifest.worker
-            mean = await self._executor.call(classifiers.pooled, ours, store, name, focus.name)
+            store, name = self.store, self.plan.manifest.worker
+            mean = await self.executor.call(classifiers.pooled, ours, store, name, focus.name)
             focus.classifier.shift(ours, mean)
-        await self._executor.call(focus.save)
-
-
-def _fetched(ticket: "Ticket") -> Fetched:
-    reading = ticket.reading
-    page = (ticket.entry, reading.document, ticket.restrictions, reading.topic_score)
-    return Fetched(*page, is_suspect=bool(reading.suspect))
+        await self.executor.call(focus.save)

@@ -19,7 +19,7 @@ from webcrawl.policy.topics.features import TopicScore
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import document_in, entry_in
 from webcrawl.worker.ordering.link_graph import links_of
-from webcrawl.worker.ordering.scoring import Fetched, LinkScorer, ScoredLinks
+from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
 
 RESCORED = Value("rescored", 0)  # the number of pages at the last rescoring
 
@@ -101,7 +101,7 @@ def _scored_again(
         else:
             restrictions = Directives.NOFOLLOW if row["nofollow"] else Directives.ALL
             scored = scorer.score_links(
-                Fetched(entry, document, restrictions, score_topic(document), suspect)
+                LinkSource(entry, document, restrictions, score_topic(document), suspect)
             )
         for move in scored.moves:
             if move.id in priorities:

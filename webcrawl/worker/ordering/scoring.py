@@ -13,10 +13,13 @@ from webcrawl.policy.leads import Found, found_in_links, found_in_listings
 from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.policy.topics.features import LinkFeatures, TopicScore
 
-_INHERITED = 0.5  # of the score that led to a page, if the page itself is worth less
+# A page that is worth less passes on this share of the score of the link that led to it.
+_INHERITED = 0.5
 
 
-class Fetched(NamedTuple):
+class LinkSource(NamedTuple):
+    """A page whose links are to be scored."""
+
     entry: Entry
     document: Document
     restrictions: Directives = Directives.ALL
@@ -25,7 +28,7 @@ class Fetched(NamedTuple):
 
 
 class ScoredLinks(NamedTuple):
-    followed: list[Found]  # with the entries that are to be queued, if they are new
+    followed: list[Found]  # These are queued if they are new.
     refused: list[Entry]
     moves: list[Move]
 
@@ -34,9 +37,9 @@ class LinkScorer(NamedTuple):
     ordering: Ordering
     admission: Admission
     classifier: Classifier
-    threshold: float  # of relevance
+    threshold: float  # A page is on the topic from this relevance on.
 
-    def score_links(self, page: Fetched) -> ScoredLinks:
+    def score_links(self, page: LinkSource) -> ScoredLinks:
         entry, document = page.entry, page.document
         if document.listings is not None:
             leads = found_in_listings(entry, document.listings)
@@ -52,7 +55,7 @@ class LinkScorer(NamedTuple):
         followed, moves = self.ordering.score_links(entry, followed, suspect=page.is_suspect)
         return ScoredLinks(followed, [found.entry for found in refused], moves)
 
-    def _with_features(self, found: Found, page: Fetched, topic_score: TopicScore) -> Found:
+    def _with_features(self, found: Found, page: LinkSource, topic_score: TopicScore) -> Found:
         source, relevance = page.entry, topic_score.relevance or 0.0
         inherited = _INHERITED * source.features.plain_score if source.features else 0.0
         features = topic_score.features.get(found.entry.key, LinkFeatures())

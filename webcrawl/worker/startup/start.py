@@ -55,7 +55,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def start_worker(spider: Spider, settings: Settings) -> Worker:
+def start_worker(
+    spider: Spider, settings: Settings, *, filters_urls: bool, stores_pages: bool
+) -> Worker:
     arguments: Mapping[str, Any] | None = getattr(spider, "crawl_arguments", None)
     kind = Manifest(
         spider=spider.name,
@@ -83,6 +85,7 @@ def start_worker(spider: Spider, settings: Settings) -> Worker:
         on_error.callback(job.unlock)
         try:
             plan, store = _plan(job, kind, found.urls, options, given, settings, on_error)
+            plan = replace(plan, filters_urls=filters_urls, stores_pages=stores_pages)
             worker = _open(job, replace(plan, refresh=refresh), store)
         except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
             advice = " Run `webcrawl verify` on it." if isinstance(error, sqlite3.Error) else ""
@@ -139,6 +142,7 @@ def _plan(
         settings.getint("URLLENGTH_LIMIT"),
         logins_of(chosen, tuning, manifest.seeds),
         resumed,
+        size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
     )
     if plan.options.render != "never":
         prepare_browser(settings, tuning)

@@ -1,0 +1,163 @@
+"""The two ends of a page's way: taking its lease, and acting on what was decided about it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from webcrawl.core.outcomes import RESOURCES, Change, Outcome, Reason, Role
+from webcrawl.frontier.origin import Origin
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps.evidence import Finding
+from webcrawl.policy.traps.shapes import Address
+from webcrawl.repository.visit import Visit, Yield
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import origin_of
+from webcrawl.worker.committer import Committer
+from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.worker.flow.context import FetchContext
+from webcrawl.worker.flow.decisions import Decision, Keep, PutBack, Refuse
+from webcrawl.worker.flow.links import LinkQueue
+from webcrawl.worker.flow.records import Record, Recording
+from webcrawl.worker.flow.stages import NOTHING_READ, Fetched, Leased, Parsed
+from webcrawl.worker.flow.turns import Turns
+from webcrawl.worker.learning import Learning
+from webcrawl.worker.ordering.prioritizer import Prioritizer
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.revisits.refresher import Refresher
+from webcrawl.worker.subresources import Answer, Subresources
+
+
+@dataclass(eq=False)
+class Flow:
+    """Every context that `take` returns must be given to `close`, which ends its lease."""
+
+    plan: Plan
+    dispatcher: Dispatcher
+    committer: Committer
+    turns: Turns
+    links: LinkQueue
+    refresher: Refresher
+    prioritizer: Prioritizer
+    learning: Learning
+    subresources: Subresources
+    has_failed: Callable[[], bool]
+    _items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by token
+    _unstored: set[str] = field(default_factory=set)  # the URLs of originals that were passed over
+
+    def take(self) -> FetchContext | None:
+        if (taken := self.dispatcher.take()) is None:
+            return None
+        (lease, host), plan = taken, self.plan
+        entry = plan.ordering.leased(Entry.decode(lease.payload), lease.priority)
+        origin = Origin(host, origin_of(canonical_key(entry.url) if entry.subject else entry.key))
+        page = Leased(
+            lease=lease,
+            entry=entry,
+            origin=origin,
+            options=plan.hosts[host.name],
+            leased_at=self.dispatcher.now(),
+            is_own=plan.hosts.is_own(host.name),
+            is_seeded=origin.name in plan.seed_origins,
+            is_outside=entry.role in RESOURCES and not plan.admission.reaches(origin.name),
+            # A URL's last try is not spent on an origin that may still be down.
+            probe=origin.probe_url if entry.last_try and origin.outage else None,
+        )
+        return FetchContext(page, self._carry_out)
+
+    def add_item(self, page: Leased, item: str) -> None:
+        """Keep an item, given as JSON, for the commit of the page that yielded it."""
+        self._items[page.lease.token].append(item)
+
+    def close(self, context: FetchContext) -> None:
+        """End the lease, now that Scrapy is through with the request and all that it yielded.
+
+        If no component has decided, because a callback raised or a pipeline dropped the item,
+        whatever there is gets recorded. So every lease ends, and no response is lost.
+        """
+        page, record = context.page, None
+        self.links.park_dropped(page.entry.url)
+        if not self.has_failed():
+            record = context.record or context.decide(self._by_default(page))
+            self._learn(page, record)
+        if record is None or self.has_failed():  # What it yielded may not have been taken.
+            record = self._carry_out(page, PutBack())
+        if items := self._items.pop(page.lease.token, None):
+            worked = isinstance(page, Fetched) and page.exchange.head.status < 400
+            self.committer.group.items.append(Yield.of(page.entry.id, items, worked))
+        self.turns.close(page)
+        self.dispatcher.make_room()
+        if self.subresources.awaits(page.lease):
+            answer = _answer(page, record)
+            record = Record(self.subresources.end(page.lease, record.settlement, answer))
+        if record.is_final:
+            self.committer.group.settlements.append(record.settlement)
+        else:  # Nothing has to be written first.
+            self.dispatcher.settle(record.settlement)
+
+    def _by_default(self, page: Leased) -> Decision:
+        if isinstance(page, Parsed) and not page.is_wanted:
+            return Refuse(Reason.MEDIA_TYPE, page.reading.document.media_type)
+        if isinstance(page, Parsed) and page.is_indexable and not self.plan.stores_pages:
+            return Refuse(Reason.NOT_STORED)
+        return Keep(page.visit())
+
+    def _carry_out(self, page: Leased, decision: Decision) -> Record:
+        """Hand the record to the next commit. Only its settlement waits for `close`."""
+        if isinstance(decision, PutBack):
+            self.turns.end(page, **vars(decision))
+        elif isinstance(page, Parsed) and page.verdict and self.plan.stores_pages:
+            decision = self._with_stored_original(page, decision)
+        revisits = None if self.plan.manifest.own_spider else self.refresher.policy
+        run, now = self.refresher.run.number, self.dispatcher.now()
+        record = Recording(page, self.plan.ordering, revisits, run, now).of(decision)
+        if record.visit:
+            self.committer.add_visit(record.visit)
+            self._check_claim(page.origin, record.visit, now)
+        if record.refusal:
+            self.committer.add_refusal(record.refusal)
+        if record.revisit:
+            self.dispatcher.schedule(record.revisit)
+        return record
+
+    def _with_stored_original(self, page: Parsed, decision: Decision) -> Decision:
+        """Store a duplicate in full if a pipeline has kept its original out of the archive."""
+        if isinstance(decision, Refuse):
+            self._unstored.add(page.entry.url)
+        elif isinstance(decision, Keep) and decision.visit.duplicate_of in self._unstored:
+            unmarked: dict[str, Any] = dict.fromkeys(("reason", "duplicate_of", "similarity"))
+            return Keep(replace(decision.visit, outcome=Outcome.STORED, **unmarked))
+        return decision
+
+    def _check_claim(self, origin: Origin, visit: Visit, now: float) -> None:
+        """Note whether the site told the truth, if its date brought this revisit forward."""
+        history = visit.entry.own_history
+        if history and history.hastened and history.claim > history.seen and visit.change:
+            was_true = visit.change is not Change.UNCHANGED
+            origin.credit = origin.credit.after(now, self.refresher.policy.ceiling, true=was_true)
+
+    def _learn(self, page: Leased, record: Record) -> None:
+        """Tell the crawl's order and the trap rules what the page has shown."""
+        if not record.is_final:
+            return
+        entry, pages, prioritizer = page.entry, record.settlement.pages, self.prioritizer
+        scored = page.scored if isinstance(page, Parsed) else None
+        if scored or (pages and prioritizer.scores_links):
+            source = page.link_source()
+            prioritizer.pass_on(source, scored or prioritizer.score_links(source))
+        reading = page.reading if isinstance(page, Parsed) else NOTHING_READ
+        prioritizer.learn(entry, page.origin.host, reading, record.visit, pages)
+        is_new_page = not (entry.own_history or entry.role is Role.ASSET)
+        if is_new_page and isinstance(page, Parsed) and (content := reading.content_fingerprint):
+            parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
+            original = record.visit.duplicate_of if record.visit else None
+            original = original and canonical_key(original)
+            finding = Finding(Address.of(entry.key), parent, content, original, page.rank)
+            self.learning.learn(finding, page.origin)
+
+
+def _answer(page: Leased, record: Record) -> Answer:
+    """Return what the browser is told about a subresource that it is waiting for."""
+    if isinstance(page, Fetched) and not page.exchange.cut_by and page.exchange.head.status < 500:
+        return Answer(page.exchange)
+    return Answer(failed=record.visit is not None)

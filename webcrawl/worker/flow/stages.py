@@ -1,0 +1,182 @@
+"""The stages of a page: leased, fetched and parsed.
+
+Each stage is a frozen value that holds all that the one before it held. A middleware takes one and
+returns the next, or a decision.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.documents.directives import Directives
+from webcrawl.documents.model import Document
+from webcrawl.fetch.messages import Exchange
+from webcrawl.frontier.contract import Lease
+from webcrawl.frontier.origin import Origin
+from webcrawl.options.arguments import Options
+from webcrawl.policy.admission import type_wanted
+from webcrawl.policy.duplicates.index import Verdict
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps.mirrors import url_rank
+from webcrawl.repository.page import metadata_of
+from webcrawl.repository.visit import Visit
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
+from webcrawl.worker.readers import Reading
+
+NOTHING_READ = Reading(Document())
+# These values clear the fields of a visit that hold the page's content.
+NO_CONTENT: dict[str, Any] = dict.fromkeys(
+    ("title", "text", "markup", "exchange", "relevance", "on_topic", "metadata")
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leased:
+    """A URL that the frontier has handed to this worker."""
+
+    lease: Lease
+    entry: Entry
+    origin: Origin
+    options: Options  # These are the options for its host.
+    leased_at: float  # This is by the store's clock.
+    is_own: bool  # The user owns the host, so robots rules are recorded and not obeyed.
+    is_seeded: bool  # One of the seeds is on the same origin.
+    is_outside: bool  # It is an asset or a checked link on a site that is not crawled.
+    probe: str | None  # This URL has worked before, and is asked for in its place.
+    remark: Reason | None = None  # This rule was not obeyed, because the host is the user's.
+
+    @property
+    def size(self) -> int:
+        """The number of bytes that count against the crawl's budget."""
+        return 0
+
+    def fetched(self, exchange: Exchange) -> "Fetched":
+        leased = {name: getattr(self, name) for name in Leased.__annotations__}
+        return Fetched(**leased, exchange=exchange)
+
+    def visit(self) -> Visit:
+        """Return what the repository would keep if the page went no further."""
+        return Visit(self.entry, time.time(), Outcome.FAILED, Reason.INTERNAL_ERROR)
+
+    def link_source(self) -> LinkSource:
+        """Return what the crawl's order needs in order to score the page's links."""
+        return LinkSource(self.entry, NOTHING_READ.document)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fetched(Leased):
+    """A URL with its response, as that came over the wire."""
+
+    exchange: Exchange
+    gained_cookie: bool = False  # The response set a cookie that is new.
+    missed_cookie: bool = False  # Another response set one while this request was under way.
+
+    @property
+    def size(self) -> int:
+        return len(self.exchange.body)
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.exchange.head.status < 300
+
+    def parsed(self, reading: Reading) -> "Parsed":
+        return Parsed(**vars(self), reading=reading)
+
+    def visit(self) -> Visit:
+        return self._visit(NOTHING_READ)
+
+    def _visit(self, reading: Reading) -> Visit:
+        exchange, document = self.exchange, reading.document
+        is_check = self.entry.role is Role.CHECK
+        return Visit(
+            self.entry,
+            exchange.started_at,
+            Outcome.STORED if self.is_success else Outcome.HTTP_ERROR,
+            None if is_check else exchange.cut_by or reading.flaw or document.flaw or self.remark,
+            status=exchange.head.status,
+            content_type=document.media_type or exchange.head.media_type,
+            canonical=document.canonical,
+            title=document.title or None,
+            text=document.text or None,
+            links=document.links,
+            listings=document.listings,
+            relevance=reading.relevance,
+            on_topic=reading.on_topic,
+            suspect=reading.suspect,
+            language=document.language,
+            markup=document.markup,
+            metadata=metadata_of(document),
+            exchange=None if is_check else exchange,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parsed(Fetched):
+    """A response with the document in it. An error page has an empty document."""
+
+    reading: Reading
+    restrictions: Directives = Directives.ALL  # These are the robots directives that are obeyed.
+    scored: ScoredLinks | None = None  # Links are scored only if the crawl's order needs it.
+    verdict: Verdict | None = None  # This is what the duplicate index said about the page.
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether its type was asked for. The links of an unwanted page are still followed."""
+        is_page = self.entry.role is Role.PAGE and self.is_success
+        return not is_page or type_wanted(self.options.types, self.reading.document.media_type)
+
+    @property
+    def is_indexable(self) -> bool:
+        """Whether it is a page whose content may be kept, and so becomes an item."""
+        is_page = self.entry.role is Role.PAGE and self.is_success
+        return is_page and self.is_wanted and Directives.NOINDEX not in self.restrictions
+
+    @property
+    def rank(self) -> int:
+        """How much the site prefers this URL to other URLs for the same page."""
+        return url_rank(
+            self.entry.key,
+            canonical=self.reading.document.canonical,
+            preferred_host=self.origin.preferred_host,
+            is_seeded=self.is_seeded,
+        )
+
+    def visit(self) -> Visit:
+        visit = _within(self._visit(self.reading), self.restrictions)
+        return _with_verdict(visit, self.verdict) if self.verdict else visit
+
+    def link_source(self) -> LinkSource:
+        document, score = self.reading.document, self.reading.topic_score
+        return LinkSource(
+            self.entry, document, self.restrictions, score, bool(self.reading.suspect)
+        )
+
+
+def _within(visit: Visit, restrictions: Directives) -> Visit:
+    """Return the visit without what the page does not allow to be kept."""
+    if not restrictions:
+        return visit
+    visit = replace(visit, nofollow=Directives.NOFOLLOW in restrictions)
+    if visit.outcome is Outcome.HTTP_ERROR:
+        is_secret = restrictions & (Directives.NOINDEX | Directives.NOARCHIVE)
+        return replace(visit, exchange=None) if is_secret else visit
+    if Directives.NOINDEX in restrictions:
+        links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
+        visit = replace(visit, links=links, **NO_CONTENT)
+        return replace(visit, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX)
+    if Directives.NOARCHIVE in restrictions:
+        return replace(visit, reason=Reason.NOARCHIVE, exchange=None, markup=None)
+    return visit
+
+
+def _with_verdict(visit: Visit, verdict: Verdict) -> Visit:
+    page, match = verdict
+    if match is None:
+        return replace(visit, original=page)
+    visit = replace(visit, original=page, similarity=match.similarity)
+    if match.displaced:
+        return replace(visit, supersedes=canonical_key(match.original.url))
+    reason = Reason.EXACT_COPY if match.exact else Reason.NEAR_DUPLICATE
+    return replace(visit, outcome=Outcome.DUPLICATE, reason=reason, duplicate_of=match.original.url)

@@ -1,0 +1,43 @@
+"""The questions that middlewares put to the store and the catalogue, away from the reactor."""
+
+from dataclasses import dataclass
+
+from webcrawl.core.outcomes import Outcome
+from webcrawl.frontier.contract import State, Store
+from webcrawl.frontier.host import Host
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.urls.canonical import fingerprint
+from webcrawl.worker.dispatcher import Dispatcher
+from webcrawl.worker.executor import StoreExecutor
+
+
+@dataclass(frozen=True)
+class Lookups:
+    store: Store
+    catalogue: Catalogue
+    dispatcher: Dispatcher
+    executor: StoreExecutor
+
+    async def held_host(self, name: str) -> Host | None:
+        """Return a host with its state, if the frontier is leasing nothing from it."""
+
+        def look() -> State | None:
+            host = self.store.host(name)
+            return self.store.host_state(name) if host and host.hold else None
+
+        if (state := await self.executor.call(look)) is None:
+            return None
+        host = Host(name, self.dispatcher.set_host_state)
+        host.refresh(state)
+        return host
+
+    async def outcome_of(self, key: str) -> str | None:
+        """Return what became of a URL, by this worker's catalogue and all workers' originals."""
+
+        def look() -> str | None:
+            if self.store.index.find([fingerprint(key)]):
+                return Outcome.STORED
+            state = self.catalogue.state(key)
+            return state["outcome"] if state else None
+
+        return await self.executor.call(look)

@@ -1,0 +1,53 @@
+"""From a response to its document, by the pools of reader processes."""
+
+import os
+
+from webcrawl.core.outcomes import Role
+from webcrawl.documents import media
+from webcrawl.fetch.messages import Head
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.entry import Entry
+from webcrawl.worker.ordering.examples import Examples
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.readers import Readers, Reading, Task
+
+_MAX_DEFAULT_READERS = 4  # One reactor cannot feed more.
+
+
+class Parser:
+    """Slow documents have a pool of their own, so that pages never wait behind them."""
+
+    def __init__(self, plan: Plan, examples: Examples | None) -> None:
+        self._plan = plan
+        self._examples = examples
+        processes = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
+        self._quick, self._slow = Readers(processes), Readers(processes)
+
+    def start(self) -> None:
+        self._quick.start()
+
+    def close(self, error: Exception) -> None:
+        """Fail the parsing that is under way, and any that comes later, with `error`."""
+        self._quick.close(error)
+        self._slow.close(error)
+
+    async def parse(self, entry: Entry, head: Head, body: bytes) -> Reading:
+        plan, tuning, history = self._plan, self._plan.tuning, entry.own_history
+        task = Task(
+            *(entry.url, head, body, entry.key, entry.may_be_sitemap),
+            *(Similarity.of(tuning), plan.size_limit, tuning.read_timeout),
+            topic=self._examples.topic if self._examples else None,
+            relevance_threshold=tuning.relevance_threshold,
+            is_example=bool(entry.example),
+            looks_for_spam=tuning.demote_spam,
+            digest=history.digest if history else None,
+            outline=history.outline if history else "",
+            wants_assets=plan.options.assets,
+            looks_for_shell=plan.options.render == "auto",
+            converters=tuning.converters,
+            schemes=plan.manifest.schemes,
+        )
+        label = head.media_type
+        is_slow = media.may_be_slow(label, body) or label in tuning.converters
+        is_slow = is_slow or (media.is_xml(label) and entry.role is Role.PAGE)
+        return await (self._slow if is_slow else self._quick).read(task)
