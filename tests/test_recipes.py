@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.support.crawling import BIN, ENVIRONMENT, ROOT, wait_until
+from tests.support.crawling import BIN, ENVIRONMENT, ROOT, TIMEOUT, wait_until
 from tests.support.dashboard import Dashboard
 from tests.support.site import Reply, article, links
 
@@ -71,5 +71,5 @@ def test_keep_an_index_fresh(follow, site, crawl):
 
     follow(hourly)
 
-    wait_until(lambda: board.json("/search?q=eels")["total"] == 1, 300, every=0.5)
+    wait_until(lambda: board.json("/search?q=eels")["total"] == 1, 3 * TIMEOUT, every=0.5)
     assert board.json("/search?q=lighthouse")["total"] == 0

@@ -13,6 +13,7 @@ import pytest
 from tests.support.crawling import ENVIRONMENT, Process, wait_until
 from tests.support.maze import maze, outcome
 from tests.support.servers import Server
+from tests.support.site import endless
 
 
 class Scrapyd(Server):
@@ -62,7 +63,8 @@ class Scrapyd(Server):
 
 @pytest.mark.parametrize("by", ["JOBDIR", "jobs_dir"])
 def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, crawl, tmp_path):
-    site = serve(maze(80, after=0.02))
+    site = serve(maze(80))
+    site.hold_after(12)
     node = launch(Scrapyd, tmp_path / "jobs" if by == "jobs_dir" else "")
     node.deploy(source)
     same = {"setting": f"JOBDIR={crawl.path}"} if by == "JOBDIR" else {"jobid": "news"}
@@ -70,10 +72,12 @@ def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, c
         crawl.path = tmp_path / "jobs/webcrawl/site/news"
 
     job = node.ask("schedule", spider="site", seeds=site.url(), delay=0, **same)["jobid"]
-    wait_until(lambda: len(site.asked) > 10)
+    wait_until(lambda: site.is_holding)
+    held = site.log.pop().target
     node.ask("cancel", job=job)
     node.wait_until_idle(1)
-    assert "queued" in crawl.fates().values()
+    site.release()
+    assert crawl.fates(site)[held] == "queued"
     node.ask("schedule", spider="site", **same)
     node.wait_until_idle(2)
 
@@ -83,14 +87,15 @@ def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, c
 
 
 def test_two_nodes_on_one_redis(launch, source, serve, new_crawl, redis_url):
-    sites = [serve(maze(60, salt=n, after=0.02)) for n in range(2)]
+    sites = [serve(maze(60, salt=n)) for n in range(2)]
     nodes, jobs = [launch(Scrapyd), launch(Scrapyd)], [new_crawl() for _ in range(3)]
+    open_ended = serve(otherwise=endless(until=lambda: all(job.has_fetched() for job in jobs[:2])))
     for node in nodes:
         node.deploy(source)
 
     for node, job in zip(nodes, jobs, strict=False):
         settings = [f"REDIS_URL={redis_url}", f"JOBDIR={job.path}"]
-        seeds = ",".join(site.url() for site in sites)
+        seeds = ",".join(site.url() for site in (*sites, open_ended))
         node.ask(
             "schedule", spider="site", seeds=seeds, crawl_id="nodes", delay=0.1, setting=settings
         )
@@ -98,5 +103,5 @@ def test_two_nodes_on_one_redis(launch, source, serve, new_crawl, redis_url):
         node.wait_until_idle(1)
 
     jobs[0].webcrawl("merge", jobs[1].path, "--into", jobs[2].path)
-    assert len(outcome(jobs[2].rows())[1]) == 2 * 48
+    assert len(outcome(jobs[2].rows(), sites)[1]) == 2 * 48
     assert all(job.query("SELECT 1 FROM visits") for job in jobs)

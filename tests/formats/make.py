@@ -19,7 +19,6 @@ import socket
 import sys
 import tarfile
 import tempfile
-import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -39,7 +38,6 @@ from tests.formats.scenarios import (
 )
 from tests.support.crawling import ROOT, Crawl, wait_until
 from tests.support.servers import RedisServer
-from tests.support.site import Raw
 from webcrawl.repository.job import FORMAT
 
 # The other lines of `status` depend on the time, or on where the job is.
@@ -47,21 +45,6 @@ FACTS = (
     *("all workers", "worker", "fetched", "in the job", "run", "harvest rate", "queued"),
     *("seeds to take in", "blocked", "delays", "waiting", "refused"),
 )
-
-
-def hold_after(site, count):
-    """Answer that many more requests and never the next. Return an event for its arrival."""
-    answer, last, is_held = site.answer, len(site.log) + count, threading.Event()
-
-    def holding(hit):
-        if len(site.log) < last:
-            return answer(hit)
-        is_held.set()
-        time.sleep(3600)
-        return Raw(b"")
-
-    site.answer = holding
-    return is_held
 
 
 def audit_options(outside):
@@ -74,19 +57,20 @@ def finished(crawl, main, outside, _):
 
 
 def paused(crawl, main, outside, _):
-    is_held = hold_after(main, 10)
+    main.hold_after(10)
     process = crawl.start(main, **audit_options(outside))
-    wait_until(is_held.is_set)
+    wait_until(lambda: main.is_holding)
     process.interrupt()
     crawl.webcrawl("search", "lighthouse")
 
 
 def killed(crawl, main, second, _):
-    holds = [hold_after(main, 9), hold_after(second, 6)]
+    main.hold_after(9)
+    second.hold_after(6)
     process = crawl.start(main, second)
-    wait_until(lambda: all(is_held.is_set() for is_held in holds))
+    wait_until(lambda: main.is_holding and second.is_holding)
     with crawl.store() as store:
-        wait_until(lambda: store.tally().leased == len(holds))
+        wait_until(lambda: store.tally().leased == 2)
     time.sleep(3)  # A worker reports to the roster every two seconds.
     process.kill()
 
@@ -97,9 +81,9 @@ def refreshed(crawl, main, *_):
     main.pages = version_of_site(2)
     crawl(refresh="all", WEBCRAWL_REFRESH_BUDGET=100)
     main.pages = version_of_site(3)
-    is_held = hold_after(main, 11)
+    main.hold_after(11)
     process = crawl.start(refresh="all")
-    wait_until(is_held.is_set)
+    wait_until(lambda: main.is_holding)
     process.interrupt()
 
 

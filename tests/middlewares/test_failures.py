@@ -1,9 +1,7 @@
 """Servers that fail, and pages that do."""
 
-import time
-
 from tests.support.crawling import wait_until
-from tests.support.site import Raw, Reply, article, links, redirect
+from tests.support.site import NO_ANSWER, Raw, Reply, article, links, redirect
 
 QUICK = {"WEBCRAWL_BACK_OFF": 0.02}
 
@@ -22,14 +20,23 @@ def test_broken_pages_get_their_tries_and_do_not_stall_the_site(serve, any_crawl
     assert (len(site.hits("/500")), len(site.hits("/503"))) == (3, 6)
 
 
+PRINT_FAILURES = """
+class PrintFailures:
+    def process_exception(self, request, exception):
+        print(exception, flush=True)
+"""
+
+
 def test_an_outage_costs_no_page(serve, any_crawl):
-    site = serve({"/": links("/a"), "/a": Reply(links("/b"), after=1000), "/b": "b"})
-    process = any_crawl.start(site, **QUICK)
+    site = serve({"/": links("/a"), "/a": NO_ANSWER, "/b": "b"})
+    (any_crawl.directory / "watch.py").write_text(PRINT_FAILURES)
+    watching = {"DOWNLOADER_MIDDLEWARES": {"watch.PrintFailures": 999}, "env": {"PYTHONPATH": "."}}
+    process = any_crawl.start(site, **watching, **QUICK)
     wait_until(lambda: site.hits("/a"))
     site.pages["/a"] = links("/b")
     site.stop()
-    wait_until(lambda: "is failing" in process.err)
-    time.sleep(1)  # long enough for more tries than one URL has
+    wait_until(lambda: len(process.out.splitlines()) > 4)  # One URL has only three tries.
+    assert "is failing" in process.err
     site.start()
     process.wait()
     assert set(any_crawl.fates(site).values()) == {"stored"}

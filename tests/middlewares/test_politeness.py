@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import pytest
 
+from tests.support.crawling import wait_until
 from tests.support.site import Raw, Reply, article, in_turn, links, plain, prose, redirect
 from webcrawl import __version__
 from webcrawl.frontier.sqlite.store import SqliteStore
@@ -60,7 +61,7 @@ def test_sites_can_slow_us_down_but_not_speed_us_up(serve, crawl):
 
 
 def test_concurrency_applies_only_where_no_delay_does(serve, any_crawl):
-    free = serve(pages(12, after=0.4))
+    free = serve(pages(12, until=lambda: free.most_at_once >= 4, after=0.1))
     delayed = serve(pages(4, after=0.1) | robots("Crawl-delay: 0.1"))
     any_crawl(free, delayed, host_concurrency=4)
     assert (free.most_at_once, delayed.most_at_once) == (4, 1)
@@ -68,9 +69,11 @@ def test_concurrency_applies_only_where_no_delay_does(serve, any_crawl):
 
 
 def test_a_waiting_host_holds_no_download_slot(serve, crawl):
-    slow, quick = serve(pages(1) | robots("Crawl-delay: 4")), serve(pages(10))
-    crawl(slow, quick, CONCURRENT_REQUESTS=1)
-    assert quick.log[-1].arrived < slow.log[-1].arrived
+    slow, quick = serve(pages(1) | robots("Crawl-delay: 9000")), serve(pages(10))
+    process = crawl.start(slow, quick, CONCURRENT_REQUESTS=1, WEBCRAWL_MAX_WAIT=10_000)
+    wait_until(lambda: slow.log and len(quick.asked) == 11)
+    process.interrupt()
+    assert [hit.target for hit in slow.log] == ["/robots.txt"]
 
 
 def test_retry_after_holds_the_whole_host(serve, any_crawl):
@@ -212,8 +215,12 @@ def test_crawl_delay_counts_from_robots_txt_even_behind_a_redirect(serve, crawl)
 
 
 def test_robots_txt_may_redirect_to_a_host_whose_budget_is_spent(serve, crawl):
+    def moved(hit):
+        wait_until(lambda: crawl.fates(spent).get("/") == "stored")
+        crawl.settle()
+        return redirect(spent.url("/robots.txt"), 301)
+
     spent = serve(pages(3) | robots("Disallow: /0"))
-    moved = Reply(status=301, headers={"Location": spent.url("/robots.txt")}, after=4)
     site = serve(pages(2) | {"/robots.txt": moved})
     crawl(site, spent, WEBCRAWL_HOSTS={spent.host: {"max_pages": 1}})
     assert site.asked == ["/", "/1"]

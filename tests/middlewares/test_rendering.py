@@ -1,7 +1,7 @@
 """Pages that scripts build, in a real Chromium."""
 
 import json
-import signal
+import math
 import time
 
 import pytest
@@ -9,7 +9,7 @@ import pytest
 from tests.support.changing import changes
 from tests.support.crawling import wait_until
 from tests.support.servers import installed
-from tests.support.site import Reply, article, links, plain, prose, redirect
+from tests.support.site import Reply, article, dripping, links, plain, prose, redirect
 from webcrawl.frontier import controls
 
 BUILD = """
@@ -101,26 +101,28 @@ def test_a_page_reaches_nothing_that_the_crawl_may_not(serve, crawl):
         "/robots.txt": plain("User-agent: *\nDisallow: /forbidden"),
         "/large": "x" * 9000,
     }
-    site.pages["/next"] = "<script>while (true) {}</script><p>It hangs."
-    limits = {"DOWNLOAD_MAXSIZE": 5000, "WEBCRAWL_RENDER_TIMEOUT": 6, "deny": "denied"}
+    site.pages["/next"] = "next"
+    limits = {"DOWNLOAD_MAXSIZE": 5000, "deny": "denied"}
 
     crawl(site, render="always", WEBCRAWL_ALLOW_NETWORKS=friend.address, **limits)
 
     assert (private.log, private.connections, friend.asked) == ([], 0, ["/yes.js"])
     assert sorted(site.asked) == ["/", "/hop", "/large", "/next"]
-    rows = crawl.rows(site)
-    assert rows["/"]["text"] == "from a friend"
-    assert (rows["/next"]["text"], rows["/next"]["reason"]) == ("It hangs.", "render_failed")
+    assert crawl.rows(site)["/"]["text"] == "from a friend"
+
+
+def test_a_page_that_hangs_the_browser_is_kept_as_it_was_sent(serve, crawl):
+    site = serve({"/": "<script>while (true) {}</script><p>It hangs."})
+    crawl(site, render="always", WEBCRAWL_RENDER_TIMEOUT=2)
+    row = crawl.rows(site)["/"]
+    assert (row["text"], row["reason"]) == ("It hangs.", "render_failed")
 
 
 def test_a_pause_does_not_wait_for_the_browser_and_loses_no_page(serve, crawl):
-    site = serve({"/": SHELL, "/app.js": Reply(after=1000), "/api/": data("one")})
-    process = crawl.start(site, render="auto")
+    site = serve({"/": SHELL, "/app.js": dripping(), "/api/": data("one")})
+    process = crawl.start(site, render="auto", DOWNLOAD_TIMEOUT=9000, WEBCRAWL_RENDER_TIMEOUT=9000)
     wait_until(lambda: site.hits("/app.js"))
-    began = time.monotonic()
-    process.popen.send_signal(signal.SIGINT)
-    process.wait()
-    assert time.monotonic() - began < 20
+    process.interrupt()
     site.pages["/app.js"] = script(BUILD)
 
     crawl()
@@ -129,14 +131,15 @@ def test_a_pause_does_not_wait_for_the_browser_and_loses_no_page(serve, crawl):
 
 
 def test_the_controls_pause_holds_the_browser_and_loses_no_page(serve, crawl):
-    slow = Reply(BUILD, type="text/javascript", after=3)
+    slow = Reply(BUILD, type="text/javascript", until=lambda: "paused by its" in process.err)
     site = serve({"/": SHELL, "/app.js": slow, "/api/": data("one")})
     process = crawl.start(site, render="auto")
     wait_until(lambda: site.hits("/app.js"))
 
     with crawl.store() as store:
         controls.pause(store, True)
-        time.sleep(5)
+        wait_until(lambda: site.hits("/app.js")[0].answered < math.inf)
+        time.sleep(2)  # This gives a wrong request time to show. A slow machine cannot cause one.
         assert not site.hits("/api/")
         controls.pause(store, False)
 

@@ -7,8 +7,8 @@ import signal
 
 import pytest
 
-from tests.support.crashing import crash_after
-from tests.support.crawling import ROOT
+from tests.support.crashing import SMALL_COMMITS, crash_after
+from tests.support.crawling import ROOT, TIMEOUT
 from tests.support.site import Reply, in_turn, plain, redirect
 
 PROJECT = {"SCRAPY_SETTINGS_MODULE": "bookshop.settings"}
@@ -38,7 +38,7 @@ class Project:
 def bookshop(serve):
     def stock(hit):
         count = int(json.loads(hit.body)["title"].split()[1])
-        return Reply(json.dumps({"stock": count}), type="application/json", after=0.02)
+        return Reply(json.dumps({"stock": count}), type="application/json")
 
     pages = {f"/book/{n}": f"<h1>Book {n}</h1><b class=price>{n}.50</b>" for n in range(1, 30)}
     for shelf in range(6):
@@ -52,7 +52,9 @@ def test_the_example_spider_survives_crashes(serve, any_crawl):
     shop = site.url("/shelf/0")
 
     for step in ("links", "catalogue", "settlement"):
-        project.run("books", shop=shop, status=-signal.SIGKILL, **crash_after(step, 3))
+        project.run(
+            "books", shop=shop, status=-signal.SIGKILL, **crash_after(step, 3), **SMALL_COMMITS
+        )
     project.run("books", shop=shop)
 
     books = [
@@ -236,7 +238,7 @@ def test_a_crawl_whose_start_raised_is_not_complete(serve, crawl):
 
     process = crawl.start(spider="probe", env=PROJECT)
 
-    assert process.popen.wait(60) == 1
+    assert process.popen.wait(TIMEOUT) == 1
     assert "(start_error), so it may be incomplete" in crawl.webcrawl("status").out
 
 

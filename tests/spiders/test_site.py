@@ -5,7 +5,8 @@ import json
 import pytest
 import redis
 
-from tests.support.site import Reply, article, links, plain, redirect
+from tests.support.crawling import TIMEOUT, scaled, wait_until
+from tests.support.site import NO_ANSWER, Reply, article, links, plain, redirect
 from webcrawl.repository.page import FIELDS
 
 
@@ -134,8 +135,8 @@ def test_the_byte_budget(serve, crawl):
 
 
 def test_the_time_budget_spans_resumes_and_ends_a_hanging_request(serve, crawl):
-    site = serve({"/": links("/slow"), "/slow": Reply(after=1000)})
-    assert "max_time" in crawl(site, max_time=6).err
+    site = serve({"/": links("/slow"), "/slow": NO_ANSWER})
+    assert "max_time" in crawl(site, max_time=scaled(6)).err
     asked = len(site.log)
     crawl()
     assert len(site.log) == asked
@@ -144,7 +145,7 @@ def test_the_time_budget_spans_resumes_and_ends_a_hanging_request(serve, crawl):
 
 
 def test_options_per_host(serve, crawl):
-    shallow, small, picky, usual = sites = [serve(otherwise=tree) for _ in range(4)]
+    shallow, small, picky, _ = sites = [serve(otherwise=tree) for _ in range(4)]
     hosts = {
         shallow.host: {"max_depth": 1},
         small.host: {"max_pages": 2, "delay": 0.3},
@@ -152,7 +153,15 @@ def test_options_per_host(serve, crawl):
     }
     crawl(*sites, WEBCRAWL_HOSTS=hosts)
     assert [len(site.asked) for site in sites] == [3, 2, 4, 15]
-    assert min(small.gaps) >= 0.3 > min(usual.gaps)
+    assert min(small.gaps) >= 0.3
+
+
+def test_one_hosts_delay_does_not_slow_another(serve, crawl):
+    slow, usual = serve(otherwise=tree), serve(otherwise=tree)
+    process = crawl.start(slow, usual, WEBCRAWL_HOSTS={slow.host: {"delay": 9000}})
+    wait_until(lambda: len(usual.asked) == 15)
+    process.interrupt()
+    assert slow.asked == []
 
 
 def test_widening_the_scope_and_depth_carries_on(serve, any_crawl):
@@ -186,7 +195,7 @@ def test_a_page_is_kept_when_a_pipeline_drops_it_or_raises(serve, crawl):
     site = serve({"/": article("home", "/a"), "/a": article("a")})
     env = {"PYTHONPATH": str(crawl.directory)}
     process = crawl.start(site, ITEM_PIPELINES={"fussy.Fussy": 1}, env=env)
-    assert process.popen.wait(60) == 0
+    assert process.popen.wait(TIMEOUT) == 0
     assert "on purpose" in process.err
     assert crawl.fates(site) == {"/": "stored", "/a": "stored"}
 

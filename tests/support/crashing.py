@@ -23,6 +23,10 @@ STEPS = {
     "settlement": ([SqliteStore, RedisStore], "settle"),
 }
 
+# A worker stops leasing at four uncommitted pages for each request that it may have under way. So
+# with this setting no commit holds more than eight pages, however slow the disk is.
+SMALL_COMMITS = {"CONCURRENT_REQUESTS": 2}
+
 
 def crash_after(step, calls):
     return {"EXTENSIONS": {f"{__name__}.Crash": 0}, "CRASH_AFTER": step, "CRASH_AT": calls}

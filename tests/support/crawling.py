@@ -11,11 +11,13 @@ import tempfile
 import time
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from warcio import ArchiveIterator
 
 from tests.support.forking import ForkedScrapy
+from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.page import exported
@@ -24,7 +26,9 @@ from webcrawl.results.exports.rows import every_url
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[2]
-TIMEOUT = int(os.environ.get("TEST_TIMEOUT", 120))
+# No wait in a test ends by this limit unless the test fails. A slower machine may raise it.
+_USUAL_TIMEOUT = 120
+TIMEOUT = int(os.environ.get("TEST_TIMEOUT", _USUAL_TIMEOUT))
 
 _INHERITED = {
     name: value
@@ -34,10 +38,18 @@ _INHERITED = {
 ENVIRONMENT = _INHERITED | {"SCRAPY_SETTINGS_MODULE": "webcrawl.settings"}
 
 
-def wait_until(condition, seconds=60, every=0.01):
+def scaled(seconds):
+    """Return a time limit for a test of that limit itself, stretched as TEST_TIMEOUT is.
+
+    Such a test has to wait for the limit to pass, while its ordinary work must keep within it.
+    """
+    return seconds * max(TIMEOUT / _USUAL_TIMEOUT, 1)
+
+
+def wait_until(condition, seconds=TIMEOUT, every=0.01):
     give_up = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < give_up, "waited in vain"
+        assert time.monotonic() < give_up, f"The condition is still false after {seconds} s."
         time.sleep(every)
 
 
@@ -154,6 +166,22 @@ class Crawl:
         """Wait until all is committed and settled but the one request that a server is holding."""
         with self.store() as store:
             wait_until(lambda: store.tally().leased == 1)
+
+    def wait_until_paused(self, *processes):
+        """Wait until each worker has heard of a pause, and has settled what it was fetching."""
+        wait_until(lambda: all("paused by its controls" in one.err for one in processes))
+        with self.store() as store:
+            wait_until(lambda: store.tally().leased == 0)
+
+    def priorities(self):
+        """Return the priority of each queued URL that can be moved. The lowest is fetched first."""
+        with self.store() as store:
+            queue = chain.from_iterable(store.movable())
+            return {Entry.decode(queued.payload).url: queued.priority for queued in queue}
+
+    def has_fetched(self):
+        """Return whether this worker has recorded a visit. It need not have started yet."""
+        return any(self.path.glob("warc/*")) and bool(self.query("SELECT 1 FROM visits LIMIT 1"))
 
     def query(self, sql, *arguments):
         with closing(sqlite3.connect(self.path / "catalogue.sqlite")) as db:

@@ -5,7 +5,7 @@ import re
 import urllib.error
 import urllib.request
 
-from tests.support.crawling import wait_until
+from tests.support.crawling import TIMEOUT, wait_until
 
 _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -37,7 +37,8 @@ class Dashboard:
             answers.append(self.ask(f"/api{path}", data))
             return answers[-1].status != 202
 
-        wait_until(is_ready, 180, every=0.3)  # its tasks give way to all other tests
+        # The dashboard runs at a low priority, so it gives way to all other tests.
+        wait_until(is_ready, 2 * TIMEOUT, every=0.3)
 
         assert answers[-1].status == 200, answers[-1].read()
         return json.load(answers[-1])

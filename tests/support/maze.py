@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from tests.support.site import Reply, links, plain, prose, redirect
+from tests.support.site import Reply, Site, links, plain, prose, redirect
 
 
 def maze(size, *, salt="", after=0.0):
@@ -20,8 +20,12 @@ def maze(size, *, salt="", after=0.0):
     return pages
 
 
-def outcome(rows):
+def outcome(rows, sites=None):
     """Each URL's fate, and the clusters. Which page of a cluster is its original may vary."""
+    if sites:
+        rows = {
+            url: row for url, row in rows.items() if url.startswith(tuple(map(Site.url, sites)))
+        }
     fates, clusters = {}, defaultdict(set)
     for row in rows.values():
         kept = row["outcome"] in ("stored", "duplicate")

@@ -2,25 +2,31 @@
 
 import contextlib
 import itertools
+import math
 import os
 import random
 import socket
 import socketserver
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
 _addresses = (f"127.{os.getpid() % 200 + 20}.{n // 250}.{n % 250 + 1}" for n in itertools.count())
+_USUAL_TARGETS = ("/robots.txt", "/sitemap.xml")
 
 
 @dataclass
 class Reply:
+    """A response. The server holds it until `until()` is true, and then for `after` seconds."""
+
     body: str | bytes = b""
     status: int = 200
     headers: dict | list = field(default_factory=dict)
     type: str | None = "text/html; charset=utf-8"
-    after: float = 0.0  # seconds
+    until: Callable[[], object] | None = None
+    after: float = 0.0
 
     def encode(self):
         body = self.body.encode() if isinstance(self.body, str) else self.body
@@ -29,6 +35,9 @@ class Reply:
         lines = [f"HTTP/1.1 {self.status} {HTTPStatus(self.status).phrase}"]
         lines += [f"{name}: {value}" for name, value in fields if value is not None]
         return "\r\n".join([*lines, "", ""]).encode("latin-1") + body
+
+
+NO_ANSWER = Reply(until=lambda: False)
 
 
 @dataclass
@@ -78,6 +87,30 @@ def in_turn(*replies):
     return lambda hit: remaining.pop(0) if len(remaining) > 1 else remaining[0]
 
 
+def dripping(start=b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"):
+    """Return a page that never ends, and is never silent for long enough to time out."""
+
+    def pieces():
+        yield start
+        while True:
+            yield b"x"
+            time.sleep(0.05)
+
+    return lambda hit: Raw(pieces())
+
+
+def endless(until=lambda: False):
+    """Return pages that each link to a new one, so that a crawl goes on until `until()` is true."""
+    numbers = itertools.count()
+
+    def answer(hit):
+        if hit.target in _USUAL_TARGETS:
+            return None
+        return article(hit.target, *([] if until() else [f"/more-{next(numbers)}"]))
+
+    return answer
+
+
 class Site:
     """`pages` maps a request target to HTML, a Reply, a Raw, or a function from a Hit to one.
 
@@ -93,6 +126,7 @@ class Site:
         self.host = name or (f"[{self.address}]" if ":" in self.address else self.address)
         self.port = port
         self._tls = tls
+        self._most_answers = math.inf
         self._stopped = threading.Event()
         self.start()
 
@@ -117,8 +151,8 @@ class Site:
     @property
     def asked(self):
         """The targets asked for, in order, without those that every crawl asks for."""
-        usual = ("/robots.txt", "/sitemap.xml")
-        return [hit.target for hit in self.log if hit.target not in usual and hit.method != "HEAD"]
+        hits = (hit for hit in self.log if hit.method != "HEAD")
+        return [hit.target for hit in hits if hit.target not in _USUAL_TARGETS]
 
     def hits(self, target):
         return [hit for hit in self.log if hit.target == target]
@@ -132,18 +166,37 @@ class Site:
     def most_at_once(self):
         return most_at_once(self.log)
 
+    def hold_after(self, count):
+        """Answer that many more requests, and hold the later ones until `release` is called."""
+        self._most_answers = len(self.log) + count
+
+    def release(self):
+        self._most_answers = math.inf
+
+    @property
+    def is_holding(self):
+        return len(self.log) > self._most_answers
+
     def answer(self, hit):
         self.log.append(hit)
+        number = len(self.log)
         reply = self.pages.get(hit.target, self.otherwise)
         reply = reply(hit) if callable(reply) else reply
         if reply is None:
             reply = Reply("<p>Nothing here.</p>", 404)
         elif isinstance(reply, str | bytes):
             reply = Reply(reply)
+        self._wait_until(lambda: number <= self._most_answers)
+        if isinstance(reply, Reply) and reply.until:
+            self._wait_until(reply.until)
         if self._stopped.wait(getattr(reply, "after", 0)):
             reply = Raw(b"")
         hit.answered = time.monotonic()
         return reply
+
+    def _wait_until(self, condition):
+        while not (condition() or self._stopped.wait(0.01)):
+            pass
 
 
 def most_at_once(log):

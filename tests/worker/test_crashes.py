@@ -1,17 +1,16 @@
 """kill -9, torn files and full disks."""
 
 import os
-import resource
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.crashing import STEPS, crash_after
+from tests.support.crashing import SMALL_COMMITS, STEPS, crash_after
 from tests.support.crawling import wait_until
 from tests.support.maze import maze, outcome
-from tests.support.site import Reply, article, links
+from tests.support.site import NO_ANSWER, article, links
 
 KILLED = -signal.SIGKILL
 
@@ -29,31 +28,32 @@ def is_alive(pid):
 
 
 def test_a_kill_after_each_step_of_a_commit_changes_nothing(serve, any_crawl, new_crawl):
-    site, undisturbed = serve(maze(600, after=0.02)), new_crawl()
+    site, undisturbed = serve(maze(600)), new_crawl()
     undisturbed(site, host_concurrency=32)
     asked = len(site.asked)
 
     for step in STEPS:
-        any_crawl(site, host_concurrency=2, status=KILLED, **crash_after(step, 3))
+        any_crawl(site, host_concurrency=2, status=KILLED, **crash_after(step, 3), **SMALL_COMMITS)
         assert any_crawl.webcrawl("verify").out.startswith("Sound"), step
-    any_crawl(host_concurrency=32)
+    any_crawl(host_concurrency=32, CONCURRENT_REQUESTS=32)
 
     assert outcome(any_crawl.rows()) == outcome(undisturbed.rows())
     assert len(outcome(any_crawl.rows())[1]) == 480
-    assert len(site.asked) - 2 * asked < 25 * len(STEPS)  # only what was under way is repeated
+    assert len(site.asked) - 2 * asked < 16 * len(STEPS)  # Only what was under way is repeated.
     assert "Sound" in any_crawl.webcrawl("verify").out
     archived = {r.url for r in any_crawl.records() if r.type in ("response", "revisit")}
     assert archived >= {url for url, row in any_crawl.rows().items() if row["status"]}
 
 
 def test_a_kill_leaves_no_helper_and_the_resume_keeps_the_delay(serve, any_crawl):
-    site = serve({"/": links("/a", "/slow"), "/a": "a", "/slow": Reply(after=1000), "/behind": "b"})
+    site = serve({"/": links("/a", "/slow"), "/a": "a", "/slow": NO_ANSWER, "/behind": "b"})
     process = any_crawl.start(site, delay=0.1, WEBCRAWL_LEASE_TIME=3600, WEBCRAWL_SITEMAPS=0)
-    wait_until(lambda: site.hits("/slow") and any_crawl.fates(site).get("/a") == "stored")
+    wait_until(lambda: site.hits("/slow"))
+    any_crawl.settle()
     helpers = children_of(process.popen.pid)
     process.kill()
     assert helpers
-    wait_until(lambda: not any(map(is_alive, helpers)), 10)
+    wait_until(lambda: not any(map(is_alive, helpers)))
     with next(any_crawl.path.glob("warc/*")).open("ab") as file:
         file.write(b"\x1f\x8b\x08 half a record")
 
@@ -105,19 +105,18 @@ def test_a_full_disk_pauses_and_resumes_whole(serve, crawl, small_disk, reserve,
     site, (disk, enlarge) = bulky_site(serve), small_disk
     crawl.path = crawl.defaults["JOBDIR"] = disk / "job"
 
-    done = crawl(site, WEBCRAWL_MIN_FREE_SPACE=reserve, delay=0.005, status=1)
+    done = crawl(site, WEBCRAWL_MIN_FREE_SPACE=reserve, status=1, **SMALL_COMMITS)
     assert message in done.err
     assert "nothing is lost" in done.err
     enlarge()
-    crawl(delay=0)
+    crawl()
 
     assert_whole(crawl, site)
 
 
 def test_a_write_that_fails_half_way_pauses_and_resumes_whole(serve, any_crawl):
     site = bulky_site(serve)
-    process = any_crawl.start(site)
-    resource.prlimit(process.popen.pid, resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+    process = any_crawl.start(site, under=["prlimit", "--fsize=3000000"])
 
     assert "could not be written" in process.wait(1).err
     any_crawl()

@@ -4,15 +4,17 @@ import json
 import re
 import shutil
 import signal
+import threading
 import time
 
 import pytest
 import redis
 
-from tests.support.crawling import wait_until
+from tests.support.crashing import SMALL_COMMITS
+from tests.support.crawling import scaled, wait_until
 from tests.support.maze import maze, outcome
 from tests.support.servers import installed
-from tests.support.site import Reply, article, in_turn, links
+from tests.support.site import Reply, article, endless, in_turn, links
 
 
 @pytest.fixture
@@ -36,33 +38,42 @@ def merged(new_crawl):
     return merge
 
 
+def have_joined(processes):
+    return processes and all("To join it" in process.err for process in processes)
+
+
 def test_three_workers_one_killed_and_redis_restarted(serve, new_crawl, worker, server, merged):
-    sites = [serve(maze(60, salt=n // 2, after=0.005)) for n in range(4)]  # in pairs of twins
+    sites = [serve(maze(60, salt=n // 2)) for n in range(4)]  # They are two pairs of copies.
     (alone := new_crawl())(*sites)
     for site in sites:
         site.log.clear()
-    workers = [worker(delay=0.15, WEBCRAWL_LEASE_TIME=4) for _ in range(3)]
-    processes = [each.start(*sites) for each in workers]
+    may_end = threading.Event()
+    open_ended = serve(otherwise=endless(until=may_end.is_set))
+    workers = [worker(delay=0.15, WEBCRAWL_LEASE_TIME=scaled(4)) for _ in range(3)]
+    processes = [each.start(*sites, open_ended) for each in workers]
 
-    wait_until(lambda: all("To join it" in p.err for p in processes) and len(sites[0].log) > 15)
+    wait_until(lambda: have_joined(processes) and len(sites[0].log) > 15)
     assert workers[0].webcrawl("status").out.count("running, ") == 3
     processes[0].kill()
     server.kill()
     wait_until(lambda: all("Redis is not answering" in p.err for p in processes[1:]))
     server.start()
+    may_end.set()
 
     assert all("finished and complete" in process.wait().err for process in processes[1:])
     assert min(gap for site in sites for gap in site.gaps) >= 0.15
-    assert outcome(merged(*workers).rows()) == outcome(alone.rows())
+    assert outcome(merged(*workers).rows(), sites) == outcome(alone.rows())
     assert "Sound" in workers[0].webcrawl("verify", workers[1].path, workers[2].path).out
     assert "Not checked: the pages that other workers hold" in workers[1].webcrawl("verify").out
 
 
 def test_the_delay_holds_whatever_the_workers_clocks_say(serve, worker):
     installed("faketime")
-    site, workers = serve(maze(40)), [worker(delay=0.1), worker(delay=0.1)]
+    workers = [worker(delay=0.1), worker(delay=0.1)]
+    site = serve(maze(40))
+    open_ended = serve(otherwise=endless(until=lambda: all(one.has_fetched() for one in workers)))
     processes = [
-        each.start(site, under=["faketime", "-m", "-f", shift])
+        each.start(site, open_ended, under=["faketime", "-m", "-f", shift])
         for each, shift in zip(workers, ["+2d", "-2d"], strict=True)
     ]
 
@@ -77,19 +88,23 @@ def test_the_delay_holds_whatever_the_workers_clocks_say(serve, worker):
 
 
 def test_a_slow_worker_keeps_its_lease_and_nobody_leaves_before_it(serve, worker):
-    site = serve({"/": Reply(links("/behind"), after=5), "/behind": "behind"})
-    processes = [worker(WEBCRAWL_LEASE_TIME=2).start(site) for _ in range(2)]
+    processes = []
+    slow = Reply(links("/behind"), until=lambda: have_joined(processes), after=scaled(5))
+    site = serve({"/": slow, "/behind": "behind"})
+    processes += [worker(WEBCRAWL_LEASE_TIME=scaled(2)).start(site) for _ in range(2)]
 
     assert all("finished and complete" in process.wait().err for process in processes)
     assert site.asked == ["/", "/behind"]
 
 
 def test_a_stalled_worker_that_wakes_cannot_undo_anothers_work(serve, worker, merged):
-    late, good = Reply(status=404, after=0.5), article("home", "/behind")
+    is_stalled = threading.Event()
+    late, good = Reply(status=404, until=is_stalled.is_set), article("home", "/behind")
     site, one, two = serve({"/": in_turn(late, good), "/behind": "b"}), worker(), worker()
-    stalled = one.start(site, WEBCRAWL_LEASE_TIME=1)
+    stalled = one.start(site, WEBCRAWL_LEASE_TIME=scaled(2))
     wait_until(lambda: site.hits("/"))
     stalled.popen.send_signal(signal.SIGSTOP)
+    is_stalled.set()
 
     two(site)
     stalled.popen.send_signal(signal.SIGCONT)
@@ -131,9 +146,9 @@ def test_a_merge_settles_twins_that_two_workers_both_took_for_originals(
 
 
 def test_a_worker_may_bring_seeds_that_the_others_do_not_know(serve, worker, merged):
-    new = serve(maze(30, after=0.03))
+    new = serve(maze(30))
     new.pages |= {"/side": Reply(links("/side/a")), "/side/a": "a"}
-    slow = serve({"/": Reply(links(new.url("/side")), after=4)})
+    slow = serve({"/": Reply(links(new.url("/side")), until=lambda: new.asked)})
     one, two = worker(), worker()
     running = one.start(slow)
     wait_until(lambda: slow.hits("/"))
@@ -181,13 +196,16 @@ def test_a_merge_that_cannot_know_what_is_queued_is_never_called_complete(
 
 
 def test_an_outage_longer_than_a_lease_costs_no_lease_and_no_wait(serve, worker, server):
-    busy = Reply(links("/b"), headers={"Retry-After": 3}, after=7)
+    lease_time, is_back = scaled(4), threading.Event()
+    # The answer comes late enough after the outage for the other worker to have leased again.
+    busy = Reply(links("/b"), 200, {"Retry-After": 3}, until=is_back.is_set, after=lease_time / 2)
     site = serve({"/": busy, "/b": "b"})
-    processes = [worker(WEBCRAWL_LEASE_TIME=4).start(site) for _ in range(2)]
-    wait_until(lambda: site.hits("/") and all("To join it" in p.err for p in processes))
+    processes = [worker(WEBCRAWL_LEASE_TIME=lease_time).start(site) for _ in range(2)]
+    wait_until(lambda: site.hits("/") and have_joined(processes))
     server.kill()
-    time.sleep(4.5)
+    time.sleep(lease_time + 0.5)
     server.start()
+    is_back.set()
 
     for process in processes:
         process.wait()
@@ -197,11 +215,13 @@ def test_an_outage_longer_than_a_lease_costs_no_lease_and_no_wait(serve, worker,
 
 
 def test_a_lost_crawl_is_reported_and_rebuilt_from_the_catalogues(serve, worker, server, merged):
-    site, one, two = serve(maze(120, after=0.01)), worker(), worker()
+    site, one, two = serve(maze(120)), worker(), worker()
     one(site, max_pages=20)
-    process = two.start(site, max_pages="none")
-    wait_until(lambda: len(site.log) > 50)
+    site.hold_after(30)
+    process = two.start(site, max_pages="none", **SMALL_COMMITS)
+    wait_until(lambda: site.is_holding)
     redis.from_url(server.url).flushall()
+    site.release()
 
     for done in (process.wait(1), one(status=2)):
         assert "run `webcrawl rebuild`" in done.err

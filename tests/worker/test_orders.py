@@ -1,14 +1,12 @@
 """The orders in which a crawl can go."""
 
 import json
-from itertools import chain
 from math import inf
 
 import pytest
 
 from tests.support.crawling import wait_until
 from tests.support.site import Reply, article, links, plain, redirect
-from webcrawl.policy.entry import Entry
 
 
 def asked(site):
@@ -57,12 +55,11 @@ def test_pagerank_is_computed_anew_from_links_that_come_later(serve, any_crawl):
     """When `h` is fetched it is worth little, and only the computation passes on what it gains."""
 
     def last_fan(hit):
-        wait_until(has_overtaken, 20)  # the crawl itself does not wait for the computation
+        wait_until(has_overtaken)  # The crawl itself does not wait for the computation.
         return article("last fan", "/h")
 
     def has_overtaken():
-        with any_crawl.store() as store:
-            queue = {Entry.decode(q.payload).url: q.priority for q in chain(*store.movable())}
+        queue = any_crawl.priorities()
         return queue.get(site.url("/h0"), 0) < queue.get(site.url("/g0"), -inf)
 
     fans = [f"f{n}" for n in range(12)]
@@ -104,9 +101,10 @@ def test_priority_decides_among_hosts_and_each_keeps_its_delay(serve, any_crawl)
     assert (asked(small), asked(large)) == ("/", "/ a b c d e")
 
     large.log.clear()
-    any_crawl(max_pages="none", delay=0.3)
-    assert min(large.gaps) >= 0.3
-    assert small.hits("/a")[0].arrived < large.log[1].arrived
+    process = any_crawl.start(max_pages="none", WEBCRAWL_HOSTS={large.host: {"delay": 9000}})
+    wait_until(lambda: asked(small) == "/ a b")
+    process.interrupt()
+    assert len(large.log) <= 1
 
 
 ORDER = """

@@ -2,28 +2,25 @@
 
 import re
 import shlex
-import time
 
 from tests.support.crawling import wait_until
-from tests.support.site import Reply, article, links
+from tests.support.site import article, dripping, endless, links
 
 
 def site_with_a_hanging_page(serve):
     pages = {f"/{n}": article(n) for n in range(6)}
-    hanging = {"/slow": Reply(after=1000), "/behind": "behind"}
+    hanging = {"/slow": dripping(), "/behind": "behind"}
     return serve({"/": links("/0", "/1", "/slow", *pages, "/no"), **pages, **hanging})
 
 
 def test_ctrl_c_pauses_and_the_printed_command_resumes(serve, any_crawl):
     site = site_with_a_hanging_page(serve)
-    process = any_crawl.start(site, deny="/no")
+    process = any_crawl.start(site, deny="/no", DOWNLOAD_TIMEOUT=9000)
     wait_until(lambda: site.hits("/slow"))
     assert "running" in any_crawl.webcrawl("status").out
     assert "in use by another crawl" in any_crawl(status=2).err
 
-    interrupted = time.monotonic()
-    process.interrupt()
-    assert time.monotonic() - interrupted < 15  # and not the 30 s that the request could take
+    process.interrupt()  # It would not end if it waited for the request.
     assert "paused" in process.err
     assert any_crawl.fates(site)["/slow"] == "queued"
 
@@ -71,12 +68,12 @@ def test_a_redis_job_never_falls_back_to_sqlite(serve, crawl, own_redis):
 
 
 def test_a_second_worker_joins_by_the_printed_command(serve, new_crawl, redis_url):
-    pages = {f"/{n}": Reply(article(n), after=0.02) for n in range(50)}
-    site = serve({"/": links(*pages), **pages})
     one, two = new_crawl(), new_crawl()
+    site = serve(otherwise=endless(until=lambda: any(two.directory.rglob("*.warc.gz"))))
     first = one.start(site, REDIS_URL=redis_url, delay=0.1)
     wait_until(lambda: "To join it" in first.err)
     two.command(*shlex.split(re.search(r"To join it: (.*)", first.err)[1])).wait()
     first.wait()
-    assert sorted(site.asked) == sorted(site.pages)
+    assert any(two.directory.rglob("*.warc.gz"))
+    assert len(site.asked) == len(set(site.asked))
     assert min(site.gaps) >= 0.1

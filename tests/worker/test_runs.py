@@ -2,7 +2,7 @@
 
 import itertools
 import signal
-import time
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -10,11 +10,11 @@ import pytest
 from tests.support.changing import AT_ONCE, changes, report, rerun, sitemap, tagged
 from tests.support.crashing import crash_after
 from tests.support.crawling import wait_until
-from tests.support.site import Reply, article, links, plain
+from tests.support.site import NO_ANSWER, Reply, article, links, plain
 
 
-def small_site(serve, count, **reply):
-    pages = {f"/{n}": Reply(article(n), **reply) for n in range(count)}
+def small_site(serve, count):
+    pages = {f"/{n}": article(n) for n in range(count)}
     return serve({"/": links(*pages), **pages})
 
 
@@ -23,14 +23,14 @@ def now():
 
 
 def test_an_interrupted_run_resumes_and_a_finished_one_is_not_repeated(serve, any_crawl):
-    def stalling(body):
-        return lambda hit: Reply(body, after=1000 if len(site.asked) == 11 else 0)
+    def stalling(page):
+        return lambda hit: NO_ANSWER if len(site.asked) == 11 else page
 
     site = small_site(serve, 40)
     any_crawl(site, host_concurrency=8)
     assert rerun(any_crawl, site, refresh="due") == []
     edited = site.pages | {f"/{n}": article(f"new {n}") for n in range(40)}
-    site.pages = {target: stalling(body) for target, body in edited.items()}
+    site.pages = {target: stalling(page) for target, page in edited.items()}
 
     process = any_crawl.start(refresh="all", host_concurrency=1)
     wait_until(lambda: len(site.asked) == 11)
@@ -129,19 +129,19 @@ def test_a_continuous_run_favours_what_changes_and_survives_a_kill(serve, any_cr
     site = serve({"/": links(*pages), **pages})
     short = {"WEBCRAWL_MIN_INTERVAL": 0.1, "WEBCRAWL_MAX_INTERVAL": 5, "WEBCRAWL_MAX_AGE": 0.1}
     process = any_crawl.start(site, refresh="continuous", **short)
-    wait_until(lambda: len(site.hits("/counter")) > 5)
+    sql = "SELECT change FROM visits WHERE url = ? ORDER BY id"
+    wait_until(lambda: site.asked and len(any_crawl.query(sql, site.url("/counter"))) > 5)
     process.kill()
     logged, before = any_crawl.query("SELECT * FROM visits"), len(site.hits("/fast"))
     site.pages["/"] += links("/later")
 
     process = any_crawl.start()
     wait_until(lambda: len(site.hits("/fast")) > before + 12 and site.hits("/later"))
+    wait_until(lambda: len(site.hits("/fast")) > 1.4 * len(site.hits("/still")))
     assert "Run 1 is paused" in process.interrupt().err
 
-    assert len(site.hits("/fast")) > 1.4 * len(site.hits("/still"))
     assert any_crawl.query("SELECT * FROM visits")[: len(logged)] == logged
     assert all("if-none-match" in hit.headers for hit in site.hits("/still")[1:])
-    sql = "SELECT change FROM visits WHERE url = ? ORDER BY id"
     seen = [change for (change,) in any_crawl.query(sql, site.url("/counter"))]
     assert (seen[:4], set(seen[5:])) == (["new", *["changed"] * 3], {"unchanged"})
     story = any_crawl.webcrawl("explain", site.url("/fast")).out
@@ -160,7 +160,7 @@ def test_a_continuous_run_comes_back_to_a_host_that_it_set_aside(serve, crawl):
 
     wait_until(lambda: set(site.asked) == set(site.pages))
 
-    assert set(crawl.fates(site).values()) == {"stored"}
+    wait_until(lambda: set(crawl.fates(site).values()) == {"stored"})
 
 
 def test_a_fleet_shares_a_run(serve, new_crawl, redis_url):
@@ -168,14 +168,12 @@ def test_a_fleet_shares_a_run(serve, new_crawl, redis_url):
     workers = [new_crawl(REDIS_URL=redis_url, crawl_id=f"id{site.port}") for _ in range(3)]
     workers[0](site)
     site.log.clear()
-    held = site.pages["/"]
-    site.pages["/"] = lambda hit: wait_until(lambda: may_answer) or held
-    may_answer = False
+    may_answer = threading.Event()
+    site.pages["/"] = Reply(site.pages["/"], until=may_answer.is_set)
     processes = [worker.start(site, refresh="all", delay=0.01) for worker in workers[:2]]
-    wait_until(lambda: all("Run 2" in process.err for process in processes))
-    time.sleep(0.2)
+    wait_until(lambda: site.hits("/") and all("Run 2" in process.err for process in processes))
     assert "is in run 2" in workers[2](site, refresh="due", status=2).err
-    may_answer = True
+    may_answer.set()
 
     assert all("2 (refresh=all, finished)" in process.wait().err for process in processes)
     assert sorted(site.asked) == sorted(site.pages)

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from tests.support.crawling import wait_until
 from tests.support.site import Reply, article, links, prose, redirect
 
 TOPIC = "growing orchids"
@@ -111,16 +112,29 @@ def test_a_large_sitemap_does_not_swamp_it(serve, crawl):
     assert {"/growing-orchids", *(f"/p{n}" for n in range(5))} <= set(site.asked)
 
 
-def shop(serve, salt):
-    """No link names the topic, but those that say "greenhouse" lead to it."""
+def shop(serve, salt, learner=None):
+    """Serve a site where no link names the topic, but those that say "greenhouse" lead to it.
+
+    A crawl does not wait while its queue is rescored. So after 16 pages the site waits for the
+    crawl that is given as `learner`, until that has put the greenhouses first.
+    """
     words = ["greenhouse", "kitchen", "garage", "attic"] * 25
     random.Random(salt).shuffle(words)
     home = "".join(f'<p><a href="/{n}">{word} {prose(n, 1)}</a>' for n, word in enumerate(words))
-    pages = {
-        f"/{n}": Reply((on_topic if word == "greenhouse" else article)(n), after=0.02)
-        for n, word in enumerate(words)
-    }
-    return serve({"/": home, **pages})
+    greenhouses = {f"/{n}" for n, word in enumerate(words) if word == "greenhouse"}
+
+    def has_learnt():
+        queue = learner.priorities()
+        ranks = [urlsplit(url).path in greenhouses for url in sorted(queue, key=queue.get)]
+        return ranks == sorted(ranks, reverse=True)
+
+    def page(target):
+        if learner and len(site.asked) == 17:
+            wait_until(has_learnt)
+        return (on_topic if target in greenhouses else article)(int(target[1:]))
+
+    site = serve({"/": home}, anything(page))
+    return site
 
 
 def finds(crawl):
@@ -130,7 +144,7 @@ def finds(crawl):
 def test_the_classifier_learns_what_pays_off_and_starts_the_next_crawl(serve, any_crawl, new_crawl):
     plain, second = new_crawl(), new_crawl()
     plain(shop(serve, 1), topic=TOPIC, max_pages=41, WEBCRAWL_LEARN_LINKS=0)
-    any_crawl(shop(serve, 1), topic=TOPIC, max_pages=41)
+    any_crawl(shop(serve, 1, any_crawl), topic=TOPIC, max_pages=41)
     assert finds(plain) < 14
     assert finds(any_crawl) > 20
 
@@ -169,7 +183,7 @@ def test_a_topic_can_be_added_to_a_paused_crawl_and_dropped(serve, crawl):
 
 def test_a_worker_that_joins_takes_over_the_topic_and_what_was_learnt(serve, new_crawl, redis_url):
     first, second = (new_crawl(REDIS_URL=redis_url, crawl_id="greenhouse") for _ in range(2))
-    first(shop(serve, 1), topic=TOPIC, max_pages=21)
+    first(shop(serve, 1, first), topic=TOPIC, max_pages=21)
     second(max_pages=28, **second.defaults)
     assert finds(second) == 7
     assert (
