@@ -146,7 +146,8 @@ def assert_the_refresh_was_finished(site, before, rows):
     assert len(asked) == len(set(asked)) == left
     kept = {row["url"] for row in before["rows"] if row["outcome"] in KEPT}
     revisits = [hit for hit in site.log if site.url(hit.target) in kept]
-    assert revisits and all("if-none-match" in hit.headers for hit in revisits)
+    assert revisits
+    assert all("if-none-match" in hit.headers for hit in revisits)
     titles = {row["url"]: row["title"] for row in rows}
     assert all(titles[site.url(f"/{n}")] == f"third edition {n}" for n in range(7, 13))
 

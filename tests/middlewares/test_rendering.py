@@ -136,7 +136,7 @@ def test_the_controls_pause_holds_the_browser_and_loses_no_page(serve, crawl):
     process = crawl.start(site, render="auto")
     wait_until(lambda: site.hits("/app.js"))
 
-    with crawl.store() as store:
+    with crawl.store(write=True) as store:
         controls.pause(store, True)
         wait_until(lambda: site.hits("/app.js")[0].answered < math.inf)
         time.sleep(2)  # This gives a wrong request time to show. A slow machine cannot cause one.

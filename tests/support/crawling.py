@@ -159,8 +159,8 @@ class Crawl:
         rows = self.rows(site).items()
         return {url: f"{row['outcome']} {row['reason'] or ''}".strip() for url, row in rows}
 
-    def store(self):
-        return closing(open_store(Job(self.path), self.defaults))
+    def store(self, write=False):
+        return closing(open_store(Job(self.path), self.defaults, write=write))
 
     def settle(self):
         """Wait until all is committed and settled but the one request that a server is holding."""

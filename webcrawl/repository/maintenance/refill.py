@@ -111,9 +111,12 @@ def _queue_leads(
     # A lead alone does not tell how many pages off the topic came before it.
     sql = "SELECT key, entry FROM urls WHERE reason = 'off_topic' AND visit IS NULL"
     off_topic = {row["key"]: entry_in(row).detours for c in catalogues for row in c.select(sql)}
+    # Nor does it tell that one of the project's own middlewares dropped it.
+    sql = "SELECT key FROM urls WHERE reason = 'filtered' AND visit IS NULL"
+    dropped = {row["key"]: Reason.FILTERED for c in catalogues for row in c.select(sql)}
     for batch in batches(_leads(catalogues, manifest)):
         leads = [replace(e, detours=off_topic[e.key]) if e.key in off_topic else e for e in batch]
-        judged = [(lead, admission.refusal(lead)) for lead in leads]
+        judged = [(lead, dropped.get(lead.key) or admission.refusal(lead)) for lead in leads]
         store.add([_ORDERING.queued(lead) for lead, reason in judged if not reason])
         store.park([parked(lead, reason) for lead, reason in judged if reason])
     for catalogue in catalogues:  # seeds that came through the feed are in no manifest
