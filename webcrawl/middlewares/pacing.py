@@ -35,7 +35,7 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
 
     def before_fetch(self, page: Leased, request: Request) -> PutBack | None:
         """Put back a lease that was granted before the host asked for a wait."""
-        host, now, usual = page.origin.host, self.now(), self.pace(page, 0.0)
+        host, now, usual = page.origin.host, self.now(), self._pace(page, 0.0)
         slots = self._slots(page, usual)
         if (wait := max(host.not_before, host.read(RETRY_KEY) or 0.0) - now) > 0:
             return PutBack(wait)
@@ -61,14 +61,18 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
             asked = error.wait if isinstance(error, NotNowError) else 0.0
             self._end_turn(page, self.now() - page.leased_at, asked, may_overlap=False)
 
-    def pace(self, page: Leased, response_time: float) -> float:
+    def delay(self, host: str) -> float:
+        """Return the least wait between two requests to a host. A subclass may override this."""
+        return self.delay_at(host)
+
+    def _pace(self, page: Leased, response_time: float) -> float:
         """Return the seconds between this response and the next request to the same host."""
-        return pace(self.delay_at(page.lease.host), response_time, _crawl_delay(page))
+        return pace(self.delay(page.lease.host), response_time, _crawl_delay(page))
 
     def _end_turn(
         self, page: Leased, response_time: float, asked: float, may_overlap: bool
     ) -> None:
-        usual = self.pace(page, response_time)
+        usual = self._pace(page, response_time)
         if asked:
             page.origin.host.not_before = self.now() + asked
         wait = max(usual, asked)
@@ -76,7 +80,7 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
         self.turns.end(page, wait, slots, usual, self._hold(page, asked))
 
     def _hold(self, page: Leased, asked: float) -> str:
-        delay, max_wait = self.delay_at(page.lease.host), self.plan.tuning.max_wait
+        delay, max_wait = self.delay(page.lease.host), self.plan.tuning.max_wait
         is_too_slow = asks_too_much(_crawl_delay(page), asked, delay, max_wait)
         return Reason.HOST_TOO_SLOW if is_too_slow else ""
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy import Spider
 
 from webcrawl.core.outcomes import Outcome, Reason
@@ -25,16 +26,15 @@ class StoragePipeline(Component):
         context = self.pages.undecided(item)
         if context is None or not isinstance(page := context.page, Parsed):
             return item
+        values = ItemAdapter(item)
+        edited = {name: values.get(name) for name in ("title", "text", "language", "duplicate_of")}
         visit = replace(
             page.visit(),
-            outcome=Outcome(item.outcome),
-            reason=Reason(item.reason) if item.reason else None,
-            duplicate_of=item.duplicate_of,
-            title=item.title,
-            text=item.text,
-            language=item.language,
-            metadata={name: getattr(item, name) for name in METADATA},
-            fields=item.fields and json.loads(as_json(item.fields)),
+            outcome=Outcome(values["outcome"]),
+            reason=Reason(reason) if (reason := values.get("reason")) else None,
+            metadata={name: values.get(name) for name in METADATA},
+            fields=values.get("fields") and json.loads(as_json(values["fields"])),
+            **edited,
         )
         context.decide(Keep(visit))
         return item

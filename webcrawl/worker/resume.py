@@ -86,6 +86,7 @@ def _readmit(store: Store, plan: Plan, candidates: Iterable[Parked]) -> int:
         entries = [
             plan.ordering.queued(admission.rooted(replace(entry, score=None)))
             for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
+            if reason != Reason.FILTERED  # Only the middleware could tell that it is wanted now.
             if reason not in LEARNT_TRAP_RULES or admission.is_no_trap(entry.url)
             if admission.refusal(entry) is None
         ]
@@ -114,7 +115,6 @@ def _digests(plan: Plan) -> dict[str, str]:
         Reason.MEDIA_TYPE: sorted(options.types),
         **dict.fromkeys((Reason.HOST_FAILING, Reason.BLOCKED)),
         Reason.NOT_STORED: plan.stores_pages,
-        Reason.FILTERED: None,  # Only the middleware can tell whether it would drop a link again.
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
         Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),

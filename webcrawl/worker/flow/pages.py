@@ -3,12 +3,14 @@
 from typing import Any
 from weakref import WeakValueDictionary
 
+from itemadapter import ItemAdapter, is_item
+
 from webcrawl.repository.page import Page, page_of
 from webcrawl.worker.flow.context import FetchContext
 
 
 class PagesInFlight:
-    """A `Page` is plain data, so a pipeline may return a copy. Its URL and time identify it."""
+    """A pipeline may return a copy of a `Page`, even as a dict. Its URL and time identify it."""
 
     def __init__(self) -> None:
         self._contexts: WeakValueDictionary[tuple[str, str], FetchContext] = WeakValueDictionary()
@@ -21,14 +23,15 @@ class PagesInFlight:
 
     def undecided(self, item: Any) -> FetchContext | None:
         """Return the context of an item, if it is a page that nothing has decided about yet."""
-        if not isinstance(item, Page):
+        if not is_item(item) or "outcome" not in (values := ItemAdapter(item)):
             return None
-        context = self._contexts.get((item.url, item.fetched_at)) or self._after_edit(item)
+        url, time = str(values.get("url")), str(values.get("fetched_at"))
+        context = self._contexts.get((url, time)) or self._after_edit(url, time)
         return context if context and not context.record else None
 
-    def _after_edit(self, item: Page) -> FetchContext | None:
+    def _after_edit(self, url: str, time: str) -> FetchContext | None:
         """Find a page whose URL or time was edited. Every copy shares the other string with it."""
-        for (url, fetched_at), context in self._contexts.items():
-            if (url is item.url or fetched_at is item.fetched_at) and not context.record:
+        for key, context in self._contexts.items():
+            if (key[0] is url or key[1] is time) and not context.record:
                 return context
         return None
