@@ -198,9 +198,9 @@ def test_a_held_host_waits_for_a_reopening_within_reach_of_its_due_time(store):
     store.release([Release(first.token, "a", LONG, hold="slow")])
     store.settle([Settlement(first.token, "a", Fate.RETURN)])
     assert drained(store, store.tally())
-    store.lift(max_wait=1)
+    store.clear_holds(max_wait=1)
     assert [(host.name, host.queued, host.hold) for host in store.held()] == [("a", 2, "slow")]
-    store.lift(max_wait=2 * LONG)
+    store.clear_holds(max_wait=2 * LONG)
     assert store.held() == []
 
 
@@ -287,18 +287,18 @@ def test_a_new_pace_moves_the_present_wait_once(store):
     store.add([entry("1"), entry("2"), entry("3")])
     finish(store, lease(store)[0], wait=LONG)
     for _ in range(2):
-        store.repace("a", LONG / 2)
+        store.set_pace("a", LONG / 2)
     assert store.host("a").due_in == pytest.approx(LONG / 2, abs=60)
-    store.repace("a", 0)
-    store.repace("unknown", 1)
+    store.set_pace("a", 0)
+    store.set_pace("unknown", 1)
     assert names(lease(store)) == ["2"]
     assert [host.name for host in store.hosts()] == ["a"]
 
 
-def test_a_borrowed_turn_is_a_turn_like_any(store):
+def test_an_unqueued_lease_takes_a_turn_like_any_other(store):
     store.add([entry("queued")])
-    [borrowed] = store.borrow([("a", "errand")], LONG).leases
-    assert (borrowed.payload, lease(store)) == ("errand", [])
-    finish(store, borrowed, wait=LONG)
-    assert names(store.borrow([("a", "early"), ("b", "other")], LONG).leases) == ["other"]
+    [unqueued] = store.lease_unqueued([("a", "script")], LONG).leases
+    assert (unqueued.payload, lease(store)) == ("script", [])
+    finish(store, unqueued, wait=LONG)
+    assert names(store.lease_unqueued([("a", "early"), ("b", "other")], LONG).leases) == ["other"]
     assert store.tally().queued == 1

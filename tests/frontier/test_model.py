@@ -108,8 +108,8 @@ class Model(RuleBasedStateMachine):
                 self.priorities[id_] = outcomes[how]
 
     @rule(weight=st.sampled_from([0, 0, 16]))
-    def favour_size(self, weight):
-        self.twice(self.store.favour_size, weight)
+    def set_host_weight(self, weight):
+        self.twice(self.store.set_host_weight, weight)
         self.weight = weight
 
     def rank(self, name):
@@ -183,7 +183,7 @@ class Model(RuleBasedStateMachine):
     @rule()
     def crash_and_reopen(self):
         self.twice(self.store.reopen, 0)
-        self.twice(self.store.lift, 1)
+        self.twice(self.store.clear_holds, 1)
         for token in list(self.leases):
             self.end(token, back=True)
         for host in self.hosts.values():

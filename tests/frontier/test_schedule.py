@@ -1,4 +1,4 @@
-"""Chores and the shelf, on both stores."""
+"""Background fetches and the revisit schedule, on both stores."""
 
 import time
 
@@ -23,23 +23,28 @@ def contents(store):
     return sorted(one for batch in store.schedule.batches() for one in batch)
 
 
-def test_what_is_shelved_is_no_work_until_it_is_recalled(store):
+def test_what_is_scheduled_is_no_work_until_it_is_requeued(store):
     store.add([entry("x")])
     [leased] = lease(store)
     for _ in range(2):
         finish(
-            store, leased, fate=Fate.SCHEDULE, id=fingerprint("x"), payload="x and its past", due=50
+            store,
+            leased,
+            fate=Fate.SCHEDULE,
+            id=fingerprint("x"),
+            payload="x and its history",
+            due=50,
         )
     assert (store.tally().active, store.schedule.next_due()) == (0, 50)
 
     assert [store.schedule.requeue_due(until, 10) for until in (49, 50, 50)] == [0, 1, 0]
 
     assert (store.tally().background, store.schedule.next_due()) == (1, None)
-    assert names(lease(store)) == ["x and its past"]
+    assert names(lease(store)) == ["x and its history"]
     assert store.tally().background == 0
 
 
-def test_the_earliest_are_recalled_first_and_come_after_all_else(store):
+def test_the_earliest_are_requeued_first_and_come_after_all_else(store):
     store.schedule.amend(
         [(scheduled(name, due), "") for name, due in {"c": 3, "a": 1, "b": 2}.items()]
     )
@@ -65,7 +70,7 @@ def test_an_amendment_fails_if_the_entry_has_changed_or_left(store):
     assert sorted(found) == sorted([new[1], old[2], old[3]])
 
 
-def test_chores_can_go_first_but_never_out_of_turn(store):
+def test_background_fetches_can_go_first_but_never_out_of_turn(store):
     store.add([entry("page"), entry("other", "b"), entry("revisit", "a", BACKGROUND)])
     store.add([entry("robots", "a", -BACKGROUND)])
     [first] = background(store)
@@ -80,7 +85,7 @@ def test_chores_can_go_first_but_never_out_of_turn(store):
     assert names(lease(store)) == ["other"]
 
 
-def test_a_chore_counts_while_it_is_deferred_or_returned(store):
+def test_a_background_fetch_counts_while_it_is_deferred_or_returned(store):
     store.add([entry("x", priority=BACKGROUND)])
     finish(store, background(store)[0], fate=Fate.RETURN)
     assert store.tally().background == 1
@@ -93,7 +98,7 @@ def test_a_chore_counts_while_it_is_deferred_or_returned(store):
     assert store.tally().background == 0
 
 
-def test_a_spent_budget_is_the_one_hold_that_spares_chores(store):
+def test_a_spent_budget_is_the_one_hold_that_spares_background_fetches(store):
     assert SPARES_BACKGROUND == Reason.MAX_PAGES_PER_HOST
     holds = {"a": SPARES_BACKGROUND, "b": "failing"}
     store.add([entry(f"{host}{p}", host, p) for host in holds for p in (0, BACKGROUND)])
@@ -103,7 +108,7 @@ def test_a_spent_budget_is_the_one_hold_that_spares_chores(store):
 
     assert (lease(store), store.tally().background) == ([], 1)
     assert names(background(store)) == [f"a{BACKGROUND}"]
-    store.lift(0)
+    store.clear_holds(0)
     assert names(background(store)) == [f"b{BACKGROUND}"]
 
 

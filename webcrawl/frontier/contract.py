@@ -124,7 +124,7 @@ class Release(NamedTuple):
     wait: float = 0.0
     slots: int = 0  # 0 if no request was made: the host keeps its slots, pace and place in line
     pace: float = 0.0  # the wait after a turn that is never released
-    hold: str = ""  # a reason to lease nothing more of the host until `lift`
+    hold: str = ""  # a reason to lease nothing more of the host until `clear_holds`
 
 
 class Fate(StrEnum):
@@ -188,7 +188,7 @@ class Frontier(Protocol):
 
     def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant: ...
 
-    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+    def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         """Lease payloads that were never queued, each as the last of chores, at its host.
 
         A host is passed over if it could not be leased a chore now, or has one of the first kind.
@@ -212,7 +212,7 @@ class Frontier(Protocol):
         """A hint that several steps follow, which a store may then write in one go."""
 
 
-class Ledger(Protocol):
+class Administration(Protocol):
     """Looking into a frontier, and rearranging it between runs."""
 
     def reopen(self, pace: float) -> None:
@@ -221,10 +221,10 @@ class Ledger(Protocol):
         A host whose turn was left open waits for its own pace, and at least for `pace`.
         """
 
-    def lift(self, max_wait: float) -> None:
+    def clear_holds(self, max_wait: float) -> None:
         """Lift the holds on the hosts that are due within `max_wait`."""
 
-    def repace(self, host: str, pace: float) -> None:
+    def set_pace(self, host: str, pace: float) -> None:
         """Give a known host this pace, and have its present wait grow or shrink by as much."""
 
     def readmit(self, entries: Sequence[Queued]) -> None:
@@ -236,7 +236,7 @@ class Ledger(Protocol):
     def movable(self) -> Iterator[list[Queued]]:
         """The movable entries that are queued, in batches, each soon found and some empty."""
 
-    def favour_size(self, weight: float) -> None:
+    def set_host_weight(self, weight: float) -> None:
         """From now on, each entry that a host has queued lowers its priority by this much."""
 
     def restore(self, entries: Sequence[Done]) -> None:
@@ -267,7 +267,7 @@ class Ledger(Protocol):
         """Return a section as text. `frontier.state` has the typed accessors that callers use."""
 
 
-class Store(Frontier, Ledger, Protocol):
+class Store(Frontier, Administration, Protocol):
     @property
     def index(self) -> Index: ...
 

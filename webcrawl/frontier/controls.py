@@ -1,4 +1,4 @@
-"""What an operator has told a crawl. Each instruction is a note of a host that cannot exist."""
+"""What an operator has told a crawl. Each instruction is a stored of a host that cannot exist."""
 
 import re
 import secrets

@@ -113,7 +113,7 @@ class Ordering:
         )
         return list(map(self.score, leads))
 
-    def handed_on(self, source: Entry, target: Entry) -> Move:
+    def move_for_redirect(self, source: Entry, target: Entry) -> Move:
         """For a redirect to a URL that is queued already."""
         how = How.BY if self.order.adds_up else How.UP_TO
         return Move(target.id, target.host, how, -(source.score or 0))

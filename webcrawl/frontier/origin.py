@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from webcrawl.frontier.host import Host
-from webcrawl.policy.politeness.failures import OUTAGE_NOTE, Outage, extend
-from webcrawl.policy.politeness.robots import MAX_AGE, ROBOTS_NOTE, RobotsFile, Rules
+from webcrawl.policy.politeness.failures import OUTAGE_KEY, Outage, extend
+from webcrawl.policy.politeness.robots import MAX_AGE, ROBOTS_KEY, RobotsFile, Rules
 from webcrawl.policy.revisits import claims
 from webcrawl.policy.revisits.claims import Credit
 
@@ -24,20 +24,20 @@ class Origin:
 
     def rules(self, now: float, since: float = 0.0) -> Rules | None:
         """The rules, if they are fresh, and were read no earlier than `since`."""
-        note = self.host.read(ROBOTS_NOTE + self.name)
-        return Rules(*note[1:]) if note and note[0] >= max(now - MAX_AGE, since) else None
+        stored = self.host.read(ROBOTS_KEY + self.name)
+        return Rules(*stored[1:]) if stored and stored[0] >= max(now - MAX_AGE, since) else None
 
     def forbids_the_same(self, rules: Rules) -> bool:
-        note = self.host.read(ROBOTS_NOTE + self.name)
-        return bool(note and note[1] == rules.paths)
+        stored = self.host.read(ROBOTS_KEY + self.name)
+        return bool(stored and stored[1] == rules.paths)
 
     @property
     def credit(self) -> Credit:
-        return Credit(*self.host.read(claims.NOTE) or ())
+        return Credit(*self.host.read(claims.CREDIT_KEY) or ())
 
     @credit.setter
     def credit(self, credit: Credit) -> None:
-        self.host.write(claims.NOTE, credit)
+        self.host.write(claims.CREDIT_KEY, credit)
 
     @property
     def preferred_host(self) -> str | None:
@@ -45,7 +45,7 @@ class Origin:
         return self.host.read(f"prefers {self.name}") or None
 
     def learn(self, robots: RobotsFile, now: float) -> None:
-        self.host.write(ROBOTS_NOTE + self.name, [now, *robots.rules])
+        self.host.write(ROBOTS_KEY + self.name, [now, *robots.rules])
         self.host.write(f"prefers {self.name}", robots.preferred_host)
         self.asking = None
         self.recover()
@@ -53,8 +53,8 @@ class Origin:
     @property
     def crawl_delay_ends(self) -> float:
         """When the wait after robots.txt itself is over. A redirect can hide it from the pacing."""
-        note = self.host.read(ROBOTS_NOTE + self.name)
-        return note[0] + note[2] if note and note[2] else 0.0
+        stored = self.host.read(ROBOTS_KEY + self.name)
+        return stored[0] + stored[2] if stored and stored[2] else 0.0
 
     @property
     def probe_url(self) -> str | None:
@@ -67,12 +67,12 @@ class Origin:
 
     @property
     def was_reached(self) -> bool:
-        return self.host.read(ROBOTS_NOTE + self.name) is not None
+        return self.host.read(ROBOTS_KEY + self.name) is not None
 
     @property
     def asking(self) -> Asking | None:
-        note = self.host.read(f"asking {self.name}")
-        return Asking(*note) if note else None
+        stored = self.host.read(f"asking {self.name}")
+        return Asking(*stored) if stored else None
 
     @asking.setter
     def asking(self, asking: Asking | None) -> None:
@@ -80,18 +80,18 @@ class Origin:
 
     @property
     def outage(self) -> Outage | None:
-        note = self.host.read(OUTAGE_NOTE + self.name)
-        return Outage(*note) if note else None
+        stored = self.host.read(OUTAGE_KEY + self.name)
+        return Outage(*stored) if stored else None
 
     def fail(self, failure: Outage, attempts: int = 0) -> None:
-        self.host.write(OUTAGE_NOTE + self.name, extend(self.outage, failure, attempts))
+        self.host.write(OUTAGE_KEY + self.name, extend(self.outage, failure, attempts))
 
     def renew_patience(self, now: float) -> None:
         if outage := self.outage:
-            self.host.write(OUTAGE_NOTE + self.name, outage._replace(since=now))
+            self.host.write(OUTAGE_KEY + self.name, outage._replace(since=now))
 
     def recover(self) -> None:
-        self.host.write(OUTAGE_NOTE + self.name, None)
+        self.host.write(OUTAGE_KEY + self.name, None)
 
     def has_working_sibling(self) -> bool:
         """Whether the host works by another scheme or port, and so must not be held up."""
@@ -100,9 +100,9 @@ class Origin:
 
 def origins_of(host: Host) -> list[Origin]:
     """The origins whose robots.txt has been read."""
-    return [Origin(host, name.removeprefix(ROBOTS_NOTE)) for name in host.names(ROBOTS_NOTE)]
+    return [Origin(host, name.removeprefix(ROBOTS_KEY)) for name in host.names(ROBOTS_KEY)]
 
 
 def crawl_delay(host: Host) -> float:
     """The longest that any of the host's robots.txt files asks for, stale ones included."""
-    return max((host.read(name)[2] for name in host.names(ROBOTS_NOTE)), default=0.0)
+    return max((host.read(name)[2] for name in host.names(ROBOTS_KEY)), default=0.0)

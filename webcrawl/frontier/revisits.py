@@ -41,7 +41,7 @@ def is_watched(entry: Entry) -> bool:
     return is_top and history_of(entry).is_live
 
 
-def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
+def bring_forward(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
     """Bring forward the visits of those that are said to have changed since their last."""
     dated = [(one.key, claim) for one in listings if (claim := parse_claim(one.lastmod or ""))]
     hosts = {host_of(key) for key, _ in dated}
@@ -58,10 +58,12 @@ def hasten(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
 
 
 def _credit(store: Store, host: str) -> Credit:
-    return Credit(*json.loads(store.host_state(host).get(claims.NOTE, "[]")))
+    return Credit(*json.loads(store.host_state(host).get(claims.CREDIT_KEY, "[]")))
 
 
-def take_over(store: Store, ordering: Ordering, targets: Sequence[Entry], since: float) -> None:
+def requeue_targets(
+    store: Store, ordering: Ordering, targets: Sequence[Entry], since: float
+) -> None:
     """Pages have moved to these, which are wanted now, though they were refused or are not due.
 
     One may have been refused as an alias or a mirror of the very page that now points to it.

@@ -50,17 +50,17 @@ class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
 
     def before_fetch(self, page: Leased, request: Request) -> Decision | None:
         """Keep a request from an origin that is being backed off from, or has been given up."""
-        origin, outage, afresh_at = page.origin, page.origin.outage, self.refresher.afresh_at
+        origin, outage, retried_at = page.origin, page.origin.outage, self.refresher.retried_at
         if outage is None or page.entry.role is Role.ROBOTS:
             return None
-        if outage.reason == Reason.PRIVATE_ADDRESS and outage.last >= afresh_at:
+        if outage.reason == Reason.PRIVATE_ADDRESS and outage.last >= retried_at:
             return Refuse(Reason.PRIVATE_ADDRESS, outage.detail)
         has_ended = (self._with_outsiders if page.is_outside else self._patience).ends(outage)
-        if outage.since < afresh_at:  # Every start has its full patience.
+        if outage.since < retried_at:  # Every start has its full patience.
             if has_ended:
                 origin.recover()
                 return None
-            origin.renew_patience(afresh_at)
+            origin.renew_patience(retried_at)
         if not page.is_outside:
             self._announce(origin.name, outage, has_ended)
         # Holding the whole host is cheaper, but must not keep its other origins waiting.

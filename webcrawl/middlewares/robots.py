@@ -49,7 +49,7 @@ class RobotsMiddleware(BeforeFetch):
             origin.asking = Asking(now)
         elif asking.failure or now - asking.since > _LONGEST_ASKING:
             origin.asking = None
-            if asking.since >= self.refresher.afresh_at:
+            if asking.since >= self.refresher.retried_at:
                 detail = asking.failure or "robots.txt redirects to a host that does not answer"
                 origin.fail(Outage.of(now, now, Reason.HOST_FAILING, detail))
         elif now - asking.since > _POLL:  # Until then, the host keeps its place in line.

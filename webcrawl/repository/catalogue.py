@@ -163,7 +163,7 @@ class Catalogue:
         finally:
             self._db.execute("ROLLBACK")
 
-    def turn_back(self, at: str) -> Database:
+    def rewind_to(self, at: str) -> Database:
         """Until the snapshot ends, each URL has the state that its visits gave it by then.
 
         A temporary table hides `urls`, so the caller may write to that.

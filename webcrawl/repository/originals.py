@@ -18,7 +18,7 @@ _COPIES = f"SELECT signature, urls.duplicate_of FROM {_PAGES} AND urls.outcome =
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def settle_all(db: Database, index: Index, measure: Similarity) -> None:
+def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
     """Judge the originals against each other, and then the duplicates that have lost theirs.
 
     The index must be empty. Each query is sorted, and so read whole before any change.

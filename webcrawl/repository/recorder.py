@@ -70,11 +70,11 @@ class Recorder:
     def orphans(self, urls: Sequence[str], keys: Sequence[str], measure: Similarity) -> list[str]:
         return originals.orphans(self._db, urls, keys, measure)
 
-    def note_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+    def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         with self._db.transaction():
             originals.apply(self._db, verdicts)
 
-    def note_run(self, run: Run) -> None:
+    def record_run(self, run: Run) -> None:
         self._db.insert("runs", [(run.number, run.mode, iso_time(run.started))])
 
     def check_space(self, needed: int = 0) -> None:
@@ -85,7 +85,7 @@ class Recorder:
                 "nothing is lost: make room, and resume."
             )
 
-    def note_progress(self, seconds: float, ending: str | None) -> None:
+    def record_progress(self, seconds: float, ending: str | None) -> None:
         self._db.execute("UPDATE progress SET seconds = ?, ending = ?", seconds, ending)
 
     def close(self) -> None:

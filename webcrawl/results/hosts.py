@@ -9,9 +9,9 @@ from webcrawl.frontier.controls import Controls
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
-from webcrawl.policy.politeness.failures import OUTAGE_NOTE, Outage
+from webcrawl.policy.politeness.failures import OUTAGE_KEY, Outage
 from webcrawl.policy.politeness.pacing import MAX_RESPONSE_TIME_WAIT
-from webcrawl.policy.politeness.robots import ROBOTS_NOTE
+from webcrawl.policy.politeness.robots import ROBOTS_KEY
 from webcrawl.policy.traps import aliases, mirrors, patterns
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Manifest
@@ -32,7 +32,7 @@ class Hosts:
         delay, cause = self._delay(queue, state)
         sql = "SELECT requests, errors, bytes FROM traffic WHERE host = ?"
         traffic = next(self._catalogue.select(sql, queue.name), None)
-        outages = (Outage(*json.loads(text)) for text in under(OUTAGE_NOTE, state).values())
+        outages = (Outage(*json.loads(text)) for text in under(OUTAGE_KEY, state).values())
         return {
             "host": queue.name,
             "queued": queue.queued,
@@ -78,19 +78,19 @@ class Hosts:
         ):  # or else the pace may be that of an earlier setting
             waits.append((queue.pace, "slow responses"))
         if queue.due_in > max(queue.pace, *(wait for wait, _ in waits)) + _SLACK:
-            cause = "backing off after failures" if under(OUTAGE_NOTE, state) else "Retry-After"
+            cause = "backing off after failures" if under(OUTAGE_KEY, state) else "Retry-After"
             waits.append((queue.due_in, cause))
         return max(waits, key=lambda wait: wait[0])
 
     def _state(self, queue: HostQueue, state: State) -> str:
         if self._controls.block_at(queue.name):
             return Reason.BLOCKED.value
-        busy = "failing" if under(OUTAGE_NOTE, state) else "queued" if queue.queued else "idle"
+        busy = "failing" if under(OUTAGE_KEY, state) else "queued" if queue.queued else "idle"
         return queue.hold or busy
 
 
 def _robots(state: State) -> Iterator[Row]:
-    for origin, text in under(ROBOTS_NOTE, state).items():
+    for origin, text in under(ROBOTS_KEY, state).items():
         read_at, rules, delay = json.loads(text)
         yield {"origin": origin, "read_at": read_at, "rules": rules, "crawl_delay": delay}
 

@@ -16,7 +16,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
-from webcrawl.repository.originals import settle_all
+from webcrawl.repository.originals import reclassify_all
 from webcrawl.repository.stores import open_store
 from webcrawl.results import tables
 from webcrawl.results.meter import Meter
@@ -78,7 +78,7 @@ class Query:
         with self.catalogue.snapshot():
             if at:
                 with TemporaryDirectory() as tmp, closing(SqliteStore(Path(tmp, "f"))) as store:
-                    settle_all(self.catalogue.turn_back(at), store.index, measure)
+                    reclassify_all(self.catalogue.rewind_to(at), store.index, measure)
             yield
 
     def write(self, *sections: Section, top: int | None = None) -> None:

@@ -14,7 +14,7 @@ from itertools import chain
 from webcrawl.core.containers import batches
 from webcrawl.core.outcomes import Change, Outcome, Role
 from webcrawl.frontier.contract import Settlement, State, Store
-from webcrawl.frontier.revisits import hasten, revision_key, take_over
+from webcrawl.frontier.revisits import bring_forward, requeue_targets, revision_key
 from webcrawl.frontier.runs import Run
 from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.policy.duplicates.signature import Similarity
@@ -89,7 +89,7 @@ class Committer:
             while not self._closing:
                 if seconds() - noted > _PROGRESS_INTERVAL:
                     noted = seconds()
-                    await self._disk_executor.call(self.recorder.note_progress, noted, None)
+                    await self._disk_executor.call(self.recorder.record_progress, noted, None)
                 await until_set(self._nudge, _INTERVAL)
                 await self._commit()
             await self._commit()
@@ -100,7 +100,7 @@ class Committer:
     async def _commit(self) -> None:
         group, self.group = self.group, Group()
         if self._run != (run := self.refresher.run):
-            await self._disk_executor.call(self.recorder.note_run, run)
+            await self._disk_executor.call(self.recorder.record_run, run)
             self._run = run
         self._end_revisions()
         await self._begin_revisions(group.visits)
@@ -133,7 +133,7 @@ class Committer:
         targets = (v.offers for v in visits if v.change is Change.GONE)
         if wanted := [e for e in chain(*targets) if not self.plan.admission.refusal(e)]:
             ordering, since = self.plan.ordering, self._run.started
-            await self.executor.call(take_over, self.store, ordering, wanted, since)
+            await self.executor.call(requeue_targets, self.store, ordering, wanted, since)
 
     async def _update_index(self, visits: list[Visit]) -> None:
         """Put each new version in the old one's place, and classify the old one's copies anew."""
@@ -153,7 +153,7 @@ class Committer:
                 verdicts = await self.executor.call(
                     judged, self.classifier, batch, self._similarity
                 )
-                await self._disk_executor.call(self.recorder.note_verdicts, verdicts)
+                await self._disk_executor.call(self.recorder.record_verdicts, verdicts)
 
     def _withdraw(self, ids: list[int]) -> None:
         index = self.store.index
@@ -163,7 +163,7 @@ class Committer:
         dated = (one for visit in visits for one in visit.listings or () if one.lastmod)
         for batch in batches(dated, _BATCH):
             store, policy = self.store, self.refresher.policy
-            await self.executor.call(hasten, store, batch, policy)
+            await self.executor.call(bring_forward, store, batch, policy)
 
 
 def _is_revised(visit: Visit, run: Run) -> bool:

@@ -14,7 +14,7 @@ from webcrawl.frontier.origin import crawl_delay
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.pacing import pace
 from webcrawl.repository.job import Job
-from webcrawl.worker.intake import adopt
+from webcrawl.worker.intake import add_seeds
 from webcrawl.worker.intervals import RunIntervals
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import readmit_where
@@ -22,7 +22,7 @@ from webcrawl.worker.resume import readmit_where
 logger = logging.getLogger(__name__)
 
 _POLL = 0.5
-_ALL_HAVE_HEARD = 3 * _POLL
+_TIME_TO_REACH_ALL = 3 * _POLL
 
 
 class ControlWatcher:
@@ -34,13 +34,13 @@ class ControlWatcher:
         self._job = job
         self._plan = plan
         self._intervals = RunIntervals()
-        self._look_at = -math.inf
-        self._repaced: set[str] = set()  # at the last look
+        self._poll_at = -math.inf
+        self._changed_hosts: set[str] = set()  # at the last look
         self._is_wider = False
         self._unblock_at = 0.0
 
-    def tend(self) -> None:
-        if time.monotonic() >= self._look_at:
+    def poll(self) -> None:
+        if time.monotonic() >= self._poll_at:
             self._look(drained=False)
 
     def expects_more(self) -> bool:
@@ -57,30 +57,34 @@ class ControlWatcher:
         elif before.paused and not now.paused:
             logger.info("The crawl goes on.")
         if now.unblocked != before.unblocked:  # other workers go on refusing until they have heard
-            self._unblock_at = time.monotonic() + _ALL_HAVE_HEARD
+            self._unblock_at = time.monotonic() + _TIME_TO_REACH_ALL
         if now.batches:
             self._inject(now.batches[0])
         elif self._intervals.work is None:
             self._begin_readmitting(now)
-        is_busy = self._intervals.carry_on(idle=drained) or bool(now.batches)
-        self._look_at = time.monotonic() + (0 if is_busy else _POLL)
+        is_busy = self._intervals.advance(idle=drained) or bool(now.batches)
+        self._poll_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy or bool(now.unblocked)
 
     def _follow_delays(self, before: Controls, now: Controls) -> None:
         """Twice for each change, since a release at the old pace may be on its way."""
         changed = {host for host, _ in now.delays.items() - before.delays.items()}
         changed |= {*now.reset_delays} - {*before.reset_delays}
-        for name in (twin + host for host in changed | self._repaced for twin in ("", "www.")):
+        for name in (
+            twin + host for host in changed | self._changed_hosts for twin in ("", "www.")
+        ):
             (host := Host(name, lambda *_: None)).refresh(self._store.host_state(name))
             chosen, hosts = now.delay_at(name), self._plan.hosts
             asked = 0.0 if hosts.is_own(name) else crawl_delay(host)
-            self._store.repace(
+            self._store.set_pace(
                 name, pace(hosts[name].delay if chosen is None else chosen, 0, asked)
             )
-        self._repaced = changed
+        self._changed_hosts = changed
 
     def _inject(self, batch: controls.Batch) -> None:
-        adopt(self._store, self._job, self._plan, batch.lines.split("\n"), trusted=batch.is_trusted)
+        add_seeds(
+            self._store, self._job, self._plan, batch.lines.split("\n"), trusted=batch.is_trusted
+        )
         controls.mark_injected(self._store, batch)
         self._is_wider = True
 

@@ -82,8 +82,8 @@ class Dispatcher:
         self._capacity = plan.capacity
         self._ttl = plan.tuning.lease_time
         self._outbox = _Outbox()
-        self._nudge = asyncio.Event()
-        subresources.on_waiting = self._nudge.set
+        self._wake = asyncio.Event()
+        subresources.on_waiting = self._wake.set
         self._ready: deque[tuple[Lease, Host]] = deque()
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._open: dict[str, Lease] = {}  # from the grant until the settlement is in the outbox
@@ -104,7 +104,7 @@ class Dispatcher:
     def add(self, entry: Queued) -> None:
         self._outbox.additions.append(entry)
         self._over = False
-        self._nudge.set()
+        self._wake.set()
 
     def move(self, moves: list[Move]) -> None:
         self._outbox.moves += moves
@@ -137,19 +137,19 @@ class Dispatcher:
         """The wait runs from `at`, by the monotonic clock. `size` counts against the budget."""
         self._outbox.releases.append((at, release))
         self._sizes[release.token] = size
-        self._nudge.set()
+        self._wake.set()
 
     def make_room(self) -> None:
         """Scrapy is through with a lease, though it may not be settled yet."""
         self._working -= 1
         if self._room() == 1:
-            self._nudge.set()
+            self._wake.set()
 
     def settle(self, settlement: Settlement) -> None:
         self._outbox.settlements.append(settlement)
         del self._open[settlement.token]
         self._sizes.pop(settlement.token, None)
-        self._nudge.set()
+        self._wake.set()
 
     def stop_leasing(self) -> None:
         self._capacity = 0
@@ -159,7 +159,7 @@ class Dispatcher:
         """`run` returns once the outbox is sent."""
         self.stop_leasing()
         self._closing = True
-        self._nudge.set()
+        self._wake.set()
 
     async def run(self, on_change: Callable[[], None]) -> None:
         self._leasing.begin()
@@ -181,7 +181,8 @@ class Dispatcher:
                 on_change()
             if not self._closing:
                 await until_set(
-                    self._nudge, self._leasing.rest(grant, room, subresources=bool(subresources))
+                    self._wake,
+                    self._leasing.wait_time(grant, room, subresources=bool(subresources)),
                 )
 
     def _step(

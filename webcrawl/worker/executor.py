@@ -28,9 +28,9 @@ class StoreExecutor:
 
     async def call(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         bound = partial(step, *args, **kwargs)
-        return await asyncio.wrap_future(self._thread.submit(lambda: self._insist(bound)))
+        return await asyncio.wrap_future(self._thread.submit(lambda: self._retry(bound)))
 
-    def _insist(self, step: Callable[[], T]) -> T:
+    def _retry(self, step: Callable[[], T]) -> T:
         while True:
             if self.down_since is not None and not self.waits_out_outages:
                 raise StoreUnavailableError("it had not come back when the crawl stopped")

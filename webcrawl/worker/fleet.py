@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from webcrawl.core.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.repository.job import Job, write_whole
-from webcrawl.worker.intake import take_in
+from webcrawl.worker.intake import inject_from_feed
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import admit_what_others_refused
 
@@ -49,22 +49,22 @@ class Fleet:
             self._was_fed = twin.fed
         return max((member.seconds for member in members), default=0.0)
 
-    def tend(self, drained: bool) -> bool:
+    def poll(self, drained: bool) -> bool:
         """Returns whether more work may come, though the frontier is `drained`."""
         now, found = time.monotonic(), False
         if now - self._reported_at > roster.REPORT_INTERVAL:
             self.report()
         if drained or now - self._fed_at > _FEED_INTERVAL:
-            found, self._fed_at = take_in(self._store.feed, self._store, self._plan), now
+            found, self._fed_at = inject_from_feed(self._store.feed, self._store, self._plan), now
             if found:
-                self._note_fed()
+                self._report_fed()
         if drained and not found and (moves := self._store.tally().moves) != self._moves:
             found, self._moves = admit_what_others_refused(self._store, self._plan), moves
         if found or not drained:
             self._busy_at = now
         return found or now - self._busy_at < self._plan.tuning.wait_for_urls
 
-    def _note_fed(self) -> None:
+    def _report_fed(self) -> None:
         """No catalogue tells of such seeds, which a merge has to know."""
         if not self._was_fed:
             self._was_fed = True

@@ -11,8 +11,8 @@ from webcrawl.core.saving import save
 from webcrawl.frontier.contract import State, Store
 from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.policy.entry import Entry
-from webcrawl.policy.politeness.failures import OUTAGE_NOTE
-from webcrawl.policy.politeness.robots import ROBOTS_NOTE
+from webcrawl.policy.politeness.failures import OUTAGE_KEY
+from webcrawl.policy.politeness.robots import ROBOTS_KEY
 from webcrawl.repository.agreement import share_seeds
 from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, origin_of
@@ -34,19 +34,19 @@ def inject(
     for seed in (seed for seed in seeds if seed.url not in untrusted):
         bare = without_www(seed.host)
         states |= {host: {TRUSTED_KEY: "true"} for host in (bare, f"www.{bare}")}
-        states[seed.host][OUTAGE_NOTE + origin_of(seed.key)] = ""
+        states[seed.host][OUTAGE_KEY + origin_of(seed.key)] = ""
     store.set_host_state(states)
     store.add([plan.ordering.queued(plan.admission.with_own_scope(seed)) for seed in seeds])
 
 
-def adopt(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: bool) -> None:
+def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: bool) -> None:
     """Make them seeds of the job, as if they had been given at its start."""
     manifest, origins = plan.manifest, set(map(origin_of, urls))
     if not manifest.own_spider:  # whose scope is its own affair
         # Their robots.txt may have been read for an asset, with no regard to its sitemaps.
         strangers = (origin for origin in origins if not plan.admission.reaches(origin))
         store.set_host_state(
-            {host_of(f"{origin}/"): {ROBOTS_NOTE + origin: ""} for origin in strangers}
+            {host_of(f"{origin}/"): {ROBOTS_KEY + origin: ""} for origin in strangers}
         )
         known = set(manifest.seeds)
         new = [url for url in urls if url not in known]
@@ -59,7 +59,7 @@ def adopt(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: b
     inject(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
 
 
-def take_in(feed: "Feed", store: Store, plan: Plan) -> bool:
+def inject_from_feed(feed: "Feed", store: Store, plan: Plan) -> bool:
     """Move a batch from the feed to the frontier, and say whether there was any."""
     lines, seeds = feed.oldest(), []
     for line in lines:

@@ -13,7 +13,7 @@ class RunIntervals:
     def __init__(self) -> None:
         self.work: Iterator[None] | None = None  # it yields after each batch
 
-    def carry_on(self, *, idle: bool) -> bool:
+    def advance(self, *, idle: bool) -> bool:
         """Returns whether there was any."""
         if self.work is None:
             return False

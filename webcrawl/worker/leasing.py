@@ -29,7 +29,7 @@ class Leasing:
         plan: Plan,
         seconds: Callable[[], float],
         refresher: Refresher,
-        operator: ControlWatcher,
+        watcher: ControlWatcher,
         expects_more: Callable[[bool], bool] | None = None,
     ) -> None:
         """`expects_more` is called at each step, and is told whether all is done."""
@@ -43,14 +43,14 @@ class Leasing:
         self._wants_resources = plan.options.wants_resources
         self._seconds = seconds
         self._refresher = refresher
-        self._operator = operator
+        self._watcher = watcher
         self._expects_more = expects_more
         self._turn = 0.0
         self._tallied_at = self._stepped_at = self._quiet_until = -math.inf
 
     @property
     def is_halted(self) -> bool:
-        return self.is_stopped or self._operator.controls.paused
+        return self.is_stopped or self._watcher.controls.paused
 
     def begin(self) -> None:
         self._stepped_at = time.monotonic()  # an outage may fall on the very first step
@@ -65,20 +65,20 @@ class Leasing:
         closing: bool,
     ) -> tuple[Grant, bool]:
         """With whether the crawl is over. `unsettled` is the size of the responses in hand."""
-        self._take_stock(unsettled, idle)
+        self._check_budget(unsettled, idle)
         if self._is_recovering():
             return Grant([], {}, None), False
         if not (closing or self.is_stopped):
-            self._operator.tend()
-            self._refresher.tend()
+            self._watcher.poll()
+            self._refresher.poll()
         room = 0 if self.is_halted else room
         grant = Grant([], {}, None)
         if subresources and not self.is_halted:
-            grant = self._borrow(subresources, room)
+            grant = self._lease_unqueued(subresources, room)
         grant = grant.plus(self._from_both(room) if self._has_background else self._discover(room))
         return grant, self._is_over(idle and not grant.leases, closing)
 
-    def rest(self, grant: Grant, room: int, *, subresources: bool) -> float:
+    def wait_time(self, grant: Grant, room: int, *, subresources: bool) -> float:
         """How long until the next step, if nothing happens first."""
         if grant.next_in is None or self.is_halted or not (room or subresources):
             return TALLY_INTERVAL
@@ -86,7 +86,7 @@ class Leasing:
             return _WAIT_FOR_BUDGET
         return min(max(grant.next_in, 0.001 if room else _SUBRESOURCE_POLL), TALLY_INTERVAL)
 
-    def _take_stock(self, unsettled: int, idle: bool) -> None:
+    def _check_budget(self, unsettled: int, idle: bool) -> None:
         if idle or self._budget.size or time.monotonic() - self._tallied_at > TALLY_INTERVAL:
             self.tally, self._tallied_at = self._frontier.tally(), time.monotonic()
         run = self._refresher.run
@@ -119,9 +119,11 @@ class Leasing:
             self._turn = (self._turn + _GOLDEN) % 1
         return both
 
-    def _borrow(self, subresources: Sequence[tuple[str, str]], room: int) -> Grant:
+    def _lease_unqueued(self, subresources: Sequence[tuple[str, str]], room: int) -> Grant:
         """Pages in the browser may fill all the room, while an errand waits for a robots.txt."""
-        grant = self._frontier.borrow(subresources, self._ttl)._replace(next_in=_SUBRESOURCE_POLL)
+        grant = self._frontier.lease_unqueued(subresources, self._ttl)._replace(
+            next_in=_SUBRESOURCE_POLL
+        )
         if room or grant.leases:
             return grant
         return grant.plus(self._frontier.lease(len(subresources), self._ttl, background=True))
@@ -139,7 +141,7 @@ class Leasing:
             return seems_over
         more = bool(self._expects_more and self._expects_more(seems_over))
         # Work that another worker took in meanwhile shows in a second look.
-        others = (self._refresher, self._operator)
+        others = (self._refresher, self._watcher)
         is_last = seems_over and not (more or any(one.expects_more() for one in others))
         return is_last and self._is_drained()
 

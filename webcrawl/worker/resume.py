@@ -33,7 +33,9 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     count = _fetch_withheld(store, plan, catalogue) if Reason.ROBOTS_TXT in changed else 0
     if any(_kind_of(reason, digests) in changed for reason in store.refusals()):
         candidates = (p for p in store.parked() if _kind_of(p.reason, digests) in changed)
-        count += _readmit(store, plan, (p for p in candidates if not _stood_in(p, catalogue)))
+        count += _readmit(
+            store, plan, (p for p in candidates if not _was_fetched_as_alias(p, catalogue))
+        )
     # A worker that is running goes on refusing by its own rules, so they stay on record.
     settled = differing - {member.name for member in roster.running(store)} | {plan.manifest.worker}
     _REFUSAL_RULES.write(store, digests)
@@ -95,7 +97,7 @@ def _readmit(store: Store, plan: Plan, candidates: Iterable[Parked]) -> int:
     return count
 
 
-def _stood_in(parked: Parked, catalogue: Catalogue) -> bool:
+def _was_fetched_as_alias(parked: Parked, catalogue: Catalogue) -> bool:
     """Whether it is the alias that was fetched for its page."""
     state = parked.reason == Reason.ALIAS and catalogue.state(Entry.decode(parked.payload).key)
     return bool(state and state["visit"])

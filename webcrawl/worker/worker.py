@@ -76,9 +76,9 @@ class Worker:
         if plan.manifest.redis_url:
             self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
         self.refresher = Refresher(store, plan, self.catalogue)
-        tend = self._fleet.tend if self._fleet else None
+        poll = self._fleet.poll if self._fleet else None
         self.operator = ControlWatcher(store, job, plan)
-        self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, tend)
+        self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, poll)
         lifetime = min(plan.tuning.min_interval, _ANSWERS_LAST)
         self.subresources = Subresources(lambda entry: self.links.admits(entry), lifetime)
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
@@ -136,7 +136,7 @@ class Worker:
         if self._fleet:
             self._seconds_before = max(self._seconds_before, self._fleet.join())
         self.store.reopen(self.plan.hosts.longest_delay)
-        self.store.lift(self.plan.tuning.max_wait)
+        self.store.clear_holds(self.plan.tuning.max_wait)
         self.prioritizer.prepare()
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
@@ -206,7 +206,7 @@ class Worker:
             if self._fleet:
                 await self._executor.call(self._fleet.report, ending)
         with contextlib.suppress(sqlite3.OperationalError, OSError, StoreUnavailableError):
-            self._recorder.note_progress(self.seconds(), ending)
+            self._recorder.record_progress(self.seconds(), ending)
             if self.focus:
                 await self._executor.call(self.focus.save)
 

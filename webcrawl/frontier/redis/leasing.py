@@ -31,7 +31,7 @@ class ShardLeaser:
     def now(self) -> float:
         return time.monotonic() + self._clock_offset
 
-    def stir(self, shard: int) -> None:
+    def mark_changed(self, shard: int) -> None:
         """We have changed it."""
         for ask_at in self._ask_at.values():
             ask_at[shard] = min(ask_at[shard], time.monotonic())
@@ -51,7 +51,7 @@ class ShardLeaser:
         next_in = max(min(self._ask_at[background].values()) - time.monotonic(), 0.0)
         return Grant(leases, states, next_in)
 
-    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+    def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         calls = [
             (
                 self._shards.of_host(host),
@@ -59,7 +59,9 @@ class ShardLeaser:
             )
             for host, payload in wanted
         ]
-        rows = [row for _, granted in self._shards.run_each("borrow", calls) for row in granted]
+        rows = [
+            row for _, granted in self._shards.run_each("lease_unqueued", calls) for row in granted
+        ]
         leases = [Lease(token, host, payload, 0, 0) for token, host, payload, _ in rows]
         return Grant(leases, {host: dict(_pairs(states)) for _, host, _, states in rows}, None)
 

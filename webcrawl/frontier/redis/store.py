@@ -44,7 +44,7 @@ class RedisStore:
         self.index = RedisIndex(shards)
         self._queues = Queues(shards)
         self._leaser = ShardLeaser(shards, worker, poll)
-        self.schedule = RedisSchedule(shards, self._leaser.stir)
+        self.schedule = RedisSchedule(shards, self._leaser.mark_changed)
         self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
 
     def add(self, entries: Sequence[Queued]) -> None:
@@ -77,8 +77,8 @@ class RedisStore:
     def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant:
         return self._leaser.lease(limit, ttl, background)
 
-    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
-        return self._leaser.borrow(wanted, ttl)
+    def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+        return self._leaser.lease_unqueued(wanted, ttl)
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
         rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
@@ -113,7 +113,7 @@ class RedisStore:
         sharded = [(self.shards.of_host(row[1]), row) for row in rows]
         replies = self.shards.run_each(script, sharded, self._worker, *more)
         for shard, _ in replies:
-            self._leaser.stir(shard)
+            self._leaser.mark_changed(shard)
         return replies
 
     def tally(self) -> Tally:
@@ -128,16 +128,16 @@ class RedisStore:
     def reopen(self, pace: float) -> None:
         self._step_in_all("reopen", {"worker": self._worker, "pace": pace})
 
-    def lift(self, max_wait: float) -> None:
-        self._step_in_all("lift", max_wait)
+    def clear_holds(self, max_wait: float) -> None:
+        self._step_in_all("clear_holds", max_wait)
 
-    def repace(self, host: str, pace: float) -> None:
-        self._step("repace", [(pace, host)])
+    def set_pace(self, host: str, pace: float) -> None:
+        self._step("set_pace", [(pace, host)])
 
     def _step_in_all(self, script: str, argument: Any) -> None:
         for shard in self.shards:
             self.shards.run(script, shard, argument)
-            self._leaser.stir(shard)
+            self._leaser.mark_changed(shard)
 
     def readmit(self, entries: Sequence[Queued]) -> None:
         self._step("readmit", list(map(as_row, entries)))
@@ -148,8 +148,8 @@ class RedisStore:
     def movable(self) -> Iterator[list[Queued]]:
         return self._queues.movable()
 
-    def favour_size(self, weight: float) -> None:
-        self.shards.run_all("favour_size", [(shard, weight) for shard in self.shards])
+    def set_host_weight(self, weight: float) -> None:
+        self.shards.run_all("set_host_weight", [(shard, weight) for shard in self.shards])
 
     def restore(self, entries: Sequence[Done]) -> None:
         self._step("restore", [(str(entry.id), *entry[1:]) for entry in entries])

@@ -40,7 +40,7 @@ CREATE TEMP TRIGGER leased AFTER INSERT ON leases BEGIN
         WHERE name = NEW.host;
     UPDATE tally SET queued = queued - 1;
 END;
-CREATE TEMP TRIGGER put_off AFTER INSERT ON deferred BEGIN
+CREATE TEMP TRIGGER entry_deferred AFTER INSERT ON deferred BEGIN
     UPDATE tally SET queued = queued + 1, background = background + (abs(NEW.priority) = 1 << 53);
 END;
 CREATE TEMP TRIGGER come_due AFTER DELETE ON deferred BEGIN
@@ -118,8 +118,8 @@ CREATE TEMP TRIGGER step_lease_background INSTEAD OF INSERT ON step_lease_backgr
         ORDER BY priority, seq LIMIT NEW.count;
 END;
 
-CREATE TEMP VIEW step_borrow (now, host, payload, operation, deadline) AS VALUES (0, 0, 0, 0, 0);
-CREATE TEMP TRIGGER step_borrow INSTEAD OF INSERT ON step_borrow WHEN NOT EXISTS (
+CREATE TEMP VIEW step_lease_unqueued (now, host, payload, operation, deadline) AS VALUES (0, 0, 0, 0, 0);
+CREATE TEMP TRIGGER step_lease_unqueued INSTEAD OF INSERT ON step_lease_unqueued WHEN NOT EXISTS (
     SELECT 1 FROM hosts WHERE name = NEW.host AND (due > NEW.now OR turns >= slots
         OR hold NOT IN ('', 'max_pages_per_host') OR (queued AND head = -1 << 53))
 ) BEGIN

@@ -42,7 +42,7 @@ class _Way(NamedTuple):
     next_due: str
 
 
-_ANYTHING = _Way(
+_ALL = _Way(
     "queued",
     "ready WHERE ripe = 1 ORDER BY head - weight * queued, due",
     "step_lease",
@@ -84,7 +84,7 @@ class SqliteStore:
         now, operation, way = (
             time.time(),
             secrets.token_hex(6),
-            _BACKGROUND if background else _ANYTHING,
+            _BACKGROUND if background else _ALL,
         )
         self._db.insert("step_expire", [(now, now)])
         columns = f"name, min({way.supply}, slots - turns), pages, leased"
@@ -103,9 +103,11 @@ class SqliteStore:
             states[host] = known
         return Grant(leases, states, self._next_in(now, way))
 
-    def borrow(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
+    def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         now, operation = time.time(), secrets.token_hex(6)
-        self._db.insert("step_borrow", [(now, *one, operation, now + ttl) for one in wanted])
+        self._db.insert(
+            "step_lease_unqueued", [(now, *one, operation, now + ttl) for one in wanted]
+        )
         rows = self._leased_by(operation)
         leases = [Lease(token, host, payload, 0, 0) for token, host, payload, *_ in rows]
         return Grant(leases, {row[1]: row[-1] for row in rows}, None)
@@ -163,11 +165,11 @@ class SqliteStore:
             self._db.execute("UPDATE hosts SET pace = max(pace, ?) WHERE turns > 0", pace)
             self._db.insert("step_expire", [(time.time(), math.inf)])
 
-    def lift(self, max_wait: float) -> None:
+    def clear_holds(self, max_wait: float) -> None:
         sql = "UPDATE hosts SET hold = '' WHERE hold != '' AND due <= ?"
         self._db.execute(sql, time.time() + max_wait)
 
-    def repace(self, host: str, pace: float) -> None:
+    def set_pace(self, host: str, pace: float) -> None:
         sql = "UPDATE hosts SET due = due - pace + ?1, pace = ?1, ripe = 0 WHERE name = ?2"
         self._db.execute(sql, pace, host)
 
@@ -187,7 +189,7 @@ class SqliteStore:
             yield list(map(Queued._make, page))
             after = page[-1][0]
 
-    def favour_size(self, weight: float) -> None:
+    def set_host_weight(self, weight: float) -> None:
         with self._db.transaction():
             for table in ("tally", "hosts"):
                 self._db.execute(f"UPDATE {table} SET weight = ?1 WHERE weight != ?1", weight)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from webcrawl.core.outcomes import Reason
 
-OUTAGE_NOTE = "outage "  # This prefix and an origin are the key of an Outage in the host's state.
+OUTAGE_KEY = "outage "  # This prefix and an origin are the key of an Outage in the host's state.
 
 _TRIES_TO_REACH = 3
 _SECONDS_TO_REACH = 15.0

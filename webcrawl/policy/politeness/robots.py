@@ -19,7 +19,7 @@ from webcrawl.fetch.messages import Exchange
 from webcrawl.urls.resolve import host_of, resolve_site
 
 # This prefix and an origin are the key, in the host's state, of the time of reading and the Rules.
-ROBOTS_NOTE = "robots "
+ROBOTS_KEY = "robots "
 MAX_AGE = 24 * 3600  # section 2.4
 MAX_SIZE = 512 * 1024  # Section 2.5 asks for at least 500 KiB.
 MAX_REDIRECTS = 5  # section 2.3.1.2

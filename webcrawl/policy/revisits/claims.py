@@ -6,7 +6,7 @@ from typing import NamedTuple
 from webcrawl.core.times import DAY, parse_time
 from webcrawl.policy.revisits.history import History
 
-NOTE = "dates"  # the key of a host's Credit in its state
+CREDIT_KEY = "dates"  # the key of a host's Credit in its state
 
 _WHOLE_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _REMEMBERED, _FEWEST = 20, 5  # Both are numbers of trials.

@@ -19,7 +19,7 @@ from webcrawl.repository.log import links
 from webcrawl.repository.maintenance.jobs import common_manifest, known_workers, not_among
 from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
-from webcrawl.repository.originals import settle_all
+from webcrawl.repository.originals import reclassify_all
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.recorder import linked_hosts
 from webcrawl.repository.stores import new_sqlite_store
@@ -36,7 +36,7 @@ def merge(sources: Sequence[Job], target: Job) -> int:
         with closing(open_catalogue(target.catalogue_path)) as db:
             target.save(manifest)
             target.warc_dir.mkdir(exist_ok=True)
-            _note_ending(db, PARTIAL)
+            _record_ending(db, PARTIAL)
             taken = [_take(source, target, db) for source in sources]
             _take_classifier(sources, target)
             with (
@@ -44,12 +44,12 @@ def merge(sources: Sequence[Job], target: Job) -> int:
                 closing(Catalogue(target.catalogue_path)) as read,
             ):
                 with db.transaction():
-                    settle_all(
+                    reclassify_all(
                         db, store.index, Similarity.of(Tuning.from_settings(manifest.in_force))
                     )
                 refill(store, [read], manifest)
             if _knows_what_is_left(sources, manifest, taken[-1][1]):
-                _note_ending(db, "merged")
+                _record_ending(db, "merged")
         return sum(count for count, _ in taken)
     except OSError as error:
         raise UserError(f"The merge stopped: {error}. Mend the cause, and run it again.") from None
@@ -161,5 +161,5 @@ def _append(source: Path, directory: Path, start: int, end: int) -> None:
         os.fsync(writer.fileno())
 
 
-def _note_ending(db: Database, ending: str) -> None:
+def _record_ending(db: Database, ending: str) -> None:
     db.execute("UPDATE progress SET ending = ?", ending)

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 _WAIT_FOR_EXAMPLES = 60.0
 _PAYOFF_ONE_STEP_ON = 0.5
-_UNTELLING = (Outcome.FAILED, Outcome.REFUSED)
+_INCONCLUSIVE = (Outcome.FAILED, Outcome.REFUSED)
 
 
 class Focus:
@@ -35,7 +35,7 @@ class Focus:
         self._job = job
         self._tuning = plan.tuning
         self._dispatcher = dispatcher
-        self._note = f"harvest {fingerprint(self.name):x}"
+        self._key = f"harvest {fingerprint(self.name):x}"
         # It maps the URL of a page off the topic to the features of the link that led there.
         self._ways_in: Recent[str, LinkFeatures] = Recent(20_000)
         delays = plan.hosts.longest_delay * len(plan.options.examples)
@@ -64,17 +64,17 @@ class Focus:
             return
         if entry.example:
             self._take_example(entry.example, reading.topic_score)
-        if entry.role is not Role.PAGE or not visit or visit.outcome in _UNTELLING:
+        if entry.role is not Role.PAGE or not visit or visit.outcome in _INCONCLUSIVE:
             return
         if (on_topic := reading.on_topic) is not None:
-            host.write(self._note, self._harvest(host).after(on_topic=on_topic))
+            host.write(self._key, self._harvest(host).after(on_topic=on_topic))
         if entry.features and self._tuning.learn_links:
-            self._teach(entry, entry.features, paid_off=bool(on_topic) and not visit.duplicate_of)
+            self._train(entry, entry.features, paid_off=bool(on_topic) and not visit.duplicate_of)
 
     def save(self) -> None:
         classifiers.save(self.classifier, self._job, self.name)
 
-    def _teach(self, entry: Entry, features: LinkFeatures, *, paid_off: bool) -> None:
+    def _train(self, entry: Entry, features: LinkFeatures, *, paid_off: bool) -> None:
         """Train the classifier. A link pays off by half if its page leads to one on the topic."""
         self.classifier.learn(features, float(paid_off))
         if not paid_off:
@@ -90,4 +90,4 @@ class Focus:
         self.examples.take({name: profile})
 
     def _harvest(self, host: Host) -> Harvest:
-        return Harvest(*host.read(self._note) or ())
+        return Harvest(*host.read(self._key) or ())

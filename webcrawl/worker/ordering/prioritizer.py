@@ -61,7 +61,7 @@ class Prioritizer:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
         plan, store, focus = self.plan, self.store, self.focus
         more = [plan.tuning.random_seed, plan.tuning.demote_spam, focus and focus.name]
-        reordering.take_up(store, plan.ordering, [plan.order_name, *filter(None, more)])
+        reordering.apply_order(store, plan.ordering, [plan.order_name, *filter(None, more)])
         if focus:
             focus.examples.prepare(store, self.catalogue, plan.ordering, resumed=plan.resumed)
         if self.scores_links and not (focus and focus.examples.missing):
@@ -94,7 +94,7 @@ class Prioritizer:
 
     def redirect(self, source: Entry, target: Entry) -> None:
         if self.plan.ordering.moves and source.score is not None:
-            self.dispatcher.move([self.plan.ordering.handed_on(source, target)])
+            self.dispatcher.move([self.plan.ordering.move_for_redirect(source, target)])
         if self._keeps_links and source.role not in RESOURCES:
             self.dispatcher.set_crawl_state(links_of((source, [Found(target)])))
 

@@ -37,13 +37,13 @@ def order_on_record(store: Store) -> str:
     return str(_ORDER.read(store)[0])
 
 
-def take_up(store: Store, ordering: Ordering, signature: list[object]) -> None:
+def apply_order(store: Store, ordering: Ordering, signature: list[object]) -> None:
     """`signature` is the order's name, and all else that scores rest on. A new one clears them."""
 
     def cleared(payload: str) -> Entry:
         return replace(Entry.decode(payload), score=None, features=None)
 
-    store.favour_size(ordering.host_weight)
+    store.set_host_weight(ordering.host_weight)
     if _ORDER.read(store) == signature:
         return
     _ORDER.write(store, [signature[0], "in part"])
@@ -97,7 +97,7 @@ def _scored_again(
         suspect = bool(row["suspect"]) and ordering.demotes
         if row["location"] and row["offers"]:
             hop = Entry.decode(json.loads(row["offers"])[0])
-            scored = ScoredLinks([Found(hop)], [], [ordering.handed_on(entry, hop)])
+            scored = ScoredLinks([Found(hop)], [], [ordering.move_for_redirect(entry, hop)])
         else:
             restrictions = Directives.NOFOLLOW if row["nofollow"] else Directives.ALL
             scored = scorer.score_links(

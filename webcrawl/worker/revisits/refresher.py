@@ -19,11 +19,11 @@ from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.intervals import RunIntervals
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import readmit_where
-from webcrawl.worker.revisits.timetable import TIMETABLE, Timetable, draw_up, share_links
+from webcrawl.worker.revisits.timetable import TIMETABLE, Timetable, reschedule, share_links
 
 _POLL = 0.25
 _REQUEUED_AT_ONCE = 1000
-_REST_PER_WORK = 20
+_PAUSE_PER_WORK = 20
 
 
 class Refresher:
@@ -32,14 +32,14 @@ class Refresher:
     def __init__(self, store: Store, plan: Plan, catalogue: Catalogue) -> None:
         self.run = Run()
         self.policy = Policy.of(plan.tuning)
-        self.afresh_at = 0.0  # since when failing hosts have had their patience anew
+        self.retried_at = 0.0  # since when failing hosts have had their patience anew
         self._store = store
         self._plan = plan
         self._catalogue = catalogue
         self._timetable = Timetable()
         self._intervals = RunIntervals()
         self._worked = 0.0  # seconds, on the latest timetable
-        self._look_at = -math.inf
+        self._poll_at = -math.inf
 
     def prepare(self, seconds: float) -> None:
         """`seconds` is what the crawl has spent so far."""
@@ -51,7 +51,7 @@ class Refresher:
             self._retry_seeds()
             deque(self._planning(anyway=False), maxlen=0)
             self._read()
-        self.afresh_at = self._store.now()
+        self.retried_at = self._store.now()
 
     def _run_asked_for(self, seconds: float) -> Run:
         run, mode, tally = self.run, self._plan.refresh, self._store.tally()
@@ -89,9 +89,9 @@ class Refresher:
             seeds = (entry_in(end) for end in refused if end["entry"])
             self._store.readmit(list(map(self._plan.ordering.queued, seeds)))
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         is_needed = self.run.is_open or self._plan.manifest.redis_url
-        if is_needed and time.monotonic() >= self._look_at:
+        if is_needed and time.monotonic() >= self._poll_at:
             self._look(drained=False)
 
     def expects_more(self) -> bool:
@@ -113,14 +113,14 @@ class Refresher:
         is_busy = False
         if run.is_open:
             self._intervals.work = self._intervals.work or self._next_work(now, drained)
-            is_busy = self._intervals.carry_on(idle=drained)
+            is_busy = self._intervals.advance(idle=drained)
             is_busy |= (
                 self._store.schedule.requeue_due(
                     now if run.is_continuous else run.started, _REQUEUED_AT_ONCE
                 )
                 > 0
             )
-        self._look_at = time.monotonic() + (0 if is_busy else _POLL)
+        self._poll_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy
 
     def _read(self) -> None:
@@ -131,10 +131,10 @@ class Refresher:
         """A continuous run does now and then what any other does at each start."""
         tuning, goes_on = self._plan.tuning, self.run.is_continuous
         hosts = set(CHANGED_ROBOTS.read(self._store))
-        if goes_on and now - self.afresh_at > max(tuning.min_interval, 2 * tuning.patience):
-            self.afresh_at = now
+        if goes_on and now - self.retried_at > max(tuning.min_interval, 2 * tuning.patience):
+            self.retried_at = now
             return chain(self._trying_again(), self._under_new_rules(hosts))
-        rest = max(tuning.min_interval, _REST_PER_WORK * self._worked)
+        rest = max(tuning.min_interval, _PAUSE_PER_WORK * self._worked)
         if goes_on and tuning.refresh_budget and now - self._timetable.at > rest:
             return self._planning(anyway=True)
         if drained and self.run.mode == Refresh.ALL and self._timetable.run != self.run.number:
@@ -146,11 +146,11 @@ class Refresher:
         if plan.tuning.refresh_budget:
             yield from share_links(store, plan.manifest.worker, self._catalogue, plan.admission)
         if anyway or not self._timetable.serves(self.run, plan.tuning):
-            yield from draw_up(store, self.run, plan.tuning)
+            yield from reschedule(store, self.run, plan.tuning)
         self._worked = time.monotonic() - began
 
     def _trying_again(self) -> Iterator[None]:
-        self._store.lift(self._plan.tuning.max_wait)
+        self._store.clear_holds(self._plan.tuning.max_wait)
         self._retry_seeds()
         yield from readmit_where(self._store, self._plan, Reason.HOST_FAILING, lambda _: True)
 

@@ -66,7 +66,7 @@ TIMETABLE = Value("timetable", Timetable(), record(Timetable))
 _SHARED_VISITS = Table[int]("shared visits")  # each worker's last visit that is in the link graph
 
 
-def draw_up(store: Store, run: Run, tuning: Tuning) -> Iterator[None]:
+def reschedule(store: Store, run: Run, tuning: Tuning) -> Iterator[None]:
     """It may be cut short and begun again, or be done by two workers at once."""
     policy, ranks = Policy.of(tuning), None
     if tuning.refresh_budget:

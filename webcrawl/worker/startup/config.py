@@ -55,11 +55,13 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     """
     tuning = tuning_of(settings)
     given = {
-        name: getattr(tuning, SETTINGS[name].name) for name in SETTINGS if _typed(settings, name)
+        name: getattr(tuning, SETTINGS[name].name)
+        for name in SETTINGS
+        if _was_given(settings, name)
     }
     for name, parse in _SCRAPY_SETTINGS.items():
         value = checked(name, settings[name], parse)
-        if _typed(settings, name):
+        if _was_given(settings, name):
             given[name] = value
     given = with_one_aim(given)
     given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
@@ -77,7 +79,7 @@ def given_settings(settings: Settings) -> dict[str, Any]:
 
 def options_in(settings: Settings) -> dict[str, Any]:
     """What settings say about things that are arguments here."""
-    if _typed(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
+    if _was_given(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
         logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
     depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
     named = checked(OPTIONS, settings.get(OPTIONS) or {}, values.mapping)
@@ -165,5 +167,5 @@ def tuning_of(settings: Settings) -> Tuning:
     return Tuning.from_settings({n: settings[n] for n in settings if str(n).startswith(PREFIX)})
 
 
-def _typed(settings: Settings, name: str) -> bool:
+def _was_given(settings: Settings, name: str) -> bool:
     return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]

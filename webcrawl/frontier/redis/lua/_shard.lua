@@ -93,24 +93,24 @@ end
 local DUE_WIDTH, SERIAL_WIDTH = 18, 10
 local weight = tonumber(call('GET', prefix .. 'weight')) or 0
 
-local function in_line(due, name)
+local function ripe_member(due, name)
   return string.format('%018.6f', due) .. name
 end
 
-local function line_up(host)
+local function update_sets(host)
   local is_ready = host.queued > 0 and host.turns < host.slots and host.hold == ''
-  call('ZREM', prefix .. 'ripe', in_line(host.was.due, host.name))
+  call('ZREM', prefix .. 'ripe', ripe_member(host.was.due, host.name))
   if is_ready and host.due > now then
     return call('ZADD', prefix .. 'ready', host.due, host.name)
   end
   call('ZREM', prefix .. 'ready', host.name)
   if is_ready then
     local priority = head_of(host.name) - weight * host.queued
-    call('ZADD', prefix .. 'ripe', priority, in_line(host.due, host.name))
+    call('ZADD', prefix .. 'ripe', priority, ripe_member(host.due, host.name))
   end
 end
 
-local function line_up_background(host)
+local function update_background(host)
   if free_background(host) > 0 and host.turns < host.slots then
     call('ZADD', prefix .. 'background', host.due, host.name)
   elseif host.was.background > 0 then
@@ -123,8 +123,8 @@ local function save()
     call('HSET', prefix .. 'host:' .. name, 'hold', host.hold, 'due', host.due, 'pace', host.pace,
       'slots', host.slots, 'turns', host.turns, 'queued', host.queued, 'leased', host.leased,
       'pages', host.pages, 'background', host.background)
-    line_up(host)
-    line_up_background(host)
+    update_sets(host)
+    update_background(host)
     if host.hold ~= host.was.hold then
       call(host.hold == '' and 'SREM' or 'SADD', prefix .. 'held', name)
     end
