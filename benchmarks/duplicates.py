@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.servers import MANUALS
 from webcrawl.documents.html import read_html
+from webcrawl.documents.words import spaced
 from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.policy.duplicates.index import DuplicateClassifier, Original
-from webcrawl.policy.duplicates.shingles import spaced
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.duplicates.sketch import sign
 
