@@ -15,6 +15,8 @@ from webcrawl.worker.flow.pages import PagesInFlight
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.glue.component import Component
 
+_EDITABLE = ("title", "text", "language", "duplicate_of")
+
 
 @dataclass(eq=False)
 class StoragePipeline(Component):
@@ -27,7 +29,7 @@ class StoragePipeline(Component):
         if context is None or not isinstance(page := context.page, Parsed):
             return item
         values = ItemAdapter(item)
-        edited = {name: values.get(name) for name in ("title", "text", "language", "duplicate_of")}
+        edited: dict[str, Any] = {name: values.get(name) for name in _EDITABLE}
         visit = replace(
             page.visit(),
             outcome=Outcome(values["outcome"]),

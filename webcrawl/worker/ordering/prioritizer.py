@@ -10,6 +10,7 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import RESOURCES
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.host import Host
+from webcrawl.frontier.link_graph import links_of
 from webcrawl.orders import PageRank, Topic
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
@@ -21,7 +22,6 @@ from webcrawl.worker.executor import StoreExecutor
 from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.ordering import classifiers, examples, reordering
 from webcrawl.worker.ordering.focus import Focus
-from webcrawl.worker.ordering.link_graph import links_of
 from webcrawl.worker.ordering.rescoring import Rescoring
 from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
 from webcrawl.worker.plan import Plan

@@ -10,6 +10,7 @@ from webcrawl.core.containers import batches
 from webcrawl.documents.directives import Directives
 from webcrawl.documents.model import Document
 from webcrawl.frontier.contract import How, Move, Store
+from webcrawl.frontier.link_graph import links_of
 from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.state import Table, Value
 from webcrawl.orders import PageRank
@@ -18,7 +19,6 @@ from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.features import TopicScore
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import document_in, entry_in
-from webcrawl.worker.ordering.link_graph import links_of
 from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
 
 RESCORED = Value("rescored", 0)  # the number of pages at the last rescoring

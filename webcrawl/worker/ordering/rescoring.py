@@ -10,12 +10,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from webcrawl.frontier.contract import How, Move, Queued, Store, StoreUnavailableError
+from webcrawl.frontier.link_graph import PARTS, LinkGraph
 from webcrawl.frontier.ordering import LAST
 from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.worker.executor import StoreExecutor
-from webcrawl.worker.ordering.link_graph import PARTS, LinkGraph
 from webcrawl.worker.ordering.reordering import RESCORED
 from webcrawl.worker.plan import Plan
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from webcrawl.core.containers import batches
 from webcrawl.frontier.contract import Store
+from webcrawl.frontier.link_graph import PARTS, LinkGraph, links_of
 from webcrawl.frontier.revisits import history_of, is_watched, scheduled
 from webcrawl.frontier.runs import Run
 from webcrawl.frontier.schedule import Scheduled
@@ -24,7 +25,6 @@ from webcrawl.policy.leads import Found
 from webcrawl.policy.revisits.policy import Kind, Policy
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import steps
-from webcrawl.worker.ordering.link_graph import PARTS, LinkGraph, links_of
 
 _PAGES_PER_STEP = 100
 
