@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -24,7 +24,7 @@ _MAX_IMPORTS = 6
 class Admission:
     def __init__(
         self,
-        seeds: Iterable[str],
+        seeds: Sequence[str],
         options: Options,
         tuning: Tuning,
         max_url_length: int,
@@ -38,6 +38,14 @@ class Admission:
         self._tuning = tuning
         self._most_detours = tuning.tunnel_depth if options.is_focused else math.inf
         self._max_url_length = max_url_length
+        # A start at which any of these has changed judges the refused URLs again.
+        self.rests_on = [
+            *(sorted(seeds), options.scope, options.allow, options.deny, options.max_depth),
+            *(sorted(options.own), tuning.hosts, tuning.follow_nofollow, tuning.follow_moved_seeds),
+            *(tuning.sitemaps, tuning.not_traps, max_url_length),
+            options.is_focused and tuning.tunnel_depth,
+            *([] if filters_pages else ["unfiltered"]),
+        ]
 
     def refusal(self, entry: Entry) -> Reason | None:
         """Return the reason to refuse a URL, or None to admit it."""

@@ -120,14 +120,7 @@ def _digests(plan: Plan) -> dict[str, str]:
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
         Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),
-        _ON_ADMISSION: [
-            *(sorted(plan.manifest.seeds), options.scope, options.allow, options.deny),
-            *(options.max_depth, sorted(options.own), tuning.hosts),
-            *(tuning.follow_nofollow, tuning.follow_moved_seeds),
-            *(tuning.sitemaps, tuning.not_traps, plan.max_url_length),
-            options.is_focused and tuning.tunnel_depth,
-            *([] if plan.filters_urls else ["unfiltered"]),
-        ],
+        _ON_ADMISSION: plan.admission.rests_on,
     }
     return {
         kind: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
