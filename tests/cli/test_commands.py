@@ -54,7 +54,9 @@ def test_a_crawl_listens_on_no_port(serve, crawl):
         pytest.skip("needs Linux's /proc")
     ours = {str(fd.readlink()) for fd in Path(f"/proc/{pid}/fd").iterdir()}
     rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
-    assert {row[3] for row in rows if f"socket:[{row[9]}]" in ours} == {"01"}  # established
+    assert {row[3] for row in rows if f"socket:[{row[9]}]" in ours} == {
+        "01"
+    }  # All are established.
 
 
 def test_demo_status_explain_and_export(crawl):
@@ -106,5 +108,5 @@ def test_a_terminal_gets_a_live_display(serve, crawl):
         while b"Next:" not in screen:
             screen += os.read(ours, 4096)
     os.close(ours)
-    assert b"\r\x1b[2K" in screen  # a line that is drawn over
+    assert b"\r\x1b[2K" in screen  # This erases a line to draw it again.
     assert b"2 queued, 1 host, 0 errors" in screen

@@ -1,4 +1,4 @@
-"""Steering a crawl while it runs."""
+"""The commands that control a crawl while it runs."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""The dashboard: in a real Chromium, and by its API."""
+"""These tests use the dashboard in a real Chromium, and through its API."""
 
 import csv
 import io
@@ -58,7 +58,7 @@ def browser():
 
 @pytest.fixture
 def tab(browser):
-    """A broken rule of the content security policy, or a script's error, fails the test."""
+    """Yield a page. A script's error or a breach of the content security policy fails the test."""
     page, complaints = browser.new_page(), []
     page.on(
         "console", lambda line: "Content Security" in line.text and complaints.append(line.text)
@@ -158,7 +158,7 @@ def test_every_endpoint_that_a_template_names_exists(job):
 
 def test_every_report_is_shown_sorted_and_downloaded(job):
     board, names = job.board, list(REPORTS)
-    for name in names:  # so that they are made side by side
+    for name in names:  # Asking for all first lets them be made side by side.
         board.ask(f"/api/reports/{name}")
     for name in names:
         assert board.json(f"/reports/{name}")["problem"] is None
@@ -174,7 +174,7 @@ def test_every_report_is_shown_sorted_and_downloaded(job):
     assert row["title"].startswith("'=")
 
 
-def test_strangers_pages_can_neither_read_nor_steer(job):
+def test_strangers_pages_can_neither_read_nor_control(job):
     board = job.board
     assert "default-src 'none'" in board.ask("/").headers["Content-Security-Policy"]
     assert board.ask("/api/overview", Host="rebound.test").status == 421

@@ -9,7 +9,7 @@ from webcrawl.policy.duplicates.passages import shared_passages
 
 
 def short(rows, *names, site):
-    """Each row's values, with the site's own URLs as targets."""
+    """Return the named values of each row by its URL, with the site's own origin cut off."""
 
     def cut(value):
         return (

@@ -31,7 +31,7 @@ def test_ranks_agree_with_networkx_once_redirects_and_duplicates_are_folded(serv
             f"/{n}?utm_source=x": page,
             f"/{n}/old": redirect(url),
         }
-    sites[0].pages["/3/old"] = sites[0].pages["/3"]  # a copy, in the place of a redirect
+    sites[0].pages["/3/old"] = sites[0].pages["/3"]  # A copy takes the place of a redirect.
     sites[0].pages["/0"] += links("/3/old", "/mute")
     sites[0].pages["/mute"] = '<meta name="robots" content="nofollow">' + article("mute", urls[1])
     graph.add_edges_from([(urls[0], urls[3]), (urls[0], sites[0].url("/mute"))])

@@ -1,4 +1,4 @@
-"""Searching a job. One crawl serves most of these, and they ask in this process."""
+"""These tests search a job. Most of them share one crawl, and search it in this process."""
 
 import json
 from contextlib import closing
@@ -117,6 +117,6 @@ def test_the_index_catches_up_with_only_what_changed(serve, crawl):
     assert work["indexing"] <= 6
     answers = [found(index, query) for query in ("word0", "edited", "word1", "word2", "word3")]
     assert answers == [[], ["/0"], ["/copy"], [], ["/3"]]
-    with closing(index.ledger):
+    with closing(index.state):
         next(crawl.path.glob("search/*/pages/meta.json")).write_text("damaged")
     assert found(opened(crawl), "edited") == ["/0"]

@@ -18,7 +18,7 @@ class Dashboard:
         self.url = re.search(r"http://\S+(?=/)", self.process.out)[0]
 
     def ask(self, path, data=None, **headers):
-        """A dict is sent as JSON, and bytes as a form."""
+        """Return the response to a request. A dict is sent as JSON, and bytes as a form."""
         if isinstance(data, dict):
             data, headers = (
                 json.dumps(data).encode(),
@@ -30,7 +30,7 @@ class Dashboard:
             return error
 
     def json(self, path, data=None):
-        """Once it is ready."""
+        """Return the API's answer for a path, once it is ready."""
         answers = []
 
         def is_ready():

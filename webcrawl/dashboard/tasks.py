@@ -14,9 +14,11 @@ from typing import Any
 from webcrawl.core.errors import UserError
 from webcrawl.repository.job import Job
 
-_PATIENCE = 0.08  # the seconds for which a page waits for a first result, or for a quick one
-_REST_PER_WORK = 10  # A task that took one second is not repeated for this many.
+_PAGE_WAIT = 0.08  # the seconds for which a page waits for a first result, or for a quick one
+_INTERVAL_PER_WORK = 10  # A task that took one second is not repeated for this many.
 _COMMAND = (sys.executable, "-P", "-m", "webcrawl.dashboard.background")
+
+Task = Callable[[], Any]
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Result:
     made_at: float | None = None
     version: object = None  # the version of the job when the task began
     seconds: float = 0.0  # the time that the task took
-    rests_until: float = 0.0
+    repeat_after: float = 0.0
     is_over: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -40,43 +42,43 @@ class Tasks:
         self._settings = dict(settings)
         self._results: dict[str, Result] = {}
         self._lock = threading.Lock()
-        self._turns = threading.Semaphore(2)
+        self._report_slots = threading.Semaphore(2)
         self._children: set[Popen[str]] = set()
 
-    def result(self, name: str, version: object, make: Callable[[], Any], rest: float) -> Result:
+    def result(self, name: str, version: object, make: Task, interval: float) -> Result:
         """Return the last result of a task, and call `make` in a thread if a new one is due.
 
-        It is due if the `version` differs or the task failed, and `rest` seconds have passed.
+        It is due if the `version` differs or the task failed, and `interval` seconds have passed.
         """
         with self._lock:
             is_new = name not in self._results
             result = self._results.setdefault(name, Result())
             is_stale = result.version != version or result.error
-            if is_new or (
-                is_stale and result.is_over.is_set() and time.time() > result.rests_until
-            ):
+            may_repeat = result.is_over.is_set() and time.time() > result.repeat_after
+            if is_new or (is_stale and may_repeat):
                 result.is_over.clear()
-                arguments = (result, version, make, rest)
+                arguments = (result, version, make, interval)
                 threading.Thread(target=self._make, args=arguments, daemon=True).start()
-        if result.seconds < _PATIENCE:
-            result.is_over.wait(_PATIENCE)
+        if result.seconds < _PAGE_WAIT:
+            result.is_over.wait(_PAGE_WAIT)
         return result
 
-    def _make(self, result: Result, version: object, make: Callable[[], Any], rest: float) -> None:
+    def _make(self, result: Result, version: object, make: Task, interval: float) -> None:
         began = time.time()
         try:
             result.value, result.error = make(), None
         except Exception as error:
             result.error = str(error)
         result.seconds = time.time() - began
-        result.rests_until = time.time() + max(rest, _REST_PER_WORK * result.seconds)
+        result.repeat_after = time.time() + max(interval, _INTERVAL_PER_WORK * result.seconds)
         result.version, result.made_at = version, time.time()
         result.is_over.set()
 
     def in_process(self, **task: str) -> list[str]:
         """Run `background.run` with these arguments in another process, and return its remarks."""
         arguments = {"job": str(self._job.path.resolve()), "settings": self._settings, **task}
-        with self._turns if "report" in task else nullcontext():  # Indexing waits for no report.
+        # Two reports may run at once, and indexing waits for neither.
+        with self._report_slots if "report" in task else nullcontext():
             child = Popen(_COMMAND, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, text=True)
             self._children.add(child)
             lines = child.communicate(json.dumps(arguments))[1].splitlines()

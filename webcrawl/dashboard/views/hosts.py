@@ -23,11 +23,11 @@ _MOST = 2000
 
 
 def all_hosts() -> Result:
-    return served().tasks.result("hosts", time.time(), partial(_largest, served()), rest=1)
+    return served().tasks.result("hosts", time.time(), partial(_largest, served()), interval=1)
 
 
 def held_hosts() -> Result:
-    return served().tasks.result("held", time.time(), partial(_held, served()), rest=1)
+    return served().tasks.result("held", time.time(), partial(_held, served()), interval=1)
 
 
 def _held(target: Served) -> list[HostQueue]:

@@ -23,7 +23,7 @@ routes = Blueprint("reports", __name__)
 
 _MOST_ROWS = 10_000  # A page can sort this many. A download has all.
 _LONGEST_LIST = 8
-_REST = 10.0
+_INTERVAL = 10.0
 
 _PICTURES = {"graph": charts.degrees, "orders": charts.orders, "host-graph": charts.host_graph}
 
@@ -41,7 +41,7 @@ def report_rows(name: str) -> Result:
     if name not in REPORTS:
         abort(404, f"There is no report called {name}.")
     tasks = served().tasks
-    return tasks.result(f"report {name}", _version(name), partial(_make, served(), name), _REST)
+    return tasks.result(f"report {name}", _version(name), partial(_make, served(), name), _INTERVAL)
 
 
 def _version(name: str) -> object:

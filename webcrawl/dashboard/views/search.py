@@ -21,7 +21,7 @@ from webcrawl.urls.resolve import try_resolve
 routes = Blueprint("search", __name__)
 
 _PER_PAGE, _MOST_PAGES = 10, 100
-_REST = 10.0
+_INTERVAL = 10.0
 
 
 def index_so_far() -> Index | None:
@@ -34,7 +34,7 @@ def index_so_far() -> Index | None:
 
 def _indexing() -> Result:
     tasks = served().tasks
-    return tasks.result("index", catalogue().last_visit(), tasks.in_process, _REST)
+    return tasks.result("index", catalogue().last_visit(), tasks.in_process, _INTERVAL)
 
 
 def _tuning() -> Tuning:
@@ -51,7 +51,7 @@ def search() -> PageData:
     return {
         "q": query,
         "pending": index is None,
-        "is_behind": bool(index and index.ledger.is_behind(catalogue())),
+        "is_behind": bool(index and index.state.is_behind(catalogue())),
         "results": [row | {"pieces": split_at(row["snippet"], row["highlights"])} for row in rows],
         "total": total,
         "page": number,
@@ -85,7 +85,7 @@ def visit() -> ResponseReturnValue:
     given = request.get_json(silent=True)
     url = try_resolve(str(given.get("url"))) if isinstance(given, dict) else None
     key, index = canonical_key(url) if url else "", index_so_far()
-    if not (url and (catalogue().state(key) or (index and index.ledger.anchors(key)))):
+    if not (url and (catalogue().state(key) or (index and index.state.anchors(key)))):
         abort(404, "That URL is not in the job.")
     return jsonify(url=url, visits=clicks.count_click(served().job, url))
 

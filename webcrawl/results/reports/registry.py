@@ -34,7 +34,7 @@ class Report:
         on_dashboard: tuple[str, ...] = (),
         depends_on_time: bool = False,
     ) -> None:
-        self._function = f"{__package__}.{function}"
+        self.function = f"{__package__}.{function}"
         self.about = about
         self.options = options
         self._on_dashboard = on_dashboard
@@ -42,7 +42,7 @@ class Report:
 
     def run(self, query: Query, **options: Any) -> int:
         """Write the report's rows and remarks, and return the exit status that it asks for."""
-        status: int | None = pkgutil.resolve_name(self._function)(query, **options)
+        status: int | None = pkgutil.resolve_name(self.function)(query, **options)
         query.note_other_workers()
         return status or 0
 

@@ -1,1 +1,1 @@
-"""Full-text search of a job, on tantivy. All that it keeps can be made again from the catalogue."""
+"""Full-text search of a job, on tantivy. The index can always be made again from the catalogue."""

@@ -1,4 +1,4 @@
-"""How often each result has been opened. Unlike the index, this cannot be made again."""
+"""The counts of how often each result was opened. Unlike the index, they cannot be made again."""
 
 import json
 from collections.abc import Sequence
@@ -12,10 +12,12 @@ from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_MOST_VISITED = """(SELECT *, sum(count) OVER (PARTITION BY host) AS n FROM clicks
+    ORDER BY n DESC, host, count DESC, url LIMIT ?)"""
 
 
 def count_click(job: Job, url: str) -> int:
-    """Returns the page's count."""
+    """Count one opening of a result, and return the page's new count."""
     with closing(Database(job.clicks_path, durable=True)) as db:
         db.create(__package__, "clicks.sql")
         sql = "INSERT INTO clicks VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
@@ -24,7 +26,7 @@ def count_click(job: Job, url: str) -> int:
 
 
 def clicks_on(job: Job, keys: Sequence[str]) -> tuple[dict[str, int], dict[str, int]]:
-    """Those of these pages by key, and of their sites by host."""
+    """Return the counts of these pages by key, and those of their sites by host."""
     hosts = json.dumps(list(set(map(host_of, keys))))
     pages = _rows(job, "key, count", f"clicks WHERE key {_AMONG}", json.dumps(keys))
     sites = f"(SELECT host, sum(count) AS n FROM clicks WHERE host {_AMONG} GROUP BY host)"
@@ -32,12 +34,9 @@ def clicks_on(job: Job, keys: Sequence[str]) -> tuple[dict[str, int], dict[str, 
 
 
 def visited_sites(job: Job, most: int = 2000) -> list[Row]:
-    """The most visited first, each with its pages in that order."""
+    """Return the sites, each with its pages. The most visited of both come first."""
     sites: dict[str, Row] = {}
-    source = "(SELECT *, sum(count) OVER (PARTITION BY host) AS n FROM clicks ORDER BY {} LIMIT ?)"
-    for host, total, url, count in _rows(
-        job, "host, n, url, count", source.format("n DESC, host, count DESC, url"), most
-    ):
+    for host, total, url, count in _rows(job, "host, n, url, count", _MOST_VISITED, most):
         site = sites.setdefault(host, {"host": host, "visits": total, "pages": []})
         site["pages"].append({"url": url, "visits": count})
     return list(sites.values())

@@ -73,7 +73,7 @@ def analyzer(language: str) -> tantivy.TextAnalyzer:
 
 
 def names_of(media_type: str | None) -> list[str]:
-    """All that `type:` knows it by, such as application/pdf, application and pdf."""
+    """Return the names that `type:` accepts, such as application/pdf, application and pdf."""
     if media_type is None:
         return []
     endings = (ending[1:] for ending in mimetypes.guess_all_extensions(media_type))

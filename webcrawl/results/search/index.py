@@ -1,4 +1,4 @@
-"""A job's index, and keeping it up with the catalogue."""
+"""A job's search index, which follows the catalogue."""
 
 import fcntl
 import json
@@ -19,11 +19,13 @@ from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.results.search import fields
 from webcrawl.results.search.fields import Indexed
-from webcrawl.results.search.ledger import Ledger
+from webcrawl.results.search.state import IndexState
 
-_VERSION = f"{FORMAT}.1"  # of the schema and the analyzer. Another makes the index anew
+_VERSION = (
+    f"{FORMAT}.1"  # Raise this when the schema or the analyzer changes, to make indexes anew.
+)
 _BUILT = "built"
-_DAMAGE = (ValueError, sqlite3.DatabaseError)  # tantivy's errors are all ValueErrors
+_DAMAGE = (ValueError, sqlite3.DatabaseError)  # All of tantivy's errors are ValueErrors.
 _HEAP = 128_000_000
 _MAIN_LANGUAGE = """
     SELECT language FROM (SELECT language FROM visits WHERE language NOT NULL LIMIT 5000)
@@ -32,10 +34,12 @@ _MAIN_LANGUAGE = """
 
 
 class Index:
-    """It stems by the language of most of the job's first pages."""
+    """The index, which stems by the commonest language among the job's first pages.
+
+    Opening it brings it up to date, unless `progress` is None, in which case it is only read.
+    """
 
     def __init__(self, job: Job, catalogue: Catalogue, progress: Progress | None) -> None:
-        """Without `progress` it is only read."""
         self.job = job
         self.catalogue = catalogue
         self._folder = job.search_dir / _VERSION
@@ -51,28 +55,28 @@ class Index:
 
     @classmethod
     def as_it_is(cls, job: Job, catalogue: Catalogue) -> Self | None:
-        """None if it has yet to be built."""
+        """Open the index without updating it, or return None if it has yet to be built."""
         with suppress(OSError, *_DAMAGE):
             if (job.search_dir / _VERSION / _BUILT).exists():
                 return cls(job, catalogue, None)
         return None
 
     def sources(self, key: str, most: int) -> list[str]:
-        """The URLs of the pages that link to a key."""
-        visits = json.dumps(self.ledger.linking_visits(key, most))
+        """Return the URLs of the pages that link to a key."""
+        visits = json.dumps(self.state.linking_visits(key, most))
         sql = "SELECT url FROM visits WHERE id IN (SELECT value FROM json_each(?))"
         return [url for (url,) in self.catalogue.tuples(sql, visits)]
 
     def close(self) -> None:
-        self.ledger.close()
+        self.state.close()
 
     def _open(self, *, anew: bool = False, language: str | None = None) -> None:
-        pages, ledger = self._folder / "pages", self._folder / "ledger.sqlite"
-        if anew or not (ledger.exists() and (pages / "meta.json").exists()):
+        pages, state = self._folder / "pages", self._folder / "state.sqlite"
+        if anew or not (state.exists() and (pages / "meta.json").exists()):
             shutil.rmtree(self._folder, ignore_errors=True)
         pages.mkdir(parents=True, exist_ok=True)
-        self.ledger = Ledger(ledger)
-        self._language = language or self.ledger.language or self._main_language()
+        self.state = IndexState(state)
+        self._language = language or self.state.language or self._main_language()
         self.analyzer = fields.analyzer(self._language)
         self.engine = tantivy.Index(fields.schema(), str(pages))
         self.engine.config_reader("manual")
@@ -82,19 +86,19 @@ class Index:
         return str(next(self.catalogue.tuples(_MAIN_LANGUAGE), ["en"])[0])
 
     def _catch_up(self, progress: Progress) -> None:
-        if self.ledger.is_behind(self.catalogue):
+        if self.state.is_behind(self.catalogue):
             language = self._main_language()
-            if language != self._language or self.ledger.is_ahead(self.catalogue):
-                self.ledger.close()
+            if language != self._language or self.state.is_ahead(self.catalogue):
+                self.state.close()
                 self._open(anew=True, language=language)
-            self.ledger.take_in(self.catalogue, language, progress)
-            self.ledger.rerank_if_due(self.catalogue, progress)
+            self.state.read_changes(self.catalogue, language, progress)
+            self.state.rerank_if_due(self.catalogue, progress)
             self._write(progress)
         self.engine.reload()
         (self._folder / _BUILT).touch()
 
     def _write(self, progress: Progress) -> None:
-        keys, count = self.ledger.stale()
+        keys, count = self.state.stale()
         if count:
             is_empty, writer = not self.engine.searcher().num_docs, self.engine.writer(_HEAP, 2)
             for key in tracked(keys, progress, "indexing", count):
@@ -104,13 +108,13 @@ class Index:
                     writer.add_document(page.document())
             writer.commit()
             writer.wait_merging_threads()
-            self.ledger.note_indexed()
+            self.state.note_indexed()
 
     def _entry(self, key: str) -> Indexed | None:
         state = self.catalogue.state(key)
         if not (is_stored(state) or is_unfetched(state)):
             return None
-        anchors = self.ledger.anchors(key)
+        anchors = self.state.anchors(key)
         texts = [text for text, _ in anchors]
         if state and is_stored(state):
             content = (state["content_type"], state["title"] or "", state["text"] or "")
@@ -123,7 +127,7 @@ def is_stored(state: Row | None) -> bool:
 
 
 def is_unfetched(state: Row | None) -> bool:
-    """A page that was read and not kept may have said noindex, for all that its state tells."""
+    """Return whether a page was never requested. One that was may have said noindex."""
     return state is None or (not state["visit"] and state["outcome"] != Outcome.FAILED)
 
 

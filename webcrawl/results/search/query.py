@@ -1,4 +1,4 @@
-"""From any text to a query. It is built from terms, so the engine never parses any of it."""
+"""The parser of search queries. It hands terms to the engine, which never parses a user's text."""
 
 import re
 from collections.abc import Iterator
@@ -15,8 +15,9 @@ _PART = re.compile(
 )
 _QUOTES = str.maketrans("“”„«»", '"""""')
 _MOST_PARTS = 32
-_MOST_TERMS = 64  # of a phrase
-_MOST_PAGES_FOR_A_ROW = 200_000  # in each of which the words' places would have to be read
+_MOST_TERMS = 64  # the longest phrase
+# Words that are all in more pages than this get no bonus as a phrase, which would be too slow.
+_MOST_PAGES_FOR_A_PHRASE = 200_000
 
 
 class Part(NamedTuple):
@@ -39,7 +40,7 @@ def wanted_terms(text: str, analyzer: tantivy.TextAnalyzer) -> list[str]:
 def query_for(
     text: str, schema: tantivy.Schema, analyzer: tantivy.TextAnalyzer, searcher: tantivy.Searcher
 ) -> Query:
-    """Every word must be in some field. Pages that have them in a row come first."""
+    """Return a query that needs every word in some field, and prefers them in a row."""
 
     def anywhere(terms: list[str]) -> Query:
         in_fields = (Query.boost_query(_in(schema, n, terms), w) for n, w in WEIGHTS.items())
@@ -47,7 +48,7 @@ def query_for(
 
     clauses: list[tuple[Occur, Query]] = []
     filters: dict[str, list[str]] = {}
-    row = wanted_terms(text, analyzer)
+    phrase = wanted_terms(text, analyzer)
     for part in parts_of(text):
         if part.field and part.is_excluded:
             clauses.append((Occur.MustNot, _in(schema, part.field, [_value(part)])))
@@ -55,12 +56,12 @@ def query_for(
             filters.setdefault(part.field, []).append(_value(part))
         elif terms := analyzer.analyze(part.text)[:_MOST_TERMS]:
             clauses.append((Occur.MustNot if part.is_excluded else Occur.Must, anywhere(terms)))
-    is_common = all(searcher.doc_freq("body", term) > _MOST_PAGES_FOR_A_ROW for term in row)
+    is_common = all(searcher.doc_freq("body", term) > _MOST_PAGES_FOR_A_PHRASE for term in phrase)
     if sum(occur == Occur.Must for occur, _ in clauses) > 1 and not is_common:
-        clauses.append((Occur.Should, anywhere(row)))
+        clauses.append((Occur.Should, anywhere(phrase)))
     for name, values in filters.items():
         among = Query.term_set_query(schema, name, values)
-        clauses.append((Occur.Must, Query.const_score_query(among, 0.0 if row else 1.0)))
+        clauses.append((Occur.Must, Query.const_score_query(among, 0.0 if phrase else 1.0)))
     return Query.boolean_query(clauses)
 
 

@@ -30,14 +30,14 @@ def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results
     found = searcher.search(query, most)
     hits = [(score, searcher.doc(address)) for score, address in found.hits]
     keys = [doc["key"][0] for _, doc in hits]
-    ranks, (clicks, site_clicks) = index.ledger.ranks(keys), clicks_on(index.job, keys)
+    ranks, (clicks, site_clicks) = index.state.ranks(keys), clicks_on(index.job, keys)
 
     def blended(score: float, key: str) -> float:
         lift = _RANK_WEIGHT * math.log1p(ranks.get(key, 0))
         lift += _CLICK_WEIGHT * math.log1p(clicks.get(key, 0))
         lift += _SITE_CLICK_WEIGHT * math.log1p(site_clicks.get(host_of(key), 0))
-        is_hearsay = key not in ranks and is_unfetched(index.catalogue.state(key))
-        return score * (1 + lift) * (_IF_UNFETCHED if is_hearsay else 1)
+        is_only_linked = key not in ranks and is_unfetched(index.catalogue.state(key))
+        return score * (1 + lift) * (_IF_UNFETCHED if is_only_linked else 1)
 
     # Only the first candidates change places, so that every page of results agrees on the order.
     scored = [(blended(score, doc["key"][0]), doc) for score, doc in hits]
@@ -50,7 +50,7 @@ def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results
 def _row(
     index: Index, score: float, doc: tantivy.Document, snippets: Snippets, clicks: dict[str, int]
 ) -> Row | None:
-    """None if a running crawl has just found that it no longer belongs here."""
+    """Return a result, or None if a running crawl has just found that its page is not live."""
     state = index.catalogue.state(doc["key"][0])
     if not (is_stored(state) or is_unfetched(state)):
         return None

@@ -1,4 +1,4 @@
-"""What the catalogue's news mean for the index: which entries are stale, and each one's anchors."""
+"""What the search index keeps in SQLite: anchor texts, ranks, and which entries are stale."""
 
 import json
 from collections import Counter
@@ -15,17 +15,18 @@ from webcrawl.urls.canonical import canonical_key, fingerprint
 
 _MOST_ANCHORS = 60
 _RERANK_SHARE = 0.1
-_NEWS = """
+_CHANGED = """
     SELECT urls.key, urls.outcome, urls.duplicate_of, location, visit FROM (
         SELECT key FROM visits WHERE id > ? AND outcome != 'confirmed'
         UNION SELECT key FROM rejudged WHERE id > ?
     ) JOIN urls USING (key) JOIN visits ON visits.id = visit
 """
-_SPREAD = """
+_MARK_ALIAS_TARGETS = """
     WITH RECURSIVE reached (key) AS (
         SELECT key FROM stale UNION SELECT target FROM aliases JOIN reached USING (key)
     ) INSERT INTO stale SELECT key FROM reached
 """
+_ADVANCE = "UPDATE progress SET visit = ?, rejudged = ?, language = ?, unranked = unranked + ?"
 _ANCHORS = f"""
     WITH RECURSIVE names (key) AS (
         VALUES (?) UNION SELECT aliases.key FROM aliases JOIN names ON target = names.key
@@ -34,10 +35,10 @@ _ANCHORS = f"""
 """
 
 
-class Ledger:
+class IndexState:
     def __init__(self, path: Path) -> None:
         self._db = Database(path)
-        self._db.create(__package__, "ledger.sql", "ledger_triggers.sql")
+        self._db.create(__package__, "state.sql", "state_triggers.sql")
 
     @property
     def language(self) -> str | None:
@@ -45,34 +46,33 @@ class Ledger:
         return language
 
     def is_behind(self, catalogue: Catalogue) -> bool:
-        return self._taken() != _marks(catalogue) or bool(self._db.value("SELECT 1 FROM stale"))
+        return self._ids_read() != _latest_ids(catalogue) or bool(
+            self._db.value("SELECT 1 FROM stale")
+        )
 
     def is_ahead(self, catalogue: Catalogue) -> bool:
-        """As after the catalogue has been put back from an older copy."""
-        return self._taken()[0] > _marks(catalogue)[0]
+        """Return whether the catalogue lacks visits that were read, as an older copy would."""
+        return self._ids_read()[0] > _latest_ids(catalogue)[0]
 
-    def take_in(self, catalogue: Catalogue, language: str, progress: Progress) -> None:
+    def read_changes(self, catalogue: Catalogue, language: str, progress: Progress) -> None:
+        """Update the anchors for the pages that have changed, and mark their entries as stale."""
         with catalogue.snapshot(), self._db.transaction():
-            taken, marks, count = self._taken(), _marks(catalogue), 0
-            news = catalogue.select(_NEWS, *taken)
-            for batch in batches(
-                tracked(news, progress, "reading links", marks[0] - taken[0]), 2000
-            ):
+            read, latest, count = self._ids_read(), _latest_ids(catalogue), 0
+            pages = catalogue.select(_CHANGED, *read)
+            pages = tracked(pages, progress, "reading links", latest[0] - read[0])
+            for batch in batches(pages, 2000):
                 self._db.insert("point", [(row["key"], _target(row)) for row in batch])
                 self._count_links(batch, catalogue)
                 count += len(batch)
-            self._db.execute(_SPREAD)
-            sql = (
-                "UPDATE progress SET visit = ?, rejudged = ?, language = ?, unranked = unranked + ?"
-            )
-            self._db.execute(sql, *marks, language, count)
+            self._db.execute(_MARK_ALIAS_TARGETS)
+            self._db.execute(_ADVANCE, *latest, language, count)
 
     def rerank_if_due(self, catalogue: Catalogue, progress: Progress) -> None:
         unranked = self._db.value("SELECT unranked FROM progress")
         if unranked <= _RERANK_SHARE * catalogue.pages_fetched():
             return
         from webcrawl.policy.ranks import pagerank
-        from webcrawl.results.link_graph import link_graph  # SciPy is slow to import
+        from webcrawl.results.link_graph import link_graph  # SciPy is slow to import.
 
         graph = link_graph(catalogue, progress)
         ranks = pagerank(graph.links, step=rounds(progress, "PageRank")) * len(graph.names)
@@ -83,6 +83,7 @@ class Ledger:
             self._db.execute("UPDATE progress SET unranked = 0")
 
     def stale(self) -> tuple[Iterator[str], int]:
+        """Return the keys that must be indexed again, and their number."""
         keys = (key for (key,) in self._db.execute("SELECT key FROM stale"))
         return keys, self._db.value("SELECT count(*) FROM stale")
 
@@ -90,7 +91,7 @@ class Ledger:
         self._db.execute("DELETE FROM stale")
 
     def anchors(self, key: str) -> list[tuple[str, str]]:
-        """The commonest texts, each with a URL that it was linked by."""
+        """Return the commonest texts of the links to a page, each with one such link's URL."""
         return self._db.execute(_ANCHORS, key).fetchall()
 
     def linking_visits(self, key: str, most: int) -> list[int]:
@@ -104,12 +105,12 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def _taken(self) -> tuple[int, int]:
+    def _ids_read(self) -> tuple[int, int]:
         visit, rejudged = self._db.execute("SELECT visit, rejudged FROM progress").fetchone()
         return visit, rejudged
 
     def _count_links(self, pages: Iterable[Row], catalogue: Catalogue) -> None:
-        """Those of each page's present version, in the place of those of the last."""
+        """Count the links of each page's present version, and stop counting those of the last."""
         anchors: Counter[tuple[str, str, str]] = Counter()
         targets = set()
         for page in pages:
@@ -124,7 +125,7 @@ class Ledger:
         self._db.insert("count_link", sorted(targets))
 
 
-def _marks(catalogue: Catalogue) -> tuple[int, int]:
+def _latest_ids(catalogue: Catalogue) -> tuple[int, int]:
     [(rejudged,)] = catalogue.tuples("SELECT coalesce(max(id), 0) FROM rejudged")
     return catalogue.last_visit(), rejudged
 

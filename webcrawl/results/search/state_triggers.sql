@@ -1,4 +1,4 @@
--- The steps by which the ledger is written, which are loaded each time that it is opened.
+-- These steps write the index's state. They are loaded each time that it is opened.
 
 CREATE TEMP VIEW count_link (target, visit, is_there) AS VALUES (0, 0, 0);
 CREATE TEMP TRIGGER count_link INSTEAD OF INSERT ON count_link BEGIN

@@ -1,8 +1,8 @@
--- What the index was made from, so that it can follow the catalogue.
+-- These tables record what the index was made from, so that it can follow the catalogue.
 
 CREATE TABLE progress (
-    visit INTEGER,  -- the last that has been taken in
-    rejudged INTEGER,
+    visit INTEGER,  -- the last visit that has been read
+    rejudged INTEGER,  -- the last change of a URL's state without a visit that has been read
     unranked INTEGER,  -- pages that have changed since PageRank was computed
     language TEXT
 );
@@ -13,8 +13,9 @@ CREATE TABLE anchors (
     key TEXT, text TEXT, url TEXT, links INTEGER, PRIMARY KEY (key, text)
 ) WITHOUT ROWID;
 CREATE TABLE links (target INTEGER, visit INTEGER, PRIMARY KEY (target, visit)) WITHOUT ROWID;
--- Redirects and duplicates, whose anchors count for the page that they stand for.
+-- These are the redirects and duplicates, whose anchors count for the page that they stand for.
 CREATE TABLE aliases (key TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
 CREATE INDEX aliases_target ON aliases (target);
-CREATE TABLE ranks (key TEXT PRIMARY KEY, rank REAL) WITHOUT ROWID;  -- 1 is the mean
-CREATE TABLE stale (key TEXT PRIMARY KEY ON CONFLICT IGNORE) WITHOUT ROWID;  -- in the index
+CREATE TABLE ranks (key TEXT PRIMARY KEY, rank REAL) WITHOUT ROWID;  -- The mean rank is 1.
+-- These pages must be indexed again.
+CREATE TABLE stale (key TEXT PRIMARY KEY ON CONFLICT IGNORE) WITHOUT ROWID;
