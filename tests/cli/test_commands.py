@@ -54,9 +54,8 @@ def test_a_crawl_listens_on_no_port(serve, crawl):
         pytest.skip("needs Linux's /proc")
     ours = {str(fd.readlink()) for fd in Path(f"/proc/{pid}/fd").iterdir()}
     rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
-    assert {row[3] for row in rows if f"socket:[{row[9]}]" in ours} == {
-        "01"
-    }  # All are established.
+    states = {row[3] for row in rows if f"socket:[{row[9]}]" in ours}
+    assert states == {"01"}  # All are established.
 
 
 def test_demo_status_explain_and_export(crawl):

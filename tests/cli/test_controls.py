@@ -60,7 +60,7 @@ def test_a_block_puts_off_revisits_and_checks_and_loses_neither(serve, crawl):
     site = serve({"/": links("/a"), "/a": "a"})
     crawl(site, check_links="on", WEBCRAWL_ALLOW_NETWORKS=other.address)
     site.pages |= {"/": links("/a", other.url("/lost")), "/a": "edited"}
-    with crawl.store() as store:
+    with crawl.store(write=True) as store:
         controls.block(store, "/(a|lost)$", is_pattern=True, blocked=True)
     crawl(refresh="all")
     assert "(blocked)" in crawl.webcrawl("report", "broken", "--fail", status=3).err
@@ -77,7 +77,7 @@ def test_a_shorter_delay_ends_the_wait_but_not_a_retry_after(serve, any_crawl):
     process = any_crawl.start(site, delay=1000, WEBCRAWL_SITEMAPS=0)
     wait_until(lambda: site.log)
 
-    with any_crawl.store() as store:
+    with any_crawl.store(write=True) as store:
         controls.set_delay(store, site.host, 0.5)
         wait_until(lambda: site.asked)
         controls.set_delay(store, site.host, 0)
