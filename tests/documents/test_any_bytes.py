@@ -15,8 +15,8 @@ from webcrawl.policy.politeness.pacing import retry_after
 from webcrawl.policy.politeness.robots import parse_robots
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.seeds import read_seeds
-from webcrawl.worker.readers import Task
-from webcrawl.worker.reading import perform
+from webcrawl.worker.parsing.helper import perform
+from webcrawl.worker.parsing.messages import Task
 
 URL = "http://a.test/2024/05/page?colour=red&size=2"
 

@@ -16,9 +16,9 @@ from webcrawl.policy.entry import Entry
 from webcrawl.worker.flow.decisions import Keep, PutBack, Refuse
 from webcrawl.worker.flow.stages import NOTHING_READ, Fetched
 from webcrawl.worker.glue.responses import recast, typed
-from webcrawl.worker.parser import Parser
+from webcrawl.worker.parsing.messages import Reading
+from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.readers import Reading
 
 _LARGEST_ERROR_PAGE = 4 * 1024**2  # An error page is unpacked in the reactor.
 

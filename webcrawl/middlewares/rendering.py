@@ -18,7 +18,7 @@ from webcrawl.worker.flow.decisions import PutBack
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.glue.responses import recast
-from webcrawl.worker.parser import Parser
+from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
 

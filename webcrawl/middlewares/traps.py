@@ -16,9 +16,9 @@ from webcrawl.urls.resolve import target_of
 from webcrawl.worker.flow.decisions import Defer, Refuse
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Leased
-from webcrawl.worker.learning import Learning
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.trap_learning import TrapLearning
 
 _WAITS_FOR_A_TWIN = 8
 
@@ -26,7 +26,7 @@ _WAITS_FOR_A_TWIN = 8
 @dataclass(eq=False)
 class TrapMiddleware(BeforeFetch):
     plan: Plan
-    learning: Learning
+    trap_learning: TrapLearning
     links: LinkQueue
     lookups: Lookups
     delay_at: Callable[[str], float]
@@ -48,7 +48,7 @@ class TrapMiddleware(BeforeFetch):
         entry, stand_in = page.entry, None
         if entry.alias_of or entry.chain:  # A site may redirect in order to add a session id.
             return None
-        if not (alias := self.learning.aliases.alias(address, page.origin.host)):
+        if not (alias := self.trap_learning.aliases.alias(address, page.origin.host)):
             return None
         if not alias.is_known:
             self.links.offer(stand_in := replace(entry, alias_of=alias.stands_for, demotions=0))

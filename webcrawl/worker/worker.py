@@ -31,16 +31,16 @@ from webcrawl.worker.flow.flow import Flow
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.pages import PagesInFlight
 from webcrawl.worker.flow.turns import Turns
-from webcrawl.worker.learning import Learning
 from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.ordering.focus import Focus
 from webcrawl.worker.ordering.prioritizer import Prioritizer
-from webcrawl.worker.parser import Parser
+from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import reconsider, retry_seeds
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Subresources
+from webcrawl.worker.trap_learning import TrapLearning
 from webcrawl.worker.verdicts import Verdicts
 
 if TYPE_CHECKING:
@@ -97,13 +97,13 @@ class Worker:
         self.links: LinkQueue = LinkQueue(plan, dispatcher, self.committer, self.fail)
         self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
         self.parser = Parser(plan, self.focus.examples if self.focus else None)
-        self.learning = Learning(dispatcher.host)
+        self.trap_learning = TrapLearning(dispatcher.host)
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()
         self.verdicts = Verdicts(classifier, executor)
         self.flow = Flow(
             *(plan, dispatcher, self.committer, self.turns, self.links, refresher),
-            *(self.prioritizer, self.learning, self.subresources),
+            *(self.prioritizer, self.trap_learning, self.subresources),
             has_failed=lambda: self.error is not None,
         )
 

@@ -21,11 +21,11 @@ from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.records import Record, Recording
 from webcrawl.worker.flow.stages import NOTHING_READ, Fetched, Leased, Parsed
 from webcrawl.worker.flow.turns import Turns
-from webcrawl.worker.learning import Learning
 from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Answer, Subresources
+from webcrawl.worker.trap_learning import TrapLearning
 
 
 @dataclass(eq=False)
@@ -39,7 +39,7 @@ class Flow:
     links: LinkQueue
     refresher: Refresher
     prioritizer: Prioritizer
-    learning: Learning
+    trap_learning: TrapLearning
     subresources: Subresources
     has_failed: Callable[[], bool]
     _items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by token
@@ -153,7 +153,7 @@ class Flow:
             original = record.visit.duplicate_of if record.visit else None
             original = original and canonical_key(original)
             finding = Finding(Address.of(entry.key), parent, content, original, page.rank)
-            self.learning.learn(finding, page.origin)
+            self.trap_learning.learn(finding, page.origin)
 
 
 def _answer(page: Leased, record: Record) -> Answer:

@@ -23,7 +23,7 @@ from webcrawl.repository.page import metadata_of
 from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
-from webcrawl.worker.readers import Reading
+from webcrawl.worker.parsing.messages import Reading
 
 NOTHING_READ = Reading(Document())
 # These values clear the fields of a visit that hold the page's content.

@@ -16,8 +16,8 @@ from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.ordering import classifiers, examples
+from webcrawl.worker.parsing.messages import Reading
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.readers import Reading
 
 logger = logging.getLogger(__name__)
 

@@ -24,8 +24,8 @@ from webcrawl.worker.ordering import classifiers, examples, reordering
 from webcrawl.worker.ordering.focus import Focus
 from webcrawl.worker.ordering.rescoring import Rescoring
 from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
+from webcrawl.worker.parsing.messages import Reading
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.readers import Reading
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from webcrawl.policy.revisits.history import History, Validators
 from webcrawl.policy.revisits.versions import decayed
 from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.worker.readers import Reading
+from webcrawl.worker.parsing.messages import Reading
 
 _LIVE = (Outcome.STORED, Outcome.DUPLICATE)
 _VALIDATOR = re.compile(r"[ -~\x80-\xff]{1,200}")

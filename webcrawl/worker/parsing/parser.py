@@ -8,8 +8,9 @@ from webcrawl.fetch.messages import Head
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
 from webcrawl.worker.ordering.examples import Examples
+from webcrawl.worker.parsing.messages import Reading, Task
+from webcrawl.worker.parsing.pool import Readers
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.readers import Readers, Reading, Task
 
 _MAX_DEFAULT_READERS = 4  # One reactor cannot feed more.
 

@@ -1,4 +1,4 @@
-"""A helper process that reads responses: `python -m webcrawl.worker.reading SOCKET`.
+"""A helper process that reads responses: `python -m webcrawl.worker.parsing.helper SOCKET`.
 
 It ends when its socket closes, so it cannot outlive the crawl, however that dies. Reading that
 takes too long ends it too, by a signal that needs no help from Python.
@@ -26,7 +26,7 @@ from webcrawl.policy.spam.page import inspect
 from webcrawl.policy.topics.relevance import score_topic
 from webcrawl.policy.traps.fingerprints import fingerprint_content
 from webcrawl.urls.resolve import allow_schemes
-from webcrawl.worker.readers import Reading, Task, frame
+from webcrawl.worker.parsing.messages import Reading, Task, frame
 
 _MEMORY_LIMIT = 2 * 1024**3
 

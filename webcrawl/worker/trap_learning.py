@@ -11,7 +11,7 @@ from webcrawl.policy.traps.patterns import Patterns
 from webcrawl.urls.resolve import host_of
 
 
-class Learning:
+class TrapLearning:
     """The samples stay in this process. The rules go into the host state, for all workers."""
 
     def __init__(self, host_named: Callable[[str], Host]) -> None:

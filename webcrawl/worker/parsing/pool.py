@@ -13,69 +13,18 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason
-from webcrawl.documents.model import Document, Link
-from webcrawl.fetch.messages import Head
-from webcrawl.policy.duplicates.signature import Signature, Similarity
-from webcrawl.policy.revisits.versions import Version
-from webcrawl.policy.topics.features import TopicScore
-from webcrawl.policy.topics.topic import Topic
-from webcrawl.policy.traps.fingerprints import ContentFingerprint
+from webcrawl.documents.model import Document
+from webcrawl.worker.parsing.messages import Reading, Task, frame
 
 logger = logging.getLogger(__name__)
 
 _BACKLOG_FOR_ANOTHER_HELPER = 8
 _SOCKET_BUFFER = 4 * 1024 * 1024
-
-
-class Task(NamedTuple):
-    url: str
-    head: Head
-    body: bytes
-    key: str
-    expects_sitemap: bool
-    measure: Similarity
-    size_limit: int
-    time_limit: float
-    topic: Topic | None = None
-    relevance_threshold: float = 0.0
-    is_example: bool = False
-    looks_for_spam: bool = False
-    digest: int | None = None  # This and the outline are those of the last version.
-    outline: str = ""
-    wants_assets: bool = False
-    looks_for_shell: bool = False
-    converters: dict[str, str] | None = None
-    schemes: Sequence[str] = ()
-
-
-class Reading(NamedTuple):
-    document: Document
-    signature: Signature | None = None
-    content: bytes | None = None  # This is the unpacked body, if it was packed.
-    flaw: Reason | None = None  # This went wrong in unpacking or rendering it.
-    content_fingerprint: ContentFingerprint | None = None  # Only HTML has one.
-    topic_score: TopicScore | None = None
-    on_topic: bool | None = None  # This is None if its relevance was not scored.
-    suspect: str | None = None  # These are the kinds of spam that it shows.
-    version: Version | None = None
-    assets: tuple[Link, ...] = ()
-    is_shell: bool = False  # Scripts have yet to build it.
-    is_rendered: bool = False
-
-    @property
-    def relevance(self) -> float | None:
-        return self.topic_score.relevance if self.topic_score else None
-
-
-def frame(message: Any) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return len(data).to_bytes(4) + data
 
 
 @dataclass
@@ -155,7 +104,13 @@ class _Helper(asyncio.Protocol):
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "webcrawl.worker.reading", str(theirs.fileno())],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "webcrawl.worker.parsing.helper",
+                    str(theirs.fileno()),
+                ],
                 env=os.environ | {"PYTHONPATH": _python_path(), "OPENBLAS_NUM_THREADS": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
