@@ -96,7 +96,7 @@ class Worker:
         )
         self.links: LinkQueue = LinkQueue(plan, dispatcher, self.committer, self.fail)
         self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
-        self.parser = Parser(plan, self.focus.examples if self.focus else None)
+        self.parser = Parser(plan, lambda: self.focus.examples.topic if self.focus else None)
         self.trap_learning = TrapLearning(dispatcher.host)
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()

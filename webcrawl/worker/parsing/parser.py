@@ -1,13 +1,14 @@
 """From a response to its document, by the pools of reader processes."""
 
 import os
+from collections.abc import Callable
 
 from webcrawl.core.outcomes import Role
 from webcrawl.documents import media
 from webcrawl.fetch.messages import Head
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
-from webcrawl.worker.ordering.examples import Examples
+from webcrawl.policy.topics.topic import Topic
 from webcrawl.worker.parsing.messages import Reading, Task
 from webcrawl.worker.parsing.pool import Readers
 from webcrawl.worker.plan import Plan
@@ -18,9 +19,9 @@ _MAX_DEFAULT_READERS = 4  # One reactor cannot feed more.
 class Parser:
     """Slow documents have a pool of their own, so that pages never wait behind them."""
 
-    def __init__(self, plan: Plan, examples: Examples | None) -> None:
+    def __init__(self, plan: Plan, topic: Callable[[], Topic | None]) -> None:
         self._plan = plan
-        self._examples = examples
+        self._topic = topic  # It changes as the topic's examples are fetched.
         processes = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
         self._quick, self._slow = Readers(processes), Readers(processes)
 
@@ -37,7 +38,7 @@ class Parser:
         task = Task(
             *(entry.url, head, body, entry.key, entry.may_be_sitemap),
             *(Similarity.of(tuning), plan.size_limit, tuning.read_timeout),
-            topic=self._examples.topic if self._examples else None,
+            topic=self._topic(),
             relevance_threshold=tuning.relevance_threshold,
             is_example=bool(entry.example),
             looks_for_spam=tuning.demote_spam,
