@@ -59,7 +59,10 @@ def test_a_crawl_listens_on_no_port(serve, crawl):
 
 
 def test_demo_status_explain_and_export(crawl):
-    crawl.command("webcrawl", "demo", "--job", crawl.path).wait()
+    demo = crawl.command("webcrawl", "demo", "--job", crawl.path)
+    demo.wait()
+    assert "Serving a practice site" in demo.err
+    assert "GET /" not in demo.err
     assert (
         "9 stored, 1 duplicate, 1 noindex, 1 redirect, 1 http_error" in crawl.webcrawl("status").out
     )

@@ -24,6 +24,7 @@ from tests.support.servers import Server, installed
 from tests.support.site import Reply, Site, article, links, redirect
 from webcrawl.results.exports.cdxj import surt
 from webcrawl.results.exports.paths import Folder
+from webcrawl.results.exports.selection import Filters, Selection
 from webcrawl.results.exports.sitemap import write_sitemap
 
 pytestmark = pytest.mark.xdist_group("exports")
@@ -129,7 +130,7 @@ def test_sitemap_and_graph(job, tmp_path):
 
 
 def test_a_large_sitemap_is_an_index_with_parts(tmp_path):
-    pages = SimpleNamespace(rows=lambda: ({"url": f"http://h/{n}"} for n in range(50_001)))
+    pages = Selection(None, None, ({"url": f"http://h/{n}"} for n in range(50_001)), Filters())
     assert write_sitemap(pages, path := tmp_path / "map.xml") == 50_001
     subprocess.run([installed("xmllint"), "--noout", *tmp_path.iterdir()], check=True)
     assert "<sitemap><loc>http://h/map-2.xml</loc>" in path.read_text()

@@ -1,11 +1,13 @@
 """A small practice site on loopback, with one of each thing that a crawler meets."""
 
+import logging
 import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
 _BIRDS = ("avocet", "bittern", "curlew", "dunlin", "egret", "fulmar", "godwit", "heron")
 _VERBS = ("feeds", "rests", "nests", "calls", "wades", "preens", "roosts", "hunts")
@@ -39,34 +41,21 @@ def _pages() -> dict[str, str]:
     return pages | {"/": _page("Birds of the saltmarsh", f"<ul>{links}</ul>")}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    pages = _pages()
-
-    def do_GET(self) -> None:
-        if self.path == "/robots.txt":
-            self._send(200, _ROBOTS, "text/plain")
-        elif self.path == "/moved":
-            self._send(301, "", Location="/birds/avocet")
-        elif self.path in self.pages:
-            self._send(200, self.pages[self.path])
-        else:
-            self._send(404, _page("Not found", ""))
-
-    def _send(self, status: int, body: str, media_type: str = "text/html", **headers: str) -> None:
-        self.send_response(status)
-        headers |= {"Content-Type": media_type, "Content-Length": str(len(body))}
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *args: Any) -> None:
-        """Log nothing, so that the terminal shows only the crawl's output."""
+@Request.application
+def _answer(request: Request) -> Response:
+    if request.path == "/robots.txt":
+        return Response(_ROBOTS)
+    if request.path == "/moved":
+        return Response(status=301, headers={"Location": "/birds/avocet"}, mimetype="text/html")
+    page = _pages().get(request.path)
+    return Response(page or _page("Not found", ""), 200 if page else 404, mimetype="text/html")
 
 
 @contextmanager
 def practice_site() -> Iterator[str]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    """Serve the site for the length of the block, and yield its URL."""
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # It would log every request.
+    with make_server("127.0.0.1", 0, _answer, threaded=True) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/"

@@ -1,4 +1,4 @@
-"""The bridge from the `webcrawl` command to `scrapy crawl`."""
+"""The start of `scrapy crawl` from the `webcrawl` command."""
 
 import os
 from collections.abc import Mapping

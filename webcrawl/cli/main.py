@@ -12,16 +12,15 @@ from webcrawl.cli import controls, exporting, maintenance, reading, reports
 from webcrawl.cli.launch import launch
 from webcrawl.cli.parameters import Settings, job_argument, settings_option
 from webcrawl.core.errors import UserError
-from webcrawl.core.terminal import report_error
+from webcrawl.core.terminal import printable, report_error, table
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.results.commands import Commands
-from webcrawl.results.explain import explain as explain_url
+from webcrawl.results.explain import Explanation
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.query import Query
-from webcrawl.results.story import describe
 from webcrawl.results.summary import summary
 from webcrawl.urls.seeds import read_seeds
 
@@ -42,7 +41,11 @@ def _crawl_options(command: Callable[..., None]) -> Callable[..., None]:
 _job_option = click.option("--job", type=Path, metavar="DIR", help="The job directory.")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+_COMMANDS = [exporting.export, reading.search, reading.show, reports.rank, reports.report]
+_COMMANDS += [*maintenance.COMMANDS, *controls.COMMANDS]
+
+
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="webcrawl")
 def cli() -> None:
     """A polite web crawler that never loses a page. To try it: webcrawl demo"""
@@ -96,8 +99,7 @@ def demo(job: Path | None, settings: Settings) -> None:
 @settings_option
 def status(job: Job, settings: Settings) -> None:
     """Show a job's progress."""
-    state = Query(job, settings).status()
-    click.echo(summary(state, Commands(job, state.manifest)))
+    click.echo(summary(Query(job, settings).status(), Commands(job)))
 
 
 @cli.command()
@@ -107,9 +109,9 @@ def status(job: Job, settings: Settings) -> None:
 def explain(job: Job, url: str, settings: Settings) -> None:
     """Tell what happened to one URL, and why."""
     address, query = whole_url(url), Query(job, settings)
-    story = explain_url(address, query.catalogue, query.frontier())
-    click.echo(describe(address, story, Commands(job, job.manifest())))
-    if story.state is None and not story.visits:
+    found = Explanation(address, query.catalogue, query.frontier())
+    click.echo("\n".join([printable(address), *table(found.details(Commands(job)))]))
+    if found.state is None and not found.visits:
         query.note_other_workers()
         sys.exit(1)
 
@@ -139,14 +141,6 @@ def serve(
     Tuning.from_settings(settings)
     Query(job).catalogue.close()
     server.serve(server.make_app(job, settings, AccessControl(token, [host, *names])), host, port)
-
-
-for command in (
-    *(exporting.export, reading.search, reading.show, reports.rank, reports.report),
-    *(maintenance.verify, maintenance.merge, maintenance.rebuild, maintenance.forget),
-    *controls.COMMANDS,
-):
-    cli.add_command(command)
 
 
 def main() -> None:

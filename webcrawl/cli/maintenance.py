@@ -1,4 +1,4 @@
-"""The commands that check, join and mend jobs. They import late what others do not need."""
+"""The commands that check, join and mend jobs. Each imports its code only when it runs."""
 
 import sys
 from pathlib import Path
@@ -44,7 +44,7 @@ def merge(jobs: list[Job], into: Path) -> None:
     click.echo(f"Merged {visits} from {workers} into {into}.")
     for member in left_out(jobs):
         click.echo(f"warning: the worker in {printable(member.place)} was left out.", err=True)
-    click.echo(f"Next: {Commands(target, target.manifest()).on_job('status')}")
+    click.echo(f"Next: {Commands(target).on_job('status')}")
 
 
 @click.command()
@@ -58,7 +58,7 @@ def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
     tally = make_anew(jobs, settings, force=force)
     done = counted(tally.pages, "page")
     click.echo(f"Rebuilt the frontier: {done} done, {tally.queued:,} queued.")
-    click.echo(f"Next: {Commands(jobs[0], jobs[0].manifest()).resume()}")
+    click.echo(f"Next: {Commands(jobs[0]).resume()}")
 
 
 @click.command()
@@ -71,3 +71,6 @@ def forget(job: Job, force: bool, settings: Settings) -> None:
 
     count = delete(job, settings, force=force)
     click.echo(f"Deleted {counted(count, 'key')} of the crawl {job.manifest().crawl_id}.")
+
+
+COMMANDS = (verify, merge, rebuild, forget)

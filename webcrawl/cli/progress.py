@@ -15,9 +15,9 @@ class Snapshot(NamedTuple):
     queued: int
     hosts: int
     errors: int
-    seconds_left: float | None  # the time that the present queue will take
+    seconds_left: float | None  # The present queue will take this long.
     harvest_rate: float | None = None
-    revisits: int = 0  # the revisits that this worker has made
+    revisits: int = 0  # This worker has made this many revisits.
 
     def __str__(self) -> str:
         parts = [

@@ -1,4 +1,4 @@
-"""`webcrawl search` and `webcrawl show`. They import late what other commands do not need."""
+"""`webcrawl search` and `webcrawl show`. Each imports its slow modules only when it runs."""
 
 import re
 import sys
@@ -14,7 +14,6 @@ from webcrawl.repository.job import Job
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.output import opened
 from webcrawl.results.query import Query
-from webcrawl.results.tables import Section
 from webcrawl.urls.canonical import canonical_key
 
 _COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "snippet")
@@ -46,7 +45,7 @@ def search(query: Query, words: tuple[str, ...], top: int, skip: int) -> None:
         with opened(query.output) as file:
             file.writelines(line.encode() for row in rows for line in _result(row, is_live))
     else:
-        query.write(Section(_COLUMNS, rows))
+        query.write(_COLUMNS, rows)
     more = f" Shown: {skip + 1} to {skip + len(rows)}. See --top and --skip."
     query.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
     if not total:

@@ -1,10 +1,10 @@
-"""What the views share: the job, connections for one request, and a JSON twin for each page."""
+"""What the views share: the job, one request's connections, and each page's JSON form."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from flask import Blueprint, current_app, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
@@ -13,46 +13,29 @@ from werkzeug.exceptions import HTTPException
 from webcrawl.core.errors import UserError
 from webcrawl.dashboard.tasks import Tasks
 from webcrawl.frontier.contract import Store, StoreUnavailableError
-from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.job import Job
-from webcrawl.repository.stores import open_store
+from webcrawl.results.query import Query
 
 PageData = dict[str, Any]
 
 
-class Served(NamedTuple):
-    """The job that this dashboard serves. Unlike a connection, it may be passed to a thread."""
-
-    job: Job
-    settings: Mapping[str, str]
-    tasks: Tasks
+def tasks() -> Tasks:
+    return cast(Tasks, current_app.extensions["webcrawl"])
 
 
-def served() -> Served:
-    return cast(Served, current_app.extensions["webcrawl"])
-
-
-def catalogue() -> Catalogue:
-    if "catalogue" not in g:
-        g.catalogue = Catalogue(served().job.catalogue_path)
-    return cast(Catalogue, g.catalogue)
-
-
-def store() -> Store:
-    if "store" not in g:
-        g.store = open_store(served().job, served().settings)
-    return cast(Store, g.store)
+def query() -> Query:
+    """Return the job with the connections of this request, or of this background task."""
+    return cast(Query, g.setdefault("query", Query(tasks().job, tasks().settings)))
 
 
 def store_if_any() -> Store | None:
     """Return the frontier, or None if its Redis is gone. The directory is still worth showing."""
     with suppress(UserError, StoreUnavailableError):
-        return store()
+        return query().store
     return None
 
 
 def close_connections(error: BaseException | None) -> None:
-    for name in ("catalogue", "store", "index"):
+    for name in ("query", "index"):
         if connection := g.pop(name, None):
             connection.close()
 

@@ -16,7 +16,7 @@ from werkzeug.exceptions import HTTPException
 
 from webcrawl.core.errors import UserError
 from webcrawl.dashboard import formatting
-from webcrawl.dashboard.context import Served, close_connections, show_error
+from webcrawl.dashboard.context import close_connections, show_error
 from webcrawl.dashboard.safety import AccessControl
 from webcrawl.dashboard.tasks import Tasks
 from webcrawl.dashboard.views import controls, hosts, metrics, overview, reports, search, url
@@ -29,7 +29,7 @@ _NICENESS = 10  # This lets a crawl on the same machine come first.
 def make_app(job: Job, settings: Mapping[str, str], access: AccessControl) -> Flask:
     app = Flask(__package__)
     app.config |= {"MAX_CONTENT_LENGTH": 1024**2, "SESSION_COOKIE_SAMESITE": "Strict"}
-    app.extensions["webcrawl"] = Served(job, settings, Tasks(job, settings))
+    app.extensions["webcrawl"] = Tasks(app, job, settings)
     app.jinja_options = {
         "loader": PackageLoader(__package__),
         "undefined": StrictUndefined,
@@ -50,7 +50,7 @@ def make_app(job: Job, settings: Mapping[str, str], access: AccessControl) -> Fl
 
 def serve(app: Flask, host: str, port: int) -> None:
     """Print the address, and serve until the process is interrupted or terminated."""
-    served = app.extensions["webcrawl"]
+    tasks = app.extensions["webcrawl"]
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
         server: Any = waitress.create_server(app, host=host, port=port, threads=8, ident="webcrawl")
@@ -62,8 +62,8 @@ def serve(app: Flask, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     address = f"[{host}]" if ":" in host else host
     port = getattr(server, "effective_port", port)
-    print(f"Serving {served.job.path} at http://{address}:{port}/", flush=True)
+    print(f"Serving {tasks.job.path} at http://{address}:{port}/", flush=True)
     try:
         server.run()
     finally:
-        served.tasks.stop()
+        tasks.stop()

@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
+from flask import Flask
+
 from webcrawl.core.errors import UserError
 from webcrawl.repository.job import Job
 
-_PAGE_WAIT = 0.08  # the seconds for which a page waits for a first result, or for a quick one
-_INTERVAL_PER_WORK = 10  # A task that took one second is not repeated for this many.
+_PAGE_WAIT = 0.08  # A page waits this many seconds for a first result, or for a quick one.
+_INTERVAL_PER_WORK = 10  # A task that took one second is not repeated for this many seconds.
 _COMMAND = (sys.executable, "-P", "-m", "webcrawl.dashboard.background")
 
 Task = Callable[[], Any]
@@ -26,8 +28,8 @@ class Result:
     value: Any = None
     error: str | None = None
     made_at: float | None = None
-    version: object = None  # the version of the job when the task began
-    seconds: float = 0.0  # the time that the task took
+    version: object = None  # The job had this version when the task began.
+    seconds: float = 0.0  # The task took this long.
     repeat_after: float = 0.0
     is_over: threading.Event = field(default_factory=threading.Event)
 
@@ -37,9 +39,12 @@ class Result:
 
 
 class Tasks:
-    def __init__(self, job: Job, settings: Mapping[str, str]) -> None:
-        self._job = job
-        self._settings = dict(settings)
+    """The background tasks of the job that is served. Each runs in a context of the `app`."""
+
+    def __init__(self, app: Flask, job: Job, settings: Mapping[str, str]) -> None:
+        self._app = app
+        self.job = job
+        self.settings = dict(settings)
         self._results: dict[str, Result] = {}
         self._lock = threading.Lock()
         self._report_slots = threading.Semaphore(2)
@@ -66,7 +71,8 @@ class Tasks:
     def _make(self, result: Result, version: object, make: Task, interval: float) -> None:
         began = time.time()
         try:
-            result.value, result.error = make(), None
+            with self._app.app_context():
+                result.value, result.error = make(), None
         except Exception as error:
             result.error = str(error)
         result.seconds = time.time() - began
@@ -76,7 +82,7 @@ class Tasks:
 
     def in_process(self, **task: str) -> list[str]:
         """Run `background.run` with these arguments in another process, and return its remarks."""
-        arguments = {"job": str(self._job.path.resolve()), "settings": self._settings, **task}
+        arguments = {"job": str(self.job.path.resolve()), "settings": self.settings, **task}
         # Two reports may run at once, and indexing waits for neither.
         with self._report_slots if "report" in task else nullcontext():
             child = Popen(_COMMAND, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, text=True)
@@ -90,5 +96,5 @@ class Tasks:
     def stop(self) -> None:
         for child in list(self._children):
             child.terminate()
-        for draft in self._job.reports_dir.glob(f"*.{os.getpid()}"):
+        for draft in self.job.reports_dir.glob(f"*.{os.getpid()}"):
             draft.unlink(missing_ok=True)

@@ -1,20 +1,21 @@
-"""Commands to suggest, spelt the way the user started this one so that they can be pasted."""
+"""Commands to suggest to the user. They name the same launcher that started this process."""
 
 import json
 import os
 import shlex
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from webcrawl.options.tuning import OPTIONS
 from webcrawl.repository.job import Job, Manifest
 
 
-@dataclass(frozen=True)
 class Commands:
-    job: Job
-    manifest: Manifest
+    """The commands for one job. A running crawl gives its own `manifest`."""
+
+    def __init__(self, job: Job, manifest: Manifest | None = None) -> None:
+        self.job, self.manifest = job, manifest or job.manifest()
+        self._by_webcrawl = Path(sys.argv[0]).name == "webcrawl" and self.manifest.spider == "site"
 
     def resume(self, **options: str) -> str:
         if self._by_webcrawl:
@@ -35,10 +36,6 @@ class Commands:
 
     def on_job(self, command: str, *more: str) -> str:
         return _line("webcrawl", command, str(self.job.path), *more)
-
-    @property
-    def _by_webcrawl(self) -> bool:
-        return Path(sys.argv[0]).name == "webcrawl" and self.manifest.spider == "site"
 
     def _scrapy(self, *words: str) -> str:
         line = _line("scrapy", "crawl", self.manifest.spider, *words, *self._secrets())

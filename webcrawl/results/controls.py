@@ -1,4 +1,8 @@
-"""From what an operator types, in a command or in the dashboard, to a control and a word on it."""
+"""The controls of a crawl, as the command and the dashboard offer them.
+
+Each function checks what the operator typed, changes the frontier, and says what it has done. The
+docstrings of `pause`, `resume`, `block`, `unblock` and `delay` are the help of their commands.
+"""
 
 from typing import Any
 
@@ -14,9 +18,16 @@ from webcrawl.urls.scope import without_www
 from webcrawl.urls.seeds import Seeds
 
 
-def pause(store: Store, *, paused: bool) -> str:
-    controls.pause(store, paused)
-    return "The crawl is paused." if paused else "The crawl is no longer paused."
+def pause(store: Store) -> str:
+    """Have every worker wait, and make no more requests."""
+    controls.pause(store, True)
+    return "The crawl is paused."
+
+
+def resume(store: Store) -> str:
+    """Have paused workers go on."""
+    controls.pause(store, False)
+    return "The crawl is no longer paused."
 
 
 def add(store: Store, seeds: Seeds, *, trusted: bool) -> str:
@@ -28,17 +39,26 @@ def add(store: Store, seeds: Seeds, *, trusted: bool) -> str:
     return f"Added {counted(len(seeds.urls), 'seed')}."
 
 
-def block(store: Store, text: str, *, is_pattern: bool, blocked: bool) -> str:
-    what = _parsed(text.strip(), values.pattern if is_pattern else values.host)
+def block(store: Store, what: str, is_pattern: bool) -> str:
+    """Fetch no more from a host and its subdomains. Its URLs are kept."""
+    what = _parsed(what.strip(), values.pattern if is_pattern else values.host)
+    controls.block(store, what, is_pattern=is_pattern, blocked=True)
+    return f"{what} is blocked."
+
+
+def unblock(store: Store, what: str, is_pattern: bool) -> str:
+    """Lift a block, and queue what it had refused."""
+    what = _parsed(what.strip(), values.pattern if is_pattern else values.host)
     now = Controls.of(store)
-    if not (blocked or what in (now.patterns if is_pattern else now.hosts)):
+    if what not in (now.patterns if is_pattern else now.hosts):
         raise UserError(f"{what} is not blocked. `webcrawl status` lists what is.")
-    controls.block(store, what, is_pattern=is_pattern, blocked=blocked)
-    return f"{what} is {'blocked' if blocked else 'no longer blocked'}."
+    controls.block(store, what, is_pattern=is_pattern, blocked=False)
+    return f"{what} is no longer blocked."
 
 
-def delay(store: Store, text: str, seconds: str) -> str:
-    host = _parsed(text.strip(), values.host)
+def delay(store: Store, host: str, seconds: str) -> str:
+    """Set a host's delay. `none` gives it the crawl's own again."""
+    host = _parsed(host.strip(), values.host)
     wait = None if seconds.strip().lower() in ("", "none") else _parsed(seconds, values.seconds)
     controls.set_delay(store, host, wait)
     is_known = any(store.host(name) for name in (host, f"www.{host}", without_www(host)))
@@ -47,11 +67,12 @@ def delay(store: Store, text: str, seconds: str) -> str:
 
 
 def when(job: Job, store: Store) -> str:
+    """Return a sentence on when a change of the controls takes effect."""
     if job.is_running() or roster.running(store):
         return "Workers follow within seconds."
     if Controls.of(store).paused:
         return "No worker is running, and one that starts will wait."
-    return f"No worker is running. To start one: {Commands(job, job.manifest()).resume()}"
+    return f"No worker is running. To start one: {Commands(job).resume()}"
 
 
 def _parsed(text: str, parse: values.Parser) -> Any:

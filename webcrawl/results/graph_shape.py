@@ -41,9 +41,9 @@ def _reached(links: csr_array, starts: Mask) -> Mask:
 
 class PowerLaw(NamedTuple):
     exponent: float
-    least: int  # the degree from which the law holds
-    nodes: int  # the number of nodes with that degree or more
-    distance: float  # the Kolmogorov-Smirnov distance between the degrees and the law
+    least: int  # The law holds from this degree on.
+    nodes: int  # This many nodes have that degree or more.
+    distance: float  # This is the Kolmogorov-Smirnov distance between the degrees and the law.
 
 
 def power_law(degrees: NDArray[np.int_]) -> PowerLaw | None:

@@ -1,10 +1,10 @@
-"""What holds each host up, and what the crawl has learnt about it."""
+"""The state of each host: its queue, its delay, its robots.txt and its learnt traps."""
 
 import json
 from collections.abc import Iterator
 
 from webcrawl.core.outcomes import Reason
-from webcrawl.frontier.contract import HostQueue, State, Store, under
+from webcrawl.frontier.contract import HostQueue, State, under
 from webcrawl.frontier.controls import Controls
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.hosts import HostOptions
@@ -13,19 +13,20 @@ from webcrawl.policy.politeness.failures import OUTAGE_KEY, Outage
 from webcrawl.policy.politeness.pacing import MAX_RESPONSE_TIME_WAIT
 from webcrawl.policy.politeness.robots import ROBOTS_KEY
 from webcrawl.policy.traps import aliases, mirrors, patterns
-from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.job import Manifest
+from webcrawl.repository.catalogue import Row
+from webcrawl.results.query import Query
 
-_SLACK = 0.5  # seconds
+_SLACK = 0.5  # A host may be due this many seconds later than its delay explains.
 
 
 class Hosts:
-    def __init__(self, manifest: Manifest, catalogue: Catalogue, store: Store) -> None:
+    """The rows that describe a job's hosts."""
+
+    def __init__(self, query: Query) -> None:
+        self._catalogue, self._store, manifest = query.catalogue, query.store, query.job.manifest()
         options = Options(**parse_options(manifest.options))
         self._options = HostOptions(options, Tuning.from_settings(manifest.in_force).hosts)
-        self._controls = Controls.of(store)
-        self._catalogue = catalogue
-        self._store = store
+        self._controls = Controls.of(self._store)
 
     def summary(self, queue: HostQueue, state: State | None = None) -> Row:
         state = self._store.host_state(queue.name) if state is None else state
@@ -64,18 +65,15 @@ class Hosts:
         return self.summary(queue, state) | learnt | {"latest_errors": list(errors)}
 
     def _delay(self, queue: HostQueue, state: State) -> tuple[float, str]:
-        """The longest of the waits that apply, and whose that is."""
+        """Return the longest of the waits that apply to a host, and its cause."""
         chosen = self._controls.delay_at(queue.name)
         asked = max((one["crawl_delay"] for one in _robots(state)), default=0.0)
-        waits = [
-            (self._options[queue.name].delay, "the crawl's delay")
-            if chosen is None
-            else (chosen, "set by the controls"),
-            (0.0 if self._options.is_own(queue.name) else asked, "robots.txt's Crawl-delay"),
-        ]
-        if (
-            chosen is None and queue.pace <= MAX_RESPONSE_TIME_WAIT
-        ):  # or else the pace may be that of an earlier setting
+        usual = (self._options[queue.name].delay, "the crawl's delay")
+        waits = [usual if chosen is None else (chosen, "set by the controls")]
+        if not self._options.is_own(queue.name):
+            waits.append((asked, "robots.txt's Crawl-delay"))
+        # A longer pace, or one under a chosen delay, may be left over from an earlier setting.
+        if chosen is None and queue.pace <= MAX_RESPONSE_TIME_WAIT:
             waits.append((queue.pace, "slow responses"))
         if queue.due_in > max(queue.pace, *(wait for wait, _ in waits)) + _SLACK:
             cause = "backing off after failures" if under(OUTAGE_KEY, state) else "Retry-After"

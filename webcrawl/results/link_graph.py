@@ -23,16 +23,16 @@ _NODES = f"""
     WHERE ({_PAGES}) OR urls.outcome = 'redirect' AND urls.role = 'page'
 """
 
-Ends = tuple["array[int]", "array[int]"]  # the sources and the targets of links
+Ends = tuple["array[int]", "array[int]"]  # These are the sources and the targets of links.
 
 
 @dataclass
 class Graph:
     """A graph of pages or hosts. `as_linked` has the links in page order, repeats included."""
 
-    names: list[str]  # the URL or the host of each node
+    names: list[str]  # Each node is named by its URL or its host.
     links: csr_array
-    nodes: dict[str, int] = field(default_factory=dict)  # the node that each key leads to
+    nodes: dict[str, int] = field(default_factory=dict)  # Each key leads to one node.
     as_linked: Ends = field(default_factory=lambda: (array("i"), array("i")))
 
     def degrees(self) -> dict[str, NDArray[np.int_]]:
@@ -77,19 +77,20 @@ def link_graph(catalogue: Catalogue, progress: Progress) -> Graph:
 
 
 def _nodes(catalogue: Catalogue, progress: Progress) -> tuple[list[str], dict[str, int]]:
+    """Return each node's URL, and the node for each key, past redirects and duplicates."""
     urls: list[str] = []
     nodes: dict[str, int] = {}
     stands_for: dict[str, str] = {}
-    stray: dict[str, str] = {}
+    duplicates: dict[str, str] = {}
     rows = tracked(catalogue.tuples(_NODES), progress, "reading pages", catalogue.pages_fetched())
     for key, url, original, location in rows:
         if location or original:
             stands_for[key] = canonical_key(location or original)
-            stray |= {key: url} if original else {}
+            duplicates |= {key: url} if original else {}
         else:
             nodes[key] = len(urls)
             urls.append(key if url == key else url)  # This keeps one string in memory for both.
-    for key, url in stray.items():  # In a fleet, the original may be another worker's.
+    for key, url in duplicates.items():  # In a fleet, the original may be another worker's.
         if (original := stands_for[key]) not in nodes and original not in stands_for:
             nodes[original] = len(urls)
             urls.append(url)

@@ -3,7 +3,8 @@
 import sys
 import time
 
-_REDRAW, _NEW_LINE = 0.1, 3.0  # the seconds between updates on a terminal, and elsewhere
+# These are the seconds between updates on a terminal, and elsewhere.
+_REDRAW, _NEW_LINE = 0.1, 3.0
 
 
 class Meter:

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,14 +15,13 @@ from webcrawl.frontier.contract import Store
 from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.signature import Similarity
-from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.repository.originals import reclassify_all
 from webcrawl.repository.stores import open_store
 from webcrawl.results import tables
 from webcrawl.results.meter import Meter
 from webcrawl.results.status import Status, read_status
-from webcrawl.results.tables import Section
 from webcrawl.urls.resolve import allow_schemes
 
 
@@ -34,21 +34,30 @@ def open_job(path: Path) -> Job:
 
 @dataclass
 class Query:
-    """The job that is read, and where the results go.
+    """The job that is read, and where the results go. Connections are opened when first used.
 
     Rows go to `output`, or else to standard output. Progress and remarks go to standard error.
     """
 
     job: Job
-    settings: Mapping[str, str] = field(default_factory=dict)  # those that the user gave
+    settings: Mapping[str, str] = field(default_factory=dict)  # The user gave these.
     form: str = "table"
     output: Path | None = None
     meter: Meter = field(default_factory=Meter)
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def catalogue(self) -> Catalogue:
         if not self.job.catalogue_path.exists():
             self.job.check_whole()
-        self.catalogue = Catalogue(self.job.catalogue_path)
+        return Catalogue(self.job.catalogue_path)
+
+    @cached_property
+    def store(self) -> Store:
+        return open_store(self.job, self.settings)
+
+    def close(self) -> None:
+        for name in vars(self).keys() & {"catalogue", "store"}:
+            vars(self).pop(name).close()
 
     def tuning(self) -> Tuning:
         """Return the settings that the job was crawled with, overridden by the given ones."""
@@ -57,7 +66,7 @@ class Query:
     def frontier(self) -> Store | None:
         """Open the frontier, or return None if its Redis is gone. The directory is still useful."""
         try:
-            return open_store(self.job, self.settings)
+            return self.store
         except UserError as error:
             # A complete crawl has nothing queued, and may have been deleted from Redis on purpose.
             if self.catalogue.progress()[1] != "complete":
@@ -81,11 +90,14 @@ class Query:
                     reclassify_all(self.catalogue.rewind_to(at), store.index, measure)
             yield
 
-    def write(self, *sections: Section, top: int | None = None) -> None:
-        """Write the sections in the chosen format, each with at most `top` rows."""
+    def write(self, columns: Sequence[str], rows: Iterable[Row], block: str = "") -> None:
+        """Write rows in the chosen format. A table shows the column `block` under each row."""
+        self.write_sections(tables.Section(columns, rows, block=block))
+
+    def write_sections(self, *sections: tables.Section) -> None:
         if self.output is None:
             self.meter.clear()
-        tables.write(sections, self.form, self.output, top)
+        tables.write(sections, self.form, self.output)
 
     def say(self, text: str) -> None:
         """Print a remark, such as a total or a warning."""

@@ -1,9 +1,8 @@
-"""How far a job has come."""
+"""The status of a job, as its catalogue and its frontier give it."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.frontier import roster
@@ -13,41 +12,37 @@ from webcrawl.frontier.runs import RUN, Run
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
 
-_HOSTS_SHOWN = 5
-_HOSTS_EXAMINED = 1000
 BUDGETS = (Reason.MAX_PAGES, Reason.MAX_BYTES, Reason.MAX_TIME)
 _ORDERLY = (None, "complete", "finished", "merged", "shutdown", "error", *BUDGETS)
 
 
 @dataclass
 class Status:
+    """The progress of a job. The fields from `tally` on are filled in if the frontier answers."""
+
     job: Job
     manifest: Manifest
+    catalogue: Catalogue
     running: bool
     seconds: float
-    ending: str | None  # of the latest start; None if it is running or was killed
-    outcomes: dict[str, int]  # in this job directory
-    archive_size: int
-    left_out_hosts: list[tuple[str, int]]
-    unread_sitemaps: tuple[int, str | None]
-    flaws: dict[str, int]
-    harvest: tuple[int, int]  # pages judged by a topic, and those on it
-    tally: Tally | None = None  # of the whole crawl, if the frontier could be asked
-    refusals: dict[str, int] = field(default_factory=dict)
-    waiting: dict[str, int] = field(default_factory=dict)  # URLs that need a resume, by reason
-    set_aside: int = 0  # outside the queues, because their origin is failing
-    longest_wait: float = 0.0  # until a host that is too slow is due
+    ending: str | None  # This is how the latest start ended, or None if it runs or was killed.
+    outcomes: dict[str, int]  # These count this job directory alone.
     failed: bool = False
-    fed: int = 0  # seeds that wait in the feed or among the controls
+    tally: Tally | None = None  # This counts the whole crawl.
+    refusals: dict[str, int] = field(default_factory=dict)
+    waiting: dict[str, int] = field(default_factory=dict)  # These URLs need a resume, by reason.
+    set_aside: int = 0  # These URLs are outside the queues, because their origin is failing.
+    longest_wait: float = 0.0  # The slowest of the held hosts is due in this many seconds.
+    waiting_seeds: int = 0  # These seeds wait in Redis's feed or among the controls.
     run: Run = field(default_factory=Run)
-    findings: dict[str, int] = field(default_factory=dict)  # of that run, in this job directory
+    findings: dict[str, int] = field(default_factory=dict)  # The run found these in this directory.
     controls: Controls = field(default_factory=Controls)
     next_due: float | None = None
-    workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # with their states
+    workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # Each has its state.
 
     @property
     def queued(self) -> int:
-        """The URLs still to be fetched, those that wait for a resume included."""
+        """Return the number of URLs still to be fetched, with those that wait for a resume."""
         return self.tally.queued + self.tally.leased + self.set_aside if self.tally else 0
 
     @property
@@ -56,8 +51,8 @@ class Status:
 
     @property
     def cut_short(self) -> bool:
-        """Whether work may be left that no queue shows, as after a spider's CloseSpider."""
-        return self.fed > 0 or (self.ending not in _ORDERLY and len(self.workers) < 2)
+        """Return whether work may be left that no queue shows, as after a spider's CloseSpider."""
+        return self.waiting_seeds > 0 or (self.ending not in _ORDERLY and len(self.workers) < 2)
 
     @property
     def complete(self) -> bool:
@@ -81,30 +76,21 @@ def read_status(
     running: bool,
     held: Iterable[HostQueue] | None = None,
 ) -> Status:
-    """`held` stands in for the store's held hosts, which are slow to list if there are many."""
+    """Return a job's status.
+
+    A caller may give the `held` hosts, because a store with many is slow to list them.
+    """
     seconds, ending = catalogue.progress()
     outcomes = catalogue.outcomes()
-    outcomes.pop(Outcome.QUEUED, None)  # the frontier knows better
-    status = Status(
-        job,
-        job.manifest(),
-        running,
-        seconds,
-        ending,
-        outcomes,
-        catalogue.archive_size(),
-        _left_out_hosts(catalogue),
-        catalogue.unread_sitemaps(),
-        catalogue.flaws(),
-        catalogue.harvest(),
-    )
+    outcomes.pop(Outcome.QUEUED, None)  # Only the frontier has the true count.
+    status = Status(job, job.manifest(), catalogue, running, seconds, ending, outcomes)
     if store:
         status.tally = store.tally()
         status.run, status.next_due = RUN.read(store), store.schedule.next_due()
         status.findings = catalogue.findings(status.run.number)
         status.workers = [(member, member.state(store.now())) for member in roster.members(store)]
         status.controls = Controls.of(store)
-        status.fed = status.controls.waiting_seeds + len(getattr(store, "feed", ()))
+        status.waiting_seeds = status.controls.waiting_seeds + len(getattr(store, "feed", ()))
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})
@@ -116,12 +102,3 @@ def read_status(
             waiting[ending] = status.tally.active
         status.waiting = dict(+waiting)
     return status
-
-
-def _left_out_hosts(catalogue: Catalogue) -> list[tuple[str, int]]:
-    left_out = (
-        (host, links)
-        for host, links in islice(catalogue.linked_hosts(), _HOSTS_EXAMINED)
-        if catalogue.first_reason_at(host) == Reason.OUT_OF_SCOPE
-    )
-    return list(islice(left_out, _HOSTS_SHOWN))

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 
 from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Change, Outcome, Reason
 from webcrawl.core.terminal import counted, duration, moment, printable, size, table
 from webcrawl.options.tuning import Tuning
-from webcrawl.repository.catalogue import PARTIAL
+from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.results.commands import Commands
 from webcrawl.results.status import BUDGETS, Status
+
+_HOSTS_SHOWN = 5
+_HOSTS_EXAMINED = 1000
 
 
 def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
@@ -40,7 +43,7 @@ def headline(status: Status) -> str:
         return "The crawl is running on other workers."
     if status.ending == PARTIAL:
         return "This merge is incomplete. Merge all the workers again when they have finished."
-    if status.cut_short and not status.fed:
+    if status.cut_short and not status.waiting_seeds:
         return printable(f"The spider closed the crawl ({status.ending}), so it may be incomplete.")
     if status.tally is None and status.ending == "error":
         return "The crawl stopped with an error, and is incomplete."
@@ -68,7 +71,7 @@ def _run(status: Status) -> str:
 
 
 def _details(status: Status) -> Iterator[tuple[str, object]]:
-    manifest, tally = status.manifest, status.tally
+    manifest, tally, catalogue = status.manifest, status.tally, status.catalogue
     yield "job", status.job.path
     if manifest.redis_url:
         yield "crawl", f"{manifest.crawl_id}, on {manifest.redis_url}"
@@ -82,14 +85,14 @@ def _details(status: Status) -> Iterator[tuple[str, object]]:
         yield "run", _run(status)
         if status.next_due and not status.queued:
             yield "next revisit", moment(status.next_due)
-    scored, on_topic = status.harvest
+    scored, on_topic = catalogue.harvest()
     if scored:
         share = on_topic / scored
         yield "harvest rate", f"{share:.1%}: {on_topic:,} of {scored:,} are on the topic"
-    yield "archive", f"{size(status.archive_size)} in {duration(status.seconds)}"
+    yield "archive", f"{size(catalogue.archive_size())} in {duration(status.seconds)}"
     if tally:
         yield "queued", f"{status.queued:,}"
-    yield "seeds to take in", status.fed or None
+    yield "seeds to take in", status.waiting_seeds or None
     yield "blocked", ", ".join([*status.controls.hosts, *status.controls.patterns])
     yield "delays", ", ".join(f"{host} {wait:g} s" for host, wait in status.controls.delays.items())
     for reason, count in status.waiting.items():
@@ -98,12 +101,17 @@ def _details(status: Status) -> Iterator[tuple[str, object]]:
         yield "slowest host", f"due in {duration(status.longest_wait)}"
     if _lacks_assets(status):
         yield "assets", "left out, so archived pages replay without their images and styles"
-    count, example = status.unread_sitemaps
+    count, example = catalogue.unread_sitemaps()
     yield "sitemaps", example and f"{count:,} could not be fetched, such as {example}"
-    yield "not read whole", _by_count(status.flaws)
+    yield "not read whole", _by_count(catalogue.flaws())
     yield "refused", _by_count(status.refusals)
-    hosts = (f"{host} ({counted(links, 'link')})" for host, links in status.left_out_hosts)
-    yield "outside scope", ", ".join(hosts)
+    yield "outside scope", ", ".join(islice(_left_out_hosts(catalogue), _HOSTS_SHOWN))
+
+
+def _left_out_hosts(catalogue: Catalogue) -> Iterator[str]:
+    for host, links in islice(catalogue.linked_hosts(), _HOSTS_EXAMINED):
+        if catalogue.first_reason_at(host) == Reason.OUT_OF_SCOPE:
+            yield f"{host} ({counted(links, 'link')})"
 
 
 def _lacks_assets(status: Status) -> bool:

@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,13 +24,12 @@ class Section(NamedTuple):
     rows: Iterable[Row]
     name: str = ""
     title: str = ""
-    block: str = ""  # a further column of several lines, which a table shows under each row
+    block: str = ""  # This names a column of several lines, which a table shows under each row.
 
 
-def write(sections: Sequence[Section], form: str, path: Path | None, top: int | None = None) -> int:
-    """Write at most `top` rows of each section. For CSV, return the number of rows."""
-    cut = [section._replace(rows=islice(section.rows, top)) for section in sections]
-    lines = {"table": _table, "json": _json, "csv": csv_lines}[form](cut)
+def write(sections: Sequence[Section], form: str, path: Path | None) -> int:
+    """Write the sections in one of the FORMATS. For CSV, return the number of rows."""
+    lines = {"table": _table, "json": _json, "csv": csv_lines}[form](sections)
     with opened(path) as file:
         return sum(bool(file.write(line.encode(errors="replace"))) for line in lines) - 1
 

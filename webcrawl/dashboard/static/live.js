@@ -1,8 +1,9 @@
-// Keeps the parts marked data-live up to date, and counts opened results. Pages work without it.
+// This script keeps the parts marked data-live up to date, and counts opened results.
+// Pages work without it.
 "use strict";
 
 const INTERVAL = 2000;
-const sources = new Map(); // the markup that each part was last given, by its id
+const sources = new Map(); // This maps each part's id to the markup that it was last given.
 
 async function load(address) {
   const response = await fetch(address, { headers: { "X-Live": "1" } });

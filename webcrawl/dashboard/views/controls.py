@@ -1,10 +1,11 @@
 """The page of controls, and the routes that change them."""
 
-from flask import Blueprint, abort, flash, g, jsonify, redirect, request
+from flask import Blueprint, abort, flash, jsonify, redirect, request
 from flask.typing import ResponseReturnValue
 
 from webcrawl.core.errors import UserError
-from webcrawl.dashboard.context import PageData, page, served, store, wants_json
+from webcrawl.dashboard.context import PageData, page, query, wants_json
+from webcrawl.frontier.contract import Store
 from webcrawl.frontier.controls import Controls
 from webcrawl.repository.stores import open_store
 from webcrawl.results import controls
@@ -17,7 +18,7 @@ _SHOWN = ("paused", "hosts", "patterns", "delays", "waiting_seeds")
 
 @page(routes, "/controls", "controls.html")
 def show_controls() -> PageData:
-    now = Controls.of(store())
+    now = Controls.of(query().store)
     return {name: getattr(now, name) for name in _SHOWN}
 
 
@@ -27,10 +28,10 @@ def act(action: str) -> ResponseReturnValue:
     given = request.get_json(silent=True) if request.is_json else request.form.to_dict()
     if not isinstance(given, dict):
         abort(400, "The body must be a JSON object, such as {}.")
-    g.store = open_store(served().job, served().settings, write=True)
-    fields, frontier = {name: _text(value) for name, value in given.items()}, store()
+    job, fields = query().job, {name: _text(value) for name, value in given.items()}
+    store = query().store = open_store(job, query().settings, write=True)
     try:
-        said = f"{_carry_out(action, fields)} {controls.when(served().job, frontier)}"
+        said = f"{_carry_out(store, action, fields)} {controls.when(job, store)}"
     except UserError as error:
         if wants_json():
             abort(400, str(error))
@@ -42,25 +43,25 @@ def act(action: str) -> ResponseReturnValue:
     return redirect(_way_back() + "#pause" * (action in ("pause", "resume")), 303)
 
 
-def _carry_out(action: str, fields: dict[str, str]) -> str:
+def _carry_out(store: Store, action: str, fields: dict[str, str]) -> str:
     match action:
         case "pause" | "resume":
-            return controls.pause(store(), paused=action == "pause")
+            return controls.pause(store) if action == "pause" else controls.resume(store)
         case "add":
-            return _add(fields.get("seeds", ""), trusted="found" not in fields)
+            return _add(store, fields.get("seeds", ""), trusted="found" not in fields)
         case "block" | "unblock":
             if not (what := fields.get("pattern") or fields.get("host")):
                 raise UserError("Give a `host` or a `pattern`.")
-            is_pattern = bool(fields.get("pattern"))
-            return controls.block(store(), what, is_pattern=is_pattern, blocked=action == "block")
+            change = controls.block if action == "block" else controls.unblock
+            return change(store, what, is_pattern=bool(fields.get("pattern")))
         case "delay" if "seconds" not in fields:
             raise UserError("`seconds` is missing. Give a number, or null for the usual delay.")
         case "delay":
-            return controls.delay(store(), fields.get("host", ""), fields.get("seconds", ""))
+            return controls.delay(store, fields.get("host", ""), fields.get("seconds", ""))
     return abort(404, f"There is no control called {action}.")
 
 
-def _add(text: str, *, trusted: bool) -> str:
+def _add(store: Store, text: str, *, trusted: bool) -> str:
     """Add the URLs in a text as seeds. Unlike the command, never read a line as a file's name."""
     seeds = Seeds()
     lines = (line.split() if "://" in line else [line.strip()] for line in text.splitlines())
@@ -68,7 +69,7 @@ def _add(text: str, *, trusted: bool) -> str:
     remark = f"Left out, as no URL: {', '.join(map(repr, map(without_passwords, others)))}."
     if others and not seeds.urls:
         raise UserError(remark)
-    return controls.add(store(), seeds, trusted=trusted) + f" {remark}" * bool(others)
+    return controls.add(store, seeds, trusted=trusted) + f" {remark}" * bool(others)
 
 
 def _text(value: object) -> str:

@@ -9,21 +9,18 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from webcrawl.dashboard.views.overview import current_status
-from webcrawl.results.status import Status
 
 routes = Blueprint("metrics", __name__)
 
 
 class _Job(Collector):
-    def __init__(self, status: Status) -> None:
-        self._status = status
-
     def collect(self) -> Iterator[Metric]:
-        status, tally = self._status, self._status.tally
+        status = current_status()
+        tally, archived = status.tally, status.catalogue.archive_size()
         yield _gauge("frontier_up", "Whether the frontier answers", tally is not None)
         yield _gauge("running", "Whether any worker is running", status.is_at_work)
         yield _gauge("paused", "Whether the controls have paused the crawl", status.controls.paused)
-        yield _gauge("archive_bytes", "The WARC files of this directory", status.archive_size)
+        yield _gauge("archive_bytes", "The WARC files of this directory", archived)
         yield _gauge("run", "The number of the latest run", status.run.number)
         yield _by("outcome", "urls", "The URLs of this directory", status.outcomes)
         if tally is None:
@@ -52,4 +49,4 @@ def _by(label: str, name: str, about: str, counts: Mapping[str, int]) -> Metric:
 
 @routes.get("/metrics")
 def metrics() -> Response:
-    return Response(generate_latest(_Job(current_status())), content_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(_Job()), content_type=CONTENT_TYPE_LATEST)

@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, request
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.core.terminal import counted, duration, moment
 from webcrawl.dashboard import charts
-from webcrawl.dashboard.context import PageData, catalogue, page, served, store_if_any
+from webcrawl.dashboard.context import PageData, page, query, store_if_any
 from webcrawl.dashboard.formatting import seconds
 from webcrawl.dashboard.views.hosts import all_hosts, held_hosts
 from webcrawl.dashboard.views.reports import report_rows
@@ -24,15 +24,15 @@ _FEW_HOSTS, _MANY_HOSTS = 100, 2000
 
 
 def current_status() -> Status:
-    job, store = served().job, store_if_any()
+    job, store = query().job, store_if_any()
     held = held_hosts().value or () if store and store.tally().hosts > _MANY_HOSTS else None
-    return read_status(job, catalogue(), store, running=job.is_running(), held=held)
+    return read_status(job, query().catalogue, store, running=job.is_running(), held=held)
 
 
 @page(routes, "/", "overview.html")
 def overview() -> PageData:
     status, timeline = current_status(), _timeline()
-    outcomes, (scored, on_topic) = status.outcomes, status.harvest
+    outcomes, (scored, on_topic) = status.outcomes, status.catalogue.harvest()
     kept = outcomes.get(Outcome.STORED, 0) + outcomes.get(Outcome.DUPLICATE, 0)
     needs_start = _state(status) != "complete" and not status.is_at_work
     return {
@@ -40,10 +40,10 @@ def overview() -> PageData:
         "state": _state(status),
         "headline": headline(status),
         "why": list(_why(status)),
-        "start_with": Commands(status.job, status.manifest).resume() if needs_start else None,
-        "pages": status.tally.pages if status.tally else catalogue().pages_fetched(),
+        "start_with": Commands(status.job).resume() if needs_start else None,
+        "pages": status.tally.pages if status.tally else query().catalogue.pages_fetched(),
         "bytes": status.tally.size if status.tally else timeline[-1]["bytes"] if timeline else 0,
-        "archive_bytes": status.archive_size,
+        "archive_bytes": status.catalogue.archive_size(),
         "seconds": status.seconds,
         "queued": status.queued if status.tally else None,
         "hosts": status.tally.hosts if status.tally else None,
@@ -116,7 +116,7 @@ def _freshness(status: Status) -> float | None:
 
 def _timeline() -> list[Row]:
     """Return the running totals of pages and bytes over time, starting at zero."""
-    steps, rows = catalogue().timeline(), list[Row]()
+    steps, rows = query().catalogue.timeline(), list[Row]()
     if steps:
         rows.append({"time": f"{steps[0]['since'][:19]}Z", **dict.fromkeys(_UNITS, 0)})
     for step in steps:

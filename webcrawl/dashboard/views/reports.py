@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 from flask import Blueprint, Response, abort, request, send_file
 
 from webcrawl.dashboard import charts
-from webcrawl.dashboard.context import PageData, Served, catalogue, page, served
+from webcrawl.dashboard.context import PageData, page, query, tasks
 from webcrawl.dashboard.tables import paged
 from webcrawl.dashboard.tasks import Result
 from webcrawl.repository.catalogue import Row
@@ -28,33 +28,32 @@ _INTERVAL = 10.0
 _PICTURES = {"graph": charts.degrees, "orders": charts.orders, "host-graph": charts.host_graph}
 
 
-class Made(NamedTuple):
+class Finished(NamedTuple):
     """A finished report. The file at `path` has all its rows."""
 
     rows: list[Row]
     remarks: list[str]
     path: Path
-    pictures: list[bytes]  # for the light theme, and for the dark one
+    pictures: list[bytes]  # The first is for the light theme, and the second for the dark one.
 
 
 def report_rows(name: str) -> Result:
     if name not in REPORTS:
         abort(404, f"There is no report called {name}.")
-    tasks = served().tasks
-    return tasks.result(f"report {name}", _version(name), partial(_make, served(), name), _INTERVAL)
+    return tasks().result(f"report {name}", _version(name), partial(_make, name), _INTERVAL)
 
 
 def _version(name: str) -> object:
     minute = REPORTS[name].depends_on_time and time.time() // 60
-    return catalogue().last_visit(), catalogue().progress()[1], minute
+    return query().catalogue.last_visit(), query().catalogue.progress()[1], minute
 
 
-def _make(target: Served, name: str) -> Made:
-    target.job.reports_dir.mkdir(exist_ok=True)
-    path = (target.job.reports_dir / f"{name}.json").resolve()
+def _make(name: str) -> Finished:
+    query().job.reports_dir.mkdir(exist_ok=True)
+    path = (query().job.reports_dir / f"{name}.json").resolve()
     draft = path.with_suffix(f".{os.getpid()}")
     try:
-        remarks = target.tasks.in_process(report=name, output=str(draft))
+        remarks = tasks().in_process(report=name, output=str(draft))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -62,7 +61,7 @@ def _make(target: Served, name: str) -> Made:
     rows = list(islice(_rows_in(path), _MOST_ROWS))
     themes = (False, True) if rows and name in _PICTURES else ()
     pictures = [charts.svg(_PICTURES[name], rows, dark=dark, size=(8, 4.2)) for dark in themes]
-    return Made(rows, remarks, path, pictures)
+    return Finished(rows, remarks, path, pictures)
 
 
 def _rows_in(path: Path) -> Iterator[Row]:
@@ -70,17 +69,16 @@ def _rows_in(path: Path) -> Iterator[Row]:
         yield from (json.loads(line.rstrip(",\n")) for line in file if line.startswith("{"))
 
 
-def _ready(name: str) -> Made:
+def _ready(name: str) -> Finished:
     if (result := report_rows(name)).value is None:
         abort(409, result.error or "This report is still being made. Try again in a moment.")
-    return cast(Made, result.value)
+    return cast(Finished, result.value)
 
 
 @page(routes, "/reports", "reports.html")
 def reports() -> PageData:
-    return {
-        "groups": {title: {n: REPORTS[n].about for n in group} for title, group in GROUPS.items()}
-    }
+    groups = {title: {n: REPORTS[n].about for n in group} for title, group in GROUPS.items()}
+    return {"groups": groups}
 
 
 @page(routes, "/reports/<name>", "report.html")

@@ -6,7 +6,7 @@ from flask import Blueprint, abort, g, jsonify, request
 from flask.typing import ResponseReturnValue
 
 from webcrawl.core.errors import UserError
-from webcrawl.dashboard.context import PageData, catalogue, page, served
+from webcrawl.dashboard.context import PageData, page, query, tasks
 from webcrawl.dashboard.tables import page_number
 from webcrawl.dashboard.tasks import Result
 from webcrawl.fetch.search_engine import SearchEngine
@@ -28,30 +28,29 @@ def index_so_far() -> Index | None:
     """Return the index as it is, or None until it is built. Another process updates it."""
     if "index" not in g:
         _indexing()
-        g.index = Index.as_it_is(served().job, catalogue())
+        g.index = Index.as_it_is(query().job, query().catalogue)
     return cast(Index | None, g.index)
 
 
 def _indexing() -> Result:
-    tasks = served().tasks
-    return tasks.result("index", catalogue().last_visit(), tasks.in_process, _INTERVAL)
+    return tasks().result("index", query().catalogue.last_visit(), tasks().in_process, _INTERVAL)
 
 
 def _tuning() -> Tuning:
-    return Tuning.from_settings(served().job.manifest().settings | dict(served().settings))
+    return Tuning.from_settings(query().job.manifest().settings | dict(query().settings))
 
 
 @page(routes, "/search", "search.html")
 def search() -> PageData:
-    query, number = request.args.get("q", "").strip(), page_number(_MOST_PAGES)
+    words, number = request.args.get("q", "").strip(), page_number(_MOST_PAGES)
     index, skip = index_so_far(), (number - 1) * _PER_PAGE
     if index is None and (error := _indexing().error):
         raise UserError(error)
-    rows, total = find(index, query, _PER_PAGE, skip) if index and query else ([], 0)
+    rows, total = find(index, words, _PER_PAGE, skip) if index and words else ([], 0)
     return {
-        "q": query,
+        "q": words,
         "pending": index is None,
-        "is_behind": bool(index and index.state.is_behind(catalogue())),
+        "is_behind": bool(index and index.state.is_behind(query().catalogue)),
         "results": [row | {"pieces": split_at(row["snippet"], row["highlights"])} for row in rows],
         "total": total,
         "page": number,
@@ -63,20 +62,20 @@ def search() -> PageData:
 @page(routes, "/search/web", "web.html")
 def web() -> PageData:
     """Show SearXNG's results, which load separately so that ours need not wait for them."""
-    query, tuning = request.args.get("q", "").strip(), _tuning()
-    if not (tuning.searxng_url and query):
+    words, tuning = request.args.get("q", "").strip(), _tuning()
+    if not (tuning.searxng_url and words):
         abort(404, "This needs a query, and a dashboard that was given WEBCRAWL_SEARXNG_URL.")
     engine = SearchEngine(tuning.searxng_url, {"User-Agent": tuning.user_agent}, tuning.ca_file)
     try:
-        found, problem = engine.first_page(query)[:_PER_PAGE], None
+        found, problem = engine.first_page(words)[:_PER_PAGE], None
     except UserError as error:
         found, problem = [], str(error)
     rows = [row | {"is_known": _is_fetched(row["url"])} for row in found]
-    return {"q": query, "results": rows, "problem": problem}
+    return {"q": words, "results": rows, "problem": problem}
 
 
 def _is_fetched(url: str) -> bool:
-    state = catalogue().state(canonical_key(url))
+    state = query().catalogue.state(canonical_key(url))
     return bool(state and state["visit"])
 
 
@@ -85,11 +84,11 @@ def visit() -> ResponseReturnValue:
     given = request.get_json(silent=True)
     url = try_resolve(str(given.get("url"))) if isinstance(given, dict) else None
     key, index = canonical_key(url) if url else "", index_so_far()
-    if not (url and (catalogue().state(key) or (index and index.state.anchors(key)))):
+    if not (url and (query().catalogue.state(key) or (index and index.state.anchors(key)))):
         abort(404, "That URL is not in the job.")
-    return jsonify(url=url, visits=clicks.count_click(served().job, url))
+    return jsonify(url=url, visits=clicks.count_click(query().job, url))
 
 
 @page(routes, "/visited", "visited.html")
 def visited() -> PageData:
-    return {"sites": clicks.visited_sites(served().job)}
+    return {"sites": clicks.visited_sites(query().job)}

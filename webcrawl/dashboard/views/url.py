@@ -2,14 +2,13 @@
 
 from flask import Blueprint, request
 
-from webcrawl.dashboard.context import PageData, catalogue, page, served, store_if_any
+from webcrawl.dashboard.context import PageData, page, query, store_if_any
 from webcrawl.dashboard.views.search import index_so_far
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
 from webcrawl.results.commands import Commands
-from webcrawl.results.explain import explain
+from webcrawl.results.explain import Explanation
 from webcrawl.results.reports.changes import diff_of, lines_of
-from webcrawl.results.story import details_of
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds
 
@@ -19,6 +18,7 @@ _MOST_LINKS = 200
 _MOST_TEXT = 100_000
 _MOST_LINES_COMPARED = 800
 _QUEUE_SEARCHED = 20_000
+_SHOWN_APART = ("visit", "original of", "title")  # The page has other places for these details.
 _OF_A_VISIT = ("id", "fetched_at", "run", "change", "outcome", "status", "reason")
 
 
@@ -27,34 +27,31 @@ def url() -> PageData:
     asked, seeds = request.args.get("url", "").strip(), Seeds()
     if not seeds.add(asked):
         return {"asked": asked, "url": None}
-    job, address = served().job, seeds.urls[0]
-    story = explain(address, catalogue(), store_if_any(), _MOST_LINKS, _QUEUE_SEARCHED)
-    versions = [visit for visit in story.visits if visit["text"] or visit["title"]]
-    shown = _chosen(versions, story.state.get("visit") if story.state else None)
+    job, address = query().job, seeds.urls[0]
+    found = Explanation(address, query().catalogue, store_if_any(), _MOST_LINKS, _QUEUE_SEARCHED)
+    versions = [visit for visit in found.visits if visit["text"] or visit["title"]]
+    shown = _chosen(versions, found.state.get("visit") if found.state else None)
     before = versions[versions.index(shown) - 1] if shown and shown is not versions[0] else None
+    details = [pair for pair in found.details(Commands(job)) if pair != ("key", address)]
     index, outward = index_so_far(), list(links(shown["links"])) if shown else []
     return {
         "asked": asked,
         "url": address,
         "host": host_of(address),
-        "is_known": bool(story.state or story.visits),
+        "is_known": bool(found.state or found.visits),
         "title": shown and shown["title"],
-        "facts": [
-            (n, v)
-            for n, v in details_of(story, Commands(job, job.manifest()))
-            if v and n not in ("visit", "original of", "title") and (n, v) != ("key", address)
-        ],
+        "facts": [(n, v) for n, v in details if v and n not in _SHOWN_APART],
         "version": shown and shown["id"],
         "text": shown and (shown["text"] or "")[:_MOST_TEXT],
         "diff": _diff(before, shown) if before and shown else None,
         "visits": [
             {name: visit[name] for name in _OF_A_VISIT} | {"is_version": visit in versions}
-            for visit in reversed(story.visits)
+            for visit in reversed(found.visits)
         ],
-        "duplicates": story.duplicates,
+        "duplicates": found.duplicates,
         "links_out": [{"url": link.url, "text": link.text} for link in outward[:_MOST_LINKS]],
         "links_out_total": len(outward),
-        "links_in": index.sources(story.key, _MOST_LINKS) if index else None,
+        "links_in": index.sources(found.key, _MOST_LINKS) if index else None,
     }
 
 

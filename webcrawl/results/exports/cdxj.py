@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-from webcrawl.core.containers import batches
 from webcrawl.core.database import Database, scratch_database
 from webcrawl.core.outcomes import Role
 from webcrawl.repository.bodies import fields_of
@@ -25,11 +24,10 @@ _UNESCAPED = "!\"$&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 def write_cdxj(selection: Selection, path: Path | None) -> int:
     lines = (index_line(v, fields_of(v, selection.job)["WARC-Type"]) for v in archived(selection))
-    with opened(path) as file, scratch_database() as db:
+    with opened(path) as file, scratch_database() as db, db.transaction():
         db.execute("CREATE TABLE lines (line TEXT)")
-        for batch in batches(lines):
-            with db.transaction():
-                db.insert("lines", [(line,) for line in batch])
+        for line in lines:
+            db.execute("INSERT INTO lines VALUES (?)", line)
         file.writelines(sorted_lines(db))
         return int(db.value("SELECT count(*) FROM lines"))
 

@@ -1,9 +1,8 @@
-"""The formats with a file for each page: its main content as Markdown, or its body as it came."""
+"""The formats with a file for each page: its main content as Markdown, or its original body."""
 
 import json
 import mimetypes
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -21,45 +20,31 @@ from webcrawl.results.output import writing
 from webcrawl.urls.resolve import target_of
 
 _FRONT_MATTER = ("url", "title", "language", "content_type", "fetched_at")
+_OK = range(200, 300)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-
-_File = tuple[str, bytes] | None  # a file's ending and content, or None for a page without one
 
 
 def write_markdown(selection: Selection, path: Path) -> int:
-    return _write_each(selection, path, _markdown_file)
+    """Write a file with front matter for each page that has text."""
+    with writing(path):
+        folder = Folder(path)
+        for row in selection.rows_with(lambda row: row.get("text")):
+            visit = selection.catalogue.visit(row["visit"])
+            lines = (f"{n}: {json.dumps(visit[n], ensure_ascii=False)}\n" for n in _FRONT_MATTER)
+            head = _CONTROLS.sub("", "".join(lines)).replace("<", r"\u003c")
+            text = f"---\n{head}---\n\n{markdown_of(visit, selection.job, selection.catalogue)}\n"
+            folder.write(row["url"], ".md", text.encode(errors="replace"))
+    return folder.files
 
 
 def write_files(selection: Selection, path: Path) -> int:
-    return _write_each(selection, path, _original_file)
-
-
-def _write_each(selection: Selection, path: Path, make: Callable[[Row, Selection], _File]) -> int:
+    """Write the body of each archived response that was a success."""
     with writing(path):
-        folder, count = Folder(path), 0
-        for row in selection.rows():
-            if file := make(row, selection):
-                folder.write(row["url"], *file)
-                count += 1
-            else:
-                selection.skipped += 1
-    return count
-
-
-def _markdown_file(row: Row, selection: Selection) -> _File:
-    if not row.get("text"):
-        return None
-    visit = selection.catalogue.visit(row["visit"])
-    lines = (f"{name}: {json.dumps(visit[name], ensure_ascii=False)}\n" for name in _FRONT_MATTER)
-    head = _CONTROLS.sub("", "".join(lines)).replace("<", r"\u003c")
-    body = markdown_of(visit, selection.job, selection.catalogue)
-    return ".md", f"---\n{head}---\n\n{body}\n".encode(errors="replace")
-
-
-def _original_file(row: Row, selection: Selection) -> _File:
-    if not (row.get("warc_file") and 200 <= row["status"] < 300):
-        return None
-    return _ending(row), response_of(row, selection.job, selection.catalogue, LARGEST_BODY)[1]
+        folder = Folder(path)
+        for row in selection.rows_with(lambda row: row.get("warc_file") and row["status"] in _OK):
+            body = response_of(row, selection.job, selection.catalogue, LARGEST_BODY)[1]
+            folder.write(row["url"], _ending(row), body)
+    return folder.files
 
 
 def markdown_of(visit: Row, job: Job, catalogue: Catalogue) -> str:

@@ -13,10 +13,10 @@ _MISLEADING_ENDINGS = ("gz", "bz2", "xz", "zst", "zip", "md", "warc", "html", "x
 class Format(NamedTuple):
     """A format. Its writer is imported only when it runs, because some are slow to import."""
 
-    writer: str  # the name of a function in this package
-    unit: str = "page"  # what the writer counts
-    needs: str = ""  # "file" or "folder", if the format cannot go to standard output
-    lacks: str = "content"  # what a URL that the writer skips does not have
+    writer: str  # This names a function in this package.
+    unit: str = "page"  # The writer returns a count of these.
+    needs: str = ""  # This is "file" or "folder" if the format cannot go to standard output.
+    lacks: str = "content"  # The writer skips a URL that does not have this.
 
     def write(self, selection: Selection, path: Path | None) -> int:
         """Write the selection to a path or to standard output, and return the number of units."""

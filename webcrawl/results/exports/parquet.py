@@ -10,7 +10,7 @@ from webcrawl.repository.page import JSON_FIELDS, TYPES, exported
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
 
-_GROUP_SIZE = 16 * 1024**2  # the size of a group of rows, roughly in characters
+_GROUP_SIZE = 16 * 1024**2  # A group of rows holds about this many characters.
 _TYPES = {bool: "bool", int: "int32", float: "float64"}
 
 

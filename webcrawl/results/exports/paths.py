@@ -9,21 +9,24 @@ from webcrawl.core.errors import UserError
 from webcrawl.urls.resolve import authority_of, target_of
 
 _UNSAFE = re.compile(r"[^\w.~+,=@() -]|^[.\s-]|[.\s]$")
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # the names that Windows reserves
-_LONGEST_NAME = 100  # in bytes
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # Windows reserves these.
+_LONGEST_NAME = 100  # This is counted in bytes.
 _DEEPEST = 20
 
 
 class Folder:
+    """A folder of exported files, which counts them in `files`."""
+
     def __init__(self, path: Path) -> None:
         """Create the folder. It must be empty, so nothing is overwritten and no link followed."""
-        self._path = path
+        self._path, self.files = path, 0
         if path.is_file() or (path.is_dir() and any(path.iterdir())):
             raise UserError(f"{path} is not an empty folder. Name a new one, or empty it.")
         path.mkdir(parents=True, exist_ok=True)
 
     def write(self, url: str, ending: str, content: bytes) -> None:
         """Write a URL's file. If its name or its folder's is taken, a hash sets it apart."""
+        self.files += 1
         path, _, query = target_of(url).partition("?")
         *folders, last = (unquote(part) for part in path.split("/")[1:])
         host = self._path / _safe(authority_of(url))

@@ -1,7 +1,7 @@
 """The part of a job that an export takes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from webcrawl.policy.admission import type_wanted
@@ -30,21 +30,30 @@ class Filters:
             and type_wanted(self.types, row.get("content_type"))
             and (not self.pattern or re.search(self.pattern, row["url"]) is not None)
             and (not self.languages or row.get("language") in self.languages)
-            and self.min_length
-            <= length
-            <= (length if self.max_length is None else self.max_length)
+            and length >= self.min_length
+            and (self.max_length is None or length <= self.max_length)
             and (self.min_relevance is None or (relevance or 0) >= self.min_relevance)
         )
 
 
 @dataclass
 class Selection:
+    """What a format's writer is given. With `at`, the job is exported as it was at that time."""
+
     job: Job
     catalogue: Catalogue
-    states: Iterator[Row]  # the states of the URLs, not yet filtered
+    states: Iterator[Row]  # These states of URLs have not been filtered yet.
     filters: Filters
     at: str | None = None
-    skipped: int = 0  # the number of URLs that the format could not hold
+    skipped: int = 0  # The format could not hold this many URLs.
 
     def rows(self) -> Iterator[Row]:
         return self.states if self.filters == Filters() else filter(self.filters.admit, self.states)
+
+    def rows_with(self, fits: Callable[[Row], object]) -> Iterator[Row]:
+        """Yield the rows that fit a format, and count the others as skipped."""
+        for row in self.rows():
+            if fits(row):
+                yield row
+            else:
+                self.skipped += 1

@@ -14,12 +14,13 @@ from webcrawl.urls.resolve import origin_of
 
 _LONGEST_URL = 2047
 _IN_A_URL = "!$%&'()*+,/:;=?@"
-_FRAME = 200  # the bytes that are left for the XML around the entries
+_FRAME = 200  # This many bytes are left for the XML around the entries.
 
 
 def write_sitemap(selection: Selection, path: Path | None) -> int:
     """Write a sitemap, or an index whose parts are to be published at the first page's origin."""
-    urls = _listable(selection)
+    rows = selection.rows_with(lambda row: len(_written(row["url"])) <= _LONGEST_URL)
+    urls = (row["url"] for row in rows)
     home = list(islice(urls, 1))
     parts = _parts(f"<url><loc>{_written(url)}</loc></url>\n" for url in chain(home, urls))
     first, second = next(parts, []), next(parts, None)
@@ -34,14 +35,6 @@ def write_sitemap(selection: Selection, path: Path | None) -> int:
         index.append(f"<sitemap><loc>{_written(url)}</loc></sitemap>\n")
     _write(path, "sitemapindex", index)
     return count
-
-
-def _listable(selection: Selection) -> Iterator[str]:
-    for row in selection.rows():
-        if len(_written(row["url"])) <= _LONGEST_URL:
-            yield row["url"]
-        else:
-            selection.skipped += 1
 
 
 def _written(url: str) -> str:

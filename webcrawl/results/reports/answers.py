@@ -27,8 +27,8 @@ _TURNED_AWAY = (401, 403, 429, 999)
 class Route(NamedTuple):
     """The redirects that a URL leads through."""
 
-    urls: list[str]  # the targets, in order
-    end: str  # the key of the last URL
+    urls: list[str]  # These are the targets, in order.
+    end: str  # This is the key of the last URL.
     is_loop: bool
 
 
@@ -37,7 +37,7 @@ class Answers:
         self._catalogue = catalogue
         self.redirects: dict[str, Row] = {}
         self.errors: dict[str, Row] = {row["key"]: row for row in catalogue.select(_NEVER_REACHED)}
-        self.unverified = 0  # the number of outside links whose servers refused a crawler
+        self.unverified = 0  # The servers of this many outside links refused a crawler.
         for row in catalogue.select(_LAST):
             if row["reason"] == Reason.REDIRECT_LOOP:
                 [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])

@@ -8,7 +8,6 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.results.pages import present_links, present_listings
 from webcrawl.results.query import Query
 from webcrawl.results.reports.answers import Answers
-from webcrawl.results.tables import Section
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
 
@@ -19,7 +18,7 @@ _REFUSED = "FROM urls WHERE outcome = 'refused' AND role IN ('page', 'asset')"
 def seeds(query: Query) -> None:
     answers = Answers(query.catalogue)
     rows = [_seed(url, answers) for url in query.job.manifest().seeds]
-    query.write(Section(("state", "status", "reason", "url", "moved_to"), rows))
+    query.write(("state", "status", "reason", "url", "moved_to"), rows)
     states = Counter(row["state"] for row in rows).most_common()
     query.say(f"{counted(len(rows), 'seed')}: {', '.join(f'{n:,} {s}' for s, n in states)}.")
 
@@ -55,9 +54,7 @@ def redirects(query: Query) -> None:
         ends = {"ends": end.get("outcome"), "final_status": end.get("status")}
         rows.append({**start, **ends, "url": first["url"], "chain": tuple(route.urls)})
     rows.sort(key=lambda row: (not row["loop"], -row["hops"], row["url"]))
-    query.write(
-        Section(("hops", "loop", "status", "ends", "final_status", "url"), rows, block="chain")
-    )
+    query.write(("hops", "loop", "status", "ends", "final_status", "url"), rows, block="chain")
     loops = sum(row["loop"] for row in rows)
     query.say(f"{counted(len(rows), 'redirect')}, of which {loops:,} never end.")
 
@@ -80,7 +77,7 @@ def orphans(query: Query) -> None:
     for key, (url, sitemap) in sorted(unreached.items()):
         state = catalogue.state(key) or {"outcome": Outcome.QUEUED.value, "status": None}
         rows.append({n: state[n] for n in ("outcome", "status")} | {"url": url, "sitemap": sitemap})
-    query.write(Section(("outcome", "status", "url", "sitemap"), rows))
+    query.write(("outcome", "status", "url", "sitemap"), rows)
     query.say(f"{counted(len(rows), 'orphan')}.")
     query.warn_if_incomplete("the crawl is incomplete, so their links may be still to come.")
 
@@ -91,11 +88,11 @@ def refused(query: Query, reason: str | None) -> None:
         sql = f"SELECT count(*) AS urls, reason, min(url) AS example {_REFUSED} GROUP BY reason"
         counts = query.catalogue.select(f"{sql} ORDER BY urls DESC, reason")
         rows = (row | {"meaning": Reason(row["reason"]).meaning} for row in counts)
-        query.write(Section(("urls", "reason", "meaning", "example"), rows))
+        query.write(("urls", "reason", "meaning", "example"), rows)
     else:
         sql = f"SELECT reason, url, parent, detail {_REFUSED} AND coalesce(reason = ?, 1)"
         urls = query.catalogue.select(f"{sql} ORDER BY reason, key", reason)
-        query.write(Section(("reason", "url", "parent", "detail"), urls))
+        query.write(("reason", "url", "parent", "detail"), urls)
     query.say(f"{counted(query.catalogue.outcomes().get('refused', 0), 'page')} refused in all.")
 
 
@@ -116,5 +113,5 @@ def hosts(query: Query) -> None:
         waiting = {"queued": state.queued if state else 0, "held": (state and state.hold) or None}
         rows.append({"host": host, **totals, **waiting})
     rows.sort(key=lambda row: (-row["stored"], -row["refused"], row["host"]))
-    query.write(Section(list(rows[0]) if rows else ["host"], rows))
+    query.write(list(rows[0]) if rows else ["host"], rows)
     query.say(f"{counted(len(rows), 'host')}.")

@@ -20,9 +20,8 @@ from webcrawl.results.query import Query
 from webcrawl.results.reports.answers import Answers
 from webcrawl.results.reports.fragments import Fragments
 from webcrawl.results.status import Status
-from webcrawl.results.tables import Section
 
-_BROKEN, _INCOMPLETE = 1, 3  # the exit statuses of --fail
+_BROKEN, _INCOMPLETE = 1, 3  # These are the exit statuses of --fail.
 _STYLES = """
     SELECT visits.* FROM urls JOIN visits ON visits.id = visit
     WHERE content_type = ? AND warc_file NOT NULL AND status = 200
@@ -46,7 +45,7 @@ def report(
     status, answers = query.status(), Answers(query.catalogue)
     found = list(_broken_links(query, answers, fragments=fragments))
     rows = [row for row in found if not any(one.search(row["url"]) for one in patterns)]
-    query.write(Section(("problem", "status", "url"), rows, block="linked_from"))
+    query.write(("problem", "status", "url"), rows, block="linked_from")
 
     ignored = f", and {len(found) - len(rows):,} ignored" if len(found) > len(rows) else ""
     cause = _why_incomplete(status)
@@ -119,7 +118,7 @@ def _why_incomplete(status: Status) -> str | None:
         return "other workers hold some of the pages, so merge their directories"
     if not status.outcomes.keys() & {"stored", "noindex"}:
         return "no page could be fetched"
-    if flaw := next((reason for reason in _LINKS_LOST if reason in status.flaws), None):
+    if flaw := next(filter(status.catalogue.flaws().get, _LINKS_LOST), None):
         return f"some pages were not read whole ({flaw})"
     cut = next((reason for reason in _CUT_SHORT if reason in status.refusals), None)
     return cut and f"some URLs were refused ({cut})"

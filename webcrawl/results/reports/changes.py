@@ -11,10 +11,9 @@ from webcrawl.core.outcomes import Change
 from webcrawl.core.terminal import counted
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.results.query import Query
-from webcrawl.results.tables import Section
 
 _SHOWN = ("url", "fetched_at", "status", "outcome", "location", "title")
-_CONTEXT = 80  # the characters that are shown on each side of an edit
+_CONTEXT = 80  # This many characters are shown on each side of an edit.
 _EVENTS = """
     SELECT id, key, url, change, fetched_at, status, outcome, location, title FROM visits
     WHERE role = 'page' AND change != 'unchanged' AND (fetched_at >= ? OR run = ?)
@@ -35,7 +34,7 @@ def report(query: Query, since: str | None, diff: bool) -> None:
             yield row
 
     columns = ("change", "fetched_at", "status", "outcome", "url", "title")
-    query.write(Section(columns, rows(), block="diff" if diff else ""))
+    query.write(columns, rows(), block="diff" if diff else "")
     run = query.catalogue.latest_run()[0]
     period = f"Since {since[:19]}Z" if since else f"In run {run}"
     query.say(f"{period}: {', '.join(f'{n:,} {change}' for change, n in counts.items())}.")

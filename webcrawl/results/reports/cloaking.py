@@ -155,7 +155,7 @@ class _Check:
 
     async def _view(self, url: str, agent: str) -> _View:
         head = (exchange := await self._fetch(url, agent)).head
-        if head.status >= 400:  # To turn a visitor away is not to deceive it.
+        if head.status >= 400:  # Refusing one user agent is not cloaking.
             raise _SkippedError(f"it answered {head.status}")
         content = unpack(exchange.body, head.tokens("content-encoding"), MAX_TEXT_SIZE)[0]
         document = read(url, head, content)

@@ -11,7 +11,6 @@ from webcrawl.policy.duplicates.passages import shared_passages
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.query import Query
-from webcrawl.results.tables import Section
 from webcrawl.urls.canonical import canonical_key
 
 _COPIES = """
@@ -26,7 +25,7 @@ def report(query: Query, pair: tuple[str, str] | None) -> None:
         _report_passages(query, list(map(whole_url, pair)))
         return
     columns = ("cluster_size", "similarity", "reason", "url", "duplicate_of")
-    query.write(Section(columns, _clusters(query.catalogue)))
+    query.write(columns, _clusters(query.catalogue))
     query.say(f"{counted(query.catalogue.outcomes().get('duplicate', 0), 'duplicate')}.")
 
 
@@ -36,7 +35,7 @@ def _clusters(catalogue: Catalogue) -> Iterator[Row]:
         [record] = next(catalogue.tuples(_SIGNATURE, canonical_key(original)), [None])
         size = 1 + catalogue.count_duplicates(original)
         for copy in members:
-            similarity = copy["similarity"]  # This must do if another worker has the original.
+            similarity = copy["similarity"]  # This is used if another worker has the original.
             if record and copy["signature"]:
                 ours = Original.decode(copy["signature"]).signature
                 similarity = Original.decode(record).signature.similarity(ours)
@@ -50,7 +49,7 @@ def _report_passages(query: Query, urls: list[str]) -> None:
     for found in shared_passages(one, other):
         places = {"at": found.start, "at_other": found.other_start}
         rows.append({"words": found.words, **places, "passage": one[found.start : found.end]})
-    query.write(Section(("words", "at", "at_other"), rows, block="passage"))
+    query.write(("words", "at", "at_other"), rows, block="passage")
     size = sum(len(row["passage"]) for row in rows)
     first, second = (min(size / len(text), 1.0) for text in (one, other))
     shares = f"{first:.0%} of the first text and {second:.0%} of the second"

@@ -9,7 +9,6 @@ from webcrawl.documents.read import reparse
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.pages import archived_html
 from webcrawl.results.query import Query
-from webcrawl.results.tables import Section
 from webcrawl.urls.resolve import origin_of
 
 _MAY_HAVE_FORM = re.compile(rb"<\0?f\0?o\0?r\0?m", re.IGNORECASE)  # It matches UTF-16 too.
@@ -19,7 +18,7 @@ def report(query: Query, everything: bool) -> None:
     found = _forms(query)
     searchable = [row for row in found if row["purpose"] == "search"]
     columns = ("purpose", "method", "action", "fields", "pages", "url")
-    query.write(Section(columns, found if everything else searchable))
+    query.write(columns, found if everything else searchable)
     query.say(f"Searchable: {len(searchable):,} of {counted(len(found), 'form')}.")
 
 

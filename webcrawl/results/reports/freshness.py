@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 
 from webcrawl.core.errors import UserError
@@ -16,9 +15,7 @@ from webcrawl.policy.entry import Entry
 from webcrawl.policy.revisits import poisson
 from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Row
-from webcrawl.repository.stores import open_store
 from webcrawl.results.query import Query
-from webcrawl.results.tables import Section
 from webcrawl.worker.revisits.timetable import Survey
 
 _HOUR = 3600
@@ -28,18 +25,14 @@ _HOUR = 3600
 class Totals:
     """Counts and sums over the revisit schedule."""
 
-    everything: Survey = field(default_factory=Survey)  # all that is revisited
-    live: Survey = field(default_factory=Survey)  # the pages whose freshness counts
-    revisited: int = 0  # the live pages that have had a conclusive revisit
+    everything: Survey = field(default_factory=Survey)  # This counts all that is revisited.
+    live: Survey = field(default_factory=Survey)  # Only these pages count for freshness.
+    revisited: int = 0  # This many live pages have had a conclusive revisit.
     due: int = 0
     # These are sums over the live pages, weighted by their importance.
     weight: float = 0.0
     freshness: float = 0.0
     age: float = 0.0
-
-    @property
-    def pages(self) -> int:
-        return self.live.kinds.total()
 
     def add(self, entry: Entry, policy: Policy, now: float, due: float) -> None:
         self.everything.add(entry, policy)
@@ -59,14 +52,13 @@ def report(query: Query, target: float) -> None:
         raise UserError("--target needs a number between 0 and 1.")
     tuning = Tuning.from_settings(job.manifest().in_force | with_one_aim(dict(query.settings)))
     tuning.check_intervals()
-    with closing(open_store(job, query.settings)) as store:
-        totals = _add_up(store, Policy.of(tuning), query.meter)
-    if not totals.pages:
+    totals = _add_up(query.store, Policy.of(tuning), query.meter)
+    if not (pages := totals.live.kinds.total()):
         raise UserError(f"The job {job.path} has no live pages that a refresh would revisit.")
     rows = list(_cases(totals, tuning, target))
-    query.write(Section(list(rows[0]), rows))
-    query.say(f"{counted(totals.pages, 'live page')}, of which {totals.due:,} are due.")
-    if guessed := totals.pages - totals.revisited:
+    query.write(list(rows[0]), rows)
+    query.say(f"{counted(pages, 'live page')}, of which {totals.due:,} are due.")
+    if guessed := pages - totals.revisited:
         query.say(f"The rates of {guessed:,} are guesses, until a revisit has a verdict.")
     if rows[-1]["freshness"] < target:
         query.say(f"A freshness of {target:g} is out of reach: lower WEBCRAWL_MIN_INTERVAL.")

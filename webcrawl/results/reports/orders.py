@@ -24,12 +24,11 @@ from webcrawl.results.link_graph import Graph, link_graph
 from webcrawl.results.plots import check_name, plot_by_pages
 from webcrawl.results.query import Query
 from webcrawl.results.reports.replay import Edge, Replay, Web
-from webcrawl.results.tables import Section
 from webcrawl.urls.canonical import canonical_key
 
 IDEAL = "(ideal)"
 
-_MARKS = (5, 10, 20, 50)  # per cent of the pages
+_MARKS = (5, 10, 20, 50)  # The orders are compared at these percentages of the pages.
 
 
 def report(query: Query, plot: Path | None) -> None:
@@ -39,7 +38,7 @@ def report(query: Query, plot: Path | None) -> None:
         raise UserError(f"The job {query.job.path} has no pages yet. Crawl some, and try again.")
     collected = _curves(graph, query)
     rows = list(_compared(collected))
-    query.write(Section(list(rows[0]), rows))
+    query.write(list(rows[0]), rows)
     plot_by_pages(plot, "share of PageRank collected", {"": collected})
     pages = counted(len(graph.names), "page")
     query.say(f"The share of PageRank collected, of {pages}. Plot: {plot}")

@@ -1,6 +1,7 @@
 """The report that ranks a job's pages or hosts by PageRank, degree and HITS."""
 
 from collections.abc import Container, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.results.link_graph import Graph, link_graph
 from webcrawl.results.query import Query
 from webcrawl.results.reports.registry import MEASURES
-from webcrawl.results.tables import Section
 
 _TOP_OF_A_TABLE = 20
 
@@ -29,7 +29,7 @@ def report(query: Query, hosts: bool, by: str, top: int | None) -> None:
     name = "host" if hosts else "url"
     columns = [*MEASURES, *(["suspect"] if suspects is not None else []), name]
     top = top or (_TOP_OF_A_TABLE if query.form == "table" else None)
-    query.write(Section(columns, _ranks(graph, name, by, query.meter, suspects)), top=top)
+    query.write(columns, islice(_ranks(graph, name, by, query.meter, suspects), top))
     size = len(graph.names)
     sizes = f"{counted(size, 'host' if hosts else 'page')}, {counted(graph.links.nnz, 'link')}."
     query.say(sizes + (f" These are the first {top}: see --top." if top and top < size else ""))
@@ -58,9 +58,5 @@ def _ranks(
     columns["hub"], columns["authority"] = hits(graph.links, rounds(progress, "HITS"))
     if suspects is not None:
         columns["suspect"] = suspects
-    order = np.lexsort((-columns["pagerank"], -columns[by], ~honest))
-    headings = (name, *columns)
-    for batch in np.array_split(order, len(order) // 10_000 + 1):
-        names = [graph.names[node] for node in batch.tolist()]
-        for values in zip(names, *(c[batch].tolist() for c in columns.values()), strict=True):
-            yield dict(zip(headings, values, strict=True))
+    for node in np.lexsort((-columns["pagerank"], -columns[by], ~honest)):
+        yield {name: graph.names[node]} | {n: values.item(node) for n, values in columns.items()}

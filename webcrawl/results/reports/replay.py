@@ -27,7 +27,7 @@ class Edge(NamedTuple):
 class Web(NamedTuple):
     """The graph that is crawled. A node is an index into `urls`."""
 
-    urls: list[str]  # the pages, and then the sitemaps
+    urls: list[str]  # The pages come first, and then the sitemaps.
     pages: int
     starts: list[int]
     edges_from: Callable[[int], list[Edge]]
@@ -68,6 +68,8 @@ class _Queue:
 
 
 class Replay:
+    """One simulated crawl. PageRank is computed anew each time the graph grows by `growth`."""
+
     def __init__(self, web: Web, ordering: Ordering, growth: float) -> None:
         self._web, self._ordering, self._growth = web, ordering, growth
         self._queue = _Queue(web.urls, ordering.host_weight)

@@ -17,14 +17,13 @@ from webcrawl.repository.log import links
 from webcrawl.results.pages import archived_html
 from webcrawl.results.query import Query
 from webcrawl.results.reports.cloaking import check_sample, earlier_checks
-from webcrawl.results.tables import Section
 
 
 def report(query: Query, cloaking: int | None) -> None:
     rows, examined = suspects(query)
     if cloaking:
         rows = _with_cloaked(rows, check_sample(query, [row["url"] for row in rows], cloaking))
-    query.write(Section(("kind", "url", "evidence"), rows))
+    query.write(("kind", "url", "evidence"), rows)
     urls = {row["url"] for row in rows}
     query.say(f"Suspect: {len(urls):,} of {counted(examined, 'HTML page')}.")
 

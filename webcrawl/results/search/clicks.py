@@ -12,8 +12,10 @@ from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_MOST_VISITED = """(SELECT *, sum(count) OVER (PARTITION BY host) AS n FROM clicks
-    ORDER BY n DESC, host, count DESC, url LIMIT ?)"""
+_MOST_VISITED = """
+    SELECT host, sum(count) OVER (PARTITION BY host) AS total, url, count FROM clicks
+    ORDER BY total DESC, host, count DESC, url LIMIT 2000
+"""
 
 
 def count_click(job: Job, url: str) -> int:
@@ -27,24 +29,24 @@ def count_click(job: Job, url: str) -> int:
 
 def clicks_on(job: Job, keys: Sequence[str]) -> tuple[dict[str, int], dict[str, int]]:
     """Return the counts of these pages by key, and those of their sites by host."""
-    hosts = json.dumps(list(set(map(host_of, keys))))
-    pages = _rows(job, "key, count", f"clicks WHERE key {_AMONG}", json.dumps(keys))
-    sites = f"(SELECT host, sum(count) AS n FROM clicks WHERE host {_AMONG} GROUP BY host)"
-    return dict(map(tuple, pages)), dict(map(tuple, _rows(job, "host, n", sites, hosts)))
+    pages = f"SELECT key, count FROM clicks WHERE key {_AMONG}"
+    sites = f"SELECT host, sum(count) FROM clicks WHERE host {_AMONG} GROUP BY host"
+    hosts = list(set(map(host_of, keys)))
+    return dict(_rows(job, pages, json.dumps(keys))), dict(_rows(job, sites, json.dumps(hosts)))
 
 
-def visited_sites(job: Job, most: int = 2000) -> list[Row]:
+def visited_sites(job: Job) -> list[Row]:
     """Return the sites, each with its pages. The most visited of both come first."""
     sites: dict[str, Row] = {}
-    for host, total, url, count in _rows(job, "host, n, url, count", _MOST_VISITED, most):
+    for host, total, url, count in _rows(job, _MOST_VISITED):
         site = sites.setdefault(host, {"host": host, "visits": total, "pages": []})
         site["pages"].append({"url": url, "visits": count})
     return list(sites.values())
 
 
-def _rows(job: Job, columns: str, source: str, *arguments: object) -> list[list[Any]]:
+def _rows(job: Job, sql: str, *arguments: object) -> list[Any]:
     if not job.clicks_path.exists():
         return []
     with closing(Database(job.clicks_path)) as db:
         db.create(__package__, "clicks.sql")
-        return db.rows(columns, source, *arguments)
+        return db.execute(sql, *arguments).fetchall()

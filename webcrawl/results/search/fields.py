@@ -3,12 +3,12 @@
 import mimetypes
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import tantivy
 
 from webcrawl.core import media_types
 from webcrawl.documents.model import HTML_TYPES
+from webcrawl.repository.catalogue import Row
 from webcrawl.urls.resolve import host_of
 
 ANALYZER = "words"
@@ -32,25 +32,18 @@ _FAMILIES = {
 }
 
 
-class Indexed(NamedTuple):
-    key: str
-    url: str
-    media_type: str | None
-    title: str
-    text: str
-    anchors: Sequence[str]
-
-    def document(self) -> tantivy.Document:
-        labels = host_of(self.key).split(".")
-        return tantivy.Document(
-            key=self.key,
-            url=self.url,
-            site=[".".join(labels[start:]) for start in range(len(labels))],
-            type=names_of(self.media_type or mimetypes.guess_type(self.url)[0]),
-            title=composed(self.title),
-            anchors=list(map(composed, self.anchors)),
-            body=composed(self.text),
-        )
+def document(key: str, url: str, anchors: Sequence[str], page: Row) -> tantivy.Document:
+    """Return the index's entry for a URL. `page` is its state, or is empty if it is unfetched."""
+    labels = host_of(key).split(".")
+    return tantivy.Document(
+        key=key,
+        url=url,
+        site=[".".join(labels[start:]) for start in range(len(labels))],
+        type=names_of(page.get("content_type") or mimetypes.guess_type(url)[0]),
+        title=composed(page.get("title") or ""),
+        anchors=list(map(composed, anchors)),
+        body=composed(page.get("text") or ""),
+    )
 
 
 def schema() -> tantivy.Schema:

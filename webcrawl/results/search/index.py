@@ -18,12 +18,11 @@ from webcrawl.core.progress import Progress, tracked
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.results.search import fields
-from webcrawl.results.search.fields import Indexed
 from webcrawl.results.search.state import IndexState
 
-_VERSION = (
-    f"{FORMAT}.1"  # Raise this when the schema or the analyzer changes, to make indexes anew.
-)
+# Each version has a folder of its own, so an index of another release is never opened. Raise the
+# last number when the schema or the analyzer changes.
+_VERSION = f"{FORMAT}.1"
 _BUILT = "built"
 _DAMAGE = (ValueError, sqlite3.DatabaseError)  # All of tantivy's errors are ValueErrors.
 _HEAP = 128_000_000
@@ -104,31 +103,30 @@ class Index:
             for key in tracked(keys, progress, "indexing", count):
                 if not is_empty:
                     writer.delete_documents_by_term("key", key)
-                if page := self._entry(key):
-                    writer.add_document(page.document())
+                if (document := self._document(key)) is not None:
+                    writer.add_document(document)
             writer.commit()
             writer.wait_merging_threads()
             self.state.note_indexed()
 
-    def _entry(self, key: str) -> Indexed | None:
-        state = self.catalogue.state(key)
-        if not (is_stored(state) or is_unfetched(state)):
+    def _document(self, key: str) -> tantivy.Document | None:
+        """Return the entry of a stored page, or of an unfetched one that has anchor text."""
+        if (page := searchable(self.catalogue, key)) is None:
             return None
         anchors = self.state.anchors(key)
-        texts = [text for text, _ in anchors]
-        if state and is_stored(state):
-            content = (state["content_type"], state["title"] or "", state["text"] or "")
-            return Indexed(key, state["url"], *content, texts)
-        return Indexed(key, anchors[0][1], None, "", "", texts) if anchors else None
+        url = page.get("url") or (anchors[0][1] if anchors else None)
+        return fields.document(key, url, [text for text, _ in anchors], page) if url else None
 
 
-def is_stored(state: Row | None) -> bool:
-    return bool(state and state["role"] == Role.PAGE and state["outcome"] == Outcome.STORED)
+def searchable(catalogue: Catalogue, key: str) -> Row | None:
+    """Return a stored page's state, an empty row for a page that was never requested, or None.
 
-
-def is_unfetched(state: Row | None) -> bool:
-    """Return whether a page was never requested. One that was may have said noindex."""
-    return state is None or (not state["visit"] and state["outcome"] != Outcome.FAILED)
+    Any other page that was requested is left out of a search, since it may have said noindex.
+    """
+    state = catalogue.state(key)
+    if state is None or (not state["visit"] and state["outcome"] != Outcome.FAILED):
+        return {}
+    return state if state["role"] == Role.PAGE and state["outcome"] == Outcome.STORED else None
 
 
 @contextmanager

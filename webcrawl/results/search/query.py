@@ -15,7 +15,7 @@ _PART = re.compile(
 )
 _QUOTES = str.maketrans("“”„«»", '"""""')
 _MOST_PARTS = 32
-_MOST_TERMS = 64  # the longest phrase
+_MOST_TERMS = 64  # A longer phrase is cut to this many terms.
 # Words that are all in more pages than this get no bonus as a phrase, which would be too slow.
 _MOST_PAGES_FOR_A_PHRASE = 200_000
 

@@ -7,7 +7,7 @@ import tantivy
 
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.search.clicks import clicks_on
-from webcrawl.results.search.index import Index, is_stored, is_unfetched
+from webcrawl.results.search.index import Index, searchable
 from webcrawl.results.search.query import query_for, wanted_terms
 from webcrawl.results.search.snippets import Snippets
 from webcrawl.urls.resolve import host_of
@@ -36,7 +36,7 @@ def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results
         lift = _RANK_WEIGHT * math.log1p(ranks.get(key, 0))
         lift += _CLICK_WEIGHT * math.log1p(clicks.get(key, 0))
         lift += _SITE_CLICK_WEIGHT * math.log1p(site_clicks.get(host_of(key), 0))
-        is_only_linked = key not in ranks and is_unfetched(index.catalogue.state(key))
+        is_only_linked = key not in ranks and searchable(index.catalogue, key) == {}
         return score * (1 + lift) * (_IF_UNFETCHED if is_only_linked else 1)
 
     # Only the first candidates change places, so that every page of results agrees on the order.
@@ -51,18 +51,16 @@ def _row(
     index: Index, score: float, doc: tantivy.Document, snippets: Snippets, clicks: dict[str, int]
 ) -> Row | None:
     """Return a result, or None if a running crawl has just found that its page is not live."""
-    state = index.catalogue.state(doc["key"][0])
-    if not (is_stored(state) or is_unfetched(state)):
+    if (page := searchable(index.catalogue, doc["key"][0])) is None:
         return None
-    page = state if state and is_stored(state) else dict.fromkeys(("title", "text", "content_type"))
-    source = ("body", page["text"]) if page["text"] else ("anchors", " · ".join(doc["anchors"]))
+    source = ("body", page["text"]) if page.get("text") else ("anchors", " · ".join(doc["anchors"]))
     snippet, highlights = snippets.of(*source)
     return {
         "url": doc["url"][0],
-        "title": page["title"],
+        "title": page.get("title"),
         "score": score,
-        "fetched": is_stored(state),
-        "content_type": page["content_type"],
+        "fetched": bool(page),
+        "content_type": page.get("content_type"),
         "duplicates": index.catalogue.count_duplicates(doc["url"][0]),
         "visits": clicks.get(doc["key"][0], 0),
         "snippet": snippet,

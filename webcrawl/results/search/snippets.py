@@ -10,7 +10,7 @@ import tantivy
 
 from webcrawl.results.search.fields import composed
 
-_LENGTH = 220  # the characters in a snippet
+_LENGTH = 220  # A snippet has at most this many characters.
 _WINDOW = 1200  # The engine chooses from this many characters, since a whole text takes too long.
 _SEARCHED = 300_000
 _PLACES_OF_A_TERM = 30

@@ -36,6 +36,8 @@ _ANCHORS = f"""
 
 
 class IndexState:
+    """The tables of state.sql. Writes go through the views of state_triggers.sql."""
+
     def __init__(self, path: Path) -> None:
         self._db = Database(path)
         self._db.create(__package__, "state.sql", "state_triggers.sql")
@@ -46,9 +48,8 @@ class IndexState:
         return language
 
     def is_behind(self, catalogue: Catalogue) -> bool:
-        return self._ids_read() != _latest_ids(catalogue) or bool(
-            self._db.value("SELECT 1 FROM stale")
-        )
+        has_stale_entries = bool(self._db.value("SELECT 1 FROM stale"))
+        return has_stale_entries or self._ids_read() != _latest_ids(catalogue)
 
     def is_ahead(self, catalogue: Catalogue) -> bool:
         """Return whether the catalogue lacks visits that were read, as an older copy would."""
@@ -61,7 +62,7 @@ class IndexState:
             pages = catalogue.select(_CHANGED, *read)
             pages = tracked(pages, progress, "reading links", latest[0] - read[0])
             for batch in batches(pages, 2000):
-                self._db.insert("point", [(row["key"], _target(row)) for row in batch])
+                self._db.insert("set_alias", [(row["key"], _target(row)) for row in batch])
                 self._count_links(batch, catalogue)
                 count += len(batch)
             self._db.execute(_MARK_ALIAS_TARGETS)

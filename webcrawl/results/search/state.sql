@@ -1,9 +1,9 @@
 -- These tables record what the index was made from, so that it can follow the catalogue.
 
 CREATE TABLE progress (
-    visit INTEGER,  -- the last visit that has been read
-    rejudged INTEGER,  -- the last change of a URL's state without a visit that has been read
-    unranked INTEGER,  -- pages that have changed since PageRank was computed
+    visit INTEGER,  -- The visits have been read up to this one.
+    rejudged INTEGER,  -- The changes of state without a visit have been read up to this one.
+    unranked INTEGER,  -- This many pages have changed since PageRank was computed.
     language TEXT
 );
 INSERT INTO progress VALUES (0, 0, 0, NULL);

@@ -13,8 +13,8 @@ CREATE TEMP TRIGGER count_anchor INSTEAD OF INSERT ON count_anchor BEGIN
     INSERT INTO stale VALUES (NEW.key);
 END;
 
-CREATE TEMP VIEW point (key, target) AS VALUES (0, 0);
-CREATE TEMP TRIGGER point INSTEAD OF INSERT ON point BEGIN
+CREATE TEMP VIEW set_alias (key, target) AS VALUES (0, 0);
+CREATE TEMP TRIGGER set_alias INSTEAD OF INSERT ON set_alias BEGIN
     INSERT INTO stale VALUES (NEW.key);
     INSERT INTO stale SELECT target FROM aliases WHERE key = NEW.key;
     DELETE FROM aliases WHERE key = NEW.key;
