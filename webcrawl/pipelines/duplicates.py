@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from itemadapter import ItemAdapter
 from scrapy import Spider
 
 from webcrawl.policy.duplicates.index import Original, Verdict
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.flow.decisions import PutBack
-from webcrawl.worker.flow.pages import PagesInFlight
+from webcrawl.worker.flow.pages import PagesInFlight, values_of
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.glue.component import Component
 from webcrawl.worker.verdicts import Verdicts
@@ -39,7 +38,7 @@ class DuplicatesPipeline(Component):
         context.advance(page := replace(page, verdict=Verdict(candidate, match)))
         if match and (visit := page.visit()).duplicate_of:
             marks = {"outcome": str(visit.outcome), "reason": str(visit.reason)}
-            ItemAdapter(item).update(marks, duplicate_of=visit.duplicate_of)
+            values_of(item).update(marks, duplicate_of=visit.duplicate_of)
         return item
 
 

@@ -4,14 +4,13 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from itemadapter import ItemAdapter
 from scrapy import Spider
 
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.items import as_json
 from webcrawl.repository.page import METADATA
 from webcrawl.worker.flow.decisions import Keep
-from webcrawl.worker.flow.pages import PagesInFlight
+from webcrawl.worker.flow.pages import PagesInFlight, values_of
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.glue.component import Component
 
@@ -28,7 +27,7 @@ class StoragePipeline(Component):
         context = self.pages.undecided(item)
         if context is None or not isinstance(page := context.page, Parsed):
             return item
-        values = ItemAdapter(item)
+        values = values_of(item)
         edited: dict[str, Any] = {name: values.get(name) for name in _EDITABLE}
         visit = replace(
             page.visit(),

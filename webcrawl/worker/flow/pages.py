@@ -1,5 +1,6 @@
 """Between the `Page` items in the pipelines and the fetches that they come from."""
 
+from collections.abc import MutableMapping
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -7,6 +8,13 @@ from itemadapter import ItemAdapter, is_item
 
 from webcrawl.repository.page import Page, page_of
 from webcrawl.worker.flow.context import FetchContext
+
+
+def values_of(item: Any) -> MutableMapping[str, Any]:
+    """Return an item's fields. A `Page` needs no adapter, and is much faster without one."""
+    if isinstance(item, Page):
+        return vars(item)
+    return ItemAdapter(item) if is_item(item) else {}
 
 
 class PagesInFlight:
@@ -23,7 +31,7 @@ class PagesInFlight:
 
     def undecided(self, item: Any) -> FetchContext | None:
         """Return the context of an item, if it is a page that nothing has decided about yet."""
-        if not is_item(item) or "outcome" not in (values := ItemAdapter(item)):
+        if "outcome" not in (values := values_of(item)):
             return None
         url, time = str(values.get("url")), str(values.get("fetched_at"))
         context = self._contexts.get((url, time)) or self._after_edit(url, time)
