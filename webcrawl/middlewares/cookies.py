@@ -15,7 +15,7 @@ from webcrawl.middlewares.base import AfterFetch, BeforeFetch
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.plan import Plan
 
-_NOTE = "cookies"
+_STATE_KEY = "cookies"
 
 
 @dataclass(eq=False)
@@ -75,7 +75,7 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
 
 def _jar_of(request: Request) -> str:
     jar = request.meta.get("cookiejar")
-    return _NOTE if jar is None else f"{_NOTE} {jar!a}"
+    return _STATE_KEY if jar is None else f"{_STATE_KEY} {jar!a}"
 
 
 def _as_set_cookie(request: Request) -> Iterator[str]:

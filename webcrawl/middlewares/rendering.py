@@ -36,7 +36,7 @@ class RenderingMiddleware(AfterParse):
     def __post_init__(self) -> None:
         if self.plan.options.render == "never":
             raise NotConfigured
-        from webcrawl.worker.browser.chromium import Chromium  # It needs the `browser` extra.
+        from webcrawl.worker.browser.chromium import Chromium  # It needs the `render` extra.
 
         self._browser = Chromium(self.crawler, self.plan, self.subresources)
 

@@ -9,7 +9,7 @@ from scrapy.settings import Settings
 from webcrawl.core.errors import UserError
 from webcrawl.options.tuning import Tuning
 
-MOST_UNDER_WAY = 64  # requests, since each page that waits for a tab is held in memory
+MOST_UNDER_WAY = 64  # Each page that waits for a tab is held in memory, so few are fetched.
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 # All that a page gets is handed to it. What slips past, such as a WebSocket, reaches no address.
