@@ -14,12 +14,13 @@ from webcrawl.documents.read import reparse
 from webcrawl.repository.bodies import LARGEST_BODY, as_read, response_of
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
+from webcrawl.repository.page import METADATA
 from webcrawl.results.exports.paths import Folder
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import writing
 from webcrawl.urls.resolve import target_of
 
-_FRONT_MATTER = ("url", "title", "language", "content_type", "fetched_at")
+_FRONT_MATTER = ("url", "title", "language", "content_type", "fetched_at", *METADATA)
 _OK = range(200, 300)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
@@ -29,7 +30,7 @@ def write_markdown(selection: Selection, path: Path) -> int:
     with writing(path):
         folder = Folder(path)
         for row in selection.rows_with(lambda row: row.get("text")):
-            visit = selection.catalogue.visit(row["visit"])
+            visit = row | selection.catalogue.visit(row["visit"])
             lines = (f"{n}: {json.dumps(visit[n], ensure_ascii=False)}\n" for n in _FRONT_MATTER)
             head = _CONTROLS.sub("", "".join(lines)).replace("<", r"\u003c")
             text = f"---\n{head}---\n\n{markdown_of(visit, selection.job, selection.catalogue)}\n"

@@ -11,12 +11,14 @@ from webcrawl.core.containers import batches
 from webcrawl.core.database import Database, scratch_database
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.log import links
+from webcrawl.repository.page import METADATA
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 
 _OF_NODES = {"url": "string", "title": "string", "content_type": "string", "depth": "int"}
+_OF_NODES |= dict.fromkeys(METADATA, "string")
 _OF_EDGES = {"text": "string", "nofollow": "boolean"}
 _END = "</graph></graphml>"
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
