@@ -36,7 +36,7 @@ def test_a_network_can_be_allowed():
     assert [guard.permits("a.test", address) for address in addresses] == [True] * 3 + [False]
 
 
-def test_answers_expire_and_failures_expire_sooner():
+def test_answers_expire_and_failures_expire_sooner(monkeypatch):
     answers = [socket.gaierror(-2, "unknown name"), ["::1", "127.0.0.1"], ["127.0.0.2"]]
 
     def lookup(host):
@@ -52,7 +52,9 @@ def test_answers_expire_and_failures_expire_sooner():
         except FetchError as error:
             return error.reason
 
-    now, resolver = 0, Resolver(lookup, lambda: now)
+    monkeypatch.setattr("webcrawl.fetch.dns.system_lookup", lookup)
+    monkeypatch.setattr("webcrawl.fetch.dns.monotonic", lambda: now)
+    now, resolver = 0, Resolver()
     assert ask_at(0) == ask_at(FAILURE_TTL - 1) == "dns_error"
     assert ask_at(FAILURE_TTL) == ask_at(FAILURE_TTL + ANSWER_TTL - 1) == ["::1", "127.0.0.1"]
     assert ask_at(FAILURE_TTL + ANSWER_TTL) == ["127.0.0.2"]

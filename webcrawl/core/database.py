@@ -51,19 +51,17 @@ class Database:
         """
         if self.value("SELECT count(*) FROM sqlite_master") == 0:
             self.execute("PRAGMA journal_mode = WAL")
-            self._run(
-                f"PRAGMA user_version = {FORMAT}; {files(package).joinpath(schema).read_text()}"
-            )
+            self._run(f"PRAGMA user_version = {FORMAT}; {(files(package) / schema).read_text()}")
         if program:
             assert self.format == FORMAT, "a file is migrated before it is opened for writing"
-            self._run(files(package).joinpath(program).read_text())
+            self._run((files(package) / program).read_text())
 
     def _run(self, script: str) -> None:
         self._db.executescript(f"BEGIN; {script} COMMIT;")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. Inside another transaction, a part of that one."""
+        """Commit all of a block or none of it. Inside another transaction, it is a part of that."""
         if self._db.in_transaction:
             yield
             return
@@ -75,12 +73,12 @@ class Database:
         return self._db.execute(sql, arguments)
 
     def value(self, sql: str, *arguments: Any) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of the first row, or None."""
         row = self.execute(sql, *arguments).fetchone()
         return row[0] if row else None
 
     def rows(self, columns: str, source: str, *arguments: Any) -> list[list[Any]]:
-        """`SELECT columns FROM source`, for columns that hold no blobs."""
+        """Return the rows of `SELECT columns FROM source`. The columns must hold no blobs."""
         sql = f"SELECT json_group_array(json_array({columns})) FROM {source}"
         found: list[list[Any]] = json.loads(self.value(sql, *arguments))
         return found
@@ -93,7 +91,7 @@ class Database:
             self._db.execute(f"INSERT INTO {target} VALUES {marks}", values)
 
     def insert_named(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        """All rows name the same columns, in the same order."""
+        """Insert rows that all name the same columns, in the same order."""
         if rows:
             self.insert(f"{table} ({', '.join(rows[0])})", [list(row.values()) for row in rows])
 
@@ -103,7 +101,7 @@ class Database:
 
 @contextmanager
 def scratch_database() -> Iterator[Database]:
-    """For what is too large to sort or look up in memory."""
+    """Yield a temporary database, for what is too large to sort or look up in memory."""
     with TemporaryDirectory() as folder, closing(Database(Path(folder, "scratch"))) as db:
         for pragma in ("synchronous = OFF", "journal_mode = MEMORY", "temp_store = FILE"):
             db.execute(f"PRAGMA {pragma}")

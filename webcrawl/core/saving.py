@@ -21,8 +21,9 @@ class UnsavableError(Exception):
 
 
 _AS_IS = (type(None), bool, int, float, str)
-_COLLECTIONS: dict[str, type] = {kind.__name__: kind for kind in (tuple, set, frozenset)}
-_SCALARS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+# Each of these types has a function that makes it plainer, and one that restores it.
+_CONVERTED: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    **{kind: (list, kind) for kind in (tuple, set, frozenset)},
     bytes: (lambda data: data.decode("latin-1"), lambda text: text.encode("latin-1")),
     datetime: (datetime.isoformat, datetime.fromisoformat),
     date: (date.isoformat, date.fromisoformat),
@@ -31,11 +32,7 @@ _SCALARS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     Decimal: (str, Decimal),
     UUID: (str, UUID),
 }
-_LOADERS: dict[str, Callable[[Any], Any]] = {
-    "dict": dict,
-    **_COLLECTIONS,
-    **{kind.__name__: load for kind, (_, load) in _SCALARS.items()},
-}
+_LOADERS = {kind.__name__: load for kind, (_, load) in _CONVERTED.items()} | {"dict": dict}
 
 
 def save(value: Any, where: str) -> Any:
@@ -52,10 +49,8 @@ def save(value: Any, where: str) -> Any:
             return {key: save(member, f"{where}[{key!r}]") for key, member in value.items()}
         pairs = [[save(k, where), save(v, f"{where}[{k!r}]")] for k, v in value.items()]
         return {_TAG: ["dict", pairs]}
-    if kind in _COLLECTIONS.values():
-        return {_TAG: [kind.__name__, save(list(value), where)]}
-    if kind in _SCALARS:
-        return {_TAG: [kind.__name__, _SCALARS[kind][0](value)]}
+    if kind in _CONVERTED:
+        return {_TAG: [kind.__name__, save(_CONVERTED[kind][0](value), where)]}
     if _is_record(kind) and class_named(name_of(kind)) is kind:
         content = value.value if isinstance(value, Enum) else dict(ItemAdapter(value))
         return {_TAG: [name_of(kind), save(content, where)]}
@@ -92,6 +87,5 @@ def class_named(name: str) -> type | None:
 
 
 def _is_record(kind: type) -> bool:
-    return issubclass(kind, Enum) or (
-        not issubclass(kind, dict) and ItemAdapter.is_item_class(kind)
-    )
+    is_item = ItemAdapter.is_item_class(kind) and not issubclass(kind, dict)
+    return is_item or issubclass(kind, Enum)

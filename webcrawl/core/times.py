@@ -13,9 +13,8 @@ def iso_time(seconds: float) -> str:
 
 def parse_time(text: str, *, iso: bool = False) -> float | None:
     """Return the time of an RFC 5322 date, or with `iso` also of an ISO 8601 one, or else None."""
-    for parse in (
-        (datetime.fromisoformat, parsedate_to_datetime) if iso else (parsedate_to_datetime,)
-    ):
+    parsers = (datetime.fromisoformat, parsedate_to_datetime) if iso else (parsedate_to_datetime,)
+    for parse in parsers:
         with suppress(ValueError, OverflowError):
             moment = parse(text)
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,7 +1,6 @@
 """The assets that a page or a style sheet needs in order to be shown."""
 
 import re
-from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -42,14 +41,10 @@ def add_from_page(tree: LexborHTMLParser, found: LinkCollector) -> None:
 
 
 def add_from_styles(css: str, found: LinkCollector) -> None:
-    for href in _references(css):
-        found.add(None if href.startswith("#") else _ESCAPE.sub(_unescaped, href))
-
-
-def _references(css: str) -> Iterator[str]:
     for match in _IN_CSS.finditer(css):
-        if href := match[4] or (match["reference"] and (match[2] or match[3])):
-            yield href
+        href = match[4] or (match["reference"] and (match[2] or match[3]))
+        if href and not href.startswith("#"):
+            found.add(_ESCAPE.sub(_unescaped, href))
 
 
 def _unescaped(escape: re.Match[str]) -> str:

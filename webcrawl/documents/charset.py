@@ -8,11 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 DEFAULT = "cp1252"
 
-_BOMS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_BOMS = {"\ufeff".encode(codec): codec for codec in ("utf-8", "utf-16-le", "utf-16-be")}
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["']([\w.:-]+)""")
 _MENTION = re.compile(rb"""charset\s{0,9}=[\s"']{0,9}([\w-]+)""", re.IGNORECASE)

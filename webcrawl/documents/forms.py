@@ -48,39 +48,39 @@ class Form(NamedTuple):
 
 def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Form]:
     for form, controls in _with_controls(tree):
-        fields = [(kind, node) for kind, node in controls if kind not in ("hidden", *_BUTTONS)]
+        fields = [node for node in controls if _type_of(node) not in ("hidden", *_BUTTONS)]
         method = "POST" if form.attrs.sget("method").strip().lower() == "post" else "GET"
-        names = dict.fromkeys(node.attrs.sget("name") for _, node in fields)
+        names = dict.fromkeys(node.attrs.sget("name") for node in fields)
         if fields:
             action = resolver.key_of(href) if (href := form.attrs.sget("action").strip()) else key
-            purpose = _purpose(form, method, fields, [n for k, n in controls if k in _BUTTONS])
+            purpose = _purpose(
+                form, method, fields, [n for n in controls if _type_of(n) in _BUTTONS]
+            )
             yield Form(purpose, method, action or key, tuple(filter(None, names)))
 
 
-def _with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[tuple[str, LexborNode]]]]:
+def _with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[LexborNode]]]:
     """Return each form with its controls.
 
     In a table, the parser leaves a form empty, and its controls come after it.
     """
-    forms: list[tuple[LexborNode, list[tuple[str, LexborNode]]]] = []
+    forms: list[tuple[LexborNode, list[LexborNode]]] = []
     inside = set(tree.css(f"form :is({_CONTROLS})"))
     for node in tree.css(f"form, {_CONTROLS}"):
         if node.tag == "form":
             forms.append((node, []))
         elif forms and (node in inside or forms[-1][0].first_child is None):
-            forms[-1][1].append((_type_of(node), node))
+            forms[-1][1].append(node)
     return forms
 
 
 def _purpose(
-    form: LexborNode, method: str, fields: list[tuple[str, LexborNode]], buttons: list[LexborNode]
+    form: LexborNode, method: str, fields: list[LexborNode], buttons: list[LexborNode]
 ) -> Purpose:
-    kinds = [kind for kind, _ in fields]
+    kinds = list(map(_type_of, fields))
     button = _words_in(buttons, "value", "alt", "title", "aria-label", with_text=True)
     about = f"{button} {_words_in([form], 'action', 'id', 'name', 'class', 'role', 'aria-label')}"
-    labels = _words_in(
-        [node for _, node in fields], "name", "id", "type", "placeholder", "aria-label"
-    )
+    labels = _words_in(fields, "name", "id", "type", "placeholder", "aria-label")
     if "password" in kinds:
         is_new = _SIGN_UP.search(about) and not _LOGIN.search(button)
         return Purpose.SIGN_UP if is_new or kinds.count("password") > 1 else Purpose.LOGIN

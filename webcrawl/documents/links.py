@@ -85,8 +85,7 @@ def _resolved(href: str, base: str, encoding: str) -> tuple[str, str] | None:
 
 def refresh_target(content: str) -> str | None:
     """Return the address in a refresh (HTML, "shared declarative refresh steps")."""
-    found = _REFRESH.match(content)
-    if not found:
+    if not (found := _REFRESH.match(content)):
         return None
     target = found[1]
     return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target

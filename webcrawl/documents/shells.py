@@ -17,10 +17,8 @@ def is_shell(tree: LexborHTMLParser, text: str) -> bool:
     if words >= _SOME_WORDS or not any(map(_SCRIPT_TYPES.fullmatch, kinds)):
         return False
     is_empty = any(len(node.text().split()) < 3 for node in tree.css(_MOUNT_POINTS))
-    asks_for_scripts = any(
-        _ASKS_FOR_SCRIPTS.search(node.text()[:1000]) for node in tree.css("noscript")
-    )
-    return words < _FEW_WORDS or is_empty or asks_for_scripts
+    notices = (node.text()[:1000] for node in tree.css("noscript"))
+    return words < _FEW_WORDS or is_empty or any(map(_ASKS_FOR_SCRIPTS.search, notices))
 
 
 def is_spoilt(rendered: str, source: str) -> bool:

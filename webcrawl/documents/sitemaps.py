@@ -48,7 +48,7 @@ def read_sitemap(url: str, content: bytes, *, expected: bool) -> Document | None
     if len(content) > MAX_SIZE:
         flaw = Reason.TOO_LARGE_TO_READ
     text = _text(content[:MAX_SIZE])
-    if root is not None and "<!ENTITY" in start[:root]:
+    if root and "<!ENTITY" in start[: root.start()]:
         flaw = Reason.XML_ENTITIES
     entries = _lines(text) if root is None else _entries(text, root)
     listings: dict[str, Listing] = {}
@@ -65,10 +65,10 @@ def _text(content: bytes) -> str:
     return decode(content, None, markup=content.startswith(b"<?xml"))[0]
 
 
-def _root(start: str) -> int | None:
-    """Return where the root element starts, if it is a sitemap's. Nothing before it is parsed."""
+def _root(start: str) -> re.Match[str] | None:
+    """Return the root element's tag, if it is a sitemap's. Nothing before it is parsed."""
     first = next((found for found in _FIRST_ELEMENT.finditer(start) if found[1]), None)
-    return first.start() if first and _ROOT.match(start, first.start()) else None
+    return _ROOT.match(start, first.start()) if first else None
 
 
 def _lines(text: str) -> Iterator[dict[str, str]]:
@@ -76,18 +76,17 @@ def _lines(text: str) -> Iterator[dict[str, str]]:
         yield {"loc": line[1]}
 
 
-def _entries(xml: str, root: int) -> Iterator[dict[str, str]]:
+def _entries(xml: str, root: re.Match[str]) -> Iterator[dict[str, str]]:
     """Yield each entry's fields, by their local names.
 
     An XML parser, even a recovering one, loses or garbles all that follows some mistakes. Here an
     entry ends where the next begins, and a field at the next tag, so a mistake costs one entry.
     """
-    opening = _ROOT.match(xml, root)
-    kinds = _ENTRIES.get(opening[1] if opening else "", ("url", "sitemap"))
+    kinds = _ENTRIES.get(root[1], ("url", "sitemap"))
     fields: dict[str, str] = {}
     field = own_prefix = None  # `field` is the one that is being read.
     quoting = False  # An Atom entry's <source> describes another feed.
-    for token in _MARKUP.finditer(xml, root):
+    for token in _MARKUP.finditer(xml, root.start()):
         end, prefix, name, attributes = token.group("end", "prefix", "name", "attributes")
         if name is None:
             if field and len(fields[field]) < _MAX_FIELD:

@@ -32,11 +32,11 @@ class Fetch:
 
 
 class Client:
-    def __init__(self, guard: Guard, dialer: Dialer, resolver: Resolver, most_idle: int) -> None:
+    def __init__(self, guard: Guard, dialer: Dialer, most_idle: int) -> None:
         self._most_idle = most_idle
         self._guard = guard
         self._dialer = dialer
-        self._resolver = resolver
+        self._resolver = Resolver()
         self._address_limit = AddressLimit()
         # The route that has been idle for longest comes first.
         self._idle: dict[_Route, list[Connection]] = {}
@@ -50,8 +50,7 @@ class Client:
         host, route = host_of(fetch.url), (origin_of(fetch.url), fetch.proxy)
         addresses = await self._permitted(host, proxied=fetch.proxy is not None)
         async with self._address_limit.place_at(min(addresses, default=host), fetch.address_cap):
-            connection = self._reuse(route)
-            if connection is None:
+            if (connection := self._reuse(route)) is None:
                 if fetch.proxy:
                     addresses = await self._resolver.addresses(host_of(fetch.proxy.url))
                 addresses = _both_families_first(addresses)[:_MAX_ADDRESSES_TRIED]

@@ -1,7 +1,7 @@
 """Undoing Content-Encoding (RFC 9110, 8.4), keeping what a browser would keep."""
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import brotli
 
@@ -19,18 +19,16 @@ def unpack(body: bytes, codings: Sequence[str], limit: int) -> tuple[bytes, Reas
     """Return at most `limit` bytes of the content, and the reason if that is not all of it."""
     flaw = None
     for coding in reversed(codings[-_MAX_LAYERS:]):
-        if decoder := _DECODERS.get(coding):
-            body, layer_flaw = _undo(decoder, body, limit)
+        if coding in _DECODERS:
+            body, layer_flaw = _undo(coding, body, limit)
             flaw = flaw or layer_flaw
     return body, flaw
 
 
-def _undo(
-    decoder: Callable[[bytes], Iterator[bytes]], body: bytes, limit: int
-) -> tuple[bytes, Reason | None]:
+def _undo(coding: str, body: bytes, limit: int) -> tuple[bytes, Reason | None]:
     content = bytearray()
     try:
-        for piece in decoder(body):
+        for piece in _DECODERS[coding](body):
             content += piece
             if len(content) > limit:
                 return bytes(memoryview(content)[:limit]), Reason.TOO_LARGE_TO_READ

@@ -9,6 +9,7 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.messages import FetchError, Head, NotNowError
 
 MAX_HEAD_SIZE = 256 * 1024
+_LONGEST_SILENCE = 30.0  # the time allowed without a byte arriving
 _TIMER_SLACK = 0.01
 _READ_SIZE = 1024 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
@@ -19,12 +20,6 @@ _CHUNK_SIZE = re.compile(rb"\s*([0-9A-Fa-f]{1,15})\s*(;|$)")
 class Limits:
     body_size: float
     seconds: float  # the time allowed for the whole response
-    silence: float = 30.0  # the time allowed without a byte arriving
-
-
-class _CutError(Exception):
-    def __init__(self, reason: Reason) -> None:
-        self.reason = reason
 
 
 class Connection:
@@ -37,8 +32,8 @@ class Connection:
         self._buffer = bytearray()
         self._used = False
         self._between_responses = True
-        self._limits = Limits(math.inf, math.inf)
         self._deadline = math.inf
+        self._most_bytes = math.inf
 
     @property
     def reusable(self) -> bool:
@@ -52,16 +47,16 @@ class Connection:
     async def ask(self, request: bytes, limits: Limits) -> Head:
         """Send a request and read the head of its final response."""
         reused, self._used, self._between_responses = self._used, True, False
-        self._limits = limits
+        self._most_bytes = limits.body_size
         self._deadline = asyncio.get_running_loop().time() + limits.seconds
         self.writer.write(request)
         try:
             while (head := Head.parse(await self._head())).status < 200:
                 pass
-        except _CutError as cut:
+        except FetchError as cut:
             if reused and cut.reason is Reason.DISCONNECTED:
                 raise NotNowError("the server had closed an idle connection") from None
-            raise FetchError(cut.reason, cut.reason.meaning) from None
+            raise
         return head
 
     async def body(self, head: Head, method: str) -> tuple[bytes, Reason | None]:
@@ -76,7 +71,7 @@ class Connection:
                 await self._copy(length, body)
             else:
                 await self._until_closed(body)
-        except _CutError as cut:
+        except FetchError as cut:
             overdue = asyncio.get_running_loop().time() >= self._deadline - _TIMER_SLACK
             return bytes(body), Reason.BODY_TOO_SLOW if overdue else cut.reason
         keep_alive = head.protocol == "HTTP/1.1" and "close" not in head.tokens("connection")
@@ -88,13 +83,12 @@ class Connection:
         while True:
             if not searched:  # A line break may be left over from the previous body.
                 self._buffer = self._buffer.lstrip()
-            end = _END_OF_HEAD.search(self._buffer, max(searched - 3, 0), MAX_HEAD_SIZE)
-            if end:
+            if end := _END_OF_HEAD.search(self._buffer, max(searched - 3, 0), MAX_HEAD_SIZE):
                 return self._take(end.end())
             if not b"HTTP/".startswith(self._buffer[:5].upper()):
                 return self._take(len(self._buffer))
             if (searched := len(self._buffer)) >= MAX_HEAD_SIZE:
-                raise _CutError(Reason.HEADERS_TOO_LARGE)
+                raise FetchError(Reason.HEADERS_TOO_LARGE)
             await self._fill()
 
     async def _chunks(self, body: bytearray) -> None:
@@ -102,40 +96,39 @@ class Connection:
             line = await self._line()
             if not line.strip():  # This line break ends the previous chunk.
                 continue
-            size = _CHUNK_SIZE.match(line)
-            if not size:
-                raise _CutError(Reason.BAD_RESPONSE)
+            if not (size := _CHUNK_SIZE.match(line)):
+                raise FetchError(Reason.BAD_RESPONSE)
             if not (length := int(size[1], 16)):
                 break
             await self._copy(length, body)
         try:
             while (await self._line()).strip():  # Trailers are skipped.
                 pass
-        except _CutError:  # The body is whole even without its trailers.
+        except FetchError:  # The body is whole even without its trailers.
             self.close()
 
     async def _until_closed(self, body: bytearray) -> None:
         try:
             await self._copy(math.inf, body)
-        except _CutError as cut:
+        except FetchError as cut:
             # A connection that was reset, and not closed, has cut the body short.
             if cut.reason is not Reason.DISCONNECTED or self._reader.exception():
                 raise
 
     async def _copy(self, length: float, body: bytearray) -> None:
         while length:
-            if len(body) >= self._limits.body_size and self._buffer:
-                raise _CutError(Reason.BODY_TOO_LARGE)
+            if len(body) >= self._most_bytes and self._buffer:
+                raise FetchError(Reason.BODY_TOO_LARGE)
             if not self._buffer:
                 await self._fill()
-            size = int(min(length, len(self._buffer), self._limits.body_size - len(body)))
+            size = int(min(length, len(self._buffer), self._most_bytes - len(body)))
             body += self._take(size)
             length -= size
 
     async def _line(self) -> bytes:
         while (end := self._buffer.find(b"\n")) < 0:
             if len(self._buffer) > MAX_HEAD_SIZE:
-                raise _CutError(Reason.BAD_RESPONSE)
+                raise FetchError(Reason.BAD_RESPONSE)
             await self._fill()
         return self._take(end + 1)
 
@@ -145,16 +138,15 @@ class Connection:
         return taken
 
     async def _fill(self) -> None:
-        now = asyncio.get_running_loop().time()
-        if now >= self._deadline:
-            raise _CutError(Reason.TIMEOUT)
+        if (now := asyncio.get_running_loop().time()) >= self._deadline:
+            raise FetchError(Reason.TIMEOUT)
         try:
-            async with asyncio.timeout_at(min(self._deadline, now + self._limits.silence)):
+            async with asyncio.timeout_at(min(self._deadline, now + _LONGEST_SILENCE)):
                 data = await self._reader.read(_READ_SIZE)
         except TimeoutError:
-            raise _CutError(Reason.TIMEOUT) from None
+            raise FetchError(Reason.TIMEOUT) from None
         except OSError:
             data = b""
         if not data:
-            raise _CutError(Reason.DISCONNECTED)
+            raise FetchError(Reason.DISCONNECTED)
         self._buffer += data

@@ -3,10 +3,9 @@
 import asyncio
 import ipaddress
 import socket
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from time import monotonic
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason
@@ -25,23 +24,17 @@ def system_lookup(host: str) -> list[str]:
 
 
 class Resolver:
-    def __init__(
-        self,
-        lookup: Callable[[str], list[str]] = system_lookup,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self._lookup = lookup
-        self._clock = clock
+    def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(32, "dns")
         self._cache: Recent[str, tuple[float, list[str] | str]] = Recent(50_000)
 
     async def addresses(self, host: str) -> list[str]:
         """Return the host's IPv4 and IPv6 addresses, in the order in which to try them."""
         expires, answer = self._cache.get(host, (0.0, ""))
-        if not answer or expires <= self._clock():
+        if not answer or expires <= monotonic():
             answer = await self._ask(host)
             ttl = FAILURE_TTL if isinstance(answer, str) else ANSWER_TTL
-            self._cache[host] = (self._clock() + ttl, answer)
+            self._cache[host] = (monotonic() + ttl, answer)
         if isinstance(answer, str):
             raise FetchError(Reason.DNS_ERROR, f"{host} could not be resolved: {answer}")
         return answer
@@ -50,7 +43,7 @@ class Resolver:
         with suppress(ValueError):
             return [str(ipaddress.ip_address(host.strip("[]")))]
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._lookup, host))
+            return await asyncio.wrap_future(self._threads.submit(system_lookup, host))
         except OSError as error:
             return error.strerror or repr(error)
 

@@ -81,5 +81,5 @@ def _read_cookies(path: str) -> list[Cookie]:
     try:
         return parse_cookies_txt(decode_file(Path(path).read_bytes()))
     except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
+        cause = getattr(error, "strerror", error)
         raise UserError(f"WEBCRAWL_COOKIES_FILE={path} cannot be used: {cause}.") from None

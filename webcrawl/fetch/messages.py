@@ -17,10 +17,10 @@ Fields = Sequence[tuple[bytes, bytes]]
 
 
 class FetchError(Exception):
-    def __init__(self, reason: Reason, detail: str) -> None:
-        super().__init__(detail)
+    def __init__(self, reason: Reason, detail: str = "") -> None:
         self.reason = reason
-        self.detail = detail
+        self.detail = detail or reason.meaning
+        super().__init__(self.detail)
 
 
 class NotNowError(Exception):
@@ -43,8 +43,7 @@ class Head:
     @classmethod
     def parse(cls, raw: bytes) -> Self:
         """Parse a response head, skipping the lines that are not headers, as browsers do."""
-        line = _STATUS_LINE.match(raw)
-        if not line:
+        if not (line := _STATUS_LINE.match(raw)):
             raise FetchError(Reason.BAD_RESPONSE, f"the answer began with {raw[:40]!r}")
         fields: dict[str, list[str]] = {}
         for name, value in _FIELD.findall(_FOLD.sub(b" ", raw)):

@@ -15,7 +15,6 @@ from webcrawl.core.errors import UserError
 from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.dialing import Dialer, proxy_from_environment
-from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError
 from webcrawl.urls.resolve import host_of, try_resolve
@@ -89,7 +88,7 @@ class SearchEngine:
         """Fetch `url` without following a redirect, which could take the login elsewhere."""
         fetch = Fetch(url, _LIMITS, self._fields, proxy=proxy_from_environment(url))
         guard = Guard([host_of(url)], ())  # The user named this host, so it may be private.
-        with closing(Client(guard, self._dialer, Resolver(), most_idle=0)) as client:
+        with closing(Client(guard, self._dialer, most_idle=0)) as client:
             exchange = await client.fetch(fetch)
         if exchange.cut_by:
             raise FetchError(exchange.cut_by, "its answer was cut short")

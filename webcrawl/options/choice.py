@@ -5,7 +5,7 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from webcrawl.core.errors import UserError
 from webcrawl.options.arguments import Options
@@ -23,18 +23,14 @@ def order_name(options: Options, tuning: Tuning, *, was_chosen: bool) -> str:
 
 def order_named(name: str, tuning: Tuning) -> Order:
     if name not in ORDERS:
-        return _users_order(name)
+        return cast(Order, load_plugin(name, "WEBCRAWL_ORDER", _instance_of))
     return Random(tuning.random_seed) if name == "random" else ORDERS[name]()
 
 
-def _users_order(path: str) -> Order:
-    def make(kind: Any) -> Order:
-        if not (isinstance(kind, type) and issubclass(kind, Order)):
-            raise UserError("it is no subclass of webcrawl.orders.Order")
-        return kind()
-
-    order: Order = load_plugin(path, "WEBCRAWL_ORDER", make)
-    return order
+def _instance_of(kind: Any) -> Order:
+    if not (isinstance(kind, type) and issubclass(kind, Order)):
+        raise UserError("it is no subclass of webcrawl.orders.Order")
+    return kind()
 
 
 def load_plugin(path: str, setting: str, then: Callable[[Any], Any] = lambda found: found) -> Any:

@@ -45,10 +45,9 @@ def seconds(value: Any) -> float:
 
 
 def seconds_or_forever(value: Any) -> float:
-    try:
-        return 1e18 if str(value).strip().lower() == "forever" else seconds(value)
-    except ValueError:
-        raise ValueError("Give a time such as 10m or 2h, or the word forever.") from None
+    if str(value).strip().lower() == "forever":
+        return 1e18
+    return _quantity(value, _SECONDS, "Give a time such as 10m or 2h, or the word forever.")
 
 
 def size(value: Any) -> int:

@@ -52,7 +52,9 @@ class Admission:
         if entry.role is Role.ROBOTS or entry.example or (entry.is_seed and entry.parent is None):
             return None
         if entry.role in RESOURCES:
-            return self._as_resource(entry) or self._by_look(entry)
+            # Scope and depth do not apply to an asset or an outside link.
+            too_deep = Reason.IMPORTS_TOO_DEEP if entry.imports > _MAX_IMPORTS else None
+            return self._by_deny(entry) or too_deep or self._by_look(entry)
         if entry.listings > MAX_SITEMAP_NESTING:
             return Reason.SITEMAPS_TOO_DEEP
         if entry.role is Role.SITEMAP:
@@ -61,6 +63,7 @@ class Admission:
             return None
         return (
             self._by_scope(entry)
+            or self._by_deny(entry)
             or self._by_options(entry)
             or self._by_nofollow(entry)
             or self._by_look(entry)
@@ -84,19 +87,14 @@ class Admission:
             return Reason.SITEMAPS_OFF
         if entry.nesting > MAX_SITEMAP_NESTING:
             return Reason.SITEMAPS_TOO_DEEP
-        if options.deny and re.search(options.deny, entry.url):
-            return Reason.DENIED
         # A site's robots.txt may keep its sitemaps on another host, and their parts beside them.
         by_robots = entry.nesting == 1 and entry.depth == 1
         vouched_for = by_robots or entry.host == host_of(entry.parent or entry.url)
-        return None if vouched_for else self._by_scope(entry)
+        return self._by_deny(entry) or (None if vouched_for else self._by_scope(entry))
 
-    def _as_resource(self, entry: Entry) -> Reason | None:
-        """Check an asset or an outside link, to which scope and depth do not apply."""
+    def _by_deny(self, entry: Entry) -> Reason | None:
         deny = self._hosts[entry.host].deny
-        if deny and re.search(deny, entry.url):
-            return Reason.DENIED
-        return Reason.IMPORTS_TOO_DEEP if entry.imports > _MAX_IMPORTS else None
+        return Reason.DENIED if deny and re.search(deny, entry.url) else None
 
     def _by_look(self, entry: Entry) -> Reason | None:
         reason = fixed_rule(entry.url, self._max_url_length)
@@ -114,8 +112,6 @@ class Admission:
 
     def _by_options(self, entry: Entry) -> Reason | None:
         options = self._hosts[entry.host]
-        if options.deny and re.search(options.deny, entry.url):
-            return Reason.DENIED
         if options.allow and not re.search(options.allow, entry.url):
             return None if entry.is_seed and entry.chain else Reason.NOT_ALLOWED
         if options.max_depth is not None and entry.depth > options.max_depth:

@@ -5,7 +5,7 @@ needs a new format version.
 """
 
 import re
-import string
+from urllib.parse import quote, unquote_to_bytes
 
 import xxhash
 
@@ -13,8 +13,7 @@ from webcrawl.urls.resolve import host_of, port_of, resolve, target_of
 
 _ALREADY_CANONICAL = re.compile(r"https?://[a-z0-9.-]*[a-z0-9](:\d+)?/[\w./~-]*", re.ASCII)
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
-_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
-_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 
 _PATH_SESSION = re.compile(
     r";(jsessionid|phpsessid)=[^/;]*|/\(([A-Z]\([\w-]+\))+\)(?=/)", re.IGNORECASE
@@ -53,15 +52,11 @@ def _canonical_path(path: str) -> str:
 
 
 def _canonical_query(query: str) -> str:
-    arguments = _ESCAPE.sub(_canonical_escape, query).split("&")
+    # This decodes each escape of an unreserved character, and puts the others in upper case.
+    arguments = _ESCAPE.sub(lambda escape: quote(unquote_to_bytes(escape[0]), ""), query).split("&")
     kept = [argument for argument in arguments if argument and not _NOISE.match(argument)]
     # The sort is stable: the order of one name's values can carry meaning.
     return "&".join(sorted(kept, key=lambda argument: argument.partition("=")[0]))
-
-
-def _canonical_escape(escape: re.Match[str]) -> str:
-    character = chr(int(escape[1], 16))
-    return character if character in _UNRESERVED else escape[0].upper()
 
 
 def fingerprint(name: str) -> int:

@@ -75,10 +75,9 @@ def _csv_rows(lines: list[str], separator: str) -> Iterator[Row]:
         reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             cells = [] if lines[start].lstrip().startswith("#") else next(reader)
+            taken = max(reader.line_num, 1)
         except csv.Error:
             cells, taken = lines[start].split(separator), 1
-        else:
-            taken = max(reader.line_num, 1)
         yield Row(f"line {start + 1}", cells)
         start += taken
 

@@ -38,9 +38,7 @@ class Seeds:
     credentials: dict[str, dict[str, str]] = field(default_factory=dict)  # logins by origin
 
     def add(self, text: str) -> bool:
-        address = _address(text)
-        url = try_resolve(address) if address else None
-        if address and url:
+        if url := try_resolve(address := _address(text)):
             self.urls.append(url)
             if "@" in address and ((parts := ada_url.URL(address)).username or parts.password):
                 login = {"user": unquote(parts.username), "password": unquote(parts.password)}
@@ -91,27 +89,25 @@ def _names_a_file(word: str) -> bool:
     return "/" not in word and word.lower().endswith(_FILE_ENDINGS)
 
 
-def _address(text: str) -> str | None:
-    """Return the text as an absolute URL, or None if it is none.
+def _address(text: str) -> str:
+    """Return the text as an absolute URL, or an empty string if it is none.
 
     A bare public name gets https, and a local name or an IP address gets http.
     """
     text = _INVISIBLE.sub("", text).strip(_WRAPPING)
     if _SCHEME.match(text):
-        return None if _HASH_IN_PASSWORD.search(text) else text
-    bare = _BARE_HOST.fullmatch(text)
-    if not bare:
-        return None
+        return "" if _HASH_IN_PASSWORD.search(text) else text
+    if not (bare := _BARE_HOST.fullmatch(text)):
+        return ""
     host = bare["host"].lower()
     if has_public_suffix(host):
         return f"{'https' if bare['port'] in (None, ':443') else 'http'}://{text}"
     is_file_name = _names_a_file(host) or host.endswith((".html", ".htm", ".pdf", ".php"))
-    return None if is_file_name else f"{'https' if bare['port'] == ':443' else 'http'}://{text}"
+    return "" if is_file_name else f"{'https' if bare['port'] == ':443' else 'http'}://{text}"
 
 
 def _is_seed(text: str) -> bool:
-    address = _address(text)
-    return bool(address and try_resolve(address))
+    return try_resolve(_address(text)) is not None
 
 
 def _read_file(path: Path, seeds: Seeds) -> None:
@@ -119,7 +115,7 @@ def _read_file(path: Path, seeds: Seeds) -> None:
         is_csv = path.suffix.lower() in (".csv", ".tsv")
         tables = read_tables(path.read_bytes(), is_csv=is_csv, is_seed=_is_seed)
     except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
+        cause = getattr(error, "strerror", error)
         raise UserError(f"The seed file {path} cannot be read: {cause}.") from None
     before = len(seeds.urls)
     for table in tables:
@@ -157,15 +153,13 @@ def _cells(table: Table) -> Iterator[tuple[str, str]]:
         yield from ((row.place, cell) for row in rows for cell in row.cells if cell.strip())
         return
     counts = Counter(column for _, column in found)
-    column = max(
-        counts,
-        key=lambda c: (
-            bool(heading and is_url_heading(_cell(heading, c))),
-            any(_SCHEME.search(_cell(row, c)) for row in rows),
-            counts[c],
-            -c,
-        ),
-    )
+
+    def evidence(column: int) -> tuple[bool, bool, int, int]:
+        is_named = bool(heading and is_url_heading(_cell(heading, column)))
+        has_scheme = any(_SCHEME.search(_cell(row, column)) for row in rows)
+        return is_named, has_scheme, counts[column], -column
+
+    column = max(counts, key=evidence)
     start = rows.index(heading) + 1 if heading else found[0][0]
     for row in rows[start:]:
         if not row.cells[0].lstrip().startswith("#") and row.cells != (heading and heading.cells):

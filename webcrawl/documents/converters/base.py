@@ -9,7 +9,6 @@ from zipfile import ZipFile
 from lxml import etree
 
 from webcrawl.core.outcomes import Reason
-from webcrawl.documents import media
 
 _MAX_UNPACKED = 256 * 1024 * 1024
 _GENERIC_TITLE = re.compile(
@@ -52,8 +51,6 @@ def table(rows: Iterable[Iterable[object]]) -> Iterator[str]:
 
 
 def package(content: bytes) -> ZipFile:
-    if media.is_encrypted_package(content):
-        raise ConversionError(Reason.ENCRYPTED)
     archive = ZipFile(io.BytesIO(content))
     if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED:
         raise ConversionError(Reason.TOO_LARGE_TO_READ)

@@ -47,8 +47,9 @@ def convert(converter: str, content: bytes) -> tuple[str, Reason | None]:
         return "".join(pieces), error.reason
     except MemoryError:
         return "", Reason.TOO_LARGE_TO_READ
-    except Exception:  # Each library has its own exceptions for a damaged file.
-        return "".join(pieces), Reason.DAMAGED
+    except Exception:  # Each library has its own exceptions for a file that it cannot open.
+        is_locked = media.is_encrypted_package(content)
+        return "".join(pieces), Reason.ENCRYPTED if is_locked else Reason.DAMAGED
     finally:
         logging.disable(logging.NOTSET)
     return "".join(pieces), None

@@ -9,7 +9,6 @@ from datetime import datetime, time
 from typing import Any
 
 from webcrawl.core.outcomes import Reason
-from webcrawl.documents import media
 from webcrawl.documents.converters.base import (
     ConversionError,
     element,
@@ -47,7 +46,7 @@ def convert_xls(content: bytes) -> Iterator[str]:
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
     except xlrd.XLRDError as error:
-        if "encrypted" in str(error) or media.is_encrypted_package(content):
+        if "encrypted" in str(error):
             raise ConversionError(Reason.ENCRYPTED) from None
         raise
     for sheet in book:

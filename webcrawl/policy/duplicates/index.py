@@ -118,13 +118,8 @@ class DuplicateClassifier:
 
     def _classify(self, page: Original, filed: dict[int, list[Original]]) -> Match | None:
         tokens = page.signature.tokens
-        candidates = [
-            candidate
-            for source in (filed, self._unfiled)
-            for token in tokens
-            if token in source
-            for candidate in source[token][:BUCKET_SIZE]
-        ]
+        buckets = (index[t] for index in (filed, self._unfiled) for t in tokens if t in index)
+        candidates = [candidate for bucket in buckets for candidate in bucket[:BUCKET_SIZE]]
         match = best_match(page, candidates, self._threshold)
         if match is None or match.displaced:
             for token in tokens:

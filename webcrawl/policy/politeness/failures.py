@@ -24,22 +24,19 @@ class Trouble(Enum):
     BROKEN = auto()  # The server works, but this URL does not.
 
 
-_BY_STATUS = {
+_UNREACHED = (Reason.DNS_ERROR, Reason.CONNECT_ERROR, Reason.TLS_ERROR)
+_UNANSWERED = (Reason.TIMEOUT, Reason.DISCONNECTED, 408, 502, 504, 521, 522, 523, 524)
+_TROUBLES: dict[int | Reason, Trouble] = {
+    **dict.fromkeys(_UNREACHED, Trouble.UNREACHABLE),
     **dict.fromkeys((429, 503), Trouble.BUSY),
-    **dict.fromkeys((408, 502, 504, 521, 522, 523, 524), Trouble.SILENT),
+    **dict.fromkeys(_UNANSWERED, Trouble.SILENT),
     500: Trouble.BROKEN,
-}
-_BY_REASON = {
-    **dict.fromkeys(
-        (Reason.DNS_ERROR, Reason.CONNECT_ERROR, Reason.TLS_ERROR), Trouble.UNREACHABLE
-    ),
-    **dict.fromkeys((Reason.TIMEOUT, Reason.DISCONNECTED), Trouble.SILENT),
 }
 
 
 def trouble_with(cause: int | Reason) -> Trouble | None:
     """Return the kind of a status or an error, or None if another try would end the same way."""
-    return _BY_STATUS.get(cause) if isinstance(cause, int) else _BY_REASON.get(cause)
+    return _TROUBLES.get(cause)
 
 
 class Outage(NamedTuple):
@@ -55,7 +52,7 @@ class Outage(NamedTuple):
     @classmethod
     def of(cls, sent_at: float, now: float, reason: Reason, detail: str) -> Self:
         """Return the outage that consists of one failed request."""
-        return cls(sent_at, now, 1, trouble_with(reason) is not Trouble.UNREACHABLE, reason, detail)
+        return cls(sent_at, now, 1, reason not in _UNREACHED, reason, detail)
 
 
 @dataclass(frozen=True)
@@ -72,9 +69,8 @@ class Patience:
         lasted = outage.last - outage.since
         if lasted >= self.seconds or outage.reason == Reason.PRIVATE_ADDRESS:
             return True
-        return not outage.reached and (
-            outage.strikes >= _TRIES_TO_REACH or lasted >= _SECONDS_TO_REACH
-        )
+        has_tried = outage.strikes >= _TRIES_TO_REACH or lasted >= _SECONDS_TO_REACH
+        return has_tried and not outage.reached
 
 
 def extend(outage: Outage | None, failure: Outage, attempts: int) -> Outage:

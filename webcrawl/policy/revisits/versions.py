@@ -25,6 +25,7 @@ _MOST_WORDS = 1500  # An outline keeps this many words, and prefers the lines th
 _MOST_LINES = 3000
 _FEW_WORDS = 3
 _NEIGHBOURS = 10
+_NO_LINE = Line(b"", ())
 
 
 class Version(NamedTuple):
@@ -58,7 +59,7 @@ def version_of(text: str, digest: int | None = None, outlined: str = "") -> Vers
 def decayed(outlined: str) -> str:
     """Return the outline after a visit at which nothing had changed."""
     lines = list(map(_decayed, outline.decode(outlined)))
-    return outline.encode(lines) if any(map(_has_streak, lines)) else ""
+    return outline.encode(lines) if any(map(_longest_streak, lines)) else ""
 
 
 def masked(outlined: str) -> int:
@@ -69,8 +70,7 @@ def masked(outlined: str) -> int:
 
 
 def _compare(old: list[Line], new: list[Line]) -> Iterator[_Comparison]:
-    nothing = Line(b"", ())
-    yield _Comparison(nothing, counts=len(old) != len(new) or not old)
+    yield _Comparison(_NO_LINE, counts=len(old) != len(new) or not old)
     matcher = SequenceMatcher(None, [line.code for line in old], [line.code for line in new])
     for kind, i, end_i, j, end_j in matcher.get_opcodes():
         if kind == "equal":
@@ -78,7 +78,7 @@ def _compare(old: list[Line], new: list[Line]) -> Iterator[_Comparison]:
         elif end_i - i == end_j - j:
             yield from map(_compare_words, old[i:end_i], new[j:end_j])
         else:  # Lines have come or gone. A counter beside them should still keep its streak.
-            yield _Comparison(nothing, counts=True)
+            yield _Comparison(_NO_LINE, counts=True)
             near = old[i:end_i] if end_i - i <= _NEIGHBOURS else []
             yield from (_compare_words(_most_similar(line, near), line) for line in new[j:end_j])
 
@@ -86,7 +86,7 @@ def _compare(old: list[Line], new: list[Line]) -> Iterator[_Comparison]:
 def _most_similar(line: Line, others: Sequence[Line]) -> Line:
     codes = set(line.codes)
     alike = (other for other in others if 2 * len(codes.intersection(other.codes)) >= len(codes))
-    return next(alike, Line(b"", ()))
+    return next(alike, _NO_LINE)
 
 
 def _compare_words(old: Line, new: Line) -> _Comparison:
@@ -125,11 +125,11 @@ def _decayed_streak(word: Word) -> int:
 
 
 def _decayed(line: Line) -> Line:
-    return line.with_streaks(map(_decayed_streak, line.words)) if _has_streak(line) else line
+    return line.with_streaks(map(_decayed_streak, line.words)) if _longest_streak(line) else line
 
 
-def _has_streak(line: Line) -> bool:
-    return any(word.streak for word in line.words)
+def _longest_streak(line: Line) -> int:
+    return max((word.streak for word in line.words), default=0)
 
 
 def _encode(lines: list[Line]) -> str:
@@ -137,14 +137,9 @@ def _encode(lines: list[Line]) -> str:
 
     Among lines with equal streaks, the shortest keep theirs.
     """
-
-    def urgency(place: int) -> tuple[int, int]:
-        return -max((word.streak for word in lines[place].words), default=0), len(
-            lines[place].words
-        )
-
+    urgency = [(-_longest_streak(line), len(line.words)) for line in lines]
     room, kept = _MOST_WORDS, list(lines)
-    for place in sorted(range(len(lines)), key=urgency):
+    for place in sorted(range(len(lines)), key=urgency.__getitem__):
         if (room := room - len(lines[place].words)) < 0:
             kept[place] = Line(lines[place].code, ())
     return outline.encode(kept)

@@ -27,9 +27,7 @@ Sites = dict[str, Site]
 
 def link_schemes(sites: Sites) -> Iterator[tuple[str, Sign]]:
     partners = {name: _partners_of(site, sites) for name, site in sites.items()}
-    thin = {
-        name: found for name, found in partners.items() if _is_mostly_links_to(sites[name], found)
-    }
+    thin = {name: partners[name] for name in sites if _is_mostly_links(sites[name], partners[name])}
     farmed = set()
     for ring in _rings(thin):
         if sum(bool(sites[name].linked_from - ring) for name in ring) < len(ring) / 2:
@@ -52,7 +50,7 @@ def _partners_of(site: Site, sites: Sites) -> set[str]:
     return set() if is_part and institutions > len(mutual) * _INSTITUTIONS else mutual
 
 
-def _is_mostly_links_to(site: Site, partners: set[str]) -> bool:
+def _is_mostly_links(site: Site, partners: set[str]) -> bool:
     """Return whether the site has little to show besides its links to these partners."""
     traded = sum(site.away[name] for name in partners)
     links, words = sum(p.links for p in site.pages), sum(p.words for p in site.pages)

@@ -37,16 +37,14 @@ class Classifier:
         return _probability(_prior(features) + reach * math.tanh(self._learnt(features) / reach))
 
     def learn(self, features: LinkFeatures, payoff: float) -> None:
-        weights = self.weights
-        error = payoff - _probability(
-            _prior(features) + self._learnt(features) + weights.get(_BIAS, 0.0)
-        )
+        log_odds = _prior(features) + self._learnt(features) + self.weights.get(_BIAS, 0.0)
+        error = payoff - _probability(log_odds)
         for name, value in [*_features(features), (_BIAS, 1.0)]:
             rate = _OTHER_RATE if name.startswith("(") else _WORD_RATE
-            weights[name] = weights.get(name, 0.0) + rate * error * value
+            self.weights[name] = self.weights.get(name, 0.0) + rate * error * value
         self.finds += payoff
-        if len(weights) > 2 * _MOST_WEIGHTS:
-            self.weights = _largest(weights)
+        if len(self.weights) > 2 * _MOST_WEIGHTS:
+            self.weights = _largest(self.weights)
 
     def shift(self, start: "Classifier", end: "Classifier") -> None:
         """Add the difference between `start` and `end`, keeping what was learnt since `start`."""

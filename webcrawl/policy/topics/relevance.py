@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from webcrawl.documents.model import Document
 from webcrawl.policy.topics.features import LinkFeatures, TopicScore
 from webcrawl.policy.topics.terms import language_of, terms
-from webcrawl.policy.topics.topic import Topic, profile_of, term_counts
+from webcrawl.policy.topics.topic import Topic, profile_of, term_counts, weights_of
 from webcrawl.urls.resolve import target_of
 
 _MOST_TERMS = 10  # Few terms of each kind are kept, since they are stored with every queued URL.
@@ -32,15 +32,14 @@ def score_topic(
         key: _features(topic, language, key, " ".join(texts), contexts.get(key, ""))
         for key, texts in anchors.items()
     }
-    return TopicScore(
-        topic.relevance(counts, language) if counts and topic else None, features, profile
-    )
+    relevance = topic.relevance(counts, language) if counts and topic else None
+    return TopicScore(relevance, features, profile)
 
 
 def _features(topic: Topic, language: str, key: str, anchor: str, context: str) -> LinkFeatures:
     target = unquote(target_of(key)).lower()
     found = [terms(text, language) for text in (anchor, target, context)]
-    within = [t for t in topic.weights(language) if len(t) >= _SHORTEST_PART and t in target]
+    within = [t for t in weights_of(topic, language) if len(t) >= _SHORTEST_PART and t in target]
     return LinkFeatures(
         topic.match(found[0], language),
         topic.match(found[1] + within, language),

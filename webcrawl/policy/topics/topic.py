@@ -26,9 +26,7 @@ class Topic:
     @classmethod
     def of(cls, words: str, examples: Iterable[Mapping[str, float]]) -> Self:
         """Make a topic from words and from the `profile_of` each example."""
-        total: Counter[str] = Counter()
-        for example in examples:
-            total.update(example)
+        total = sum(map(Counter, examples), Counter[str]())
         return cls(words, tuple(profile_of(total).items()))
 
     def __bool__(self) -> bool:
@@ -40,11 +38,8 @@ class Topic:
 
     def match(self, found: Collection[str], language: str) -> float:
         """Return how well the few terms of an anchor or a URL match, from 0 to 1."""
-        weights = self.weights(language)
+        weights = weights_of(self, language)
         return round(min(sum(weights.get(term, 0.0) for term in set(found)), 1.0), 3)
-
-    def weights(self, language: str) -> Mapping[str, float]:
-        return _weights(self, language)
 
     def _by_words(self, counts: Counter[str], language: str) -> float:
         wanted = set(terms(self.words, language))
@@ -55,9 +50,8 @@ class Topic:
     def _by_examples(self, counts: Counter[str]) -> float:
         """Return the cosine similarity of the page and the examples."""
         product = sum(weight * counts[term] for term, weight in self.profile)
-        return product and product / math.hypot(
-            *(n for t, n in counts.items() if _is_informative(t))
-        )
+        informative = (count for term, count in counts.items() if _is_informative(term))
+        return product and product / math.hypot(*informative)
 
     def __hash__(self) -> int:
         return hash((self.words, self.profile[:2]))
@@ -69,11 +63,10 @@ def term_counts(title: str, text: str, language: str) -> Counter[str]:
 
 def profile_of(counts: Mapping[str, float]) -> dict[str, float]:
     """Return the commonest terms, in descending order, as a unit vector."""
-    informative = nlargest(
-        _PROFILE_SIZE, sorted(filter(_is_informative, counts)), key=counts.__getitem__
-    )
-    length = math.hypot(*(counts[term] for term in informative))
-    return {term: round(counts[term] / length, 4) for term in informative}
+    informative = sorted(filter(_is_informative, counts))
+    commonest = nlargest(_PROFILE_SIZE, informative, key=counts.__getitem__)
+    length = math.hypot(*(counts[term] for term in commonest))
+    return {term: round(counts[term] / length, 4) for term in commonest}
 
 
 def _is_informative(term: str) -> bool:
@@ -81,7 +74,8 @@ def _is_informative(term: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _weights(topic: Topic, language: str) -> dict[str, float]:
+def weights_of(topic: Topic, language: str) -> Mapping[str, float]:
+    """Return what each of the topic's terms adds to the match of an anchor or a URL."""
     wanted = set(terms(topic.words, language))
     by_examples = {term: weight / topic.profile[0][1] / 2 for term, weight in topic.profile}
     return by_examples | {term: 1 / min(len(wanted), _ENOUGH_WORDS) for term in wanted}

@@ -85,11 +85,8 @@ class Aliases:
 def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
     """Yield the evidence against each parameter that a host's state marks as ignorable."""
     for name, stored in state.items():
-        if (
-            name.startswith(_KEY)
-            and stored != _MATTERS
-            and (record := Record(*stored)).pairs >= PAIRS
-        ):
+        is_record = name.startswith(_KEY) and stored != _MATTERS
+        if is_record and (record := Record(*stored)).pairs >= PAIRS:
             yield _evidence(name.removeprefix(_KEY), record)
 
 

@@ -56,9 +56,8 @@ def fingerprint_content(key: str, document: Document, content: bytes) -> Content
     links = [link for link in document.links if len(link.key) < _LONGEST_LINK]
     for value in filter(is_token, map(page.value, page.names)):
         text = text.replace(value, "")
-    images = sorted(
-        {_CACHE_BUSTER.sub("", src.decode("latin-1")) for src in _IMAGE.findall(content)}
-    )
+    sources = (source.decode("latin-1") for source in _IMAGE.findall(content))
+    images = sorted({_CACHE_BUSTER.sub("", source) for source in sources})
     text_digest = _digest(document.title, text)
     opening = f"{document.title}\n{text[:300]}".lower() if len(text) < _LONGEST_ERROR_PAGE else ""
     leads = _digest(*images, *sorted(set(_links_elsewhere(page, links))))

@@ -24,23 +24,17 @@ def fixed_rule(url: str, max_length: int) -> Reason | None:
     if path.count("/") > MAX_SEGMENT_REPEATS + 1:
         # Short and numeric segments repeat in ordinary URLs, such as dates, map tiles and hashed
         # folders.
-        steps = [
-            f"{one}/{other}"
-            for one, other in pairwise(path.split("/"))
-            if len(one) > 2 and not one.isdigit()
-        ]
-        if _most(steps) > MAX_SEGMENT_REPEATS:
+        pairs = [(a, b) for a, b in pairwise(path.split("/")) if len(a) > 2 and not a.isdigit()]
+        if _most(pairs) > MAX_SEGMENT_REPEATS:
             return Reason.REPEATING_SEGMENTS
     if query:
         arguments = [argument for argument in query.split("&") if argument]
-        if (
-            _most(arguments) > MAX_ARGUMENT_REPEATS
-            or _most([argument.partition("=")[0] for argument in arguments]) > MAX_NAME_REPEATS
-            or _ESCAPED_AGAIN_AND_AGAIN.search(query)
-        ):
+        names = [argument.partition("=")[0] for argument in arguments]
+        repeats = _most(arguments) > MAX_ARGUMENT_REPEATS or _most(names) > MAX_NAME_REPEATS
+        if repeats or _ESCAPED_AGAIN_AND_AGAIN.search(query):
             return Reason.REPEATING_PARAMETERS
     return None
 
 
-def _most(values: list[str]) -> int:
+def _most(values: list[str] | list[tuple[str, str]]) -> int:
     return max(Counter(values).values(), default=0)

@@ -88,9 +88,8 @@ def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _evidence(pattern: str, streak: Streak) -> str:
-    return (
-        f"{streak.length} pages in a row like {pattern} held nothing new, such as {streak.example}"
-    )
+    length, _, example = streak
+    return f"{length} pages in a row like {pattern} held nothing new, such as {example}"
 
 
 class Patterns:
@@ -150,12 +149,9 @@ class Patterns:
         if clauses is None or references is None:
             return False
         new_words = sum(words for clause, words in clauses.items() if self._is_new(finding, clause))
-        new_references = [
-            reference
-            for reference, shape in references.items()
-            if self._is_new(finding, reference) and self._unproductive.get(shape, 0) < _DEAD_END_AT
-        ]
-        return not new_references and new_words <= _NEW_SHARE * sum(clauses.values())
+        shapes = [shape for digest, shape in references.items() if self._is_new(finding, digest)]
+        leads_on = any(self._unproductive.get(shape, 0) < _DEAD_END_AT for shape in shapes)
+        return not leads_on and new_words <= _NEW_SHARE * sum(clauses.values())
 
     def _is_new(self, finding: Finding, digest: int) -> bool:
         at_origin = hash((finding.page.origin, digest))

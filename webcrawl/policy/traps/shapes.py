@@ -59,9 +59,8 @@ class Address(NamedTuple):
         """Return whether this path continues the other's, or that of its folder."""
         stem = other.path.rpartition("/")[0] if "." in other.path.rpartition("/")[2] else other.path
         deeper = self.path.rstrip("/").count("/") > other.path.rstrip("/").count("/")
-        return (
-            deeper and self.origin == other.origin and self.path.startswith(stem.rstrip("/") + "/")
-        )
+        within = self.origin == other.origin and self.path.startswith(stem.rstrip("/") + "/")
+        return deeper and within
 
     def varies(self, other: "Address") -> bool:
         """Return whether this path is the other's with one segment added or changed."""

@@ -23,7 +23,6 @@ from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.coding import ACCEPT_ENCODING, unpack
 from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.dialing import Dialer, proxy_from_environment
-from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, NotNowError
 from webcrawl.options.arguments import Options, parse_options
@@ -123,7 +122,7 @@ class _Check:
         guard = Guard(map(host_of, manifest.named_urls), tuning.allow_networks)
         verify = bool(manifest.settings.get("DOWNLOAD_VERIFY_CERTIFICATES", True))
         dialer = Dialer(verify=verify, authorities=tuning.ca_file)
-        self._client = Client(guard, dialer, Resolver(), most_idle=0)
+        self._client = Client(guard, dialer, most_idle=0)
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self.evidence: dict[str, str] = {}
         self.skipped: dict[str, str] = {}

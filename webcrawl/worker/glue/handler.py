@@ -17,7 +17,6 @@ from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.coding import ACCEPT_ENCODING
 from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.dialing import Dialer, Proxy
-from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError
 from webcrawl.frontier.host import TRUSTED_KEY
@@ -47,7 +46,7 @@ class HttpHandler(Component):
         settings, plan = self.crawler.settings, self.plan
         verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         dialer = Dialer(verify=verify, authorities=plan.tuning.ca_file)
-        self._client = Client(self.guard, dialer, Resolver(), most_idle=plan.most_idle)
+        self._client = Client(self.guard, dialer, most_idle=plan.most_idle)
         self._limits = Limits(
             settings.getint("DOWNLOAD_MAXSIZE") or math.inf,
             settings.getfloat("DOWNLOAD_TIMEOUT") or math.inf,
