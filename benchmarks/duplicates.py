@@ -1,7 +1,7 @@
 """Near-duplicate detection against exact Jaccard similarity, on edited pages of the manuals.
 
-Each trial takes a real page's main text, edits a copy, and has the product's own judge and index
-decide on the pair. The truth is the Jaccard similarity of their sets of word 4-grams, unhashed.
+Each trial takes a real page's main text, edits a copy, and has the product's own classifier decide
+on the pair. The truth is the Jaccard similarity of their sets of word 4-grams, unhashed.
 """
 
 import random

@@ -7,15 +7,9 @@ import threading
 import pytest
 
 from tests.support.changing import exported, rerun
-from tests.support.crawling import ROOT
-from tests.support.documents import MAKERS, SENTENCE, locked_pdf, word
+from tests.support.crawling import ROOT, scaled
+from tests.support.documents import MAKERS, NEVER_ENDING_CONVERTER, SENTENCE, locked_pdf, word
 from tests.support.site import Reply, article, links, plain, prose, redirect
-
-SLOW = """
-import time
-def convert(content):
-    time.sleep(1000)
-"""
 
 
 def test_documents_are_pages_like_any_and_bad_ones_hold_nothing_up(serve, crawl):
@@ -33,9 +27,10 @@ def test_documents_are_pages_like_any_and_bad_ones_hold_nothing_up(serve, crawl)
     }
     site.pages = {"/slow": Reply(b"z", type="application/x-slow"), "/html": prose(1), **site.pages}
     site.pages["/"] = links(*site.pages)
-    (crawl.directory / "slow.py").write_text(SLOW)
+    (crawl.directory / "slow.py").write_text(NEVER_ENDING_CONVERTER)
 
-    crawl(site, WEBCRAWL_CONVERTERS={"application/x-slow": "slow.convert"}, WEBCRAWL_READ_TIMEOUT=8)
+    converters = {"application/x-slow": "slow.convert"}
+    crawl(site, WEBCRAWL_CONVERTERS=converters, WEBCRAWL_READ_TIMEOUT=scaled(8))
 
     fates = crawl.fates(site)
     assert [fates[t] for t in ("/locked", "/cut", "/slow")] == [

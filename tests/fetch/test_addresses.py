@@ -43,7 +43,8 @@ def test_ipv6(serve, crawl):
 
 
 def test_hosts_at_one_address_share_a_cap(serve, crawl):
-    site = serve({}, lambda hit: Reply(links("/a"), after=0.1), name="h.localhost")
+    held = Reply(links("/a"), until=lambda: site.most_at_once >= 3, after=0.1)
+    site = serve({}, held, name="h.localhost")
     seeds = [site.url().replace("//h", f"//h{n}") for n in range(10)]
     crawl(*seeds, WEBCRAWL_IP_CONCURRENCY=3)
     assert site.most_at_once == 3

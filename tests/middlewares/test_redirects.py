@@ -1,4 +1,4 @@
-"""Redirects, and the cookies that steer them."""
+"""Redirects, and the cookies that they depend on."""
 
 from tests.support.site import Raw, article, links, plain, redirect
 

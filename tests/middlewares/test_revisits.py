@@ -67,7 +67,7 @@ def test_a_second_run_tells_what_came_changed_and_went(serve, any_crawl):
     assert "Sound" in any_crawl.webcrawl("verify").out
 
 
-def test_a_duplicate_is_judged_again_when_its_original_changes_or_goes(serve, any_crawl):
+def test_a_duplicate_is_classified_again_when_its_original_changes_or_goes(serve, any_crawl):
     def edited(seed):
         return article(seed).replace("</p>", " indeed</p>")
 

@@ -155,7 +155,12 @@ def test_a_mirror_yields_to_the_sites_preferred_form(serve, any_crawl, mirror, p
         if hit.target == "/":
             return links(*targets, *(["/only-here"] if on_mirror else []))
         known = hit.target in targets or (on_mirror and hit.target == "/only-here")
-        return Reply(article(hit.target), after=0.01) if known else None
+        is_late = on_mirror and hit.target in targets[10:]
+        return Reply(article(hit.target), until=is_proven if is_late else None) if known else None
+
+    def is_proven():
+        """Return whether the first five stories have been recorded at both hosts."""
+        return len(any_crawl.query("SELECT 1 FROM visits WHERE url GLOB '*/story-[0-4]'")) == 10
 
     targets = [f"/story-{n}" for n in range(60)]
     site = serve({"/robots.txt": plain(robots)}, answer, name=mirror)

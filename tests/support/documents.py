@@ -11,6 +11,11 @@ from matplotlib.figure import Figure
 from webcrawl.core import media_types
 
 TITLE, HEADING = "Harbour report", "Tides"
+NEVER_ENDING_CONVERTER = """
+import threading
+def convert(content):
+    threading.Event().wait()
+"""
 SENTENCE = "The water was high in the harbour this morning, and all of the boats stayed at home."
 TABLE = [["Month", "Height"], ["March", "4.5"]]
 

@@ -123,8 +123,8 @@ def test_each_run_reads_robots_txt_again(serve, any_crawl):
 
 
 def test_a_continuous_run_favours_what_changes_and_survives_a_kill(serve, any_crawl):
-    editions, visitors = itertools.count(), itertools.count()
-    pages = {"/fast": lambda hit: article(next(editions)), "/still": tagged(article("still"))}
+    versions, visitors = itertools.count(), itertools.count()
+    pages = {"/fast": lambda hit: article(next(versions)), "/still": tagged(article("still"))}
     pages["/counter"] = lambda hit: f"{article('counter')}<p>Seen {next(visitors)} times</p>"
     site = serve({"/": links(*pages), **pages})
     short = {"WEBCRAWL_MIN_INTERVAL": 0.1, "WEBCRAWL_MAX_INTERVAL": 5, "WEBCRAWL_MAX_AGE": 0.1}
