@@ -67,7 +67,7 @@ def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
 @settings_option
 def forget(job: Job, force: bool, settings: Settings) -> None:
     """Delete a finished crawl's keys from Redis. The job directories stay."""
-    from webcrawl.repository.maintenance.forget import forget as delete
+    from webcrawl.repository.maintenance.rebuild import forget as delete
 
     count = delete(job, settings, force=force)
     click.echo(f"Deleted {counted(count, 'key')} of the crawl {job.manifest().crawl_id}.")

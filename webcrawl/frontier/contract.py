@@ -113,9 +113,8 @@ class Grant(NamedTuple):
 
     def plus(self, other: "Grant") -> "Grant":
         waits = (wait for wait in (self.next_in, other.next_in) if wait is not None)
-        return Grant(
-            self.leases + other.leases, self.states | other.states, min(waits, default=None)
-        )
+        next_in = min(waits, default=None)
+        return Grant(self.leases + other.leases, self.states | other.states, next_in)
 
 
 class Release(NamedTuple):

@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Self
 
 from webcrawl.frontier.contract import Store, under
 from webcrawl.frontier.state import Table
@@ -16,21 +16,10 @@ _CONTROLS = Table("controls", str, str)
 
 _PAUSED = "paused"
 _HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "
-_NAMED, _FOUND = "seeds named ", "seeds found "  # each a batch, a URL to a line
+NAMED_SEEDS, _FOUND = "seeds named ", "seeds found "  # each a batch, a URL to a line
 _UNBLOCKED = "unblocked "  # and a token, until a worker has queued what had been refused
 _USUAL = "usual"  # for a delay that was reset, whose last wait a worker has yet to cut short
 _BATCH = 1000
-
-
-class Batch(NamedTuple):
-    """Of seeds that are still to be queued. A search engine's are not trusted."""
-
-    name: str
-    lines: str
-
-    @property
-    def is_trusted(self) -> bool:
-        return self.name.startswith(_NAMED)
 
 
 @dataclass(frozen=True)
@@ -40,7 +29,7 @@ class Controls:
     patterns: tuple[str, ...] = ()
     delays: dict[str, float] = field(default_factory=dict)
     reset_delays: tuple[str, ...] = ()
-    batches: tuple[Batch, ...] = ()
+    batches: dict[str, str] = field(default_factory=dict)  # These hold seeds that wait, by name.
     unblocked: tuple[str, ...] = ()
 
     @classmethod
@@ -53,13 +42,13 @@ class Controls:
             tuple(under(_PATTERN, state)),
             {host: float(delay) for host, delay in delays.items() if delay != _USUAL},
             tuple(host for host, delay in delays.items() if delay == _USUAL),
-            tuple(Batch(*item) for item in state.items() if item[0].startswith((_NAMED, _FOUND))),
-            tuple(under(_UNBLOCKED, state)),
+            {name: urls for name, urls in state.items() if name.startswith((NAMED_SEEDS, _FOUND))},
+            tuple(sorted(name for name in state if name.startswith(_UNBLOCKED))),
         )
 
     @property
     def waiting_seeds(self) -> int:
-        return sum(batch.lines.count("\n") + 1 for batch in self.batches)
+        return sum(urls.count("\n") + 1 for urls in self.batches.values())
 
     def block_on(self, url: str) -> str | None:
         """The host or the pattern by which it is blocked."""
@@ -78,28 +67,22 @@ def pause(store: Store, paused: bool) -> None:
 
 
 def block(store: Store, what: str, *, is_pattern: bool, blocked: bool) -> None:
-    name = (_PATTERN if is_pattern else _HOST) + what
-    _CONTROLS.write(
-        store, {name: "1"} if blocked else {name: "", _UNBLOCKED + secrets.token_hex(4): "1"}
-    )
+    name, unblock = (_PATTERN if is_pattern else _HOST) + what, _UNBLOCKED + secrets.token_hex(4)
+    _CONTROLS.write(store, {name: "1"} if blocked else {name: "", unblock: "1"})
 
 
 def set_delay(store: Store, host: str, seconds: float | None) -> None:
-    _CONTROLS.write(
-        store, {_DELAY + without_www(host): _USUAL if seconds is None else str(seconds)}
-    )
+    value = _USUAL if seconds is None else str(seconds)
+    _CONTROLS.write(store, {_DELAY + without_www(host): value})
 
 
 def add_seeds(store: Store, urls: Sequence[str], *, trusted: bool) -> None:
     texts = ("\n".join(urls[start : start + _BATCH]) for start in range(0, len(urls), _BATCH))
-    prefix = _NAMED if trusted else _FOUND
+    prefix = NAMED_SEEDS if trusted else _FOUND
     with store.together():
         _CONTROLS.write(store, {f"{prefix}{fingerprint(text):x}": text for text in texts})
 
 
-def mark_injected(store: Store, batch: Batch) -> None:
-    _CONTROLS.write(store, {batch.name: None})
-
-
-def mark_readmitted(store: Store, tokens: Sequence[str]) -> None:
-    _CONTROLS.write(store, {_UNBLOCKED + token: None for token in tokens})
+def mark_done(store: Store, *names: str) -> None:
+    """Delete batches of seeds that have been injected, or unblocks that have been acted on."""
+    _CONTROLS.write(store, dict.fromkeys(names))

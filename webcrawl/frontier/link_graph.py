@@ -6,9 +6,9 @@ A page's note is its targets' fingerprints in base64, and for a sitemap their we
 from array import array
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from webcrawl.frontier.contract import Changes, State
+from webcrawl.frontier.contract import Changes, State, Store
 from webcrawl.frontier.state import Table
 from webcrawl.orders import weight_of
 from webcrawl.policy.entry import Entry
@@ -16,6 +16,8 @@ from webcrawl.policy.leads import Found
 from webcrawl.urls.canonical import fingerprint
 
 PARTS = [Table(f"links {number}", str, str) for number in range(64)]
+
+Scores = Callable[[Sequence[Entry]], list[float | None]]
 
 
 def links_of(*pages: tuple[Entry, Sequence[Found]]) -> Changes:
@@ -36,15 +38,15 @@ class LinkGraph:
         self._pages, self._counts = array("q"), array("q")
         self._targets, self._weights = array("q"), bytearray()
 
-    def add(self, part: State) -> None:
-        for name, text in part.items():
+    def load(self, store: Store, part: Table[str]) -> None:
+        for name, text in part.read(store).items():
             targets, weights = map(b64decode, text.partition(" ")[::2])
             self._pages.append(int(name))
             self._counts.append(count := len(targets) // self._targets.itemsize)
             self._targets.frombytes(targets)
             self._weights += weights or b"\1" * count
 
-    def ranks(self) -> Callable[[Iterable[str]], list[float | None]]:
+    def ranks(self) -> Scores:
         """From keys to their scores. NumPy and SciPy leave the GIL to others for most of this."""
         import numpy as np
 
@@ -54,8 +56,8 @@ class LinkGraph:
         sources = np.repeat(places[: len(self._pages)], self._counts)
         ranks = link_ranks(sources, places[len(self._pages) :], self._weights, len(ids))
 
-        def scores(keys: Iterable[str]) -> list[float | None]:
-            wanted = np.fromiter(map(fingerprint, keys), np.int64)
+        def scores(entries: Sequence[Entry]) -> list[float | None]:
+            wanted = np.fromiter((fingerprint(entry.key) for entry in entries), np.int64)
             found = np.searchsorted(ids, wanted) % len(ids)
             known = (ids[found] == wanted).tolist()
             return [r if k else None for r, k in zip(ranks[found].tolist(), known, strict=True)]

@@ -19,9 +19,9 @@ class Member(NamedTuple):
     fed: bool = False  # whether it has taken URLs from the feed
 
     def state(self, now: float) -> str:
-        return {"shutdown": "paused"}.get(self.ending or "", self.ending) or (
-            "running" if now - self.heard_at < _SILENCE else "silent"
-        )
+        if self.ending:
+            return "paused" if self.ending == "shutdown" else self.ending
+        return "running" if now - self.heard_at < _SILENCE else "silent"
 
 
 _MEMBERS = Table("workers", record(Member))

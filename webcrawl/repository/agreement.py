@@ -6,7 +6,7 @@ from typing import Any
 
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.state import Table, Value
-from webcrawl.options.tuning import FLEET_SETTINGS
+from webcrawl.options.tuning import FLEET_SETTINGS, Tuning
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.job import Manifest
 
@@ -20,6 +20,11 @@ REBUILDING = Value("rebuilding", 0)  # This is 1 while the frontier is only a pa
 SEEDS = Table[int]("seeds")
 FOUND_SEEDS = Table[int]("found seeds")  # the seeds that a search engine gave
 JOINED = Table[int]("joined")  # the workers that have ever joined
+
+
+def measure_of(manifest: Manifest) -> Similarity:
+    """Return the measure by which a job's latest start found duplicates."""
+    return Similarity.of(Tuning.from_settings(manifest.in_force))
 
 
 def share_identity(store: Store, manifest: Manifest, measure: Similarity) -> None:

@@ -18,11 +18,6 @@ logger = logging.getLogger(__name__)
 _BUFFER = 1024 * 1024
 
 
-class Capture(NamedTuple):
-    exchange: Exchange
-    confirms: str | None = None  # for a 304: the digest of the payload that is still valid
-
-
 class Placement(NamedTuple):
     """Where a response or revisit record lies."""
 
@@ -46,9 +41,9 @@ class Archive:
         self._lengths: dict[str, int] = {}  # of the files written since the last commit
         self._new_bodies: dict[str, Body] = {}
         directory.mkdir(exist_ok=True)
-        self.mend()
+        self._cut_uncommitted()
 
-    def mend(self) -> None:
+    def _cut_uncommitted(self) -> None:
         """Cut off what was written but never committed. Its pages will be fetched again."""
         for name, length in self._db.rows("name, length", "warc_files"):
             path = self._directory / name
@@ -60,17 +55,17 @@ class Archive:
             elif path.stat().st_size > length:
                 os.truncate(path, length)
 
-    def write(self, captures: Sequence[Capture]) -> list[Placement]:
-        """Put records on the disk. They count once `commit` has run in a transaction."""
+    def write(self, captures: Sequence[tuple[Exchange, str | None]]) -> list[Placement]:
+        """Put records on the disk. They count once `commit` has run in a transaction.
+
+        Each exchange comes with None, or for a 304 with the digest of the payload that it confirms.
+        """
         digests = [confirms or digest(exchange.body) for exchange, confirms in captures]
-        rows = self._db.rows(
-            "digest, url, date, record_id",
-            "bodies WHERE digest IN (SELECT value FROM json_each(?))",
-            json.dumps(digests),
-        )
+        source = "bodies WHERE digest IN (SELECT value FROM json_each(?))"
+        rows = self._db.rows("digest, url, date, record_id", source, json.dumps(digests))
         known = {row[0]: Body(*row) for row in rows}
         pairs = zip(captures, digests, strict=True)
-        placements = [self._append(capture.exchange, payload, known) for capture, payload in pairs]
+        placements = [self._append(exchange, payload, known) for (exchange, _), payload in pairs]
         self._sync()
         return placements
 
@@ -89,9 +84,8 @@ class Archive:
             known[payload] = self._new_bodies[payload] = body
         file = self._file_with_room()
         offset = file.tell()
-        self._lengths[self._name] = offset + file.write(
-            response + self._records.request(exchange, body)
-        )
+        request = self._records.request(exchange, body)
+        self._lengths[self._name] = offset + file.write(response + request)
         return Placement(body.digest or None, self._name, offset, len(response))
 
     def _file_with_room(self) -> BinaryIO:

@@ -1,5 +1,6 @@
 """Reading responses back from a job's WARC files."""
 
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -16,8 +17,20 @@ from webcrawl.urls.canonical import canonical_key
 
 LARGEST_BODY = 2**30  # unpacked
 
-_PIECE = 64 * 1024
+_PIECE = 16 * 1024
+_LONGEST_HEAD = 64 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
+
+
+def read_member(file: BinaryIO) -> bytes:
+    """Unpack the gzip member at the file's position, and leave the file at its end."""
+    stream, pieces = zlib.decompressobj(31), []
+    while not stream.eof:
+        if not (packed := file.read(_PIECE)):
+            raise ValueError("the file is cut short")
+        pieces.append(stream.decompress(packed))
+    file.seek(-len(stream.unused_data), os.SEEK_CUR)
+    return b"".join(pieces)
 
 
 def split_record(record: bytes) -> tuple[dict[str, str], bytes]:
@@ -59,20 +72,17 @@ def original_of(fields: dict[str, str], catalogue: Catalogue) -> Row | None:
 def fields_of(visit: Row, job: Job) -> dict[str, str]:
     """Of its record, without unpacking the rest."""
     with _record_of(visit, job) as file:
-        start = file.read(min(visit["warc_length"], _PIECE))
-        return split_record(zlib.decompressobj(31).decompress(start, _PIECE))[0]
+        start = file.read(min(visit["warc_length"], _LONGEST_HEAD))
+        return split_record(zlib.decompressobj(31).decompress(start, _LONGEST_HEAD))[0]
 
 
 def packed_records(visit: Row, job: Job) -> bytes:
     """Its record, and that of its request, which follows."""
     with _record_of(visit, job) as file:
-        pieces, request = [file.read(visit["warc_length"])], zlib.decompressobj(31)
-        while not request.eof and (piece := file.read(2048)):
-            request.decompress(piece)
-            pieces.append(piece[: len(piece) - len(request.unused_data)])
-        if not request.eof:
-            raise ValueError("the file is cut short")
-        return b"".join(pieces)
+        file.seek(visit["warc_length"], os.SEEK_CUR)
+        read_member(file)
+        end = file.tell()
+        return file.read(end - file.seek(visit["warc_offset"]))
 
 
 def _read(visit: Row, job: Job) -> tuple[dict[str, str], Head, bytes]:

@@ -1,7 +1,6 @@
 """Reading the catalogue, which is safe while a crawl writes to it."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,7 +55,7 @@ class Catalogue:
         self._db = open_to_read(path)
 
     def state(self, key: str) -> Row | None:
-        return next(_rows(self._db.execute(f"{_STATE} WHERE urls.key = ?", key)), None)
+        return next(self.select(f"{_STATE} WHERE urls.key = ?", key), None)
 
     def end_of_redirects(self, key: str) -> Row | None:
         """The state of the URL that this one leads to, as far as that has one."""
@@ -71,12 +70,12 @@ class Catalogue:
     def withheld(self) -> Iterator[Row]:
         """The pages whose body was not kept, because they said so."""
         where = "WHERE urls.reason IN ('noindex', 'noarchive') AND warc_file IS NULL"
-        return _rows(self._db.execute(f"{_STATE} {where}"))
+        return self.select(f"{_STATE} {where}")
 
     def pages(self, outcome: str | None = None, *, assets: bool = False) -> Iterator[Row]:
         """The present state of each page, in the order of their keys."""
         where = "WHERE urls.role IN ('page', ?2) AND (?1 IS NULL OR urls.outcome = ?1)"
-        return _rows(self._db.execute(f"{_STATE} {where}", outcome, "asset" if assets else None))
+        return self.select(f"{_STATE} {where}", outcome, "asset" if assets else None)
 
     def visits(self, key: str, most: int = -1) -> list[Row]:
         """The latest, in order."""
@@ -95,22 +94,18 @@ class Catalogue:
         return [duplicate for (duplicate,) in self._db.execute(sql, url, most)]
 
     def listings(self, key: str) -> list[Row]:
-        return list(_rows(self._db.execute("SELECT * FROM listings WHERE key = ?", key)))
+        return list(self.select("SELECT * FROM listings WHERE key = ?", key))
 
     def unread_sitemaps(self) -> tuple[int, str | None]:
         """How many failed, and one of them. /sitemap.xml is only a guess, and so no loss."""
-        count, example = self._db.execute(
-            "SELECT count(*), min(url) FROM urls WHERE role = 'sitemap'"
-            " AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'"
-        ).fetchone()
-        return count, example
+        sql = "SELECT count(*), min(url) FROM urls WHERE role = 'sitemap'"
+        unread = "outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'"
+        return tuple(self._db.execute(f"{sql} AND {unread}").fetchone())
 
     def flaws(self) -> dict[str, int]:
         """How many stored pages were not had or read whole, by reason."""
-        counts = self._db.execute(
-            "SELECT reason, count(*) FROM urls"
-            " WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL GROUP BY reason"
-        )
+        flawed = "urls WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL"
+        counts = self._db.execute(f"SELECT reason, count(*) FROM {flawed} GROUP BY reason")
         return {reason: count for reason, count in counts if reason not in _NO_FLAWS}
 
     def outcomes(self) -> dict[str, int]:
@@ -118,8 +113,7 @@ class Catalogue:
 
     def harvest(self) -> tuple[int, int]:
         """How many pages were judged by a topic, and how many of those were on it."""
-        judged, on_topic = self._db.execute("SELECT * FROM harvest").fetchone()
-        return judged, on_topic
+        return tuple(self._db.execute("SELECT * FROM harvest").fetchone())
 
     def last_visit(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM visits"))
@@ -136,9 +130,8 @@ class Catalogue:
         """The pages and bytes of each step in time, by the finest slots that are not too many."""
         count = "SELECT count(*) FROM (SELECT 1 FROM timeline WHERE width = ? LIMIT 3000)"
         width = next((w for w in (19, 16) if self._db.value(count, w) < 3000), 13)
-        return list(
-            self.select(_TIMELINE, most, width, "0000-00-00T00:00:00"[width:], _SLOTS[width])
-        )
+        padding = "0000-00-00T00:00:00"[width:]
+        return list(self.select(_TIMELINE, most, width, padding, _SLOTS[width]))
 
     def pages_fetched(self) -> int:
         outcomes = self.outcomes()
@@ -149,7 +142,9 @@ class Catalogue:
             yield from json.loads(items)
 
     def select(self, sql: str, *arguments: Any) -> Iterator[Row]:
-        return _rows(self._db.execute(sql, *arguments))
+        cursor = self._db.execute(sql, *arguments)
+        names = [column[0] for column in cursor.description]
+        return (dict(zip(names, row, strict=True)) for row in cursor)
 
     def tuples(self, sql: str, *arguments: Any) -> Iterator[Any]:
         return self._db.execute(sql, *arguments)
@@ -192,16 +187,10 @@ class Catalogue:
 
     def progress(self) -> tuple[float, str | None]:
         """The seconds spent crawling, and how the latest start ended, if it did."""
-        seconds, ending = self._db.execute("SELECT * FROM progress").fetchone()
-        return seconds, ending
+        return tuple(self._db.execute("SELECT * FROM progress").fetchone())
 
     def archive_size(self) -> int:
         return int(self._db.value("SELECT total(length) FROM warc_files"))
 
     def close(self) -> None:
         self._db.close()
-
-
-def _rows(cursor: sqlite3.Cursor) -> Iterator[Row]:
-    names = [column[0] for column in cursor.description]
-    return (dict(zip(names, row, strict=True)) for row in cursor)

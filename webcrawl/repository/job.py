@@ -156,11 +156,9 @@ class Job:
 
     def is_running(self) -> bool:
         """In another process."""
-        if self._lock:
-            return False
         try:
             with self.lock_path.open() as file:
-                return not _try_lock(file, fcntl.LOCK_SH)
+                return not self._lock and not _try_lock(file, fcntl.LOCK_SH)
         except FileNotFoundError:
             return False
 

@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from webcrawl.core.outcomes import Role
 from webcrawl.documents.model import Document, Link, Listing
@@ -12,12 +11,7 @@ from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import linked, listed
 from webcrawl.repository.catalogue import Catalogue, Row
 
-
-class Step(NamedTuple):
-    """A fetch, and the entries that it led to."""
-
-    entry: Entry
-    leads: list[Entry]
+Step = tuple[Entry, list[Entry]]  # This is a fetched entry, and the entries that it led to.
 
 
 def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iterator[Step]:
@@ -29,10 +23,9 @@ def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iter
         if row["listings"] is not None and entry.role is not Role.ASSET:
             leads += [listed(entry, Listing(*fields)) for fields in json.loads(row["listings"])]
         elif entry.role is Role.PAGE:
-            leads += [
-                linked(entry, link, page_says_nofollow=nofollow) for link in links(row["links"])
-            ]
-        yield Step(entry, leads)
+            found = links(row["links"])
+            leads += [linked(entry, link, page_says_nofollow=nofollow) for link in found]
+        yield entry, leads
 
 
 def entry_in(row: Row) -> Entry:
@@ -42,10 +35,8 @@ def entry_in(row: Row) -> Entry:
 
 def document_in(row: Row) -> Document:
     listings = row["listings"] and tuple(Listing(*one) for one in json.loads(row["listings"]))
-    found = tuple(links(row["links"]))
-    return Document(
-        title=row["title"] or "", text=row["text"] or "", links=found, listings=listings
-    )
+    title, text = row["title"] or "", row["text"] or ""
+    return Document(title=title, text=text, links=tuple(links(row["links"])), listings=listings)
 
 
 def links(column: str) -> Iterator[Link]:

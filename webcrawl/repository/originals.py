@@ -25,14 +25,14 @@ def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
     """
     classifier = DuplicateClassifier(index, measure.threshold)
 
-    def settle(records: Iterable[str]) -> None:
+    def run(records: Iterable[str]) -> None:
         for batch in batches(records):
-            apply(db, judged(classifier, batch, measure))
+            record_verdicts(db, reclassify(classifier, batch, measure))
 
     originals = f"SELECT signature FROM {_PAGES} AND urls.outcome = 'stored' ORDER BY fetched_at"
-    settle(record for (record,) in db.execute(originals))
+    run(record for (record,) in db.execute(originals))
     copies = db.execute(f"{_COPIES} ORDER BY fetched_at")
-    settle(record for record, of in copies if not _still_matches(db, record, of, measure))
+    run(record for record, of in copies if not _still_matches(db, record, of, measure))
 
 
 def orphans(
@@ -49,7 +49,7 @@ def orphans(
     return list(dict.fromkeys(lost))
 
 
-def judged(
+def reclassify(
     classifier: DuplicateClassifier, records: Sequence[str], measure: Similarity
 ) -> list[Verdict]:
     """Those that turn out to be originals are filed."""
@@ -59,7 +59,7 @@ def judged(
     return verdicts
 
 
-def apply(db: Database, verdicts: Iterable[Verdict]) -> None:
+def record_verdicts(db: Database, verdicts: Iterable[Verdict]) -> None:
     for page, match in verdicts:
         if match is None or match.displaced:
             sql = "UPDATE urls SET outcome = 'stored', reason = NULL, duplicate_of = NULL"

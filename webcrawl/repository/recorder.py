@@ -17,7 +17,7 @@ from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.revisits.history import History
 from webcrawl.repository import originals
-from webcrawl.repository.archive import Archive, Capture, Placement
+from webcrawl.repository.archive import Archive, Placement
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.visit import Refusal, Visit, Yield
@@ -44,7 +44,7 @@ class Recorder:
     ) -> None:
         """All of it is on the disk when this returns, and none of it counts if this raises."""
         self.check_space(sum(len(visit.exchange.body) for visit in visits if visit.exchange))
-        captures = [Capture(v.exchange, self._confirmed(v)) for v in visits if v.exchange]
+        captures = [(v.exchange, self._confirmed(v)) for v in visits if v.exchange]
         placements = iter(self._archive.write(captures))
         rows = [self._row(v, next(placements) if v.exchange else None) for v in visits]
         firsts = (v for v in visits if v.links and not v.entry.own_history)
@@ -72,7 +72,7 @@ class Recorder:
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         with self._db.transaction():
-            originals.apply(self._db, verdicts)
+            originals.record_verdicts(self._db, verdicts)
 
     def record_run(self, run: Run) -> None:
         self._db.insert("runs", [(run.number, run.mode, iso_time(run.started))])

@@ -52,10 +52,13 @@ def with_secrets(manifest: Manifest, given: Mapping[str, Any], prefix: str = "")
             )
         settings[name] = os.environ[name]
         if name == "REDIS_PARAMS":
-            try:
-                settings[name] = values.mapping(settings[name])
-            except ValueError as error:
-                raise UserError(
-                    f"REDIS_PARAMS in the environment cannot be used. {error}"
-                ) from None
+            settings[name] = redis_params(settings[name], "REDIS_PARAMS in the environment")
     return settings
+
+
+def redis_params(value: Any, name: str) -> dict[str, Any]:
+    """Parse REDIS_PARAMS. An error does not show the value, since it may hold a password."""
+    try:
+        return values.mapping(value)
+    except ValueError as error:
+        raise UserError(f"{name} cannot be used. {error}") from None

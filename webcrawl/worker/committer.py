@@ -19,7 +19,7 @@ from webcrawl.frontier.runs import Run
 from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
-from webcrawl.repository.originals import judged
+from webcrawl.repository.originals import reclassify
 from webcrawl.repository.recorder import Recorder
 from webcrawl.repository.visit import Refusal, Visit, Yield
 from webcrawl.urls.canonical import fingerprint
@@ -151,7 +151,7 @@ class Committer:
             )
             for batch in batches(orphans, _BATCH):
                 verdicts = await self.executor.call(
-                    judged, self.classifier, batch, self._similarity
+                    reclassify, self.classifier, batch, self._similarity
                 )
                 await self._disk_executor.call(self.recorder.record_verdicts, verdicts)
 

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator
+from itertools import product
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.frontier import controls
@@ -59,9 +60,9 @@ class ControlWatcher:
         if now.unblocked != before.unblocked:  # other workers go on refusing until they have heard
             self._unblock_at = time.monotonic() + _TIME_TO_REACH_ALL
         if now.batches:
-            self._inject(now.batches[0])
+            self._inject(*next(iter(now.batches.items())))
         elif self._intervals.work is None:
-            self._begin_readmitting(now)
+            self._intervals.work = self._next_work(now)
         is_busy = self._intervals.advance(idle=drained) or bool(now.batches)
         self._poll_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy or bool(now.unblocked)
@@ -70,34 +71,30 @@ class ControlWatcher:
         """Twice for each change, since a release at the old pace may be on its way."""
         changed = {host for host, _ in now.delays.items() - before.delays.items()}
         changed |= {*now.reset_delays} - {*before.reset_delays}
-        for name in (
-            twin + host for host in changed | self._changed_hosts for twin in ("", "www.")
-        ):
-            (host := Host(name, lambda *_: None)).refresh(self._store.host_state(name))
-            chosen, hosts = now.delay_at(name), self._plan.hosts
-            asked = 0.0 if hosts.is_own(name) else crawl_delay(host)
-            self._store.set_pace(
-                name, pace(hosts[name].delay if chosen is None else chosen, 0, asked)
-            )
+        for prefix, bare in product(("", "www."), changed | self._changed_hosts):
+            host, options = Host(prefix + bare, lambda *_: None), self._plan.hosts
+            host.refresh(self._store.host_state(host.name))
+            asked = 0.0 if options.is_own(host.name) else crawl_delay(host)
+            chosen = now.delay_at(host.name)
+            delay = options[host.name].delay if chosen is None else chosen
+            self._store.set_pace(host.name, pace(delay, 0, asked))
         self._changed_hosts = changed
 
-    def _inject(self, batch: controls.Batch) -> None:
-        add_seeds(
-            self._store, self._job, self._plan, batch.lines.split("\n"), trusted=batch.is_trusted
-        )
-        controls.mark_injected(self._store, batch)
+    def _inject(self, name: str, urls: str) -> None:
+        trusted = name.startswith(controls.NAMED_SEEDS)
+        add_seeds(self._store, self._job, self._plan, urls.split("\n"), trusted=trusted)
+        controls.mark_done(self._store, name)
         self._is_wider = True
 
-    def _begin_readmitting(self, now: Controls) -> None:
+    def _next_work(self, now: Controls) -> Iterator[None] | None:
+        if self._is_wider:
+            self._is_wider = False
+            return readmit_where(self._store, self._plan, Reason.OUT_OF_SCOPE)
+        return self._unblock(now) if now.unblocked and time.monotonic() > self._unblock_at else None
+
+    def _unblock(self, now: Controls) -> Iterator[None]:
         def is_free(parked: Parked) -> bool:
             return not now.block_on(Entry.decode(parked.payload).url)
 
-        def unblock() -> Iterator[None]:
-            yield from readmit_where(self._store, self._plan, Reason.BLOCKED, is_free)
-            controls.mark_readmitted(self._store, now.unblocked)
-
-        if self._is_wider:
-            self._is_wider = False
-            self._intervals.work = readmit_where(self._store, self._plan, Reason.OUT_OF_SCOPE, bool)
-        elif now.unblocked and time.monotonic() > self._unblock_at:
-            self._intervals.work = unblock()
+        yield from readmit_where(self._store, self._plan, Reason.BLOCKED, is_free)
+        controls.mark_done(self._store, *now.unblocked)

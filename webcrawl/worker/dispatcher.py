@@ -9,7 +9,7 @@ import secrets
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from webcrawl.frontier.contract import (
@@ -28,7 +28,7 @@ from webcrawl.frontier.contract import (
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.schedule import Scheduled
 from webcrawl.worker.executor import StoreExecutor, until_set
-from webcrawl.worker.leasing import Leasing
+from webcrawl.worker.leasing import Demand, Leasing
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
 
@@ -38,22 +38,22 @@ _LEASES_PER_STEP = 32
 _UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling the memory
 
 
-@dataclass
 class _Outbox:
-    host_state: dict[str, State] = field(default_factory=lambda: defaultdict(dict))
-    crawl_state: dict[str, State] = field(default_factory=lambda: defaultdict(dict))
-    additions: list[Queued] = field(default_factory=list)
-    moves: list[Move] = field(default_factory=list)
-    refusals: list[Parked] = field(default_factory=list)
-    scheduled: list[Scheduled] = field(default_factory=list)
-    releases: list[tuple[float, Release]] = field(default_factory=list)
-    settlements: list[Settlement] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.host_state: dict[str, State] = defaultdict(dict)
+        self.crawl_state: dict[str, State] = defaultdict(dict)
+        self.additions: list[Queued] = []
+        self.moves: list[Move] = []
+        self.refusals: list[Parked] = []
+        self.scheduled: list[Scheduled] = []
+        self.releases: list[tuple[float, Release]] = []
+        self.settlements: list[Settlement] = []
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
     def send(self, store: Store, operation: str) -> None:
-        """A page's links and notes always reach the store before the end of its lease does."""
+        """Send all changes, so that a page's links and state arrive before its lease ends."""
         store.add(self.additions)
         store.move(self.moves, operation)
         store.park(self.refusals)
@@ -66,24 +66,20 @@ class _Outbox:
         store.settle(self.settlements)
 
 
+@dataclass(eq=False)
 class Dispatcher:
-    def __init__(
-        self,
-        store: Store,
-        executor: StoreExecutor,
-        plan: Plan,
-        leasing: Leasing,
-        subresources: Subresources,
-    ) -> None:
-        self._store = store
-        self._executor = executor
-        self._leasing = leasing
-        self._subresources = subresources
-        self._capacity = plan.capacity
-        self._ttl = plan.tuning.lease_time
+    _store: Store
+    _executor: StoreExecutor
+    _plan: Plan
+    _leasing: Leasing
+    _subresources: Subresources
+
+    def __post_init__(self) -> None:
+        self._capacity = self._plan.capacity
+        self._ttl = self._plan.tuning.lease_time
         self._outbox = _Outbox()
         self._wake = asyncio.Event()
-        subresources.on_waiting = self._wake.set
+        self._subresources.on_waiting = self._wake.set
         self._ready: deque[tuple[Lease, Host]] = deque()
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._open: dict[str, Lease] = {}  # from the grant until the settlement is in the outbox
@@ -164,35 +160,21 @@ class Dispatcher:
     async def run(self, on_change: Callable[[], None]) -> None:
         self._leasing.begin()
         while not (self._closing and not self._outbox):
-            outbox, self._outbox, room = (
-                self._outbox,
-                _Outbox(),
-                min(self._room(), _LEASES_PER_STEP),
-            )
-            held, unsettled = list(self._open.values()), sum(self._sizes.values())
+            outbox, self._outbox = self._outbox, _Outbox()
+            room, held = min(self._room(), _LEASES_PER_STEP), list(self._open.values())
             subresources = self._subresources.wanted() if self._capacity else []
-            operation = secrets.token_hex(6)  # the same for a step that has to be repeated
-            grant, over = await self._executor.call(
-                self._step, outbox, operation, held, room, unsettled, subresources
-            )
+            demand = Demand(room, subresources, sum(self._sizes.values()), idle=not held)
+            operation = secrets.token_hex(6)  # A step that has to be repeated keeps this name.
+            grant, over = await self._executor.call(self._step, outbox, operation, held, demand)
             self._over = over and not self._outbox
             self._receive(grant)
             if grant.leases or over or self._leasing.is_stopped:
                 on_change()
             if not self._closing:
-                await until_set(
-                    self._wake,
-                    self._leasing.wait_time(grant, room, subresources=bool(subresources)),
-                )
+                await until_set(self._wake, self._leasing.wait_time(grant, demand))
 
     def _step(
-        self,
-        outbox: _Outbox,
-        operation: str,
-        held: list[Lease],
-        room: int,
-        unsettled: int,
-        subresources: list[tuple[str, str]],
+        self, outbox: _Outbox, operation: str, held: list[Lease], demand: Demand
     ) -> tuple[Grant, bool]:
         """This, and what it calls, is all that runs in the lane."""
         started = time.monotonic()
@@ -201,9 +183,7 @@ class Dispatcher:
                 self._store.renew(held, self._ttl)
                 self._renewed_at = started
             outbox.send(self._store, operation)
-            return self._leasing.lease(
-                room, unsettled, subresources, idle=not held, closing=not self._capacity
-            )
+            return self._leasing.lease(demand, closing=not self._capacity)
 
     def _receive(self, grant: Grant) -> None:
         self._clock_offset = self._store.now() - time.monotonic()

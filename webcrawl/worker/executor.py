@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import ParamSpec, TypeVar
 
 from webcrawl.frontier.contract import StoreUnavailableError
@@ -27,8 +26,8 @@ class StoreExecutor:
         self._thread = ThreadPoolExecutor(1, name)
 
     async def call(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        bound = partial(step, *args, **kwargs)
-        return await asyncio.wrap_future(self._thread.submit(lambda: self._retry(bound)))
+        future = self._thread.submit(self._retry, lambda: step(*args, **kwargs))
+        return await asyncio.wrap_future(future)
 
     def _retry(self, step: Callable[[], T]) -> T:
         while True:

@@ -2,38 +2,42 @@
 
 import contextlib
 import json
+import logging
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from webcrawl.core.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.repository.job import Job, write_whole
-from webcrawl.worker.intake import inject_from_feed
+from webcrawl.urls.seeds import without_passwords
+from webcrawl.worker.intake import inject, parse_line
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import admit_what_others_refused
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis.store import RedisStore
 
+logger = logging.getLogger(__name__)
+
 _FEED_INTERVAL = 0.25
 
 
+@dataclass(eq=False)
 class Fleet:
     """Its methods block, so they run in the store's lane."""
 
-    def __init__(
-        self, store: "RedisStore", job: Job, plan: Plan, progress: Callable[[], tuple[int, float]]
-    ) -> None:
-        self._store = store
-        self._job = job
-        self._plan = plan
+    _store: "RedisStore"
+    _job: Job
+    _plan: Plan
+    _progress: Callable[[], tuple[int, float]]
+
+    def __post_init__(self) -> None:
         self._was_fed = False
-        self._moves = -1  # when the frontier was last found drained
+        self._moves = -1  # This was the tally's count when the frontier was last found drained.
         self._on_record: object = None
-        self._place = job.place
-        self._progress = progress
         self._reported_at = self._fed_at = -math.inf
         self._busy_at = time.monotonic()
 
@@ -41,7 +45,7 @@ class Fleet:
         """Returns the seconds that the crawl has run for."""
         members, name = roster.members(self._store), self._plan.manifest.worker
         for twin in (member for member in members if member.name == name):
-            if twin.place != self._place and twin.state(self._store.now()) == "running":
+            if twin.place != self._job.place and twin.state(self._store.now()) == "running":
                 raise UserError(
                     f"This job directory is a copy of {twin.place}, which is running. Each worker "
                     "needs a directory of its own: start this one in a new one."
@@ -55,24 +59,33 @@ class Fleet:
         if now - self._reported_at > roster.REPORT_INTERVAL:
             self.report()
         if drained or now - self._fed_at > _FEED_INTERVAL:
-            found, self._fed_at = inject_from_feed(self._store.feed, self._store, self._plan), now
-            if found:
-                self._report_fed()
+            found, self._fed_at = self._read_feed(), now
+            if found and not self._was_fed:  # A merge must know, and no catalogue tells it.
+                self._was_fed = True
+                self.report()
         if drained and not found and (moves := self._store.tally().moves) != self._moves:
             found, self._moves = admit_what_others_refused(self._store, self._plan), moves
         if found or not drained:
             self._busy_at = now
         return found or now - self._busy_at < self._plan.tuning.wait_for_urls
 
-    def _report_fed(self) -> None:
-        """No catalogue tells of such seeds, which a merge has to know."""
-        if not self._was_fed:
-            self._was_fed = True
-            self.report()
+    def _read_feed(self) -> bool:
+        """Move a batch from the feed to the frontier, and return whether there was any."""
+        feed, seeds = self._store.feed, []
+        for line in (lines := feed.oldest()):
+            try:
+                seeds.append(parse_line(line))
+            except (ValueError, TypeError, RecursionError) as why:
+                logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, why)
+                feed.reject(without_passwords(line))
+        if lines:
+            inject(self._store, self._plan, seeds)
+            feed.remove(lines)
+        return bool(lines)
 
     def report(self, ending: str | None = None) -> None:
-        name, now = self._plan.manifest.worker, self._store.now()
-        member = roster.Member(name, self._place, *self._progress(), ending, now, self._was_fed)
+        name, place, now = self._plan.manifest.worker, self._job.place, self._store.now()
+        member = roster.Member(name, place, *self._progress(), ending, now, self._was_fed)
         roster.report(self._store, member)
         self._reported_at = time.monotonic()
         # A merge has no Redis to ask whether it was given every worker.

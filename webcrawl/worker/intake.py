@@ -1,10 +1,9 @@
 """Seeds that reach a crawl after its start: by the feed, a control, or a worker that joins."""
 
 import json
-import logging
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlencode
 
 from webcrawl.core.saving import save
@@ -17,13 +16,8 @@ from webcrawl.repository.agreement import share_seeds
 from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import without_www
-from webcrawl.urls.seeds import Seeds, without_passwords
+from webcrawl.urls.seeds import Seeds
 from webcrawl.worker.plan import Plan
-
-if TYPE_CHECKING:
-    from webcrawl.frontier.redis.feed import Feed
-
-logger = logging.getLogger(__name__)
 
 
 def inject(
@@ -44,10 +38,8 @@ def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, truste
     manifest, origins = plan.manifest, set(map(origin_of, urls))
     if not manifest.own_spider:  # whose scope is its own affair
         # Their robots.txt may have been read for an asset, with no regard to its sitemaps.
-        strangers = (origin for origin in origins if not plan.admission.reaches(origin))
-        store.set_host_state(
-            {host_of(f"{origin}/"): {ROBOTS_KEY + origin: ""} for origin in strangers}
-        )
+        unread = (origin for origin in origins if not plan.admission.reaches(origin))
+        store.set_host_state({host_of(f"{one}/"): {ROBOTS_KEY + one: ""} for one in unread})
         known = set(manifest.seeds)
         new = [url for url in urls if url not in known]
         manifest.found.extend(() if trusted else new)
@@ -57,21 +49,6 @@ def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, truste
         if manifest.redis_url:
             share_seeds(store, urls, set(urls).intersection(manifest.found))
     inject(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
-
-
-def inject_from_feed(feed: "Feed", store: Store, plan: Plan) -> bool:
-    """Move a batch from the feed to the frontier, and say whether there was any."""
-    lines, seeds = feed.oldest(), []
-    for line in lines:
-        try:
-            seeds.append(parse_line(line))
-        except (ValueError, TypeError, RecursionError) as error:
-            logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, error)
-            feed.reject(without_passwords(line))
-    if lines:
-        inject(store, plan, seeds)
-        feed.remove(lines)
-    return bool(lines)
 
 
 def parse_line(line: str) -> Entry:

@@ -3,7 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.budget import drained, lease_within
@@ -20,31 +22,33 @@ _SUBRESOURCE_POLL = 0.02
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, and fall in with no host's rhythm
 
 
-class Leasing:
-    """Its methods run in the store's lane."""
+class Demand(NamedTuple):
+    """What the dispatcher asks of one step."""
 
-    def __init__(
-        self,
-        frontier: Frontier,
-        plan: Plan,
-        seconds: Callable[[], float],
-        refresher: Refresher,
-        watcher: ControlWatcher,
-        expects_more: Callable[[bool], bool] | None = None,
-    ) -> None:
-        """`expects_more` is called at each step, and is told whether all is done."""
+    room: int  # This many more leases can be worked on.
+    subresources: Sequence[tuple[str, str]]  # The browser waits for these hosts and payloads.
+    unsettled: int  # The responses of the open leases have this many bytes.
+    idle: bool  # No lease is open.
+
+
+@dataclass(eq=False)
+class Leasing:
+    """The policy of leasing. Its methods run in the store executor."""
+
+    _frontier: Frontier
+    _plan: Plan
+    _seconds: Callable[[], float]
+    _refresher: Refresher
+    _watcher: ControlWatcher
+    # This is called at each step, and is told whether the frontier is drained.
+    _expects_more: Callable[[bool], bool] | None = None
+
+    def __post_init__(self) -> None:
         self.tally = Tally()
-        self.spent: Reason | None = None  # the budget that has run out
-        self.is_stopped = False  # by that budget. Chores go on when only max_pages has
-        self._frontier = frontier
-        self._budget = plan.budget
-        self._ttl = plan.tuning.lease_time
-        self._share = plan.tuning.refresh_share
-        self._wants_resources = plan.options.wants_resources
-        self._seconds = seconds
-        self._refresher = refresher
-        self._watcher = watcher
-        self._expects_more = expects_more
+        self.spent: Reason | None = None  # This is the budget that has run out.
+        self.is_stopped = False  # Background fetches go on if that budget is only max_pages.
+        self._budget = self._plan.budget
+        self._ttl = self._plan.tuning.lease_time
         self._turn = 0.0
         self._tallied_at = self._stepped_at = self._quiet_until = -math.inf
 
@@ -55,16 +59,9 @@ class Leasing:
     def begin(self) -> None:
         self._stepped_at = time.monotonic()  # an outage may fall on the very first step
 
-    def lease(
-        self,
-        room: int,
-        unsettled: int,
-        subresources: Sequence[tuple[str, str]],
-        *,
-        idle: bool,
-        closing: bool,
-    ) -> tuple[Grant, bool]:
-        """With whether the crawl is over. `unsettled` is the size of the responses in hand."""
+    def lease(self, demand: Demand, *, closing: bool) -> tuple[Grant, bool]:
+        """Return the leases, and whether the crawl is over."""
+        room, subresources, unsettled, idle = demand
         self._check_budget(unsettled, idle)
         if self._is_recovering():
             return Grant([], {}, None), False
@@ -78,13 +75,13 @@ class Leasing:
         grant = grant.plus(self._from_both(room) if self._has_background else self._discover(room))
         return grant, self._is_over(idle and not grant.leases, closing)
 
-    def wait_time(self, grant: Grant, room: int, *, subresources: bool) -> float:
+    def wait_time(self, grant: Grant, demand: Demand) -> float:
         """How long until the next step, if nothing happens first."""
-        if grant.next_in is None or self.is_halted or not (room or subresources):
+        if grant.next_in is None or self.is_halted or not (demand.room or demand.subresources):
             return TALLY_INTERVAL
         if grant.next_in == 0 and not grant.leases and self._budget.pages:
             return _WAIT_FOR_BUDGET
-        return min(max(grant.next_in, 0.001 if room else _SUBRESOURCE_POLL), TALLY_INTERVAL)
+        return min(max(grant.next_in, 0.001 if demand.room else _SUBRESOURCE_POLL), TALLY_INTERVAL)
 
     def _check_budget(self, unsettled: int, idle: bool) -> None:
         if idle or self._budget.size or time.monotonic() - self._tallied_at > TALLY_INTERVAL:
@@ -110,7 +107,7 @@ class Leasing:
     def _from_both(self, room: int) -> Grant:
         revisit = partial(self._frontier.lease, ttl=self._ttl, background=True)
         ways: list[Callable[[int], Grant]] = [revisit, self._discover]
-        first, second = ways if self._turn < self._share else reversed(ways)
+        first, second = ways if self._turn < self._plan.tuning.refresh_share else reversed(ways)
         one = first(room)
         if room and not one.leases and one.next_in and one.next_in < _IMMINENT:
             return one  # or else the host that is about to be due would fall to the other queue
@@ -121,9 +118,8 @@ class Leasing:
 
     def _lease_unqueued(self, subresources: Sequence[tuple[str, str]], room: int) -> Grant:
         """Pages in the browser may fill all the room, while an errand waits for a robots.txt."""
-        grant = self._frontier.lease_unqueued(subresources, self._ttl)._replace(
-            next_in=_SUBRESOURCE_POLL
-        )
+        grant = self._frontier.lease_unqueued(subresources, self._ttl)
+        grant = grant._replace(next_in=_SUBRESOURCE_POLL)
         if room or grant.leases:
             return grant
         return grant.plus(self._frontier.lease(len(subresources), self._ttl, background=True))
@@ -131,7 +127,7 @@ class Leasing:
     @property
     def _has_background(self) -> bool:
         """Of the kinds that share the turns with new pages, and outlast their budget."""
-        return self._wants_resources or self._refresher.run.is_open
+        return self._plan.options.wants_resources or self._refresher.run.is_open
 
     def _is_over(self, idle: bool, closing: bool) -> bool:
         if self.is_stopped:

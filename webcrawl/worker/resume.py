@@ -33,9 +33,8 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     count = _fetch_withheld(store, plan, catalogue) if Reason.ROBOTS_TXT in changed else 0
     if any(_kind_of(reason, digests) in changed for reason in store.refusals()):
         candidates = (p for p in store.parked() if _kind_of(p.reason, digests) in changed)
-        count += _readmit(
-            store, plan, (p for p in candidates if not _was_fetched_as_alias(p, catalogue))
-        )
+        unfetched = (p for p in candidates if not _was_fetched_as_alias(p, catalogue))
+        count += _readmit(store, plan, unfetched)
     # A worker that is running goes on refusing by its own rules, so they stay on record.
     settled = differing - {member.name for member in roster.running(store)} | {plan.manifest.worker}
     _REFUSAL_RULES.write(store, digests)
@@ -53,7 +52,7 @@ def admit_what_others_refused(store: Store, plan: Plan) -> bool:
 
 
 def readmit_where(
-    store: Store, plan: Plan, reason: Reason, is_wanted: Callable[[Parked], bool]
+    store: Store, plan: Plan, reason: Reason, is_wanted: Callable[[Parked], bool] = bool
 ) -> Iterator[None]:
     """Queue what was refused for a reason, if it is wanted. It yields after each batch."""
     for batch in batches(store.parked() if reason in store.refusals() else (), _BATCH):

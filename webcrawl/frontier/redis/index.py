@@ -1,9 +1,8 @@
 """The duplicate index in Redis."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from webcrawl.frontier.redis.shards import Shards
+from webcrawl.frontier.redis.shards import Shards, by_shard
 from webcrawl.policy.duplicates.index import BUCKET_SIZE, Original
 
 
@@ -14,31 +13,16 @@ class RedisIndex:
         self._shards = shards
 
     def file(self, originals: Sequence[Original]) -> None:
-        shards = self._shards
         # Records come first, so that a bucket never names one that is missing.
-        shards.ask(
-            ("HSET", shards.key(o.id % shards.count, "originals"), o.id, o.encode())
-            for o in originals
-        )
-        filings = [
-            (token % shards.count, (str(token), str(original.id), BUCKET_SIZE))
-            for original in originals
-            for token in original.signature.tokens
-        ]
-        shards.run_each("file", filings)
+        self._shards.ask(("HSET", self._key_of(o), o.id, o.encode()) for o in originals)
+        self._run("file", originals)
 
     def find(self, ids: Sequence[int]) -> list[Original]:
         return list(map(Original.decode, self._get("originals", ids).values()))
 
     def withdraw(self, originals: Sequence[Original]) -> None:
-        shards = self._shards
-        filings = [
-            (token % shards.count, (str(token), str(original.id)))
-            for original in originals
-            for token in original.signature.tokens
-        ]
-        shards.run_each("withdraw", filings)
-        shards.ask(("HDEL", shards.key(o.id % shards.count, "originals"), o.id) for o in originals)
+        self._run("withdraw", originals)
+        self._shards.ask(("HDEL", self._key_of(o), o.id) for o in originals)
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
         filed = self._get("buckets", tokens)
@@ -50,16 +34,22 @@ class RedisIndex:
             for token, ids in buckets.items()
         }
 
+    def _key_of(self, original: Original) -> str:
+        return self._shards.key(original.id % self._shards.count, "originals")
+
+    def _run(self, script: str, originals: Sequence[Original]) -> None:
+        pairs = ((token, one.id) for one in originals for token in one.signature.tokens)
+        rows = ((t % self._shards.count, (str(t), str(id_), BUCKET_SIZE)) for t, id_ in pairs)
+        self._shards.run_each(script, rows)
+
     def _get(self, name: str, fields: Iterable[int]) -> dict[int, str]:
-        by_shard = defaultdict(list)
-        for field in fields:
-            by_shard[field % self._shards.count].append(field)
+        shares = by_shard((field % self._shards.count, field) for field in fields)
         replies = self._shards.ask(
-            ("HMGET", self._shards.key(shard, name), *share) for shard, share in by_shard.items()
+            ("HMGET", self._shards.key(shard, name), *share) for shard, share in shares.items()
         )
         return {
             field: value
-            for share, values in zip(by_shard.values(), replies, strict=True)
+            for share, values in zip(shares.values(), replies, strict=True)
             for field, value in zip(share, values, strict=True)
             if value
         }

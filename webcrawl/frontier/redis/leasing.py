@@ -20,10 +20,8 @@ class ShardLeaser:
         self._shards = shards
         self._worker = worker
         self._poll = poll
-        # For chores alone, and for anything.
-        self._ask_at = {
-            background: dict.fromkeys(shards, -math.inf) for background in (True, False)
-        }
+        # The times are kept by shard, once for background fetches alone and once for all entries.
+        self._ask_at = {kind: dict.fromkeys(shards, -math.inf) for kind in (True, False)}
         with shards.errors():
             seconds, microseconds = shards.client.time()
         self._clock_offset: float = seconds + microseconds / 1e6 - time.monotonic()
@@ -42,28 +40,13 @@ class ShardLeaser:
         for shard, hosts in self._shares(limit, background).items():
             if len(leases) >= max(limit, 1):
                 break
-            [reply] = self._ask(
-                [shard], background, limit=limit - len(leases), hosts=hosts, ttl=ttl
-            )
+            room = limit - len(leases)
+            [reply] = self._ask([shard], background, limit=room, hosts=hosts, ttl=ttl)
             leases += (Lease(*row[:5], *map(float, row[5:])) for row in reply["leases"])
             for host, flat in dict(reply["states"]).items():
-                states[host] = dict(_pairs(flat))
+                states[host] = dict(pairs(flat))
         next_in = max(min(self._ask_at[background].values()) - time.monotonic(), 0.0)
         return Grant(leases, states, next_in)
-
-    def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
-        calls = [
-            (
-                self._shards.of_host(host),
-                (host, payload, f"{self._worker}.{secrets.token_hex(6)}", ttl),
-            )
-            for host, payload in wanted
-        ]
-        rows = [
-            row for _, granted in self._shards.run_each("lease_unqueued", calls) for row in granted
-        ]
-        leases = [Lease(token, host, payload, 0, 0) for token, host, payload, _ in rows]
-        return Grant(leases, {host: dict(_pairs(states)) for _, host, _, states in rows}, None)
 
     def _shares(self, limit: int, background: bool) -> dict[int, int]:
         """How many of the best hosts each shard has, the shard with the very best first.
@@ -77,27 +60,22 @@ class ShardLeaser:
         offers = [
             (float(priority), place, shard)
             for shard, reply in zip(due, self._ask(due, background, offers=limit), strict=True)
-            for place, priority in _pairs(reply["offers"])
+            for place, priority in pairs(reply["offers"])
         ]
         return Counter(shard for _, _, shard in sorted(offers)[:limit])
 
     def _ask(self, shards: list[int], background: bool, **wanted: float) -> list[Any]:
-        asked = {
-            "worker": self._worker,
-            "operation": secrets.token_hex(6),
-            "background": background,
-        }
-        calls = [
-            (shard, {"limit": 0, "hosts": 0, "offers": 0, **asked, **wanted}) for shard in shards
-        ]
-        replies, now = list(map(json.loads, self._shards.run_all("lease", calls))), time.monotonic()
+        asked = {"limit": 0, "hosts": 0, "offers": 0, **wanted, "background": background}
+        asked_by = {"worker": self._worker, "operation": secrets.token_hex(6)}
+        texts = self._shards.run_all("lease", [(shard, asked | asked_by) for shard in shards])
+        replies, now = list(map(json.loads, texts)), time.monotonic()
         for shard, reply in zip(shards, replies, strict=True):
             self._clock_offset = reply["now"] - now
             self._ask_at[background][shard] = now + min(reply.get("next_in", math.inf), self._poll)
         return replies
 
 
-def _pairs(flat: Sequence[str]) -> Iterator[tuple[str, str]]:
+def pairs(flat: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Lua gives an empty list as an empty object."""
     members = iter(flat)
     return zip(members, members, strict=True)

@@ -1,12 +1,9 @@
 """The shelf in Redis."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 
 from webcrawl.frontier.redis.shards import Shards
 from webcrawl.frontier.schedule import Scheduled
-
-_BATCH = 1000
 
 
 class RedisSchedule:
@@ -26,17 +23,11 @@ class RedisSchedule:
         return self._read([(self._shards.of_host(host), str(id_)) for id_, host in wanted])
 
     def amend(self, changes: Sequence[tuple[Scheduled, str]]) -> None:
-        rows = [
-            (self._shards.of_host(new.host), (str(new.id), *new[1:], was)) for new, was in changes
-        ]
-        self._shards.run_each("amend", rows)
+        self._shards.run_by_host("amend", ((str(new.id), *new[1:], was) for new, was in changes))
 
     def batches(self) -> Iterator[list[Scheduled]]:
-        with self._shards.errors():
-            for shard in self._shards:
-                dues = self._shards.client.zscan_iter(self._shards.key(shard, "dues"), count=_BATCH)
-                while page := list(islice(dues, _BATCH)):
-                    yield self._read([(shard, id_) for id_, _ in page])
+        for shard, page in self._shards.scan(self._shards.client.zscan_iter, "dues"):
+            yield self._read([(shard, id_) for id_, _ in page])
 
     def next_due(self) -> float | None:
         keys = (self._shards.key(shard, "dues") for shard in self._shards)
@@ -46,8 +37,5 @@ class RedisSchedule:
 
     def _read(self, ids: list[tuple[int, str]]) -> list[Scheduled]:
         replies = self._shards.run_each("find_scheduled", [(shard, [id_]) for shard, id_ in ids])
-        return [
-            Scheduled(int(id_), host, float(due), payload)
-            for _, rows in replies
-            for id_, host, due, payload in rows
-        ]
+        rows = (row for _, found in replies for row in found)
+        return [Scheduled(int(id_), host, float(due), payload) for id_, host, due, payload in rows]

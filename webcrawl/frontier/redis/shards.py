@@ -3,22 +3,25 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib.resources import files
-from itertools import islice
 from typing import Any
 
 import redis
 import xxhash
 from redis import exceptions
 
+from webcrawl.core.containers import batches
 from webcrawl.core.errors import UserError
 from webcrawl.core.formats import FORMAT
 from webcrawl.frontier.contract import StoreUnavailableError
 
-_ROWS_PER_SCRIPT = 1000  # keeps each script to a few milliseconds
+SHARED_KEY = "webcrawl:{%s}:shared"
+REJECTS_KEY = "%s:start_urls:rejected"
+
+_BATCH = 1000  # This many rows keep a script to a few milliseconds.
 _PASSING = ("BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLICAS", "TRYAGAIN")
 _UNAVAILABLE = (
     *(redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError),
@@ -51,7 +54,7 @@ class Shards:
         """`create` is the number of shards for a new crawl, or None if it must exist."""
         self.client = client
         self.crawl_id = crawl_id
-        self.shared_key = f"webcrawl:{{{crawl_id}}}:shared"
+        self.shared_key = SHARED_KEY % crawl_id
         with self.errors():
             if create and not client.hexists(self.shared_key, "shards"):
                 # The shards come first: a crawl that has a count of them is whole.
@@ -75,17 +78,20 @@ class Shards:
     def run(self, script: str, shard: int, argument: Any) -> Any:
         return self.run_all(script, [(shard, argument)])[0]
 
+    def run_by_host(
+        self, script: str, rows: Iterable[Sequence[Any]], *more: str
+    ) -> list[tuple[int, Any]]:
+        """Call `run_each` with rows that name their host second."""
+        return self.run_each(script, ((self.of_host(row[1]), row) for row in rows), *more)
+
     def run_each(
         self, script: str, rows: Iterable[tuple[int, Sequence[Any]]], *more: str
     ) -> list[tuple[int, Any]]:
-        """Run a script on each shard with that shard's rows. Each reply comes with its shard."""
-        by_shard = defaultdict(list)
-        for shard, row in rows:
-            by_shard[shard].append(row)
+        """Run a script on each shard with that shard's rows, and return each shard and reply."""
         calls = [
-            (shard, share[start : start + _ROWS_PER_SCRIPT])
-            for shard, share in by_shard.items()
-            for start in range(0, len(share), _ROWS_PER_SCRIPT)
+            (shard, batch)
+            for shard, share in by_shard(rows).items()
+            for batch in batches(share, _BATCH)
         ]
         replies = self.run_all(script, calls, *more)
         return [(shard, reply) for (shard, _), reply in zip(calls, replies, strict=True)]
@@ -105,6 +111,13 @@ class Shards:
         with self.errors():
             return self._send(list(commands))
 
+    def scan(self, scanner: Callable[..., Any], name: str) -> Iterator[tuple[int, list[Any]]]:
+        """Yield each shard with batches of its key `name`, read by a client's `*scan_iter`."""
+        with self.errors():
+            for shard in self:
+                for batch in batches(scanner(self.key(shard, name), count=_BATCH), _BATCH):
+                    yield shard, batch
+
     def _send(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
         if len(commands) < 2:
             return [self.client.execute_command(*command) for command in commands]
@@ -117,22 +130,22 @@ class Shards:
         return translated_errors(self.crawl_id)
 
 
-def feed_key(crawl_id: str) -> str:
-    return f"{crawl_id}:start_urls"
-
-
-def rejects_key(crawl_id: str) -> str:
-    return f"{feed_key(crawl_id)}:rejected"
+def by_shard(rows: Iterable[tuple[int, Any]]) -> dict[int, list[Any]]:
+    grouped = defaultdict(list)
+    for shard, row in rows:
+        grouped[shard].append(row)
+    return grouped
 
 
 def delete_crawl(client: Any, crawl_id: str) -> int:
-    """Returns the number of keys. The shared one goes first, so that no half passes for whole."""
+    """Delete a crawl's keys and count them.
+
+    The shared key goes first, so that a half-deleted crawl never passes for a whole one.
+    """
     with translated_errors():
-        count: int = client.unlink(f"webcrawl:{{{crawl_id}}}:shared", rejects_key(crawl_id))
-        keys = client.scan_iter(f"webcrawl:{{{crawl_id}:*", count=_ROWS_PER_SCRIPT)
-        while batch := list(islice(keys, _ROWS_PER_SCRIPT)):
-            count += int(client.unlink(*batch))
-    return count
+        count: int = client.unlink(SHARED_KEY % crawl_id, REJECTS_KEY % crawl_id)
+        keys = client.scan_iter(f"webcrawl:{{{crawl_id}:*", count=_BATCH)
+        return count + sum(int(client.unlink(*batch)) for batch in batches(keys, _BATCH))
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """The Redis store, for a fleet. The steps themselves are in lua/."""
 
 import json
+import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
 from typing import Any
 
 from webcrawl.frontier.contract import (
@@ -23,14 +23,13 @@ from webcrawl.frontier.contract import (
     Tally,
     flattened,
 )
+from webcrawl.frontier.redis import queues
 from webcrawl.frontier.redis.feed import Feed
 from webcrawl.frontier.redis.index import RedisIndex
-from webcrawl.frontier.redis.leasing import ShardLeaser
-from webcrawl.frontier.redis.queues import Queues, as_row, exact
+from webcrawl.frontier.redis.leasing import ShardLeaser, pairs
+from webcrawl.frontier.redis.queues import as_row, exact
 from webcrawl.frontier.redis.schedule import RedisSchedule
 from webcrawl.frontier.redis.shards import CrawlLostError, RolledBackError, Shards
-
-_PAGE = 1000
 
 
 class RedisStore:
@@ -38,11 +37,10 @@ class RedisStore:
 
     def __init__(self, shards: Shards, worker: str, *, poll: float = 0.25) -> None:
         self.shards = shards
-        self.feed = Feed(shards)
+        self.feed = Feed(shards.client, shards.crawl_id)
         self._client = shards.client
         self._worker = worker
         self.index = RedisIndex(shards)
-        self._queues = Queues(shards)
         self._leaser = ShardLeaser(shards, worker, poll)
         self.schedule = RedisSchedule(shards, self._leaser.mark_changed)
         self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
@@ -51,8 +49,8 @@ class RedisStore:
         self._record_marks(self._step("add", list(map(as_row, entries))))
 
     def park(self, entries: Sequence[Parked]) -> None:
-        rows = [(self.shards.of_host(e.host), (str(e.id), *e[1:])) for e in entries]
-        self._record_marks(self.shards.run_each("park", rows, self._worker))
+        rows = [(str(entry.id), *entry[1:]) for entry in entries]
+        self._record_marks(self.shards.run_by_host("park", rows, self._worker))
 
     def _record_marks(self, marks: Iterable[tuple[int, int]]) -> None:
         for shard, mark in marks:
@@ -78,11 +76,13 @@ class RedisStore:
         return self._leaser.lease(limit, ttl, background)
 
     def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
-        return self._leaser.lease_unqueued(wanted, ttl)
+        asked = [(f"{self._worker}.{secrets.token_hex(6)}", *one, ttl) for one in wanted]
+        rows = [row for _, got in self.shards.run_by_host("lease_unqueued", asked) for row in got]
+        leases = [Lease(token, host, payload, 0, 0) for token, host, payload, _ in rows]
+        return Grant(leases, {host: dict(pairs(state)) for _, host, _, state in rows}, None)
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
-        rows = [(self.shards.of_host(lease.host), (lease.token, ttl)) for lease in leases]
-        self.shards.run_each("renew", rows)
+        self.shards.run_by_host("renew", ((lease.token, lease.host, ttl) for lease in leases))
 
     def release(self, releases: Sequence[Release]) -> None:
         self._step("release", releases)
@@ -100,18 +100,14 @@ class RedisStore:
         self._set_state("crawl", changes)
 
     def _set_state(self, kind: str, changes: Changes) -> None:
-        rows = [
-            (self.shards.of_host(owner), (f"{kind}:{owner}", name, value))
-            for owner, name, value in flattened(changes)
-        ]
-        self._record_marks(self.shards.run_each("set_state", rows, self._worker))
+        rows = ((kind, *change) for change in flattened(changes))
+        self._record_marks(self.shards.run_by_host("set_state", rows, self._worker))
 
     def _step(
         self, script: str, rows: Sequence[Sequence[Any]], *more: str
     ) -> list[tuple[int, Any]]:
         """Run a step that can make hosts ready. Each row names its host second."""
-        sharded = [(self.shards.of_host(row[1]), row) for row in rows]
-        replies = self.shards.run_each(script, sharded, self._worker, *more)
+        replies = self.shards.run_by_host(script, rows, self._worker, *more)
         for shard, _ in replies:
             self._leaser.mark_changed(shard)
         return replies
@@ -143,10 +139,10 @@ class RedisStore:
         self._step("readmit", list(map(as_row, entries)))
 
     def requeue(self, place: Callable[[str], Queued]) -> None:
-        self._queues.requeue(place)
+        queues.requeue(self.shards, place)
 
     def movable(self) -> Iterator[list[Queued]]:
-        return self._queues.movable()
+        return queues.movable(self.shards)
 
     def set_host_weight(self, weight: float) -> None:
         self.shards.run_all("set_host_weight", [(shard, weight) for shard in self.shards])
@@ -155,34 +151,28 @@ class RedisStore:
         self._step("restore", [(str(entry.id), *entry[1:]) for entry in entries])
 
     def unknown(self, entries: Sequence[Done]) -> set[int]:
-        rows = [(self.shards.of_host(entry.host), [str(entry.id)]) for entry in entries]
-        return {int(id_) for _, ids in self.shards.run_each("unknown", rows) for id_ in ids}
+        rows = [(str(entry.id), entry.host) for entry in entries]
+        return {int(id_) for _, ids in self.shards.run_by_host("unknown", rows) for id_ in ids}
 
     def now(self) -> float:
         return self._leaser.now()
 
     def parked(self) -> Iterator[Parked]:
-        with self.shards.errors():
-            for shard in self.shards:
-                key = self.shards.key(shard, "parked")
-                for id_, record in self._client.hscan_iter(key, count=_PAGE):
-                    yield Parked(int(id_), *json.loads(record))
+        for _, page in self.shards.scan(self._client.hscan_iter, "parked"):
+            yield from (Parked(int(id_), *json.loads(record)) for id_, record in page)
 
     def refusals(self) -> dict[str, int]:
-        return dict(+_summed(self._each_shard("HGETALL", "refusals")))
+        return dict(_summed(self._each_shard("HGETALL", "refusals")))
 
     def pending(self, host: str | None = None) -> Iterator[str]:
-        return self._queues.pending(host)
+        return queues.pending(self.shards, host)
 
     def host(self, name: str) -> HostQueue | None:
         return next(self._hosts([name]), None)
 
     def hosts(self) -> Iterator[HostQueue]:
-        with self.shards.errors():
-            for shard in self.shards:
-                names = self._client.sscan_iter(self.shards.key(shard, "hosts"), count=_PAGE)
-                while page := list(islice(names, _PAGE)):
-                    yield from self._hosts(page)
+        for _, names in self.shards.scan(self._client.sscan_iter, "hosts"):
+            yield from self._hosts(names)
 
     def held(self) -> list[HostQueue]:
         return list(self._hosts(sorted(set().union(*self._each_shard("SMEMBERS", "held")))))
@@ -212,7 +202,5 @@ class RedisStore:
 
 
 def _summed(hashes: Iterable[Mapping[str, str]]) -> Counter[str]:
-    total: Counter[str] = Counter()
-    for counts in hashes:
-        total.update({name: int(count) for name, count in counts.items()})
-    return total
+    """Add up the counts in the hashes of all shards, leaving out those that are zero."""
+    return sum((Counter({n: int(v) for n, v in counts.items()}) for counts in hashes), Counter())

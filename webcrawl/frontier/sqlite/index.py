@@ -25,7 +25,7 @@ _INTO_FRESH = """
     INSERT OR IGNORE INTO fresh SELECT value, filings.id FROM filings, json_each(tokens)
     WHERE seq > ?
 """
-_INTO_BUCKETS = "INSERT OR IGNORE INTO buckets SELECT * FROM fresh WHERE token BETWEEN ? AND ?"
+_IN_STRETCH = "WHERE token BETWEEN ? AND ?"
 
 
 class SqliteIndex:
@@ -40,9 +40,8 @@ class SqliteIndex:
     def file(self, originals: Sequence[Original]) -> None:
         with self._db.transaction():
             self._db.insert("originals", [(o.id, o.encode()) for o in originals])
-            self._db.insert(
-                "filings", [(None, o.id, json.dumps(o.signature.tokens)) for o in originals]
-            )
+            filings = [(None, o.id, json.dumps(o.signature.tokens)) for o in originals]
+            self._db.insert("filings", filings)
             self._load()
             if self._fresh > self._most_fresh:
                 self._sweep(2 * sum(len(o.signature.tokens) for o in originals))
@@ -92,10 +91,10 @@ class SqliteIndex:
         sql = "SELECT token FROM fresh WHERE token >= ? ORDER BY token LIMIT 1 OFFSET ?"
         end = self._db.value(sql, self._cursor, rows)
         stretch = (self._cursor, _LAST if end is None else end)
-        self._db.execute(_INTO_BUCKETS, *stretch)
-        self._fresh -= self._db.execute(
-            "DELETE FROM fresh WHERE token BETWEEN ? AND ?", *stretch
-        ).rowcount
+        self._db.execute(
+            f"INSERT OR IGNORE INTO buckets SELECT * FROM fresh {_IN_STRETCH}", *stretch
+        )
+        self._fresh -= self._db.execute(f"DELETE FROM fresh {_IN_STRETCH}", *stretch).rowcount
         if stretch[1] == _LAST:
             self._db.execute("DELETE FROM filings WHERE seq <= ?", self._swept)
         self._cursor = _FIRST if stretch[1] == _LAST else stretch[1] + 1

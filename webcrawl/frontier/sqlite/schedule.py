@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from webcrawl.core.database import Database
+from webcrawl.frontier.contract import BACKGROUND
 from webcrawl.frontier.schedule import Scheduled
 
 _BATCH = 1000
@@ -16,10 +17,12 @@ class SqliteSchedule:
         self._db = db
 
     def requeue_due(self, until: float, limit: int) -> int:
-        source = "(SELECT id FROM schedule WHERE due <= ? ORDER BY due LIMIT ?)"
+        due = "FROM schedule WHERE due <= ? ORDER BY due, id LIMIT ?"
+        queue = f"INSERT INTO queue (host, priority, payload) SELECT host, ?, payload {due}"
+        delete = f"DELETE FROM schedule WHERE id IN (SELECT id {due})"
         with self._db.transaction():
-            self._db.insert("step_requeue_due", ids := self._db.rows("id", source, until, limit))
-        return len(ids)
+            self._db.execute(queue, BACKGROUND, until, limit)
+            return self._db.execute(delete, until, limit).rowcount
 
     def find(self, wanted: Sequence[tuple[int, str]]) -> list[Scheduled]:
         source = "schedule WHERE id IN (SELECT value FROM json_each(?))"

@@ -180,13 +180,6 @@ CREATE TEMP TRIGGER step_expire INSTEAD OF INSERT ON step_expire BEGIN
         WHERE queued > 0 AND turns < slots AND hold = '' AND ripe = 0 AND due <= NEW.now;
 END;
 
-CREATE TEMP VIEW step_requeue_due (id) AS VALUES (0);
-CREATE TEMP TRIGGER step_requeue_due INSTEAD OF INSERT ON step_requeue_due BEGIN
-    INSERT INTO queue (host, priority, payload)
-        SELECT host, 1 << 53, payload FROM schedule WHERE id = NEW.id;
-    DELETE FROM schedule WHERE id = NEW.id;
-END;
-
 CREATE TEMP VIEW step_amend (id, host, due, payload, was) AS VALUES (0, 0, 0, 0, 0);
 CREATE TEMP TRIGGER step_amend INSTEAD OF INSERT ON step_amend
 WHEN coalesce((SELECT payload FROM schedule WHERE id = NEW.id), '') = NEW.was BEGIN

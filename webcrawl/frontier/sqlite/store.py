@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webcrawl.core.database import Database
 from webcrawl.frontier.contract import (
@@ -30,11 +30,10 @@ from webcrawl.frontier.sqlite.schedule import SqliteSchedule
 
 _PAGE = 10_000
 _BATCH = 500
-_HOST_STATE = "name, queued, pages, max(due - ?, 0), hold, pace"
 
 
-class _Way(NamedTuple):
-    """Of leasing."""
+class _Source(NamedTuple):
+    """The pieces of SQL by which leasing all entries differs from leasing background fetches."""
 
     supply: str
     hosts: str
@@ -42,14 +41,14 @@ class _Way(NamedTuple):
     next_due: str
 
 
-_ALL = _Way(
+_ALL = _Source(
     "queued",
     "ready WHERE ripe = 1 ORDER BY head - weight * queued, due",
     "step_lease",
     "SELECT min(due) FROM ready WHERE ripe = 0"
     " UNION ALL SELECT 0 WHERE EXISTS (SELECT 1 FROM ready WHERE ripe = 1)",
 )
-_BACKGROUND = _Way(
+_BACKGROUND = _Source(
     "background",
     "ready_for_background WHERE due <= ?1 ORDER BY due",
     "step_lease_background",
@@ -81,27 +80,24 @@ class SqliteStore:
             self._last_move = operation
 
     def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant:
-        now, operation, way = (
-            time.time(),
-            secrets.token_hex(6),
-            _BACKGROUND if background else _ALL,
-        )
+        now, operation = time.time(), secrets.token_hex(6)
+        source = _BACKGROUND if background else _ALL
         self._db.insert("step_expire", [(now, now)])
-        columns = f"name, min({way.supply}, slots - turns), pages, leased"
-        due = self._db.rows(columns, f"(SELECT * FROM {way.hosts} LIMIT ?2)", now, limit)
+        columns = f"name, min({source.supply}, slots - turns), pages, leased"
+        due = self._db.rows(columns, f"(SELECT * FROM {source.hosts} LIMIT ?2)", now, limit)
         shares, pages, open_leases = [], {}, {}
         for host, free, settled, leased in due:
             pages[host], open_leases[host] = settled, leased
             if share := min(free, limit):
                 shares.append((host, share, operation, now + ttl))
                 limit -= share
-        self._db.insert(way.step, shares)
+        self._db.insert(source.step, shares)
         leases, states = [], {}
         for token, host, payload, priority, known in self._leased_by(operation) if shares else ():
             leases.append(Lease(token, host, payload, pages[host], open_leases[host], priority))
             open_leases[host] += 1
             states[host] = known
-        return Grant(leases, states, self._next_in(now, way))
+        return Grant(leases, states, self._next_in(now, source))
 
     def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
         now, operation = time.time(), secrets.token_hex(6)
@@ -122,19 +118,14 @@ class SqliteStore:
         )
         return [tuple(row[2:]) for row in sorted(rows)]
 
-    def _next_in(self, now: float, way: _Way) -> float | None:
-        sql = (
-            f"SELECT min(due) FROM (SELECT min(due) AS due FROM deferred UNION ALL {way.next_due})"
-        )
-        due = self._db.value(sql)
+    def _next_in(self, now: float, source: _Source) -> float | None:
+        dues = f"SELECT min(due) AS due FROM deferred UNION ALL {source.next_due}"
+        due = self._db.value(f"SELECT min(due) FROM ({dues})")
         return None if due is None else max(due - now, 0.0)
 
     def renew(self, leases: Sequence[Lease], ttl: float) -> None:
-        self._db.execute(
-            "UPDATE leases SET deadline = ? WHERE token IN (SELECT value FROM json_each(?))",
-            time.time() + ttl,
-            json.dumps([lease.token for lease in leases]),
-        )
+        sql = "UPDATE leases SET deadline = ? WHERE token IN (SELECT value FROM json_each(?))"
+        self._db.execute(sql, time.time() + ttl, json.dumps([lease.token for lease in leases]))
 
     def release(self, releases: Sequence[Release]) -> None:
         now = time.time()
@@ -152,9 +143,8 @@ class SqliteStore:
 
     def tally(self) -> Tally:
         held = "(SELECT coalesce(sum(queued), 0) FROM hosts WHERE hold != '')"
-        columns = (
-            f"queued, {held}, (SELECT count(*) FROM leases), hosts, pages, size, moves, background"
-        )
+        leased = "(SELECT count(*) FROM leases)"
+        columns = f"queued, {held}, {leased}, hosts, pages, size, moves, background"
         return Tally(*self._db.rows(columns, "tally")[0])
 
     def together(self) -> AbstractContextManager[None]:
@@ -177,17 +167,13 @@ class SqliteStore:
         self._db.insert("step_readmit", entries)
 
     def requeue(self, place: Callable[[str], Queued]) -> None:
-        after, source = 0, "(SELECT * FROM queue WHERE seq > ? AND id IS NULL ORDER BY seq LIMIT ?)"
-        while page := self._db.rows("seq, payload", source, after, _PAGE):
+        for page in self._pages("seq", "payload", "(SELECT * FROM queue WHERE id IS NULL)", _PAGE):
             with self._db.transaction():
                 self._db.insert("step_requeue", [(seq, *place(payload)) for seq, payload in page])
-            after = page[-1][0]
 
     def movable(self) -> Iterator[list[Queued]]:
-        after, source = -math.inf, "(SELECT * FROM queue WHERE id > ? ORDER BY id LIMIT ?)"
-        while page := self._db.rows("id, host, priority, payload, 1", source, after, _BATCH):
+        for page in self._pages("id", "host, priority, payload, 1", "queue", _BATCH):
             yield list(map(Queued._make, page))
-            after = page[-1][0]
 
     def set_host_weight(self, weight: float) -> None:
         with self._db.transaction():
@@ -199,19 +185,15 @@ class SqliteStore:
 
     def unknown(self, entries: Sequence[Done]) -> set[int]:
         source = "json_each(?) WHERE value NOT IN seen AND value NOT IN (SELECT id FROM parked)"
-        return {
-            id_ for [id_] in self._db.rows("value", source, json.dumps([e.id for e in entries]))
-        }
+        rows = self._db.rows("value", source, json.dumps([entry.id for entry in entries]))
+        return {id_ for [id_] in rows}
 
     def now(self) -> float:
         return time.time()
 
     def parked(self) -> Iterator[Parked]:
-        after = -math.inf  # a page at a time, because the caller may readmit as it goes
-        sql = "SELECT * FROM parked WHERE id > ? ORDER BY id LIMIT ?"
-        while page := self._db.execute(sql, after, _PAGE).fetchall():
+        for page in self._pages("id", "host, reason, payload, rank", "parked", _PAGE):
             yield from map(Parked._make, page)
-            after = page[-1][0]
 
     def refusals(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM refusals WHERE urls > 0"))
@@ -223,17 +205,17 @@ class SqliteStore:
         return (payload for (payload,) in self._db.execute(sql, *arguments))
 
     def host(self, name: str) -> HostQueue | None:
-        rows = self._db.rows(_HOST_STATE, "hosts WHERE name = ?", time.time(), name)
-        return HostQueue(*rows[0]) if rows else None
+        return next(self._hosts("WHERE name = ?", name), None)
 
     def hosts(self) -> Iterator[HostQueue]:
-        return map(
-            HostQueue._make, self._db.execute(f"SELECT {_HOST_STATE} FROM hosts", time.time())
-        )
+        return self._hosts("")
 
     def held(self) -> list[HostQueue]:
-        rows = self._db.rows(_HOST_STATE, "hosts WHERE hold != ''", time.time())
-        return [HostQueue(*row) for row in rows]
+        return list(self._hosts("WHERE hold != ''"))
+
+    def _hosts(self, where: str, *arguments: str) -> Iterator[HostQueue]:
+        sql = f"SELECT name, queued, pages, max(due - ?, 0), hold, pace FROM hosts {where}"
+        return map(HostQueue._make, self._db.execute(sql, time.time(), *arguments))
 
     def host_state(self, host: str) -> State:
         return dict(self._db.execute("SELECT name, value FROM host_state WHERE host = ?", host))
@@ -241,6 +223,13 @@ class SqliteStore:
     def crawl_state(self, section: str) -> State:
         sql = "SELECT name, value FROM crawl_state WHERE section = ?"
         return dict(self._db.execute(sql, section))
+
+    def _pages(self, key: str, columns: str, table: str, size: int) -> Iterator[list[list[Any]]]:
+        """Yield rows that start with `key`, in its order. The caller may write between pages."""
+        after, source = -math.inf, f"(SELECT * FROM {table} WHERE {key} > ? ORDER BY {key} LIMIT ?)"
+        while page := self._db.rows(f"{key}, {columns}", source, after, size):
+            yield page
+            after = page[-1][0]
 
     def close(self) -> None:
         self._db.close()

@@ -53,6 +53,4 @@ def check_at_rest(store: Store, jobs: Sequence[Job]) -> None:
 
 def not_among(jobs: Sequence[Job], members: Sequence[Member]) -> list[Member]:
     manifests = [job.manifest() for job in jobs]
-    return [
-        m for m in members if not any(held.holds_work_of(m.name, m.pages) for held in manifests)
-    ]
+    return [m for m in members if not any(one.holds_work_of(m.name, m.pages) for one in manifests)]

@@ -11,8 +11,7 @@ from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
 from webcrawl.frontier.roster import Member
-from webcrawl.options.tuning import Tuning
-from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.repository.agreement import measure_of
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
 from webcrawl.repository.job import Job, Manifest, write_whole
 from webcrawl.repository.log import links
@@ -28,33 +27,30 @@ _PIECE = 1024 * 1024
 
 
 def merge(sources: Sequence[Job], target: Job) -> int:
-    """Returns the number of visits that were new. The sources may be running."""
+    """Merge the sources, which may be running, and return the number of new visits."""
     manifest = _manifest_for(sources, target)
-    target.lock()
     try:
-        migrate_job(target, skip=[target.frontier_path])
-        with closing(open_catalogue(target.catalogue_path)) as db:
-            target.save(manifest)
-            target.warc_dir.mkdir(exist_ok=True)
-            _record_ending(db, PARTIAL)
-            taken = [_take(source, target, db) for source in sources]
-            _take_classifier(sources, target)
-            with (
-                new_sqlite_store(target) as store,
-                closing(Catalogue(target.catalogue_path)) as read,
-            ):
-                with db.transaction():
-                    reclassify_all(
-                        db, store.index, Similarity.of(Tuning.from_settings(manifest.in_force))
-                    )
-                refill(store, [read], manifest)
-            if _knows_what_is_left(sources, manifest, taken[-1][1]):
-                _record_ending(db, "merged")
-        return sum(count for count, _ in taken)
+        with target.locked():
+            migrate_job(target, skip=[target.frontier_path])
+            with closing(open_catalogue(target.catalogue_path)) as db:
+                return _merge(sources, target, db, manifest)
     except OSError as error:
         raise UserError(f"The merge stopped: {error}. Mend the cause, and run it again.") from None
-    finally:
-        target.unlock()
+
+
+def _merge(sources: Sequence[Job], target: Job, db: Database, manifest: Manifest) -> int:
+    target.save(manifest)
+    target.warc_dir.mkdir(exist_ok=True)
+    db.execute("UPDATE progress SET ending = ?", PARTIAL)
+    taken = [_take(source, target, db) for source in sources]
+    _take_classifier(sources, target)
+    with new_sqlite_store(target) as store, closing(Catalogue(target.catalogue_path)) as catalogue:
+        with db.transaction():
+            reclassify_all(db, store.index, measure_of(manifest))
+        refill(store, [catalogue], manifest)
+    if _knows_what_is_left(sources, manifest, taken[-1][1]):
+        db.execute("UPDATE progress SET ending = 'merged'")
+    return sum(count for count, _ in taken)
 
 
 def left_out(sources: Sequence[Job]) -> list[Member]:
@@ -99,9 +95,8 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
             if length > have:
                 _append(source.warc_dir / Path(name).name, target.warc_dir, have, length)
                 db.execute("REPLACE INTO warc_files VALUES (?, ?)", name, length)
-        count = sum(
-            _take_visits(theirs, db, name) for name in [*manifest.formerly, manifest.worker]
-        )
+        workers = [*manifest.formerly, manifest.worker]
+        count = sum(_take_visits(theirs, db, worker) for worker in workers)
         refusals = "key, url, role, outcome, reason, detail, depth, parent, entry"
         for rows in batches(theirs.execute(f"SELECT {refusals} FROM urls WHERE visit IS NULL")):
             db.insert("refuse", rows)
@@ -123,9 +118,8 @@ def _take_classifier(sources: Sequence[Job], target: Job) -> None:
 def _check_same_history(source: Job, theirs: Database, db: Database, worker: str) -> None:
     if last := db.value("SELECT visits FROM merged WHERE worker = ?", worker):
         visit = theirs.execute("SELECT key, fetched_at FROM visits WHERE id = ?", last).fetchone()
-        if not (
-            visit and db.value("SELECT 1 FROM visits WHERE (key, fetched_at) = (?, ?)", *visit)
-        ):
+        is_merged = "SELECT 1 FROM visits WHERE (key, fetched_at) = (?, ?)"
+        if not (visit and db.value(is_merged, *visit)):
             raise UserError(
                 f"{source.path} is older than what was merged of it, or a copy that has gone its "
                 "own way. Merge into a new directory."
@@ -134,9 +128,8 @@ def _check_same_history(source: Job, theirs: Database, db: Database, worker: str
 
 def _take_visits(theirs: Database, db: Database, worker: str) -> int:
     last, count = db.value("SELECT visits FROM merged WHERE worker = ?", worker) or 0, 0
-    cursor = theirs.execute(
-        "SELECT * FROM visits WHERE id > ? AND worker = ? ORDER BY id", last, worker
-    )
+    sql = "SELECT * FROM visits WHERE id > ? AND worker = ? ORDER BY id"
+    cursor = theirs.execute(sql, last, worker)
     names = [column[0] for column in cursor.description]
     key, column, revisit = map(names.index, ("key", "links", "revisit"))
     while rows := cursor.fetchmany(100):
@@ -159,7 +152,3 @@ def _append(source: Path, directory: Path, start: int, end: int) -> None:
             start += writer.write(piece)
         writer.flush()
         os.fsync(writer.fileno())
-
-
-def _record_ending(db: Database, ending: str) -> None:
-    db.execute("UPDATE progress SET ending = ?", ending)

@@ -1,4 +1,4 @@
-"""Making a lost frontier anew."""
+"""Making a lost frontier anew, and deleting a frontier from Redis."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -8,12 +8,10 @@ from webcrawl.core.containers import batches
 from webcrawl.core.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Store, Tally
-from webcrawl.frontier.redis.shards import CrawlLostError, Shards, delete_crawl
-from webcrawl.frontier.redis.store import RedisStore
+from webcrawl.frontier.redis.shards import CrawlLostError, delete_crawl
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.index import Original
-from webcrawl.policy.duplicates.signature import Similarity
-from webcrawl.repository.agreement import REBUILDING, share_identity, share_with_fleet
+from webcrawl.repository.agreement import REBUILDING, measure_of, share_identity, share_with_fleet
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.maintenance.jobs import check_at_rest, common_manifest, known_workers
@@ -21,6 +19,9 @@ from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.secrets import with_secrets
 from webcrawl.repository.stores import new_sqlite_store, open_redis, redis_client
+
+_SIGNATURES = """SELECT signature FROM urls JOIN visits ON visits.id = visit
+    WHERE urls.outcome = 'stored' AND signature IS NOT NULL"""
 
 
 def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Tally:
@@ -39,9 +40,9 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
         store = redis or stack.enter_context(new_sqlite_store(jobs[0]))
         catalogues = [stack.enter_context(closing(Catalogue(job.catalogue_path))) for job in jobs]
         refill(store, catalogues, manifest)
-        measure = Similarity.of(Tuning.from_settings(manifest.in_force))
-        for catalogue in catalogues:
-            _file_originals(store, catalogue, measure)
+        measure = measure_of(manifest)
+        for batch in batches(row for one in catalogues for row in one.tuples(_SIGNATURES)):
+            store.index.file([Original.decode(record).with_bands(measure) for (record,) in batch])
         if redis:
             share_with_fleet(store, manifest)
             named = {job.manifest().worker for job in jobs}
@@ -50,6 +51,23 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
         share_identity(store, manifest, measure)
         REBUILDING.write(store, 0)
         return store.tally()
+
+
+def forget(job: Job, given: Mapping[str, Any], *, force: bool) -> int:
+    """Returns the number of keys that were deleted."""
+    manifest = job.manifest()
+    if not manifest.redis_url:
+        raise UserError(f"The job {job.path} has nothing in Redis. All of it is in its directory.")
+    client = redis_client(with_secrets(manifest, given, "REDIS_"))
+    with suppress(CrawlLostError):
+        check_at_rest(store := open_redis(client, manifest), [job])
+        tally = store.tally()
+        if (left := tally.queued + tally.leased) and not force:
+            raise UserError(
+                f"The crawl {manifest.crawl_id!r} is not finished: {left:,} URLs are queued. "
+                "Resume it, or add --force to give them up."
+            )
+    return delete_crawl(client, manifest.crawl_id)
 
 
 def _emptied_redis(
@@ -65,16 +83,6 @@ def _emptied_redis(
                 "replace it with what these directories know, add --force."
             )
     delete_crawl(client, manifest.crawl_id)
-    shards = Shards(client, manifest.crawl_id, create=Tuning.from_settings(settings).redis_shards)
-    store = RedisStore(shards, manifest.worker)
+    store = open_redis(client, manifest, create=Tuning.from_settings(settings).redis_shards)
     REBUILDING.write(store, 1)
     return store
-
-
-def _file_originals(store: Store, catalogue: Catalogue, measure: Similarity) -> None:
-    rows = catalogue.select(
-        "SELECT signature FROM urls JOIN visits ON visits.id = visit"
-        " WHERE urls.outcome = 'stored' AND signature IS NOT NULL"
-    )
-    for batch in batches(rows):
-        store.index.file([Original.decode(row["signature"]).with_bands(measure) for row in batch])

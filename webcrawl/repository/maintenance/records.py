@@ -2,21 +2,12 @@
 
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
-from webcrawl.repository.bodies import split_record, split_response
+from webcrawl.repository.bodies import read_member, split_record, split_response
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.warc import digest
-
-_PIECE = 16 * 1024
-
-
-class Record(NamedTuple):
-    offset: int
-    length: int
-    fields: dict[str, str]
-    block: bytes
 
 
 def archive_problems(job: Job, catalogue: Catalogue) -> Iterator[str]:
@@ -35,42 +26,28 @@ def archive_problems(job: Job, catalogue: Catalogue) -> Iterator[str]:
 
 
 def _file_problems(file: BinaryIO, name: str, length: int, catalogue: Catalogue) -> Iterator[str]:
-    columns = "url, payload_digest, warc_offset, warc_length"
+    columns = "warc_offset, url, payload_digest, warc_length"
     sql = f"SELECT {columns} FROM visits WHERE warc_file = ? AND warc_offset < ?"
-    expected = {row["warc_offset"]: row for row in catalogue.select(sql, name, length)}
+    expected = {row[0]: row[1:] for row in catalogue.tuples(sql, name, length)}
     while (offset := file.tell()) < length:
         try:
-            record = _next_record(file)
-        except (zlib.error, EOFError, ValueError):
+            fields, block = split_record(read_member(file))
+        except (zlib.error, ValueError):
             yield f"it is damaged or cut short at offset {offset}"
             return
-        fields, row = record.fields, expected.pop(offset, None)
-        url, payload = fields.get("WARC-Target-URI"), fields.get("WARC-Payload-Digest")
-        if not _matches_its_digests(record):
+        url, row = fields.get("WARC-Target-URI"), expected.pop(offset, None)
+        if not _matches_its_digests(fields, block):
             yield f"the record at offset {offset} does not match its digest"
-        if fields.get("WARC-Type") in ("response", "revisit") and (
-            row is None
-            or (row["url"], row["payload_digest"], row["warc_length"])
-            != (url, payload, record.length)
-        ):
+        found = url, fields.get("WARC-Payload-Digest"), file.tell() - offset
+        if fields.get("WARC-Type") in ("response", "revisit") and row != found:
             yield f"the catalogue does not agree with the record of {url} at offset {offset}"
-    for offset, row in expected.items():
-        yield f"there is no record of {row['url']} at offset {offset}"
+    for offset, (url, *_) in expected.items():
+        yield f"there is no record of {url} at offset {offset}"
 
 
-def _next_record(file: BinaryIO) -> Record:
-    offset, stream, pieces = file.tell(), zlib.decompressobj(zlib.MAX_WBITS + 16), []
-    while not stream.eof:
-        if not (packed := file.read(_PIECE)):
-            raise EOFError
-        pieces.append(stream.decompress(packed))
-    end = file.seek(-len(stream.unused_data), 1)
-    return Record(offset, end - offset, *split_record(b"".join(pieces)))
-
-
-def _matches_its_digests(record: Record) -> bool:
-    if digest(record.block) != record.fields.get("WARC-Block-Digest"):
+def _matches_its_digests(fields: dict[str, str], block: bytes) -> bool:
+    if digest(block) != fields.get("WARC-Block-Digest"):
         return False
-    if record.fields.get("WARC-Type") != "response":
+    if fields.get("WARC-Type") != "response":
         return True
-    return digest(split_response(record.block)[1]) == record.fields.get("WARC-Payload-Digest")
+    return digest(split_response(block)[1]) == fields.get("WARC-Payload-Digest")

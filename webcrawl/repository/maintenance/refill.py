@@ -31,7 +31,6 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
 
     The queue is left in `bfs` order. The next start finds no order on record, and applies its own.
     """
-    options = Options(**parse_options(manifest.options))
     for catalogue in catalogues:
         for done in batches(_fetched(catalogue)):
             store.restore(done)
@@ -42,13 +41,12 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
             refused = [(replace(entry, alias_of=None), reason) for entry, reason in refused]
             store.park([parked(entry, reason) for entry, reason in refused])
             store.restore([Done(entry.id, entry.host) for entry, _ in refused])
-    number, mode, started = max(
-        (one.latest_run() for one in catalogues), key=lambda run: (run[0], bool(run[1]))
-    )
+    runs = (catalogue.latest_run() for catalogue in catalogues)
+    number, mode, started = max(runs, key=lambda run: (run[0], bool(run[1])))
     if mode and started:
         RUN.write(store, Run(number, mode, datetime.fromisoformat(started).timestamp()))
     if manifest.follows_links:
-        _queue_leads(store, catalogues, manifest, options)
+        _queue_leads(store, catalogues, manifest)
 
 
 def _schedule(store: Store, catalogue: Catalogue) -> None:
@@ -61,24 +59,17 @@ def _schedule(store: Store, catalogue: Catalogue) -> None:
         entries = [for_revisit(entry_in(row), History.of(json.loads(row["past"]))) for row in batch]
         found = store.schedule.find([(entry.id, entry.host) for entry in entries])
         there = {one.id: one.payload for one in found}
-        store.schedule.amend(
-            [
-                (
-                    Scheduled(entry.id, entry.host, row["due"], entry.encode()),
-                    there.get(entry.id, ""),
-                )
-                for row, entry in zip(batch, entries, strict=True)
-                if entry.id not in there
-                or history_of(Entry.decode(there[entry.id])).asked < history_of(entry).asked
-            ]
-        )
+        changes = []
+        for row, entry in zip(batch, entries, strict=True):
+            was = there.get(entry.id, "")
+            if not was or history_of(Entry.decode(was)).asked < history_of(entry).asked:
+                changes.append((Scheduled(entry.id, entry.host, row["due"], entry.encode()), was))
+        store.schedule.amend(changes)
 
 
 def _fetched(catalogue: Catalogue) -> Iterator[Done]:
-    sql = "SELECT key, entry, outcome, size FROM visits"
-    for row in catalogue.select(
-        f"{sql} WHERE role != 'robots' AND outcome != 'refused' AND NOT revisit"
-    ):
+    firsts = "visits WHERE role != 'robots' AND outcome != 'refused' AND NOT revisit"
+    for row in catalogue.select(f"SELECT key, entry, outcome, size FROM {firsts}"):
         entry = entry_in(row)
         is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
         yield Done(entry.id, entry.host, int(is_page), row["size"])
@@ -100,14 +91,10 @@ def _refused_at_their_turn(catalogue: Catalogue) -> Iterator[tuple[Entry, Reason
             yield entry_in(row), Reason(row["reason"])
 
 
-def _queue_leads(
-    store: Store, catalogues: Sequence[Catalogue], manifest: Manifest, options: Options
-) -> None:
-    tuning, max_length = (
-        Tuning.from_settings(manifest.in_force),
-        manifest.in_force["URLLENGTH_LIMIT"],
-    )
-    admission = Admission(manifest.seeds, options, tuning, max_length)
+def _queue_leads(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
+    options, settings = Options(**parse_options(manifest.options)), manifest.in_force
+    tuning = Tuning.from_settings(settings)
+    admission = Admission(manifest.seeds, options, tuning, settings["URLLENGTH_LIMIT"])
     # A lead alone does not tell how many pages off the topic came before it.
     sql = "SELECT key, entry FROM urls WHERE reason = 'off_topic' AND visit IS NULL"
     off_topic = {row["key"]: entry_in(row).detours for c in catalogues for row in c.select(sql)}
@@ -119,17 +106,15 @@ def _queue_leads(
         judged = [(lead, dropped.get(lead.key) or admission.refusal(lead)) for lead in leads]
         store.add([_ORDERING.queued(lead) for lead, reason in judged if not reason])
         store.park([parked(lead, reason) for lead, reason in judged if reason])
-    for catalogue in catalogues:  # seeds that came through the feed are in no manifest
-        seeds = catalogue.select(
-            "SELECT url FROM visits WHERE depth = 0 AND parent IS NULL AND role != 'robots'"
-        )
-        fed = {row["url"] for row in seeds}.difference(manifest.found)
-        store.set_host_state({host_of(url): {TRUSTED_KEY: "true"} for url in fed})
+    # Seeds that came through the feed are in no manifest.
+    sql = "SELECT url FROM visits WHERE depth = 0 AND parent IS NULL AND role != 'robots'"
+    fed = {url for c in catalogues for (url,) in c.tuples(sql)}.difference(manifest.found)
+    store.set_host_state({host_of(url): {TRUSTED_KEY: "true"} for url in fed})
 
 
 def _leads(catalogues: Sequence[Catalogue], manifest: Manifest) -> Iterator[Entry]:
     yield from map(Entry.of, manifest.seeds)
     for catalogue in catalogues:
-        for step in steps(catalogue):
+        for _, leads in steps(catalogue):
             # A link to robots.txt is dropped at its turn, and leaves no trace.
-            yield from (lead for lead in step.leads if target_of(lead.key) != "/robots.txt")
+            yield from (lead for lead in leads if target_of(lead.key) != "/robots.txt")

@@ -81,10 +81,8 @@ def _check_frontier(
         found.unchecked.append("the frontier, since the crawl is running")
         return
     absent = [member.place for member in not_among(jobs, members)]
-    pending, tally = (
-        Counter(Entry.decode(payload).key for payload in store.pending()),
-        store.tally(),
-    )
+    pending = Counter(Entry.decode(payload).key for payload in store.pending())
+    tally = store.tally()
     if (short := tally.queued + tally.leased - pending.total()) > 0:
         found.problems.append(f"The frontier's queues hold {short:,} URLs fewer than it counts.")
     if absent:
@@ -102,9 +100,7 @@ def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[st
     if (short := store.tally().pages - sum(next(c.select(count))["n"] for c in catalogues)) > 0:
         yield f"The frontier counts {short:,} more pages as done than the catalogue holds."
     for catalogue in catalogues:
-        for row in catalogue.select(
-            "SELECT key, url, duplicate_of FROM urls WHERE duplicate_of IS NOT NULL"
-        ):
+        for row in catalogue.select("SELECT * FROM urls WHERE duplicate_of IS NOT NULL"):
             original = canonical_key(row["duplicate_of"])
             visits = (visit for other in catalogues for visit in other.visits(original))
             if original == row["key"] or not any(visit["outcome"] in _KEPT for visit in visits):
@@ -113,22 +109,18 @@ def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[st
 
 def _lost_leads(
     catalogues: Sequence[Catalogue], store: Store, pending: set[str], *, whole: bool
-) -> Iterator[str]:
+) -> list[str]:
     """Each URL that a settled page leads to must be queued, refused or fetched."""
-    reported = set()
+    problems = {}
     for batch in batches(_settled_leads(catalogues, pending)):
         leads = {lead.id: lead for lead in batch if lead.key not in pending}
         unknown = store.unknown([Done(id_, lead.host) for id_, lead in leads.items()])
         for id_, lead in leads.items():
             if id_ in unknown:
-                problem = f"The frontier has lost {lead.url}."
+                problems[id_] = f"The frontier has lost {lead.url}."
             elif whole and not any(catalogue.state(lead.key) for catalogue in catalogues):
-                problem = f"The frontier takes {lead.url} for done, but no catalogue has it."
-            else:
-                continue
-            if id_ not in reported:
-                reported.add(id_)
-                yield problem
+                problems[id_] = f"The frontier takes {lead.url} for done, but no catalogue has it."
+    return list(problems.values())
 
 
 def _settled_leads(catalogues: Sequence[Catalogue], pending: set[str]) -> Iterator[Entry]:

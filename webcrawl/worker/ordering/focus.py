@@ -2,20 +2,25 @@
 
 import logging
 import time
+from pathlib import Path
 
 from webcrawl.core.containers import Recent
+from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.documents.model import Document
+from webcrawl.frontier.contract import Store
 from webcrawl.frontier.host import Host
+from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
+from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.policy.topics.features import LinkFeatures, TopicScore
 from webcrawl.policy.topics.harvest import Harvest
 from webcrawl.policy.topics.relevance import score_topic
-from webcrawl.repository.job import Job
+from webcrawl.repository.job import Job, write_whole
 from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.dispatcher import Dispatcher
-from webcrawl.worker.ordering import classifiers, examples
+from webcrawl.worker.ordering import examples
 from webcrawl.worker.parsing.messages import Reading
 from webcrawl.worker.plan import Plan
 
@@ -25,13 +30,38 @@ _WAIT_FOR_EXAMPLES = 60.0
 _PAYOFF_ONE_STEP_ON = 0.5
 _INCONCLUSIVE = (Outcome.FAILED, Outcome.REFUSED)
 
+# Each worker's classifier, with the topic that it has learnt.
+_CLASSIFIERS = Table("classifiers", Classifier.decode, lambda pair: pair[0].encode(pair[1]))
+
+
+def read_classifier(path: Path) -> tuple[Classifier, str]:
+    """From its file, or from the job that holds that. It comes with its topic."""
+    path = Job(path).classifier_path if path.is_dir() else path
+    try:
+        return Classifier.decode(path.read_text())
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it holds something else"
+        raise UserError(
+            f"The link classifier {path} cannot be read: {cause}. A crawl with a topic leaves "
+            "one in its job directory."
+        ) from None
+
+
+def _first_classifier(job: Job, topic: str, named: str | None) -> Classifier:
+    """The job's own, unless that has learnt another topic."""
+    if job.classifier_path.exists():
+        classifier, its_topic = read_classifier(job.classifier_path)
+        if its_topic == topic:
+            return classifier
+    return read_classifier(Path(named))[0] if named else Classifier()
+
 
 class Focus:
     def __init__(self, job: Job, plan: Plan, dispatcher: Dispatcher) -> None:
         self.examples = examples.Examples(plan.options)
         self.is_ready = False  # Until it is, only examples are fetched.
         self.name = " ".join([plan.options.topic, *plan.options.examples]).strip()
-        self.classifier = classifiers.first_classifier(job, self.name, plan.tuning.classifier)
+        self.classifier = _first_classifier(job, self.name, plan.tuning.classifier)
         self._job = job
         self._tuning = plan.tuning
         self._dispatcher = dispatcher
@@ -51,10 +81,8 @@ class Focus:
 
     def barren(self, entry: Entry, host: Host) -> str | None:
         """Return the evidence if the host is given up for a URL such as this one."""
-        harvest, promising = (
-            self._harvest(host),
-            bool(entry.features and entry.features.name_the_topic),
-        )
+        harvest = self._harvest(host)
+        promising = bool(entry.features and entry.features.name_the_topic)
         if not harvest.is_barren(self._tuning.barren_after, promising=promising):
             return None
         return f"its last {harvest.streak} pages were off the topic, after {harvest.on_topic} on it"
@@ -72,7 +100,13 @@ class Focus:
             self._train(entry, entry.features, paid_off=bool(on_topic) and not visit.duplicate_of)
 
     def save(self) -> None:
-        classifiers.save(self.classifier, self._job, self.name)
+        write_whole(self._job.classifier_path, self.classifier.encode(self.name))
+
+    def pool(self, ours: Classifier, store: Store, worker: str) -> Classifier:
+        """Share this worker's classifier, and return the mean of the fleet's for this topic."""
+        _CLASSIFIERS.write(store, {worker: (ours, self.name)})
+        theirs = _CLASSIFIERS.read(store).values()
+        return Classifier.mean([one for one, topic in theirs if topic == self.name])
 
     def _train(self, entry: Entry, features: LinkFeatures, *, paid_off: bool) -> None:
         """Train the classifier. A link pays off by half if its page leads to one on the topic."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import RESOURCES
-from webcrawl.frontier.contract import Store
+from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.host import Host
-from webcrawl.frontier.link_graph import links_of
+from webcrawl.frontier.link_graph import PARTS, LinkGraph, Scores, links_of
 from webcrawl.orders import PageRank, Topic
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
@@ -20,9 +20,8 @@ from webcrawl.repository.visit import Visit
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.executor import StoreExecutor
 from webcrawl.worker.leasing import Leasing
-from webcrawl.worker.ordering import classifiers, examples, reordering
+from webcrawl.worker.ordering import examples, reordering
 from webcrawl.worker.ordering.focus import Focus
-from webcrawl.worker.ordering.rescoring import Rescoring
 from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
 from webcrawl.worker.plan import Plan
@@ -46,16 +45,14 @@ class Prioritizer:
     def __post_init__(self) -> None:
         self.scores_links = self.plan.ordering.moves or bool(self.focus)
         self._keeps_links = isinstance(self.plan.ordering.order, PageRank)
-        self._rescoring = Rescoring(self.store, self.executor, self.plan)
         self._pages = self._due_at = 0
         self._grown = asyncio.Event()
 
     @property
     def _scorer(self) -> LinkScorer:
         plan, classifier = self.plan, self.focus.classifier if self.focus else Classifier()
-        return LinkScorer(
-            plan.ordering, plan.admission, classifier, plan.tuning.relevance_threshold
-        )
+        threshold = plan.tuning.relevance_threshold
+        return LinkScorer(plan.ordering, plan.admission, classifier, threshold)
 
     def prepare(self) -> None:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
@@ -114,20 +111,46 @@ class Prioritizer:
     async def run(self) -> None:
         if self.focus and not self.focus.is_ready:
             await self._await_examples(self.focus)
+        growth = self.plan.tuning.rescore_growth
+        learner = self.focus if self.plan.tuning.learn_links else None
+        rescores = self._keeps_links or (learner and isinstance(self.plan.ordering.order, Topic))
         while self.focus or self._keeps_links:
             await self._grown.wait()
-            pages, self._due_at = self._pages, self._rescoring.next_after(self._pages)
+            pages, self._due_at = self._pages, reordering.next_rescoring(self._pages, growth)
             self._grown.clear()
-            if self.focus and self.plan.tuning.learn_links:
-                await self._pool_and_save(self.focus)
-            if self._keeps_links and await self._rescoring.claim(pages):
-                await self._rescoring.by_pagerank()
-            elif self._goes_by_classifier and self.focus and await self._rescoring.claim(pages):
-                await self._rescoring.by_classifier(self.focus.classifier)
+            if learner:
+                await self._pool_and_save(learner)
+            claim = reordering.claim_rescoring
+            if rescores and await self.executor.call(claim, self.store, pages, growth):
+                await self._rescore()
 
-    @property
-    def _goes_by_classifier(self) -> bool:
-        return isinstance(self.plan.ordering.order, Topic) and self.plan.tuning.learn_links
+    async def _rescore(self) -> None:
+        if self._keeps_links:
+            graph = LinkGraph()
+            for part in PARTS:
+                await self.executor.call(graph.load, self.store, part)
+            if graph:
+                await self._sweep(await asyncio.to_thread(graph.ranks))
+        elif self.focus:
+            promise = self.focus.classifier.promise
+            await self._sweep(lambda batch: [e.features and promise(e.features) for e in batch])
+
+    async def _sweep(self, scores: Scores) -> None:
+        """Rescore the queue one batch at a time, so that the crawl's own steps run in between."""
+        batches = self.store.movable()
+
+        def step() -> bool:
+            nonlocal batches
+            try:
+                batch = next(batches, None)
+                reordering.rescore(self.store, self.plan.ordering, batch or [], scores)
+            except StoreUnavailableError:  # An outage ends the iterator, so the sweep starts again.
+                batches = self.store.movable()
+                raise
+            return batch is not None
+
+        while await self.executor.call(step):
+            pass
 
     async def _await_examples(self, focus: Focus) -> None:
         while focus.awaits_examples:
@@ -144,7 +167,6 @@ class Prioritizer:
     async def _pool_and_save(self, focus: Focus) -> None:
         if self.plan.manifest.redis_url:
             ours = Classifier(focus.classifier.weights, focus.classifier.finds)
-            store, name = self.store, self.plan.manifest.worker
-            mean = await self.executor.call(classifiers.pooled, ours, store, name, focus.name)
+            mean = await self.executor.call(focus.pool, ours, self.store, self.plan.manifest.worker)
             focus.classifier.shift(ours, mean)
         await self.executor.call(focus.save)

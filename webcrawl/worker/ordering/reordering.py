@@ -1,6 +1,11 @@
-"""Bringing the queue into an order that it was not filled in, after a change or a rebuild."""
+"""Changes to the order of what is already queued. These functions block on the store.
+
+The queue is reordered after a change of order or a rebuild. It is also rescored while the crawl
+goes on, each time that the number of pages has grown by a set share.
+"""
 
 import json
+import math
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,9 +14,9 @@ from itertools import islice
 from webcrawl.core.containers import batches
 from webcrawl.documents.directives import Directives
 from webcrawl.documents.model import Document
-from webcrawl.frontier.contract import How, Move, Store
-from webcrawl.frontier.link_graph import links_of
-from webcrawl.frontier.ordering import Ordering
+from webcrawl.frontier.contract import How, Move, Queued, Store
+from webcrawl.frontier.link_graph import Scores, links_of
+from webcrawl.frontier.ordering import LAST, Ordering
 from webcrawl.frontier.state import Table, Value
 from webcrawl.orders import PageRank
 from webcrawl.policy.entry import Entry
@@ -21,7 +26,7 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import document_in, entry_in
 from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
 
-RESCORED = Value("rescored", 0)  # the number of pages at the last rescoring
+_RESCORED = Value("rescored", 0)  # the number of pages at the last rescoring
 
 _ORDER = Value[list[object]]("order", ["bfs"])  # the signature of the order that the queue is in
 _EPOCH = Value("epoch", "", str, str)  # This changes whenever the scores are cleared.
@@ -29,6 +34,8 @@ _EPOCH = Value("epoch", "", str, str)  # This changes whenever the scores are cl
 _REPLAYS = Table[dict[str, int | None]]("replays")
 
 _PAGES_PER_STEP = 100
+_FEWEST_NEW_PAGES = 5
+_NEGLIGIBLE = 0.01  # A priority that changes by less than this share is left as it is.
 
 TopicScorer = Callable[[Document], TopicScore | None]
 
@@ -53,8 +60,30 @@ def apply_order(store: Store, ordering: Ordering, signature: list[object]) -> No
         store.move(moves, secrets.token_hex(6))
     store.requeue(lambda payload: ordering.queued(cleared(payload)))
     _EPOCH.write(store, secrets.token_hex(4))
-    RESCORED.write(store, 0)
+    _RESCORED.write(store, 0)
     _ORDER.write(store, signature)  # This comes last, so that a crash repeats all of the above.
+
+
+def next_rescoring(pages: int, growth: float) -> int:
+    """Return the number of pages at which the rescoring after one at `pages` is due."""
+    return pages + max(math.ceil(pages * growth), _FEWEST_NEW_PAGES)
+
+
+def claim_rescoring(store: Store, pages: int, growth: float) -> bool:
+    """Claim the rescoring if one is due. If two workers both claim it, no harm is done."""
+    if is_due := pages >= next_rescoring(_RESCORED.read(store), growth):
+        _RESCORED.write(store, pages)
+    return is_due
+
+
+def rescore(store: Store, ordering: Ordering, batch: list[Queued], scores: Scores) -> None:
+    entries, moves = [Entry.decode(queued.payload) for queued in batch], []
+    for queued, entry, score in zip(batch, entries, scores(entries), strict=True):
+        if score is not None and queued.priority < LAST:  # The links of suspected spam stay last.
+            priority = ordering.priority(replace(entry, score=score))
+            if not math.isclose(priority, queued.priority, rel_tol=_NEGLIGIBLE):
+                moves.append(Move(queued.id, queued.host, How.TO, priority))
+    store.move(moves, secrets.token_hex(6))
 
 
 def replay(
@@ -84,9 +113,8 @@ def _scored_again(
     catalogue: Catalogue, scorer: LinkScorer, score_topic: TopicScorer
 ) -> Iterator[tuple[Entry, list[Found], ScoredLinks]]:
     ordering, source = scorer.ordering, "FROM visits WHERE role != 'robots'"
-    priorities: dict[int, float | None] = dict.fromkeys(
-        entry_in(row).id for row in catalogue.select(f"SELECT key, entry {source}")
-    )
+    fetched = (entry_in(row).id for row in catalogue.select(f"SELECT key, entry {source}"))
+    priorities: dict[int, float | None] = dict.fromkeys(fetched)
     done = set()
     for row in catalogue.select(f"SELECT * {source} ORDER BY id"):
         entry = replace(entry_in(row), score=None)
@@ -100,9 +128,8 @@ def _scored_again(
             scored = ScoredLinks([Found(hop)], [], [ordering.move_for_redirect(entry, hop)])
         else:
             restrictions = Directives.NOFOLLOW if row["nofollow"] else Directives.ALL
-            scored = scorer.score_links(
-                LinkSource(entry, document, restrictions, score_topic(document), suspect)
-            )
+            page = LinkSource(entry, document, restrictions, score_topic(document), suspect)
+            scored = scorer.score_links(page)
         for move in scored.moves:
             if move.id in priorities:
                 priorities[move.id] = move.applied_to(priorities[move.id])

@@ -25,18 +25,15 @@ def compared(
     if history and exchange and visit.outcome is Outcome.CONFIRMED:
         return replace(visit, change=Change.UNCHANGED), _confirmed(history, exchange, now)
     flaw = _flaw(exchange, reading) if visit.outcome in (*_LIVE, Outcome.NOINDEX) else None
-    if (
-        history and history.is_live and flaw
-    ):  # a part of a page must not take the place of the whole
+    was_live = bool(history and history.is_live)
+    if was_live and flaw:  # A part of a page must not take the place of the whole.
         visit = replace(visit, outcome=Outcome.FAILED, reason=flaw, text=None, original=None)
     is_live = visit.outcome in _LIVE
     if history and not is_live and not _is_conclusive(visit, history):
         return visit, history.after(now, changed=None)
 
     differs = version.changed if version else False
-    change = (
-        _change(bool(history and history.is_live), is_live, differs) if history or is_live else None
-    )
+    change = _change(was_live, is_live, differs) if history or is_live else None
     new = History(now, now)
     if history:
         new = history.after(now, changed=differs or change is not Change.UNCHANGED)

@@ -56,12 +56,9 @@ class Refresher:
     def _run_asked_for(self, seconds: float) -> Run:
         run, mode, tally = self.run, self._plan.refresh, self._store.tally()
         if mode is None or mode == Refresh.OFF:
-            is_called_off = run.is_open and mode  # it needs a budget to put its revisits back
-            return (
-                run._replace(is_open=False, seconds=seconds, size=tally.size)
-                if is_called_off
-                else run
-            )
+            if run.is_open and mode:  # It needs a new budget, to put its queued revisits back.
+                return run._replace(is_open=False, seconds=seconds, size=tally.size)
+            return run
         budget = self._plan.budget
         if run.is_open and not budget.spent(0, tally.size - run.size, seconds - run.seconds):
             if run.mode == mode:
@@ -82,9 +79,8 @@ class Refresher:
     def _retry_seeds(self) -> None:
         """A host that forbade all has nothing on the shelf that would fetch robots.txt again."""
         if Reason.ROBOTS_TXT in self._store.refusals():
-            ends = map(
-                self._catalogue.end_of_redirects, map(canonical_key, self._plan.manifest.seeds)
-            )
+            keys = map(canonical_key, self._plan.manifest.seeds)
+            ends = map(self._catalogue.end_of_redirects, keys)
             refused = (end for end in ends if end and end["reason"] == Reason.ROBOTS_TXT)
             seeds = (entry_in(end) for end in refused if end["entry"])
             self._store.readmit(list(map(self._plan.ordering.queued, seeds)))
@@ -114,12 +110,8 @@ class Refresher:
         if run.is_open:
             self._intervals.work = self._intervals.work or self._next_work(now, drained)
             is_busy = self._intervals.advance(idle=drained)
-            is_busy |= (
-                self._store.schedule.requeue_due(
-                    now if run.is_continuous else run.started, _REQUEUED_AT_ONCE
-                )
-                > 0
-            )
+            until = now if run.is_continuous else run.started
+            is_busy |= self._store.schedule.requeue_due(until, _REQUEUED_AT_ONCE) > 0
         self._poll_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy
 
@@ -152,7 +144,7 @@ class Refresher:
     def _trying_again(self) -> Iterator[None]:
         self._store.clear_holds(self._plan.tuning.max_wait)
         self._retry_seeds()
-        yield from readmit_where(self._store, self._plan, Reason.HOST_FAILING, lambda _: True)
+        yield from readmit_where(self._store, self._plan, Reason.HOST_FAILING)
 
     def _under_new_rules(self, hosts: set[str]) -> Iterator[None]:
         if hosts:

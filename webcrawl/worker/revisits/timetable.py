@@ -4,14 +4,13 @@ The work is done by generators that yield after each batch, so that a crawl can 
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from webcrawl.core.containers import batches
 from webcrawl.frontier.contract import Store
-from webcrawl.frontier.link_graph import PARTS, LinkGraph, links_of
+from webcrawl.frontier.link_graph import PARTS, LinkGraph, Scores, links_of
 from webcrawl.frontier.revisits import history_of, is_watched, scheduled
 from webcrawl.frontier.runs import Run
 from webcrawl.frontier.schedule import Scheduled
@@ -27,8 +26,6 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import steps
 
 _PAGES_PER_STEP = 100
-
-Ranks = Callable[[Iterable[str]], list[float | None]]
 
 
 class Timetable(NamedTuple):
@@ -52,6 +49,8 @@ class Timetable(NamedTuple):
 
 @dataclass
 class Survey:
+    """The scheduled entries, counted as a refresh budget needs them."""
+
     kinds: Counter[Kind] = field(default_factory=Counter)
     watched: int = 0
 
@@ -75,7 +74,7 @@ def reschedule(store: Store, run: Run, tuning: Tuning) -> Iterator[None]:
             for entry in _weighted(batch, ranks):
                 survey.add(entry, policy)
             yield
-        if pages := survey.kinds.total():  # those that are queued will need their share too
+        if pages := survey.kinds.total():  # The pages that are queued will need their share too.
             budget = tuning.refresh_budget * pages / (pages + store.tally().background)
             policy = policy.within(budget, survey.kinds, survey.watched)
     for batch in store.schedule.batches():
@@ -102,11 +101,10 @@ def share_links(
         yield
 
 
-def _page_ranks(store: Store) -> Generator[None, None, Ranks | None]:
+def _page_ranks(store: Store) -> Generator[None, None, Scores | None]:
     graph = LinkGraph()
-    for parts in batches(PARTS, 4):
-        for part in parts:
-            graph.add(part.read(store))
+    for part in PARTS:
+        graph.load(store, part)
         yield
     if not graph:
         return None
@@ -117,9 +115,9 @@ def _page_ranks(store: Store) -> Generator[None, None, Ranks | None]:
     return ranks.result()
 
 
-def _weighted(batch: list[Scheduled], ranks: Ranks | None) -> Iterator[Entry]:
+def _weighted(batch: list[Scheduled], ranks: Scores | None) -> Iterator[Entry]:
     entries = [Entry.decode(one.payload) for one in batch]
-    found = ranks(entry.key for entry in entries) if ranks else [DAMPING] * len(entries)
+    found = ranks(entries) if ranks else [DAMPING] * len(entries)
     for entry, rank in zip(entries, found, strict=True):
         weight = round(1 - DAMPING + (rank or 0), 2)
         yield replace(entry, history=history_of(entry)._replace(weight=weight))

@@ -23,6 +23,7 @@ from webcrawl.options.tuning import (
     checked,
     with_one_aim,
 )
+from webcrawl.repository.secrets import redis_params
 from webcrawl.urls.resolve import allow_schemes, host_of
 
 logger = logging.getLogger(__name__)
@@ -54,11 +55,8 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     Where Redis is counts as such wherever it was set, since a job must never lose its store.
     """
     tuning = tuning_of(settings)
-    given = {
-        name: getattr(tuning, SETTINGS[name].name)
-        for name in SETTINGS
-        if _was_given(settings, name)
-    }
+    names = [name for name in SETTINGS if _was_given(settings, name)]
+    given = {name: getattr(tuning, SETTINGS[name].name) for name in names}
     for name, parse in _SCRAPY_SETTINGS.items():
         value = checked(name, settings[name], parse)
         if _was_given(settings, name):
@@ -70,10 +68,7 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     if settings.get("REDIS_URL"):
         given["REDIS_URL"] = str(settings["REDIS_URL"])
     if settings.get("REDIS_PARAMS"):
-        try:
-            given["REDIS_PARAMS"] = values.mapping(settings["REDIS_PARAMS"])
-        except ValueError as error:  # the value is not shown: it may hold a password
-            raise UserError(f"The setting REDIS_PARAMS cannot be used. {error}") from None
+        given["REDIS_PARAMS"] = redis_params(settings["REDIS_PARAMS"], "The setting REDIS_PARAMS")
     return given
 
 
@@ -112,12 +107,10 @@ def guard_protocols(settings: Settings) -> list[str]:
 
 def settings_in_force(settings: Settings) -> dict[str, Any]:
     """For the commands that have to judge a job's URLs and pages without its project."""
-    tuning, usual = tuning_of(settings), Tuning()
-    fields = {name: SETTINGS[name].name for name in FLEET_SETTINGS & SETTINGS.keys()}
-    changed = {
-        n: getattr(tuning, f) for n, f in fields.items() if getattr(tuning, f) != getattr(usual, f)
-    }
-    return dict(sorted(changed.items())) | {"URLLENGTH_LIMIT": settings.getint("URLLENGTH_LIMIT")}
+    ours, usual = vars(tuning_of(settings)), vars(Tuning())
+    fields = {name: SETTINGS[name].name for name in sorted(FLEET_SETTINGS & SETTINGS.keys())}
+    changed = {name: ours[field] for name, field in fields.items() if ours[field] != usual[field]}
+    return changed | {"URLLENGTH_LIMIT": settings.getint("URLLENGTH_LIMIT")}
 
 
 def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
@@ -127,18 +120,15 @@ def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
 
 def logins_of(chosen: Mapping[str, Any], tuning: Tuning, seeds: list[str]) -> Logins:
     credentials = parse_credentials(chosen.get(CREDENTIALS) or {})
-    if chosen.get("HTTPAUTH_USER") or chosen.get("HTTPAUTH_PASS"):
+    user, password = chosen.get("HTTPAUTH_USER", ""), chosen.get("HTTPAUTH_PASS", "")
+    if user or password:
         hosts = set(map(host_of, seeds))
         host = chosen.get("HTTPAUTH_DOMAIN") or (hosts.pop() if len(hosts) == 1 else None)
         if host is None:
             raise UserError(
                 "The seeds have several hosts. Name HTTPAUTH_USER's in HTTPAUTH_DOMAIN."
             )
-        login = {
-            "user": chosen.get("HTTPAUTH_USER", ""),
-            "password": chosen.get("HTTPAUTH_PASS", ""),
-        }
-        credentials[host] = {**credentials.get(host, {}), **login}
+        credentials[host] = {**credentials.get(host, {}), "user": user, "password": password}
     return Logins(credentials, tuning.cookies_file, seeds)
 
 

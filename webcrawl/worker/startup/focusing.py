@@ -10,7 +10,7 @@ from webcrawl.fetch.search_engine import SearchEngine
 from webcrawl.frontier.contract import Store
 from webcrawl.options.choice import order_named
 from webcrawl.orders import ORDERS
-from webcrawl.worker.ordering.classifiers import read_classifier
+from webcrawl.worker.ordering.focus import read_classifier
 from webcrawl.worker.ordering.reordering import order_on_record
 from webcrawl.worker.plan import Plan
 
@@ -24,11 +24,8 @@ def check_order(plan: Plan, fleet: Store | None) -> None:
             raise UserError("WEBCRAWL_CLASSIFIER needs a topic, or examples, to judge pages by.")
         read_classifier(Path(plan.tuning.classifier))
     order_named(plan.order_name, plan.tuning)
-    if (
-        fleet
-        and not plan.resumed
-        and (name := order_on_record(fleet)) not in (*ORDERS, plan.order_name)
-    ):
+    name = order_on_record(fleet) if fleet and not plan.resumed else plan.order_name
+    if name not in (*ORDERS, plan.order_name):
         raise UserError(f"This crawl has an order of its own. Add -s WEBCRAWL_ORDER={name}")
 
 

@@ -43,7 +43,7 @@ def join_redis(
     # These are slow to import, and most crawls do without.
     from scrapy_redis.connection import get_redis_from_settings
 
-    from webcrawl.frontier.redis.feed import has_lines
+    from webcrawl.frontier.redis.feed import Feed
     from webcrawl.frontier.redis.server import risks
 
     def connect(url: str, **params: Any) -> Any:
@@ -52,7 +52,7 @@ def join_redis(
     client = redis_client(settings, connect)
     can_search = tuning.searxng_url and manifest.options.get("topic")
     has_work = manifest.named_urls or manifest.own_spider or tuning.wait_for_urls or can_search
-    may_create = not resumed and (has_work or has_lines(client, manifest.crawl_id))
+    may_create = not resumed and (has_work or len(Feed(client, manifest.crawl_id)))
     store = open_redis(client, manifest, create=tuning.redis_shards if may_create else None)
     for risk in risks(client):
         logger.warning("%s", risk)

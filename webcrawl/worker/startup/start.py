@@ -33,18 +33,7 @@ from webcrawl.urls.seeds import Seeds, read_seeds
 from webcrawl.worker.browser.launch import MOST_UNDER_WAY, prepare_browser
 from webcrawl.worker.ordering.examples import check_topic
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.startup.config import (
-    adapt_to_own_spider,
-    apply_settings,
-    check_authorities,
-    connections_of,
-    given_settings,
-    guard_protocols,
-    logins_of,
-    options_in,
-    settings_in_force,
-    tuning_of,
-)
+from webcrawl.worker.startup import config
 from webcrawl.worker.startup.focusing import check_order, with_found_seeds
 from webcrawl.worker.startup.joining import agree, agreed, join_redis, renamed_if_copied
 from webcrawl.worker.worker import Worker
@@ -58,33 +47,13 @@ logger = logging.getLogger(__name__)
 def start_worker(
     spider: Spider, settings: Settings, *, filters_urls: bool, stores_pages: bool
 ) -> Worker:
-    arguments: Mapping[str, Any] | None = getattr(spider, "crawl_arguments", None)
-    kind = Manifest(
-        spider=spider.name,
-        spider_arguments=getattr(spider, "own_arguments", []),
-        own_spider=arguments is None,
-        schemes=guard_protocols(settings),
-        follows_links=arguments is not None and getattr(spider, "follows_links", False),
-    )
-    options = adapt_to_own_spider(settings) if arguments is None else {}
-    if arguments is None:  # its -a arguments are its own
-        arguments = {"crawl_id": spider.crawl_id} if hasattr(spider, "crawl_id") else {}
-    options |= options_in(settings)
-    options |= parse_options({name: value for name, value in arguments.items() if name != "seeds"})
-    given, refresh = given_settings(settings), options.pop("refresh", None)
-    if kind.own_spider and refresh not in (None, Refresh.OFF):
-        raise UserError("refresh needs the `site` spider, or a subclass of it.")
-    if "order" in options and not settings["WEBCRAWL_ORDER"]:  # it replaces the one that is kept
-        given["WEBCRAWL_ORDER"] = None
-    found = _seeds(arguments.get("seeds"))
-    if found.credentials:
-        given[CREDENTIALS] = found.credentials | parse_credentials(given.get(CREDENTIALS) or {})
-    check_topic(options.get("topic", ""), options.get("examples", ()))
-    job = _job(settings, found.urls, options, kind)
+    given = _given(spider, settings)
+    refresh = given.options.pop("refresh", None)
+    job = _job(settings, given)
     with ExitStack() as on_error:
         on_error.callback(job.unlock)
         try:
-            plan, store = _plan(job, kind, found.urls, options, given, settings, on_error)
+            plan, store = _plan(job, given, settings, on_error)
             plan = replace(plan, filters_urls=filters_urls, stores_pages=stores_pages)
             worker = _open(job, replace(plan, refresh=refresh), store)
         except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
@@ -94,53 +63,72 @@ def start_worker(
         return worker
 
 
+def _given(spider: Spider, settings: Settings) -> Manifest:
+    """Return what was given at this start. Its settings may hold secrets, so it is never saved."""
+    arguments: Mapping[str, Any] | None = getattr(spider, "crawl_arguments", None)
+    own_spider, schemes = arguments is None, config.guard_protocols(settings)
+    options = config.adapt_to_own_spider(settings) if own_spider else {}
+    if arguments is None:  # The -a arguments of a user's own spider are not the crawl's.
+        arguments = {"crawl_id": spider.crawl_id} if hasattr(spider, "crawl_id") else {}
+    options |= config.options_in(settings)
+    options |= parse_options({name: value for name, value in arguments.items() if name != "seeds"})
+    given = config.given_settings(settings)
+    if own_spider and options.get("refresh") not in (None, Refresh.OFF):
+        raise UserError("refresh needs the `site` spider, or a subclass of it.")
+    if "order" in options and not settings["WEBCRAWL_ORDER"]:  # It replaces the stored order.
+        given["WEBCRAWL_ORDER"] = None
+    found = _seeds(arguments.get("seeds"))
+    if found.credentials:
+        given[CREDENTIALS] = found.credentials | parse_credentials(given.get(CREDENTIALS) or {})
+    check_topic(options.get("topic", ""), options.get("examples", ()))
+    return Manifest(
+        spider=spider.name,
+        spider_arguments=getattr(spider, "own_arguments", []),
+        own_spider=own_spider,
+        schemes=schemes,
+        follows_links=not own_spider and getattr(spider, "follows_links", False),
+        seeds=found.urls,
+        options=options,
+        settings=given,
+    )
+
+
 def _plan(
-    job: Job,
-    kind: Manifest,
-    seeds: list[str],
-    options: dict[str, Any],
-    given: dict[str, Any],
-    settings: Settings,
-    on_error: ExitStack,
+    job: Job, given: Manifest, settings: Settings, on_error: ExitStack
 ) -> tuple[Plan, "RedisStore | None"]:
     if resumed := job.exists():
         job.lock()
-        stored = replace(
-            job.manifest(), follows_links=kind.follows_links and job.manifest().follows_links
-        )
-        _check_same_crawl(job, stored, kind, options, given)
+        stored = job.manifest()
+        _check_same_crawl(job, stored, given)
         job.check_whole()
         stored = renamed_if_copied(job, stored)
     else:
-        stored = replace(kind, options={"crawl_id": _made_up_id()})
-    chosen = with_secrets(stored, given)
+        stored = replace(given, options={"crawl_id": f"crawl-{secrets.token_hex(4)}"}, settings={})
+    chosen = with_secrets(stored, given.settings)
     # A seed that the user names is theirs, though a search engine found it first.
-    stored = replace(stored, found=[url for url in stored.found if url not in seeds])
-    manifest, store = _merged(stored, seeds, options, chosen), None
+    found = [url for url in stored.found if url not in given.seeds]
+    follows_links = stored.follows_links and given.follows_links
+    stored = replace(stored, found=found, follows_links=follows_links, schemes=given.schemes)
+    manifest, store = _merged(stored, given.seeds, given.options, chosen), None
     if manifest.redis_url:
-        store = join_redis(manifest, chosen, tuning_of(settings), resumed=resumed)
+        store = join_redis(manifest, chosen, config.tuning_of(settings), resumed=resumed)
         on_error.callback(store.close)
         fleet_seeds, fleet_options, fleet_settings = agreed(store, manifest)
-        chosen = chosen | fleet_settings | given
-        manifest = _merged(manifest, fleet_seeds, fleet_options | options, chosen)
-    apply_settings(settings, chosen | {"JOBDIR": str(job.path)})
-    tuning = tuning_of(settings)
-    check_authorities(tuning.ca_file)
+        chosen = chosen | fleet_settings | given.settings
+        manifest = _merged(manifest, fleet_seeds, fleet_options | given.options, chosen)
+    config.apply_settings(settings, chosen | {"JOBDIR": str(job.path)})
+    tuning = config.tuning_of(settings)
+    config.check_authorities(tuning.ca_file)
     tuning.check_intervals()
     for media_type, path in tuning.converters.items():
         load_plugin(path, f"WEBCRAWL_CONVERTERS for {media_type}")
     plan = Plan(
-        replace(
-            manifest,
-            schemes=kind.schemes,
-            in_force=settings_in_force(settings),
-            started_at=time.time(),
-        ),
+        replace(manifest, in_force=config.settings_in_force(settings), started_at=time.time()),
         Options(**parse_options(manifest.options)),
         tuning,
-        *connections_of(settings),
+        *config.connections_of(settings),
         settings.getint("URLLENGTH_LIMIT"),
-        logins_of(chosen, tuning, manifest.seeds),
+        config.logins_of(chosen, tuning, manifest.seeds),
         resumed,
         size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
     )
@@ -177,15 +165,12 @@ def _seeds(argument: Any) -> Seeds:
     return seeds
 
 
-def _job(settings: Settings, seeds: list[str], options: Mapping[str, Any], kind: Manifest) -> Job:
+def _job(settings: Settings, given: Manifest) -> Job:
     if settings["JOBDIR"]:
         return Job(Path(settings["JOBDIR"]).expanduser())
-    stem = options.get("crawl_id") or (host_of(seeds[0]).strip("[]") if seeds else kind.spider)
-    return Job(unused_path(Path("jobs"), re.sub(r"[^\w.-]", "_", stem)))
-
-
-def _made_up_id() -> str:
-    return f"crawl-{secrets.token_hex(4)}"
+    site = host_of(given.seeds[0]).strip("[]") if given.seeds else given.spider
+    stem = re.sub(r"[^\w.-]", "_", given.options.get("crawl_id") or site)
+    return Job(unused_path(Path("jobs"), stem))
 
 
 def _merged(
@@ -202,27 +187,25 @@ def _merged(
     )
 
 
-def _check_same_crawl(
-    job: Job, stored: Manifest, kind: Manifest, options: Mapping[str, Any], given: Mapping[str, Any]
-) -> None:
-    if stored.spider != kind.spider:
+def _check_same_crawl(job: Job, stored: Manifest, given: Manifest) -> None:
+    if stored.spider != given.spider:
         raise UserError(
-            f"The job {job.path} belongs to the spider {stored.spider!r}, not to {kind.spider!r}. "
+            f"The job {job.path} belongs to the spider {stored.spider!r}, not to {given.spider!r}. "
             "Choose another directory."
         )
-    for name in set(stored.spider_arguments) - set(kind.spider_arguments):
+    for name in set(stored.spider_arguments) - set(given.spider_arguments):
         raise UserError(f"The job {job.path} was started with -a {name}=... Give that again.")
-    for scheme in set(stored.schemes) - set(kind.schemes):
+    for scheme in set(stored.schemes) - set(given.schemes):
         raise UserError(f"The job {job.path} needs a handler for {scheme} in DOWNLOAD_HANDLERS.")
-    if "REDIS_URL" in given and not stored.redis_url:
+    if given.redis_url and not stored.redis_url:
         raise UserError(
             f"The job {job.path} keeps its frontier in SQLite, and cannot move to Redis. "
             "Resume it without REDIS_URL, or choose another directory."
         )
-    if options.get("crawl_id") not in (None, stored.crawl_id):
+    if (crawl_id := given.options.get("crawl_id")) not in (None, stored.crawl_id):
         raise UserError(
             f"The job {job.path} belongs to the crawl {stored.crawl_id!r}, not to "
-            f"{options['crawl_id']!r}. Leave out crawl_id, or choose another directory."
+            f"{crawl_id!r}. Leave out crawl_id, or choose another directory."
         )
 
 

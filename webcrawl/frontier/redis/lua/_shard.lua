@@ -147,6 +147,12 @@ local function seen_bucket(id)
   end
 end
 
+-- Add an id to the seen set, and return whether it is new there.
+local function add_to_seen(id)
+  local bucket = seen_bucket(id)
+  return bucket and call('SADD', bucket, id)
+end
+
 local function queue_of(name, priority)
   return prefix .. 'queue:' .. name .. ':' .. priority
 end
@@ -193,6 +199,12 @@ end
 local function lease_of(token)
   local lease = call('HGET', prefix .. 'leases', token)
   return lease and cjson.decode(lease)
+end
+
+local function open_lease(token, ttl, host, priority, payload, id)
+  call('HSET', prefix .. 'leases', token, cjson.encode({host.name, priority, payload, true, id}))
+  call('ZADD', prefix .. 'deadlines', now + ttl, token)
+  host.turns, host.leased = host.turns + 1, host.leased + 1
 end
 
 local function close_turn(host, wait, asked)

@@ -4,9 +4,7 @@
 
 for _, entry in ipairs(input) do
   local id, host, priority, payload, movable = unpack(entry)
-  local bucket = seen_bucket(id)
-  if bucket then
-    call('SADD', bucket, id)
+  if add_to_seen(id) then
     unpark(id)
     enqueue(host, priority, payload, movable and id)
   end

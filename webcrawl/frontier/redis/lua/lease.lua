@@ -57,11 +57,9 @@ for _, member in ipairs(ripe(input.hosts)) do
   while #leases < input.limit and host[left] > 0 and host.turns < host.slots do
     local token = input.worker .. '.' .. input.operation .. '.' .. #leases
     local priority, payload, id = dequeue(host)
-    call('HSET', prefix .. 'leases', token, cjson.encode({name, priority, payload, true, id}))
-    call('ZADD', prefix .. 'deadlines', now + input.ttl, token)
     table.insert(leases, {token, name, payload, host.pages, host.leased, id and priority})
     states[name] = states[name] or call('HGETALL', prefix .. 'state:' .. name)
-    host.turns, host.leased = host.turns + 1, host.leased + 1
+    open_lease(token, input.ttl, host, priority, payload, id)
   end
 end
 save()

@@ -4,8 +4,7 @@
 for _, entry in ipairs(input) do
   local id, host, priority, payload, movable = unpack(entry)
   if unpark(id) then
-    local bucket = seen_bucket(id)
-    if bucket then call('SADD', bucket, id) end
+    add_to_seen(id)
     enqueue(host, priority, payload, movable and id)
   end
 end

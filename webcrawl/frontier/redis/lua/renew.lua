@@ -1,6 +1,6 @@
 -- Extend the leases that are still open.
--- In:  [[token, ttl], ...]
+-- In:  [[token, host, ttl], ...]
 
 for _, lease in ipairs(input) do
-  call('ZADD', prefix .. 'deadlines', 'XX', now + lease[2], lease[1])
+  call('ZADD', prefix .. 'deadlines', 'XX', now + lease[3], lease[1])
 end

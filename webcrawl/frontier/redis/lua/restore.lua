@@ -2,9 +2,7 @@
 -- In:  [[id, host, pages, size], ...]
 for _, done in ipairs(input) do
   local id, name, pages, size = unpack(done)
-  local bucket = seen_bucket(id)
-  if bucket then
-    call('SADD', bucket, id)
+  if add_to_seen(id) then
     local host = host_named(name)
     host.pages = host.pages + pages
     count('pages', pages)

@@ -1,13 +1,13 @@
 -- Change the state of hosts, or of the crawl. An empty value deletes its name.
--- In:  [['state:HOST' or 'crawl:SECTION', name, value], ...]
+-- In:  [['state' or 'crawl', the host or section, name, value], ...]
 -- Out: the worker's mark
 
 for _, change in ipairs(input) do
-  local key, name, value = unpack(change)
+  local kind, owner, name, value = unpack(change)
   if value == '' then
-    call('HDEL', prefix .. key, name)
+    call('HDEL', prefix .. kind .. ':' .. owner, name)
   else
-    call('HSET', prefix .. key, name, value)
+    call('HSET', prefix .. kind .. ':' .. owner, name, value)
   end
 end
 return mark()

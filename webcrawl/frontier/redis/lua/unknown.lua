@@ -1,4 +1,5 @@
--- In:  [[id], ...]
+-- Find the entries that the frontier has never met.
+-- In:  [[id, host], ...]
 -- Out: the ids that were neither queued nor parked
 
 local unknown = {}
