@@ -23,11 +23,11 @@ class Budget:
 
 
 def lease_within(frontier: Frontier, limit: int, ttl: float, max_pages: int | None) -> Grant:
-    """Lease no more than could all become pages without passing `max_pages`.
+    """Lease no more entries than could all become pages without passing `max_pages`.
 
-    Every open lease reserves a page. Workers that race for the last ones look again after
-    leasing and hand back the excess. The last of them to look sees all that the others kept, so
-    the budget holds across shards without a lock.
+    Every open lease reserves a page. Workers that race for the last ones look again after leasing
+    and hand back the excess. The last of them to look sees all that the others kept, so the budget
+    holds across shards without a lock.
     """
     if max_pages is None:
         return frontier.lease(limit, ttl)
@@ -46,6 +46,9 @@ def _room(frontier: Frontier, max_pages: int) -> int:
 
 
 def drained(frontier: Frontier, tally: Tally, *, leave_queued: bool = False) -> bool:
-    """Shards are counted one after another, so one idle tally can miss work that moved between
-    them. Two equal ones cannot."""
+    """Return whether no work is left, given a tally that was just taken.
+
+    Shards are counted one after another, so one idle tally can miss work that moved between them.
+    Two equal tallies cannot.
+    """
     return (tally.leased if leave_queued else tally.active) == 0 and frontier.tally() == tally

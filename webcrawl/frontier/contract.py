@@ -3,7 +3,7 @@
 Invariants:
 
 1. An id is queued once. From then on it is in one place: its host's queue, deferred, leased,
-   parked, on the shelf or done.
+   parked, scheduled for a revisit, or done.
 2. A host is leased only while it is due, not held, and has fewer turns open than it has slots.
    Each lease opens a turn, `release` closes it, and `settle` ends the lease.
 3. Within a host, the lowest priority goes first, and then the longest queued. Among the hosts that
@@ -11,11 +11,12 @@ Invariants:
    A tie between a movable entry and a fixed one may go either way.
 4. A lease that is not renewed in time goes back to the front of its queue, and its token is
    dead: it can still make its host wait, and change nothing else.
-5. An entry at the priority CHORE or -CHORE is a *chore*, and is never moved or requeued to another.
-   Chores can also be leased on their own, from the hosts that have been due the longest.
+5. An entry at the priority BACKGROUND or -BACKGROUND is a *background fetch*, and never gets
+   another priority. Background fetches can also be leased on their own, from the hosts that have
+   been due the longest.
 6. Every step may be run twice. All times are by the store's clock.
 
-A store knows nothing of URLs: payloads, reasons and notes are opaque ASCII text, except that a
+A store knows nothing of URLs: payloads, reasons and state are opaque ASCII text, except that a
 payload may end in a tab and a *remark*, which a move can replace.
 """
 
@@ -32,8 +33,10 @@ BACKGROUND = 2**53
 # This is the one hold under which background fetches are still leased on their own.
 SPARES_BACKGROUND = "max_pages_per_host"
 
-State = dict[str, str]  # The named values of one host, or of one section of the crawl's state.
-Changes = Mapping[str, Mapping[str, str]]  # New values by host or section. "" deletes a value.
+# A state holds the named values of one host, or of one section of the crawl's state.
+State = dict[str, str]
+# Changes hold new values by host or by section. An empty value deletes its name.
+Changes = Mapping[str, Mapping[str, str]]
 
 
 def under(prefix: str, state: State) -> State:
@@ -55,13 +58,13 @@ class Queued(NamedTuple):
     host: str
     priority: float
     payload: str
-    movable: bool = False  # whether it can be found by its id, which costs memory
+    movable: bool = False  # A movable entry can be found by its id, which costs memory.
 
 
 class How(StrEnum):
     BY = "by"
     TO = "to"
-    UP_TO = "up_to"  # if that is lower than the priority that it has
+    UP_TO = "up_to"  # The move applies only if it lowers the entry's priority.
 
 
 class Move(NamedTuple):
@@ -71,10 +74,10 @@ class Move(NamedTuple):
     host: str
     how: How
     priority: float
-    remark: str = ""  # if given, an entry that moves takes it
+    remark: str = ""  # If this is given, it replaces the remark of an entry that moves.
 
     def applied_to(self, priority: float | None) -> float:
-        """As a store would, to an entry that may not be queued yet."""
+        """Return the priority after this move. `priority` is None for an entry not yet queued."""
         if priority is None or self.how is How.TO:
             return self.priority
         return priority + self.priority if self.how is How.BY else min(priority, self.priority)
@@ -87,7 +90,7 @@ class Parked(NamedTuple):
     host: str
     reason: str
     payload: str
-    rank: int = 0  # of several ways to a URL, the lowest is kept
+    rank: int = 0  # If a URL is parked several times, the record with the lowest rank is kept.
 
 
 class Done(NamedTuple):
@@ -101,15 +104,15 @@ class Lease(NamedTuple):
     token: str
     host: str
     payload: str
-    host_pages: int  # settled as pages
-    host_leases: int  # open before this one
-    priority: float | None = None  # if it is movable
+    host_pages: int  # This many of the host's leases have been settled as pages.
+    host_leases: int  # This many leases on the host were open before this one.
+    priority: float | None = None  # Only a movable entry reports its priority.
 
 
 class Grant(NamedTuple):
     leases: list[Lease]
-    states: dict[str, State]  # of the hosts of those leases
-    next_in: float | None  # until more might be leased, as far as is known
+    states: dict[str, State]  # These are the states of the hosts of the leases.
+    next_in: float | None  # More might be leased after this many seconds, as far as is known.
 
     def plus(self, other: "Grant") -> "Grant":
         waits = (wait for wait in (self.next_in, other.next_in) if wait is not None)
@@ -121,15 +124,15 @@ class Release(NamedTuple):
     token: str
     host: str
     wait: float = 0.0
-    slots: int = 0  # 0 if no request was made: the host keeps its slots, pace and place in line
-    pace: float = 0.0  # the wait after a turn that is never released
-    hold: str = ""  # a reason to lease nothing more of the host until `clear_holds`
+    slots: int = 0  # With 0, no request was made, and the host keeps its slots, pace and place.
+    pace: float = 0.0  # The host waits this long after a later turn that is never released.
+    hold: str = ""  # If a reason is given, the host gets no more leases until `clear_holds`.
 
 
 class Fate(StrEnum):
     DONE = "done"
-    RETURN = "return"  # to the front of its queue, unchanged
-    DEFER = "defer"  # to the back of its queue, after a wait
+    RETURN = "return"  # The entry goes back to the front of its queue, unchanged.
+    DEFER = "defer"  # The entry goes to the back of its queue after a wait.
     PARK = "park"
     SCHEDULE = "schedule"
 
@@ -138,14 +141,14 @@ class Settlement(NamedTuple):
     token: str
     host: str
     fate: Fate = Fate.DONE
-    pages: int = 0  # towards the budgets
+    pages: int = 0  # The pages and the size count towards the budgets.
     size: int = 0
-    payload: str = ""  # to defer, park or shelve
-    priority: float = 0  # to defer. It comes back fixed
-    wait: float = 0.0  # to defer
-    id: int = 0  # to park or shelve
-    reason: str = ""  # to park
-    due: float = 0.0  # to shelve
+    payload: str = ""  # DEFER, PARK and SCHEDULE store this payload.
+    priority: float = 0  # DEFER queues the entry at this priority, as a fixed entry.
+    wait: float = 0.0  # DEFER waits this long.
+    id: int = 0  # PARK and SCHEDULE store the entry under this id.
+    reason: str = ""  # PARK stores this reason.
+    due: float = 0.0  # SCHEDULE stores this due time.
 
 
 class HostQueue(NamedTuple):
@@ -154,19 +157,22 @@ class HostQueue(NamedTuple):
     pages: int
     due_in: float
     hold: str
-    pace: float  # its latest ordinary wait
+    pace: float  # This is the host's latest ordinary wait between requests.
 
 
 @dataclass(frozen=True)
 class Tally:
-    queued: int = 0  # deferred and held ones included
+    """The counts of a whole frontier."""
+
+    queued: int = 0  # This count includes the entries that are deferred or held.
     held: int = 0
     leased: int = 0
     hosts: int = 0
     pages: int = 0
     size: int = 0
-    moves: int = 0  # grows whenever work is added or settled
-    background: int = 0  # among the queued, unless a hold keeps them
+    moves: int = 0  # This count grows whenever work is added or settled.
+    # This many of the queued entries are background fetches that no hold stops.
+    background: int = 0
 
     @property
     def active(self) -> int:
@@ -177,27 +183,32 @@ class Frontier(Protocol):
     """The steps of a crawl, as taken by one worker."""
 
     def add(self, entries: Sequence[Queued]) -> None:
-        """Queue those that were never queued, parked or not."""
+        """Queue the entries that were never queued, even if they are parked."""
 
     def park(self, entries: Sequence[Parked]) -> None:
-        """Keep those that were never queued."""
+        """Park the entries that were never queued."""
 
     def move(self, moves: Sequence[Move], operation: str) -> None:
-        """Move those that are movable and in a queue, unless this repeats the last operation."""
+        """Apply the moves to queued, movable entries, unless this repeats the last operation."""
 
-    def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant: ...
+    def lease(self, limit: int, ttl: float, *, background: bool = False) -> Grant:
+        """Lease up to `limit` entries for `ttl` seconds, or only background fetches."""
 
     def lease_unqueued(self, wanted: Sequence[tuple[str, str]], ttl: float) -> Grant:
-        """Lease payloads that were never queued, each as the last of chores, at its host.
+        """Lease payloads that were never queued, each as a background fetch at its host.
 
-        A host is passed over if it could not be leased a chore now, or has one of the first kind.
+        A host is passed over if it could not be leased a background fetch now, or if it has an
+        entry at -BACKGROUND, such as its robots.txt.
         """
 
-    def renew(self, leases: Sequence[Lease], ttl: float) -> None: ...
+    def renew(self, leases: Sequence[Lease], ttl: float) -> None:
+        """Let the leases that are still open last for `ttl` seconds from now."""
 
-    def release(self, releases: Sequence[Release]) -> None: ...
+    def release(self, releases: Sequence[Release]) -> None:
+        """Close the turns of leases, and say when each host may be asked again."""
 
-    def settle(self, settlements: Sequence[Settlement]) -> None: ...
+    def settle(self, settlements: Sequence[Settlement]) -> None:
+        """End leases, and send each entry where its fate says."""
 
     def set_host_state(self, changes: Changes) -> None:
         """Change the state of hosts, which every lease on them carries."""
@@ -208,11 +219,11 @@ class Frontier(Protocol):
     def tally(self) -> Tally: ...
 
     def together(self) -> AbstractContextManager[None]:
-        """A hint that several steps follow, which a store may then write in one go."""
+        """Announce several steps, which a store may then write in one transaction."""
 
 
 class Administration(Protocol):
-    """Looking into a frontier, and rearranging it between runs."""
+    """The calls that inspect a frontier or rearrange it."""
 
     def reopen(self, pace: float) -> None:
         """Take back this worker's leases.
@@ -221,38 +232,38 @@ class Administration(Protocol):
         """
 
     def clear_holds(self, max_wait: float) -> None:
-        """Lift the holds on the hosts that are due within `max_wait`."""
+        """Clear the holds on the hosts that are due within `max_wait`."""
 
     def set_pace(self, host: str, pace: float) -> None:
         """Give a known host this pace, and have its present wait grow or shrink by as much."""
 
     def readmit(self, entries: Sequence[Queued]) -> None:
-        """Queue those that are parked."""
+        """Queue those of the entries that are parked."""
 
     def requeue(self, place: Callable[[str], Queued]) -> None:
         """Queue each fixed entry anew, as `place` says for its payload."""
 
     def movable(self) -> Iterator[list[Queued]]:
-        """The movable entries that are queued, in batches, each soon found and some empty."""
+        """Yield the queued, movable entries in batches. Each is quick, and may be empty."""
 
     def set_host_weight(self, weight: float) -> None:
-        """From now on, each entry that a host has queued lowers its priority by this much."""
+        """Let each entry that a host has queued lower the host's priority by `weight`."""
 
     def restore(self, entries: Sequence[Done]) -> None:
-        """Count those that were never queued as queued and settled. What is parked stays so."""
+        """Count the entries that were never queued as done. An entry that is parked stays so."""
 
     def unknown(self, entries: Sequence[Done]) -> set[int]:
-        """The ids of those that were neither queued nor parked."""
+        """Return the ids of the entries that were neither queued nor parked."""
 
     def now(self) -> float: ...
 
     def parked(self) -> Iterator[Parked]: ...
 
     def refusals(self) -> dict[str, int]:
-        """How many are parked, by reason."""
+        """Return the number of parked entries for each reason."""
 
     def pending(self, host: str | None = None) -> Iterator[str]:
-        """The payloads that are queued, deferred or leased."""
+        """Yield the payloads that are queued, deferred or leased."""
 
     def host(self, name: str) -> HostQueue | None: ...
 

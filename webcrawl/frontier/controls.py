@@ -1,4 +1,4 @@
-"""What an operator has told a crawl. Each instruction is a stored of a host that cannot exist."""
+"""The controls that an operator has set, which are a section of the crawl's state."""
 
 import re
 import secrets
@@ -16,16 +16,19 @@ _CONTROLS = Table("controls", str, str)
 
 _PAUSED = "paused"
 _HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "
-NAMED_SEEDS, _FOUND = "seeds named ", "seeds found "  # each a batch, a URL to a line
-_UNBLOCKED = "unblocked "  # and a token, until a worker has queued what had been refused
-_USUAL = "usual"  # for a delay that was reset, whose last wait a worker has yet to cut short
+# These prefixes name batches of seeds, from a user and from a search engine. A batch has one URL on
+# each line.
+NAMED_SEEDS, _FOUND = "seeds named ", "seeds found "
+# A name with this prefix stays until a worker has queued the URLs that an unblock has freed.
+_UNBLOCKED = "unblocked "
+_USUAL = "usual"  # This marks a delay that was reset, so that workers cut the host's wait short.
 _BATCH = 1000
 
 
 @dataclass(frozen=True)
 class Controls:
     paused: bool = False
-    hosts: tuple[str, ...] = ()  # that are blocked, with their subdomains and their www twins
+    hosts: tuple[str, ...] = ()  # These hosts are blocked, with their subdomains and www forms.
     patterns: tuple[str, ...] = ()
     delays: dict[str, float] = field(default_factory=dict)
     reset_delays: tuple[str, ...] = ()
@@ -51,7 +54,7 @@ class Controls:
         return sum(urls.count("\n") + 1 for urls in self.batches.values())
 
     def block_on(self, url: str) -> str | None:
-        """The host or the pattern by which it is blocked."""
+        """Return the blocked host or the pattern that matches a URL, if there is one."""
         by_host = self.block_at(host_of(url)) if self.hosts else None
         return by_host or next((one for one in self.patterns if re.search(one, url)), None)
 

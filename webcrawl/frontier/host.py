@@ -15,7 +15,7 @@ class Host:
 
     def __init__(self, name: str, publish: Callable[[str, str, str], None]) -> None:
         self.name = name
-        self.in_flight = 0  # the number of this worker's requests
+        self.in_flight = 0  # This worker has this many requests under way at the host.
         self.not_before = 0.0  # This binds the leases granted before the host asked for a wait.
         self._publish = publish
         self._state: State = {}

@@ -1,6 +1,7 @@
-"""The links of all workers' pages, for `order=pagerank`: the notes of hosts that cannot exist.
+"""The links of all workers' pages, kept in the crawl's state for PageRank.
 
-A page's note is its targets' fingerprints in base64, and for a sitemap their weights after a space.
+A page's value is its targets' fingerprints in base64. For a sitemap, a space and their weights
+follow.
 """
 
 from array import array
@@ -47,7 +48,10 @@ class LinkGraph:
             self._weights += weights or b"\1" * count
 
     def ranks(self) -> Scores:
-        """From keys to their scores. NumPy and SciPy leave the GIL to others for most of this."""
+        """Compute PageRank, and return a function that looks up the ranks of entries.
+
+        NumPy and SciPy release the GIL for most of this work.
+        """
         import numpy as np
 
         from webcrawl.policy.ranks import link_ranks

@@ -1,4 +1,4 @@
-"""From an order's scores to the frontier's priorities, of which the lowest goes first."""
+"""The conversion of an order's scores to the frontier's priorities, where the lowest is first."""
 
 import math
 import traceback
@@ -13,7 +13,7 @@ from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
 
-LAST = 2**50  # the priority of the lowest score
+LAST = 2**50  # This is the priority of the lowest score.
 SEED_SCORE = 1.0
 
 _ROBOTS = -BACKGROUND
@@ -27,12 +27,12 @@ class Ordering:
     def __init__(
         self, order: Order | None = None, *, demotes: bool = False, few_seeds: bool = False
     ) -> None:
-        """With `few_seeds`, their links can afford to be movable, for a sitemap's priorities."""
+        """Set up an order. With `few_seeds`, their links are movable, for a sitemap to rank."""
         self.order = order or BreadthFirst()
         self.demotes = demotes
         self.moves = self.order.moves or demotes
         self.host_weight = self.order.host_weight
-        # If so, a host's next URL is not chosen until the links of its last page are in.
+        # If this is true, a host's next URL is not chosen until its last page's links are queued.
         self.links_overtake = self.order.links_overtake or demotes
         self._starts_lead = self.order.moves or bool(self.host_weight)
         self._few_seeds = few_seeds
@@ -57,12 +57,16 @@ class Ordering:
         return _boosted(entry) - self.score(lead)
 
     def _band(self, entry: Entry) -> float | None:
-        """What no order decides. A redirect is followed at once, as a browser would follow it."""
+        """Return the fixed priority of an entry that no order ranks, or None for any other.
+
+        A redirect is followed at once, as a browser would follow it.
+        """
         if entry.role is Role.ROBOTS:
             return _ROBOTS
-        if entry.demotions:  # the deepest first: if a suspect tree has leaves, that finds them soon
+        # The deepest go first, so a suspected trap that has an end soon shows it.
+        if entry.demotions:
             return _DEMOTION - entry.depth
-        if entry.role in RESOURCES:  # as chores, they outlast max_pages
+        if entry.role in RESOURCES:  # As background fetches, these go on after max_pages.
             return BACKGROUND
         if entry.chain:
             return _REDIRECT
@@ -73,7 +77,7 @@ class Ordering:
         return None
 
     def leased(self, entry: Entry, priority: float | None) -> Entry:
-        """The entry with the score that it has come to."""
+        """Return the entry with the score that it had reached when it was leased."""
         if self.order.adds_up and entry.score is None and is_start(entry):
             return replace(entry, score=SEED_SCORE)
         if priority is None or (entry.score is None and not self.moves):
@@ -83,8 +87,8 @@ class Ordering:
     def score_links(
         self, page: Entry, links: Sequence[Found], *, suspect: bool = False
     ) -> tuple[list[Found], list[Move]]:
-        """A page's links as they are to be queued if they are new, and the moves in any case."""
-        if self.order.adds_up:  # each is queued with nothing, so that its move counts once
+        """Return a page's links as they are queued if new, and the moves for all of them."""
+        if self.order.adds_up:  # Each link is queued with no score, so that its move counts once.
             gains = () if suspect else zip(links, self._scores(page, links), strict=True)
             return list(links), [_move(found.entry, How.BY, gain) for found, gain in gains]
         scores = [-LAST] * len(links) if suspect else self._scores(page, links)
@@ -114,7 +118,7 @@ class Ordering:
         return list(map(self.score, leads))
 
     def move_for_redirect(self, source: Entry, target: Entry) -> Move:
-        """For a redirect to a URL that is queued already."""
+        """Return the move that passes a redirect's score to a target that is already queued."""
         how = How.BY if self.order.adds_up else How.UP_TO
         return Move(target.id, target.host, how, -(source.score or 0))
 
@@ -133,7 +137,7 @@ class Ordering:
 
 
 def is_start(entry: Entry) -> bool:
-    """A seed, or a sitemap that robots.txt names."""
+    """Return whether an entry is a seed, or a sitemap that robots.txt names."""
     return entry.depth == 0 or (entry.nesting == 1 and entry.role is Role.SITEMAP)
 
 

@@ -1,4 +1,4 @@
-"""The notes on one origin of a host: its robots.txt, and whether it is failing."""
+"""The state of one origin of a host: its robots.txt, and whether it is failing."""
 
 from typing import NamedTuple
 
@@ -10,10 +10,10 @@ from webcrawl.policy.revisits.claims import Credit
 
 
 class Asking(NamedTuple):
-    """A robots.txt fetch that has not come to rules."""
+    """A robots.txt fetch that has not yet given any rules."""
 
     since: float
-    failure: str | None = None  # left by a worker that followed a redirect to another host
+    failure: str | None = None  # A worker that followed a redirect to another host sets this.
 
 
 class Origin:
@@ -23,7 +23,7 @@ class Origin:
         self.robots_url = f"{name}/robots.txt"
 
     def rules(self, now: float, since: float = 0.0) -> Rules | None:
-        """The rules, if they are fresh, and were read no earlier than `since`."""
+        """Return the rules if they are fresh, and were read no earlier than `since`."""
         stored = self.host.read(ROBOTS_KEY + self.name)
         return Rules(*stored[1:]) if stored and stored[0] >= max(now - MAX_AGE, since) else None
 
@@ -41,7 +41,7 @@ class Origin:
 
     @property
     def preferred_host(self) -> str | None:
-        """What robots.txt's Host line names."""
+        """Return the host that the Host line of robots.txt names."""
         return self.host.read(f"prefers {self.name}") or None
 
     def learn(self, robots: RobotsFile, now: float) -> None:
@@ -52,13 +52,13 @@ class Origin:
 
     @property
     def crawl_delay_ends(self) -> float:
-        """When the wait after robots.txt itself is over. A redirect can hide it from the pacing."""
+        """Return when the Crawl-delay after robots.txt ends. The pacing misses it in a redirect."""
         stored = self.host.read(ROBOTS_KEY + self.name)
         return stored[0] + stored[2] if stored and stored[2] else 0.0
 
     @property
     def probe_url(self) -> str | None:
-        """A page that worked, and so can show whether the server does."""
+        """Return the URL of a page that has worked, and so can show whether the server is up."""
         return self.host.read(f"probe {self.name}") or None
 
     @probe_url.setter
@@ -94,15 +94,15 @@ class Origin:
         self.host.write(OUTAGE_KEY + self.name, None)
 
     def has_working_sibling(self) -> bool:
-        """Whether the host works by another scheme or port, and so must not be held up."""
+        """Return whether the host works by another scheme or port, and so must not be held."""
         return any(o.name != self.name and o.outage is None for o in origins_of(self.host))
 
 
 def origins_of(host: Host) -> list[Origin]:
-    """The origins whose robots.txt has been read."""
+    """Return the origins of a host whose robots.txt has been read."""
     return [Origin(host, name.removeprefix(ROBOTS_KEY)) for name in host.names(ROBOTS_KEY)]
 
 
 def crawl_delay(host: Host) -> float:
-    """The longest that any of the host's robots.txt files asks for, stale ones included."""
+    """Return the longest Crawl-delay in any of the host's robots.txt files, even a stale one."""
     return max((host.read(name)[2] for name in host.names(ROBOTS_KEY)), default=0.0)

@@ -1,4 +1,4 @@
-"""A page's place on the shelf."""
+"""The place of a page in the revisit schedule."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from webcrawl.urls.resolve import host_of
 
 
 def for_revisit(entry: Entry, history: History) -> Entry:
-    """Only what the rules of admission look at stays with it."""
+    """Return an entry for the schedule, with its history and what the admission rules need."""
     kept = ("role", "root", "nofollow", "nesting", "listings", "imports", "detours")
     details = {name: getattr(entry, name) for name in kept}
     return Entry(entry.url, entry.key, entry.depth, entry.parent, history=history, **details)
@@ -31,18 +31,18 @@ def scheduled(entry: Entry, policy: Policy) -> Scheduled:
 
 
 def history_of(entry: Entry) -> History:
-    assert entry.history, "it has been on the shelf"
+    assert entry.history, "a scheduled entry has a history"
     return entry.history
 
 
 def is_watched(entry: Entry) -> bool:
-    """A site's own sitemaps and feeds are asked for often, since one answer speaks for many."""
+    """Return whether an entry is a top-level sitemap or feed, which is revisited often."""
     is_top = entry.role is Role.SITEMAP and entry.depth <= 1 and entry.nesting <= 1
     return is_top and history_of(entry).is_live
 
 
 def bring_forward(store: Store, listings: Sequence[Listing], policy: Policy) -> None:
-    """Bring forward the visits of those that are said to have changed since their last."""
+    """Bring forward the revisits of the pages that a sitemap or feed says have changed."""
     dated = [(one.key, claim) for one in listings if (claim := parse_claim(one.lastmod or ""))]
     hosts = {host_of(key) for key, _ in dated}
     believed = {host for host in hosts if _credit(store, host).is_good(store.now(), policy.ceiling)}
@@ -64,9 +64,9 @@ def _credit(store: Store, host: str) -> Credit:
 def requeue_targets(
     store: Store, ordering: Ordering, targets: Sequence[Entry], since: float
 ) -> None:
-    """Pages have moved to these, which are wanted now, though they were refused or are not due.
+    """Queue the URLs that pages have moved to, even if they were refused or are not due.
 
-    One may have been refused as an alias or a mirror of the very page that now points to it.
+    A target may have been refused as an alias or a mirror of the very page that now points to it.
     """
     store.readmit(list(map(ordering.queued, targets)))
     found = store.schedule.find([(target.id, target.host) for target in targets])
@@ -75,8 +75,9 @@ def requeue_targets(
 
 
 def revision_key(entry: Entry) -> str:
-    """Among its host's, from before a page's change is recorded until its lease has ended.
+    """Return the name in the host's state that marks a page as being revised.
 
-    A repeat of that lease still has the old validators, and must not trust them.
+    The mark lasts from before a change is recorded until the page's lease has ended. A repeat of
+    that lease still has the old validators, and must not trust them.
     """
     return f"revising {fingerprint(entry.key):x}"

@@ -1,4 +1,4 @@
-"""Who works on a crawl. The records are kept as the notes of a host that cannot exist."""
+"""The roster of a crawl's workers, which is a section of the crawl's state."""
 
 from typing import NamedTuple
 
@@ -11,12 +11,12 @@ _SILENCE = 10.0
 
 class Member(NamedTuple):
     name: str
-    place: str  # its machine and its job directory
+    place: str  # This names the worker's machine and its job directory.
     pages: int
-    seconds: float  # towards max_time
-    ending: str | None  # of its latest start
+    seconds: float  # These count towards max_time.
+    ending: str | None  # This says how the worker's latest start ended.
     heard_at: float
-    fed: bool = False  # whether it has taken URLs from the feed
+    fed: bool = False  # This is true once the worker has taken URLs from the feed.
 
     def state(self, now: float) -> str:
         if self.ending:

@@ -1,4 +1,4 @@
-"""A crawl's numbered runs. The latest is kept in the notes of a host that cannot exist."""
+"""A crawl's numbered runs. The crawl's state holds the latest one."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Run(NamedTuple):
     mode: str = Refresh.OFF
     started: float = 0.0
     is_open: bool = False
-    # What the crawl had spent by then: max_time and max_bytes hold for each run.
+    # The crawl had spent this much when the run began. max_time and max_bytes hold for each run.
     seconds: float = 0.0
     size: int = 0
 
@@ -22,5 +22,5 @@ class Run(NamedTuple):
         return self.is_open and self.mode == Refresh.CONTINUOUS
 
 
-RUN = Value("run", Run(), record(Run))  # the latest run
-CHANGED_ROBOTS = Table[int]("changed robots")  # the hosts whose robots.txt has changed in a run
+RUN = Value("run", Run(), record(Run))  # This is the latest run.
+CHANGED_ROBOTS = Table[int]("changed robots")  # The robots.txt of these hosts has changed in a run.

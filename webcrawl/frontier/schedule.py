@@ -1,4 +1,4 @@
-"""The shelf, where entries that are done wait until they are due again."""
+"""The revisit schedule, where entries that are done wait until they are due again."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -12,21 +12,21 @@ class Scheduled(NamedTuple):
 
 
 class Schedule(Protocol):
-    """It holds one entry for an id. A lease that is settled there replaces any other."""
+    """The schedule holds one entry for each id. A lease that is settled there replaces it."""
 
     def requeue_due(self, until: float, limit: int) -> int:
-        """Queue those that are due by then as the last of chores, and count them.
+        """Queue the entries that are due by `until` as background fetches, and count them.
 
-        Each shard, if there are shards, gives its earliest, and at most `limit`.
+        Each shard, if there are shards, gives its earliest entries, and at most `limit`.
         """
 
     def find(self, wanted: Sequence[tuple[int, str]]) -> list[Scheduled]:
-        """By their ids and hosts."""
+        """Return the scheduled entries that have these ids and hosts."""
 
     def amend(self, changes: Sequence[tuple[Scheduled, str]]) -> None:
-        """Shelve each, if what is there still has the payload given with it, or none for ""."""
+        """Store each entry if its id still has the payload given with it ("" means none)."""
 
     def batches(self) -> Iterator[list[Scheduled]]:
-        """Whatever stays on the shelf throughout is in at least one."""
+        """Yield batches that hold at least once each entry that stays scheduled throughout."""
 
     def next_due(self) -> float | None: ...

@@ -11,15 +11,15 @@ from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.job import Manifest
 
 SPIDER = Value("spider", "", str, str)
-SIMILARITY = Value[dict[str, Any]]("similarity", {})  # the measure behind the duplicate index
+SIMILARITY = Value[dict[str, Any]]("similarity", {})  # The duplicate index rests on this measure.
 OPTIONS = Value[dict[str, Any]]("options", {})
 SETTINGS = Value[dict[str, Any]]("settings", {})
 REBUILDING = Value("rebuilding", 0)  # This is 1 while the frontier is only a part of the crawl.
 
 # These three are sets, whose members have the value 1.
 SEEDS = Table[int]("seeds")
-FOUND_SEEDS = Table[int]("found seeds")  # the seeds that a search engine gave
-JOINED = Table[int]("joined")  # the workers that have ever joined
+FOUND_SEEDS = Table[int]("found seeds")  # A search engine gave these seeds.
+JOINED = Table[int]("joined")  # These workers have joined at some time.
 
 
 def measure_of(manifest: Manifest) -> Similarity:

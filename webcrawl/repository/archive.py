@@ -28,7 +28,7 @@ class Placement(NamedTuple):
 
 
 class Archive:
-    """The catalogue knows how much of each file is committed. No row points beyond that."""
+    """The writer of WARC files. The catalogue stores how much of each file is committed."""
 
     def __init__(self, directory: Path, db: Database, worker: str, file_size: int) -> None:
         self._directory = directory
@@ -38,7 +38,7 @@ class Archive:
         self._records = RecordMaker()
         self._file: BinaryIO | None = None
         self._name = ""
-        self._lengths: dict[str, int] = {}  # of the files written since the last commit
+        self._lengths: dict[str, int] = {}  # These files have been written since the last commit.
         self._new_bodies: dict[str, Body] = {}
         directory.mkdir(exist_ok=True)
         self._cut_uncommitted()

@@ -15,7 +15,7 @@ from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 from webcrawl.urls.canonical import canonical_key
 
-LARGEST_BODY = 2**30  # unpacked
+LARGEST_BODY = 2**30  # This limit applies after unpacking.
 
 _PIECE = 16 * 1024
 _LONGEST_HEAD = 64 * 1024
@@ -34,7 +34,7 @@ def read_member(file: BinaryIO) -> bytes:
 
 
 def split_record(record: bytes) -> tuple[dict[str, str], bytes]:
-    """An unpacked WARC record's fields and its block. Raises ValueError."""
+    """Return the fields and the block of an unpacked WARC record, or raise ValueError."""
     head, _, rest = record.partition(b"\r\n\r\n")
     return dict(line.split(": ", 1) for line in head.decode().split("\r\n")[1:]), rest[:-4]
 
@@ -47,7 +47,7 @@ def split_response(block: bytes) -> tuple[bytes, bytes]:
 def response_of(
     visit: Row, job: Job, catalogue: Catalogue, limit: int = MAX_TEXT_SIZE
 ) -> tuple[Head, bytes]:
-    """The head and the unpacked content of a visit that has a record."""
+    """Return the head and the unpacked body of a visit that has a record."""
     fields, head, body = _read(visit, job)
     if original := original_of(fields, catalogue):
         body = _read(original, job)[2]
@@ -55,14 +55,14 @@ def response_of(
 
 
 def as_read(visit: Row, job: Job, catalogue: Catalogue) -> tuple[Head, bytes]:
-    """What its text came from: the HTML of a converter or a browser, or else its response."""
+    """Return the source of a visit's text: converted or rendered HTML, or else the response."""
     if visit["markup"]:
         return AS_RENDERED, zlib.decompress(visit["markup"])
     return response_of(visit, job, catalogue)
 
 
 def original_of(fields: dict[str, str], catalogue: Catalogue) -> Row | None:
-    """The visit that has the payload of a revisit record with these fields."""
+    """Return the visit that has the payload of a revisit record with these fields."""
     if url := fields.get("WARC-Refers-To-Target-URI"):
         sql = "SELECT * FROM visits WHERE key = ? AND fetched_at = ?"
         return next(catalogue.select(sql, canonical_key(url), fields["WARC-Refers-To-Date"]), None)
@@ -70,14 +70,14 @@ def original_of(fields: dict[str, str], catalogue: Catalogue) -> Row | None:
 
 
 def fields_of(visit: Row, job: Job) -> dict[str, str]:
-    """Of its record, without unpacking the rest."""
+    """Return the fields of a visit's record, without unpacking its block."""
     with _record_of(visit, job) as file:
         start = file.read(min(visit["warc_length"], _LONGEST_HEAD))
         return split_record(zlib.decompressobj(31).decompress(start, _LONGEST_HEAD))[0]
 
 
 def packed_records(visit: Row, job: Job) -> bytes:
-    """Its record, and that of its request, which follows."""
+    """Return a visit's record and the request record that follows it, both still packed."""
     with _record_of(visit, job) as file:
         file.seek(visit["warc_length"], os.SEEK_CUR)
         read_member(file)

@@ -15,7 +15,8 @@ from webcrawl.urls.redirects import follow
 
 Row = dict[str, Any]
 
-PARTIAL = "partial"  # the ending of a merge that was cut short, or cannot tell what is queued
+# This is the ending of a merge that was cut short, or that cannot tell what is queued.
+PARTIAL = "partial"
 
 _NO_FLAWS = (Reason.ROBOTS_TXT, Reason.NOINDEX, Reason.NOFOLLOW, Reason.NOARCHIVE)
 _IN_URLS = ("url", "outcome", "reason", "depth", "parent", "duplicate_of")
@@ -58,7 +59,7 @@ class Catalogue:
         return next(self.select(f"{_STATE} WHERE urls.key = ?", key), None)
 
     def end_of_redirects(self, key: str) -> Row | None:
-        """The state of the URL that this one leads to, as far as that has one."""
+        """Return the state of the last known URL in the chain of redirects from `key`."""
 
         def next_key(key: str) -> str | None:
             state = self.state(key)
@@ -68,17 +69,17 @@ class Catalogue:
         return self.state(follow(key, next_key).end)
 
     def withheld(self) -> Iterator[Row]:
-        """The pages whose body was not kept, because they said so."""
+        """Yield the pages whose body was not kept because they said noindex or noarchive."""
         where = "WHERE urls.reason IN ('noindex', 'noarchive') AND warc_file IS NULL"
         return self.select(f"{_STATE} {where}")
 
     def pages(self, outcome: str | None = None, *, assets: bool = False) -> Iterator[Row]:
-        """The present state of each page, in the order of their keys."""
+        """Yield the present state of each page, in the order of their keys."""
         where = "WHERE urls.role IN ('page', ?2) AND (?1 IS NULL OR urls.outcome = ?1)"
         return self.select(f"{_STATE} {where}", outcome, "asset" if assets else None)
 
     def visits(self, key: str, most: int = -1) -> list[Row]:
-        """The latest, in order."""
+        """Return the latest visits of a URL, oldest first."""
         latest = "SELECT id FROM visits WHERE key = ? ORDER BY fetched_at DESC LIMIT ?"
         sql = f"SELECT * FROM visits WHERE id IN ({latest}) ORDER BY fetched_at"
         return list(self.select(sql, key, most))
@@ -97,13 +98,13 @@ class Catalogue:
         return list(self.select("SELECT * FROM listings WHERE key = ?", key))
 
     def unread_sitemaps(self) -> tuple[int, str | None]:
-        """How many failed, and one of them. /sitemap.xml is only a guess, and so no loss."""
+        """Return how many sitemaps failed, and one of them. A guessed /sitemap.xml is left out."""
         sql = "SELECT count(*), min(url) FROM urls WHERE role = 'sitemap'"
         unread = "outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'"
         return tuple(self._db.execute(f"{sql} AND {unread}").fetchone())
 
     def flaws(self) -> dict[str, int]:
-        """How many stored pages were not had or read whole, by reason."""
+        """Return how many stored pages were not fetched or read whole, by reason."""
         flawed = "urls WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL"
         counts = self._db.execute(f"SELECT reason, count(*) FROM {flawed} GROUP BY reason")
         return {reason: count for reason, count in counts if reason not in _NO_FLAWS}
@@ -112,14 +113,14 @@ class Catalogue:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
 
     def harvest(self) -> tuple[int, int]:
-        """How many pages were judged by a topic, and how many of those were on it."""
+        """Return how many pages were scored for a topic, and how many of those were on it."""
         return tuple(self._db.execute("SELECT * FROM harvest").fetchone())
 
     def last_visit(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM visits"))
 
     def latest_run(self) -> tuple[int, str | None, str | None]:
-        """Its number, its mode and its start. A first crawl may have neither."""
+        """Return the latest run's number, mode and start. A first crawl may have only a number."""
         row = self._db.execute("SELECT * FROM runs ORDER BY number DESC").fetchone()
         return tuple(row) if row else (1, None, None)
 
@@ -127,7 +128,7 @@ class Catalogue:
         return dict(self._db.execute("SELECT change, visits FROM findings WHERE run = ?", run))
 
     def timeline(self, most: int = 200) -> list[Row]:
-        """The pages and bytes of each step in time, by the finest slots that are not too many."""
+        """Return the pages and bytes of each step in time, from the finest slots that are few."""
         count = "SELECT count(*) FROM (SELECT 1 FROM timeline WHERE width = ? LIMIT 3000)"
         width = next((w for w in (19, 16) if self._db.value(count, w) < 3000), 13)
         padding = "0000-00-00T00:00:00"[width:]
@@ -151,7 +152,7 @@ class Catalogue:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Several queries see the same state, whatever a crawl writes meanwhile."""
+        """Let the queries in the block see the same state, whatever a crawl writes meanwhile."""
         self._db.execute("BEGIN")
         try:
             yield
@@ -159,7 +160,7 @@ class Catalogue:
             self._db.execute("ROLLBACK")
 
     def rewind_to(self, at: str) -> Database:
-        """Until the snapshot ends, each URL has the state that its visits gave it by then.
+        """Give each URL the state that it had at a time, until the snapshot ends.
 
         A temporary table hides `urls`, so the caller may write to that.
         """
@@ -169,16 +170,16 @@ class Catalogue:
         return self._db
 
     def has_content(self) -> bool:
-        """Whether any page was fetched with success."""
+        """Return whether any page was fetched with success."""
         sql = "SELECT 1 FROM visits WHERE role = 'page' AND status BETWEEN 200 AND 299 LIMIT 1"
         return bool(self._db.value(sql))
 
     def linked_hosts(self) -> Iterator[tuple[str, int]]:
-        """Hosts that other hosts' pages link to, the most linked first."""
+        """Yield the hosts that other hosts' pages link to, the most linked first."""
         return self._db.execute("SELECT * FROM linked_hosts ORDER BY links DESC, host")
 
     def first_reason_at(self, host: str) -> str | None:
-        """The reason on record for one of a host's URLs: an index lookup, not a scan."""
+        """Return the recorded reason for one of a host's URLs, by an index lookup."""
         for prefix in (f"{scheme}://{host}{end}" for scheme in ("https", "http") for end in "/:"):
             sql = "SELECT coalesce(reason, '') FROM urls WHERE key >= ?1 AND key < ?1 || char(127)"
             if (reason := self._db.value(sql, prefix)) is not None:
@@ -186,7 +187,7 @@ class Catalogue:
         return None
 
     def progress(self) -> tuple[float, str | None]:
-        """The seconds spent crawling, and how the latest start ended, if it did."""
+        """Return the seconds spent crawling, and how the latest start ended, if it did."""
         return tuple(self._db.execute("SELECT * FROM progress").fetchone())
 
     def archive_size(self) -> int:

@@ -1,6 +1,6 @@
--- The tables of the catalogue, which docs/job-format.md explains. A change needs a migration.
+-- These are the catalogue's tables, which docs/job-format.md explains. A change needs a migration.
 
--- The log: a row for each fetch, never changed.
+-- This log has a row for each fetch. A row is never changed.
 CREATE TABLE visits (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL,
@@ -16,7 +16,7 @@ CREATE TABLE visits (
     revisit INTEGER NOT NULL DEFAULT 0,
     change TEXT,
     decisive INTEGER NOT NULL DEFAULT 0,
-    past TEXT,
+    past TEXT,  -- This is the page's revisit history, as JSON.
     due REAL,
     depth INTEGER NOT NULL,
     parent TEXT,
@@ -44,7 +44,7 @@ CREATE TABLE visits (
     entry TEXT NOT NULL,
     size INTEGER NOT NULL,
     signature TEXT,
-    text TEXT,  -- the long ones are last, since SQLite reads a row's columns in order
+    text TEXT,  -- The long columns are last, since SQLite reads a row's columns in order.
     markup BLOB,
     metadata TEXT
 );
@@ -52,7 +52,7 @@ CREATE INDEX visits_key ON visits (key);
 
 CREATE INDEX visits_news ON visits (key, fetched_at, run) WHERE change != 'unchanged';
 
--- Sums for the dashboard. robots.txt and a guessed sitemap are often missing, which is no error.
+-- The dashboard shows these sums. A missing robots.txt or guessed sitemap counts as no error.
 CREATE INDEX visits_errors ON visits (host)
     WHERE outcome = 'failed' OR (outcome = 'http_error' AND role NOT IN ('robots', 'sitemap'));
 CREATE TABLE traffic (host TEXT PRIMARY KEY, requests, errors, bytes) WITHOUT ROWID;
@@ -60,14 +60,15 @@ CREATE TABLE traffic (host TEXT PRIMARY KEY, requests, errors, bytes) WITHOUT RO
 CREATE TABLE timeline (width, slot, pages, bytes, PRIMARY KEY (width, slot)) WITHOUT ROWID;
 
 CREATE TABLE runs (number INTEGER PRIMARY KEY ON CONFLICT IGNORE, mode TEXT, started_at TEXT);
--- How many visits of pages found each change. "unknown" is for a revisit that told nothing.
+-- This counts the visits that found each change. A revisit that told nothing is "unknown".
 CREATE TABLE findings (run INTEGER, change TEXT, visits INTEGER, PRIMARY KEY (run, change));
 
--- What the callbacks of a user's spider yielded, by request. A request that is repeated after a
--- crash replaces its row, unless it failed where the earlier one had worked.
+-- This holds the items that a user's spider yielded, by request. A request that is repeated after
+-- a crash replaces its row, unless it failed where the earlier one had worked.
 CREATE TABLE yields (entry INTEGER PRIMARY KEY ON CONFLICT REPLACE, items TEXT, standing TEXT);
 
--- The present state of each URL: its latest decisive visit, or else its latest, or else why it was refused.
+-- This holds the present state of each URL. That comes from its latest decisive visit, or else
+-- from its latest visit, or else from its refusal.
 CREATE TABLE urls (
     key TEXT PRIMARY KEY,
     url TEXT NOT NULL,
@@ -79,14 +80,14 @@ CREATE TABLE urls (
     parent TEXT,
     duplicate_of TEXT,
     visit INTEGER REFERENCES visits,
-    entry TEXT  -- if it has no visit
+    entry TEXT  -- This is set only if the URL has no visit.
 ) WITHOUT ROWID;
 CREATE INDEX urls_unread_sitemaps ON urls (url)
     WHERE role = 'sitemap' AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml';
 CREATE INDEX urls_remarks ON urls (reason) WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL;
 CREATE INDEX urls_original ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
--- The URLs whose state has changed without a visit of their own, for the search index.
+-- The search index reads here which URLs have changed their state without a visit of their own.
 CREATE TABLE rejudged (id INTEGER PRIMARY KEY, key TEXT NOT NULL);
 
 CREATE TABLE listings (
@@ -104,7 +105,7 @@ CREATE TABLE warc_files (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
 CREATE TABLE bodies (digest TEXT PRIMARY KEY, url TEXT, date TEXT, record_id TEXT) WITHOUT ROWID;
 CREATE TABLE linked_hosts (host TEXT PRIMARY KEY, links INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE outcomes (outcome TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
--- For a merged job: how much of each worker's log it holds.
+-- A merged job records here how much of each worker's log it holds.
 CREATE TABLE merged (worker TEXT PRIMARY KEY, visits INTEGER NOT NULL);
 
 CREATE TABLE harvest (judged INTEGER NOT NULL, on_topic INTEGER NOT NULL);

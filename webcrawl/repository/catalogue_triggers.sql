@@ -1,4 +1,4 @@
--- The program of the catalogue, which is loaded each time that the file is opened for writing.
+-- These views and triggers are loaded each time that the catalogue is opened for writing.
 
 -- Users query this view with their own clients, so it is stored. Each writer replaces it.
 DROP VIEW IF EXISTS links;

@@ -16,37 +16,41 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.formats import FORMAT as FORMAT
 from webcrawl.core.formats import check_format
 
-_LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether anyone else does
+_LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether anyone else does.
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """job.json: all that a resume needs, secrets aside."""
+    """The content of job.json, which is all that a resume needs apart from secrets."""
 
     format: int = FORMAT
     worker: str = field(default_factory=lambda: secrets.token_hex(4))
-    inode: int = 0  # of its directory, by which a copy can tell that it is one
-    formerly: dict[str, int] = field(default_factory=dict)  # earlier names, and the pages by then
+    inode: int = 0  # A copied job can tell that it is one, because its directory has another inode.
+    # This maps the worker's earlier names to the number of pages that it had under each.
+    formerly: dict[str, int] = field(default_factory=dict)
     spider: str = "site"
-    spider_arguments: list[str] = field(default_factory=list)  # names, of a subclass's own
-    own_spider: bool = False  # not `site` or a subclass of it
-    follows_links: bool = True  # and makes no other requests, so the catalogue tells what is queued
-    started_at: float = 0.0  # its latest start
-    merged: bool = False  # from workers' directories
+    # These name the arguments that a subclass of the spider adds.
+    spider_arguments: list[str] = field(default_factory=list)
+    own_spider: bool = False  # This is true unless the spider is `site` or a subclass of it.
+    # The spider only follows links, so the catalogue tells what is queued.
+    follows_links: bool = True
+    started_at: float = 0.0  # This is the time of the latest start.
+    merged: bool = False  # The job was merged from workers' directories.
     seeds: list[str] = field(default_factory=list)
-    schemes: list[str] = field(default_factory=list)  # that have handlers, besides HTTP's
-    found: list[str] = field(default_factory=list)  # the seeds that a search engine gave
+    schemes: list[str] = field(default_factory=list)  # These schemes have handlers, besides HTTP's.
+    found: list[str] = field(default_factory=list)  # A search engine gave these seeds.
     options: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
-    in_force: dict[str, Any] = field(default_factory=dict)  # settings, the project's included
-    secrets: list[str] = field(default_factory=list)  # names of settings to be given again
+    # These settings include the project's own.
+    in_force: dict[str, Any] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)  # These settings must be given again.
 
     def holds_work_of(self, worker: str, pages: int) -> bool:
         return worker == self.worker or pages <= self.formerly.get(worker, -1)
 
     @property
     def named_urls(self) -> list[str]:
-        """What the user has asked for by name, and may therefore be at a private address."""
+        """Return the URLs that the user has named, which may therefore be at private addresses."""
         examples = [place for place in self.options.get("examples", ()) if "://" in place]
         return [*set(self.seeds).difference(self.found), *examples]
 
@@ -56,7 +60,7 @@ class Manifest:
 
     @property
     def redis_url(self) -> str | None:
-        """Without its password."""
+        """Return the URL of the crawl's Redis server, without its password."""
         return self.settings.get("REDIS_URL")
 
 
@@ -80,7 +84,7 @@ class Job:
 
     @property
     def place(self) -> str:
-        """The machine and the directory, by which a fleet's messages name a worker."""
+        """Return the machine and the directory, by which a fleet's messages name a worker."""
         return f"{socket.gethostname()}:{self.path.resolve()}"
 
     def exists(self) -> bool:
@@ -103,7 +107,7 @@ class Job:
             ) from None
 
     def check_whole(self) -> None:
-        """SQLite would make a missing file anew, and the job would pass for empty or finished."""
+        """Raise UserError if a file is missing, since SQLite would silently make an empty one."""
         needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
         for path in (path for path in needed if not path.exists() or not path.stat().st_size):
             cure = "run `webcrawl rebuild`" if path == self.frontier_path else "start a new job"
@@ -155,7 +159,7 @@ class Job:
             yield
 
     def is_running(self) -> bool:
-        """In another process."""
+        """Return whether another process holds the job's lock."""
         try:
             with self.lock_path.open() as file:
                 return not self._lock and not _try_lock(file, fcntl.LOCK_SH)
@@ -170,7 +174,7 @@ class Job:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """A crash leaves the old content or the new."""
+    """Replace a file's content, so that a crash leaves either the old content or the new."""
     draft = path.with_suffix(".new")
     with draft.open("w") as file:
         file.write(text)

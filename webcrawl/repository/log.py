@@ -1,4 +1,4 @@
-"""Reading the frontier's story back from a catalogue's log of visits."""
+"""Reading entries and links back from a catalogue's log of visits."""
 
 import json
 import math
@@ -15,7 +15,7 @@ Step = tuple[Entry, list[Entry]]  # This is a fetched entry, and the entries tha
 
 
 def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iterator[Step]:
-    """Of the visits with ids between those two."""
+    """Yield a step for each visit whose id is above `after` and at most `until`."""
     columns, where = "key, entry, links, listings, offers, nofollow", "id > ? AND id <= ?"
     for row in catalogue.select(f"SELECT {columns} FROM visits WHERE {where}", after, until):
         entry, nofollow = entry_in(row), bool(row["nofollow"])
@@ -29,7 +29,7 @@ def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iter
 
 
 def entry_in(row: Row) -> Entry:
-    """It is stored without its request, which the key of a POST depends on."""
+    """Return a visit's entry with the row's key, since a POST's request is not stored."""
     return replace(Entry.decode(row["entry"]), key=row["key"])
 
 

@@ -1,6 +1,7 @@
-"""Judging pages again from the catalogue, when what they were judged by no longer holds.
+"""Classifying pages as originals or duplicates again, from the catalogue.
 
-An original may change or go. And two workers that meet twins at one moment each store an original.
+This is needed when an original changes or goes, and when two workers fetch copies of a page at the
+same moment and each stores an original.
 """
 
 import json
@@ -19,7 +20,7 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
-    """Judge the originals against each other, and then the duplicates that have lost theirs.
+    """Classify the originals against each other, and then the duplicates that have lost theirs.
 
     The index must be empty. Each query is sorted, and so read whole before any change.
     """
@@ -38,8 +39,11 @@ def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
 def orphans(
     db: Database, originals: Sequence[str], copies: Sequence[str], measure: Similarity
 ) -> list[str]:
-    """The records of the duplicates that have lost their original, among those of these URLs and
-    those with these keys. One whose original another worker holds is left to the merge."""
+    """Return the signatures of the duplicates that have lost their original.
+
+    The candidates are the duplicates of the URLs in `originals`, and the pages with the keys in
+    `copies`. One whose original another worker holds is left to the merge.
+    """
     rows = [
         row
         for column, values in (("duplicate_of", originals), ("key", copies))
@@ -52,7 +56,7 @@ def orphans(
 def reclassify(
     classifier: DuplicateClassifier, records: Sequence[str], measure: Similarity
 ) -> list[Verdict]:
-    """Those that turn out to be originals are filed."""
+    """Return a verdict on each page, and add those that turn out to be originals to the index."""
     pages = [Original.decode(record).with_bands(measure) for record in records]
     verdicts = list(map(Verdict, pages, classifier.classify(pages)))
     classifier.file([page for page, match in verdicts if not match or match.displaced])
@@ -75,7 +79,7 @@ def record_verdicts(db: Database, verdicts: Iterable[Verdict]) -> None:
 
 
 def _still_matches(db: Database, copy: str, original: str, measure: Similarity) -> bool | None:
-    """None if the catalogue has no visit of the original."""
+    """Return whether a copy still matches its original, or None if that has no visit here."""
     sql = "SELECT urls.outcome, signature FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
     if not (row := db.execute(sql, canonical_key(original)).fetchone()):
         return None

@@ -42,7 +42,7 @@ class Recorder:
     def write(
         self, visits: Sequence[Visit], refusals: Sequence[Refusal], items: Sequence[Yield]
     ) -> None:
-        """All of it is on the disk when this returns, and none of it counts if this raises."""
+        """Write a batch. It is all on the disk if this returns, and none counts if this raises."""
         self.check_space(sum(len(visit.exchange.body) for visit in visits if visit.exchange))
         captures = [(v.exchange, self._confirmed(v)) for v in visits if v.exchange]
         placements = iter(self._archive.write(captures))
@@ -57,7 +57,7 @@ class Recorder:
             self._db.insert("yields", items)
 
     def _confirmed(self, visit: Visit) -> str | None:
-        """The digest of the payload that a 304 stands for, if this directory holds it."""
+        """Return the digest of the payload that a 304 stands for, if this directory holds it."""
         if visit.status != 304 or not (visit.history and visit.history.validators):
             return None
         sql = "SELECT payload_digest, past FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
@@ -116,7 +116,7 @@ class Recorder:
 
 
 def _link_record(link: Link) -> tuple[Any, ...]:
-    """[url, text, nofollow, key], cut short where the rest is as usual."""
+    """Return [url, text, nofollow, key], without the last values where they are the defaults."""
     if link.key != link.url:
         return link.url, link.text, int(link.nofollow), link.key
     return (link.url, link.text, 1) if link.nofollow else (link.url, link.text)
@@ -129,7 +129,7 @@ def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:
 
 
 def _stored(entry: Entry) -> str:
-    """A spider's own request may hold secrets, and is not needed once it is done."""
+    """Encode an entry for the catalogue, without its request, which may hold secrets."""
     if entry.request or entry.features or entry.history:
         features = entry.features and entry.features._replace(words="")
         entry = replace(entry, request=None, features=features, history=None)
@@ -137,7 +137,7 @@ def _stored(entry: Entry) -> str:
 
 
 def linked_hosts(pages: Iterable[tuple[str, set[str]]]) -> list[tuple[str, int]]:
-    """From each page's key and its links' keys, the count of links to each other host."""
+    """Count the links to each other host, given each page's key and the keys of its links."""
     hosts: Counter[str] = Counter()
     for key, links in pages:
         home = origin_of(key) + "/"

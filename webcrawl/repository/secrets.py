@@ -20,7 +20,7 @@ def without_password(url: str) -> str:
 
 
 def split_secrets(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The settings as a job may keep them, and the names of those that held a secret."""
+    """Return the settings that a job may keep, and the names of those that held a secret."""
     kept = dict(settings)
     if url := kept.get("REDIS_URL"):
         kept["REDIS_URL"] = without_password(url)
@@ -37,7 +37,7 @@ def _is_path(value: Any) -> bool:
 
 
 def with_secrets(manifest: Manifest, given: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """The job's settings under the given ones, with the environment supplying missing secrets.
+    """Return the job's settings, overridden by the given ones, with secrets from the environment.
 
     Only the secrets whose names start with `prefix` are needed.
     """

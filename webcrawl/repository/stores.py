@@ -45,7 +45,7 @@ def migrated(job: Job, redis: "RedisStore | None", worker: str) -> Store:
 
 @contextmanager
 def new_sqlite_store(job: Job) -> Iterator[Store]:
-    """An empty frontier, which takes the place of the job's once the block has filled it."""
+    """Yield an empty frontier, which replaces the job's once the block has filled it."""
 
     def delete(path: Path) -> None:
         for ending in ("", "-wal", "-shm"):
@@ -59,8 +59,8 @@ def new_sqlite_store(job: Job) -> Iterator[Store]:
 
 
 def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None = None) -> Any:
-    """`connect` takes a `url` and redis-py's arguments."""
-    from webcrawl.frontier.redis.server import client_for  # redis-py is slow to import
+    """Connect to Redis, or raise UserError. `connect` takes a `url` and redis-py's arguments."""
+    from webcrawl.frontier.redis.server import client_for  # redis-py is slow to import.
 
     url = settings["REDIS_URL"]
     try:
@@ -79,7 +79,7 @@ def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None
 
 
 def open_redis(client: Any, manifest: Manifest, *, create: int | None = None) -> "RedisStore":
-    """`create` is a new crawl's shard count."""
+    """Open a crawl in Redis. If there is no such crawl, make it with `create` shards."""
     from webcrawl.frontier.redis.shards import CrawlLostError, Shards
     from webcrawl.repository.migrations.fleet import store_for
 

@@ -30,26 +30,26 @@ class Visit:
     markup: str | None = None
     links: tuple[Link, ...] = ()
     listings: tuple[Listing, ...] | None = None
-    offers: tuple[Entry, ...] = ()  # what else it leads to: a redirect's target, or sitemaps
-    supersedes: str | None = None  # the key of the original whose place it takes
+    offers: tuple[Entry, ...] = ()  # These are a redirect's target, or sitemaps that it names.
+    supersedes: str | None = None  # It replaces the original that has this key.
     duplicate_of: str | None = None
     similarity: float | None = None
     relevance: float | None = None
     on_topic: bool | None = None
-    suspect: str | None = None  # the kinds of spam that it shows, if the crawl looks for them
-    nofollow: bool = False  # the page's own directive, if it was obeyed
-    original: Original | None = None  # as it is, or would be, filed in the duplicate index
-    fields: dict[str, Any] | None = None  # what the user's spider extracted
-    metadata: dict[str, Any] | None = None  # the export fields that have no attribute here
-    exchange: Exchange | None = None  # for the archive, if it may be kept
+    suspect: str | None = None  # This names the kinds of spam found, if the crawl looks for them.
+    nofollow: bool = False  # The page said nofollow, and that was obeyed.
+    original: Original | None = None  # This is the page's record for the duplicate index.
+    fields: dict[str, Any] | None = None  # The user's spider extracted these.
+    metadata: dict[str, Any] | None = None  # These export fields have no attribute here.
+    exchange: Exchange | None = None  # This goes into the archive, if it may be kept.
     run: int = 1
-    change: Change | None = None  # None if it does not tell
-    history: History | None = None  # what is remembered for the next visit, and when that is due
+    change: Change | None = None  # This is None if the visit does not show whether it changed.
+    history: History | None = None  # This is remembered for the next visit, which comes at `due`.
     due: float | None = None
 
     @property
     def is_decisive(self) -> bool:
-        """Whether it tells what the page is like. No other visit takes such a one's place."""
+        """Return whether the visit shows what the page is like, so that it outranks others."""
         return self.change is not None or self.outcome is Outcome.NOINDEX
 
 
@@ -63,10 +63,10 @@ class Refusal(NamedTuple):
 
 
 class Yield(NamedTuple):
-    """The items of one request. Of several tries, the highest standing counts."""
+    """The items of one request. Of several tries, the one with the highest standing counts."""
 
     entry: int
-    items: str  # a JSON array
+    items: str  # This is a JSON array.
     standing: str
 
     @classmethod

@@ -58,9 +58,12 @@ class RecordMaker:
     def response(
         self, exchange: Exchange, payload_digest: str, same: Body | None
     ) -> tuple[bytes, Body]:
-        """A response record, or a revisit record for a 304 or a payload that is the `same`."""
+        """Return a response record, or a revisit record for a 304 or a payload that is the `same`.
+
+        The second value describes the payload, for the records that will refer to it.
+        """
         is_unmodified = exchange.head.status == 304
-        if is_unmodified and not same:  # another worker's directory holds the payload
+        if is_unmodified and not same:  # Another worker's directory holds the payload.
             payload_digest = ""
         own = Body(payload_digest, exchange.url, iso_time(exchange.started_at), self._id())
         headers = {
@@ -96,7 +99,7 @@ class RecordMaker:
 
 
 def _head_for_stored_body(exchange: Exchange) -> bytes:
-    """The head as it came, unless its framing no longer describes the body that is stored."""
+    """Return the head as it came, unless its framing no longer describes the stored body."""
     head = exchange.head
     if not head.all("transfer-encoding") and (
         not head.all("content-length") or head.content_length == len(exchange.body)

@@ -27,7 +27,7 @@ _TIME_TO_REACH_ALL = 3 * _POLL
 
 
 class ControlWatcher:
-    """Its methods block, so they run in the store's lane."""
+    """The watcher applies the controls. Its methods block, so they run in the store executor."""
 
     def __init__(self, store: Store, job: Job, plan: Plan) -> None:
         self.controls = Controls()
@@ -36,20 +36,20 @@ class ControlWatcher:
         self._plan = plan
         self._intervals = RunIntervals()
         self._poll_at = -math.inf
-        self._changed_hosts: set[str] = set()  # at the last look
+        self._changed_hosts: set[str] = set()  # The last poll found new delays for these.
         self._is_wider = False
         self._unblock_at = 0.0
 
     def poll(self) -> None:
         if time.monotonic() >= self._poll_at:
-            self._look(drained=False)
+            self._act(drained=False)
 
     def expects_more(self) -> bool:
-        """Asked when nothing is queued or leased."""
-        return self._look(drained=True) or self.controls.paused
+        """Return whether more work may come, though nothing is queued or leased."""
+        return self._act(drained=True) or self.controls.paused
 
-    def _look(self, *, drained: bool) -> bool:
-        """Returns whether there was anything to do."""
+    def _act(self, *, drained: bool) -> bool:
+        """Read the controls, act on them, and return whether there was anything to do."""
         before, now = self.controls, Controls.of(self._store)
         self._follow_delays(before, now)
         self.controls = now
@@ -57,7 +57,7 @@ class ControlWatcher:
             logger.warning("The crawl is paused by its controls, until `webcrawl resume`.")
         elif before.paused and not now.paused:
             logger.info("The crawl goes on.")
-        if now.unblocked != before.unblocked:  # other workers go on refusing until they have heard
+        if now.unblocked != before.unblocked:  # Other workers go on refusing until their next poll.
             self._unblock_at = time.monotonic() + _TIME_TO_REACH_ALL
         if now.batches:
             self._inject(*next(iter(now.batches.items())))
@@ -68,7 +68,7 @@ class ControlWatcher:
         return is_busy or bool(now.unblocked)
 
     def _follow_delays(self, before: Controls, now: Controls) -> None:
-        """Twice for each change, since a release at the old pace may be on its way."""
+        """Apply each new delay at two polls, since a release at the old pace may be on its way."""
         changed = {host for host, _ in now.delays.items() - before.delays.items()}
         changed |= {*now.reset_delays} - {*before.reset_delays}
         for prefix, bare in product(("", "www."), changed | self._changed_hosts):

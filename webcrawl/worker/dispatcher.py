@@ -35,7 +35,7 @@ from webcrawl.worker.subresources import Subresources
 _RENEWALS_PER_LEASE = 5
 # A step waits its turn in the reactor, so the busier that is, the fewer requests are begun.
 _LEASES_PER_STEP = 32
-_UNCOMMITTED_PER_SLOT = 4  # a slow disk stops the leasing, rather than filling the memory
+_UNCOMMITTED_PER_SLOT = 4  # With this limit, a slow disk stops the leasing and fills no memory.
 
 
 class _Outbox:
@@ -82,15 +82,15 @@ class Dispatcher:
         self._subresources.on_waiting = self._wake.set
         self._ready: deque[tuple[Lease, Host]] = deque()
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
-        self._open: dict[str, Lease] = {}  # from the grant until the settlement is in the outbox
-        self._sizes: dict[str, int] = {}  # of open leases' responses
-        self._working = 0  # leases from the grant until Scrapy is through with them
+        self._open: dict[str, Lease] = {}  # A lease is here until its settlement is in the outbox.
+        self._sizes: dict[str, int] = {}  # These are the sizes of the open leases' responses.
+        self._working = 0  # This counts the leases that Scrapy has not yet finished with.
         self._clock_offset = time.time() - time.monotonic()
         self._renewed_at = float("-inf")
         self._over = self._closing = False
 
     def now(self) -> float:
-        """The store's time, which all workers agree on."""
+        """Return the store's time, which all workers agree on."""
         return time.monotonic() + self._clock_offset
 
     @property
@@ -126,17 +126,17 @@ class Dispatcher:
 
     def take(self) -> tuple[Lease, Host] | None:
         if time.monotonic() - self._renewed_at > self._ttl / 2:
-            self._return_ready()  # we have stalled, and the hosts may be another worker's by now
+            self._return_ready()  # This worker has stalled, and another may have the hosts by now.
         return self._ready.popleft() if self._ready else None
 
     def release(self, release: Release, at: float, size: int = 0) -> None:
-        """The wait runs from `at`, by the monotonic clock. `size` counts against the budget."""
+        """End a turn. Its wait runs from the monotonic time `at`. The budget counts `size`."""
         self._outbox.releases.append((at, release))
         self._sizes[release.token] = size
         self._wake.set()
 
     def make_room(self) -> None:
-        """Scrapy is through with a lease, though it may not be settled yet."""
+        """Record that Scrapy has finished with a lease, which may not be settled yet."""
         self._working -= 1
         if self._room() == 1:
             self._wake.set()
@@ -152,7 +152,7 @@ class Dispatcher:
         self._return_ready()
 
     def close(self) -> None:
-        """`run` returns once the outbox is sent."""
+        """Stop leasing, and have `run` return once the outbox is sent."""
         self.stop_leasing()
         self._closing = True
         self._wake.set()
@@ -176,7 +176,7 @@ class Dispatcher:
     def _step(
         self, outbox: _Outbox, operation: str, held: list[Lease], demand: Demand
     ) -> tuple[Grant, bool]:
-        """This, and what it calls, is all that runs in the lane."""
+        """Renew, send and lease. No other method of this class runs in the store executor."""
         started = time.monotonic()
         with self._store.together():
             if started - self._renewed_at > self._ttl / _RENEWALS_PER_LEASE:
@@ -188,7 +188,7 @@ class Dispatcher:
     def _receive(self, grant: Grant) -> None:
         self._clock_offset = self._store.now() - time.monotonic()
         hosts = {name: self.host(name) for name in grant.states}
-        for name, host in hosts.items():  # what was noted during the step is newer still
+        for name, host in hosts.items():  # What was written during the step is newer still.
             host.refresh(grant.states[name] | self._outbox.host_state.get(name, {}))
         for lease in grant.leases:
             self._open[lease.token] = lease

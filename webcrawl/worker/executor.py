@@ -18,7 +18,7 @@ _RETRY_INTERVAL = 0.5
 
 
 class StoreExecutor:
-    """Runs calls one at a time, in order, and repeats each until its store is there to take it."""
+    """The executor runs calls one at a time, in order, and repeats each through an outage."""
 
     def __init__(self, name: str) -> None:
         self.waits_out_outages = True

@@ -27,7 +27,7 @@ _FEED_INTERVAL = 0.25
 
 @dataclass(eq=False)
 class Fleet:
-    """Its methods block, so they run in the store's lane."""
+    """This worker's link to its fleet. Its methods block, so they run in the store executor."""
 
     _store: "RedisStore"
     _job: Job
@@ -42,7 +42,7 @@ class Fleet:
         self._busy_at = time.monotonic()
 
     def join(self) -> float:
-        """Returns the seconds that the crawl has run for."""
+        """Check that no copy of this worker is running, and return the crawl's seconds so far."""
         members, name = roster.members(self._store), self._plan.manifest.worker
         for twin in (member for member in members if member.name == name):
             if twin.place != self._job.place and twin.state(self._store.now()) == "running":
@@ -54,7 +54,7 @@ class Fleet:
         return max((member.seconds for member in members), default=0.0)
 
     def poll(self, drained: bool) -> bool:
-        """Returns whether more work may come, though the frontier is `drained`."""
+        """Report and read the feed if it is time to, and return whether more work may come."""
         now, found = time.monotonic(), False
         if now - self._reported_at > roster.REPORT_INTERVAL:
             self.report()
@@ -91,6 +91,6 @@ class Fleet:
         # A merge has no Redis to ask whether it was given every worker.
         members = roster.members(self._store)
         if (news := [(m.name, m.ending, m.fed) for m in members]) != self._on_record:
-            with contextlib.suppress(OSError):  # on a full disk, which the next commit reports
+            with contextlib.suppress(OSError):  # The next commit reports a full disk.
                 write_whole(self._job.roster_path, json.dumps(members))
                 self._on_record = news

@@ -23,7 +23,7 @@ from webcrawl.worker.plan import Plan
 def inject(
     store: Store, plan: Plan, seeds: Sequence[Entry], untrusted: Container[str] = ()
 ) -> None:
-    """Other workers do not know these seeds, so each carries its scope, and its host its trust."""
+    """Queue seeds that other workers do not know, each with its scope and its host's trust."""
     states: dict[str, State] = {}
     for seed in (seed for seed in seeds if seed.url not in untrusted):
         bare = without_www(seed.host)
@@ -34,9 +34,9 @@ def inject(
 
 
 def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: bool) -> None:
-    """Make them seeds of the job, as if they had been given at its start."""
+    """Make URLs seeds of the job, as if they had been given at its start."""
     manifest, origins = plan.manifest, set(map(origin_of, urls))
-    if not manifest.own_spider:  # whose scope is its own affair
+    if not manifest.own_spider:  # A user's own spider decides its scope itself.
         # Their robots.txt may have been read for an asset, with no regard to its sitemaps.
         unread = (origin for origin in origins if not plan.admission.reaches(origin))
         store.set_host_state({host_of(f"{one}/"): {ROBOTS_KEY + one: ""} for one in unread})
@@ -52,7 +52,7 @@ def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, truste
 
 
 def parse_line(line: str) -> Entry:
-    """A URL, or scrapy-redis's {"url": …, "method": …, "meta": {…}, and a form's fields}."""
+    """Parse a URL, or scrapy-redis's JSON object with a url, method, meta and form fields."""
     fields: dict[str, Any] = json.loads(line) if line.lstrip().startswith("{") else {"url": line}
     found = Seeds()
     if not found.add(str(fields.pop("url", "")).encode().decode()):

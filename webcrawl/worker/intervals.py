@@ -8,13 +8,17 @@ _INTERVAL_IF_IDLE = 1.0
 
 
 class RunIntervals:
-    """An outage ends the work. So it must come up again by itself, until it is noted as done."""
+    """The runner of one piece of long work.
+
+    An outage ends the work. Its owner must therefore start it again until the store shows that it
+    is done.
+    """
 
     def __init__(self) -> None:
-        self.work: Iterator[None] | None = None  # it yields after each batch
+        self.work: Iterator[None] | None = None  # The work yields after each batch.
 
     def advance(self, *, idle: bool) -> bool:
-        """Returns whether there was any."""
+        """Do the work for one interval, and return whether there was any."""
         if self.work is None:
             return False
         until = time.monotonic() + (_INTERVAL_IF_IDLE if idle else _INTERVAL)

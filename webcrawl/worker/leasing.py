@@ -19,7 +19,8 @@ TALLY_INTERVAL = 0.5
 _WAIT_FOR_BUDGET = 0.05
 _IMMINENT = 0.005
 _SUBRESOURCE_POLL = 0.02
-_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly, and fall in with no host's rhythm
+# Multiples of the golden ratio spread evenly, and so never fall in with a host's delay.
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Demand(NamedTuple):
@@ -57,7 +58,7 @@ class Leasing:
         return self.is_stopped or self._watcher.controls.paused
 
     def begin(self) -> None:
-        self._stepped_at = time.monotonic()  # an outage may fall on the very first step
+        self._stepped_at = time.monotonic()  # An outage may fall on the very first step.
 
     def lease(self, demand: Demand, *, closing: bool) -> tuple[Grant, bool]:
         """Return the leases, and whether the crawl is over."""
@@ -76,7 +77,7 @@ class Leasing:
         return grant, self._is_over(idle and not grant.leases, closing)
 
     def wait_time(self, grant: Grant, demand: Demand) -> float:
-        """How long until the next step, if nothing happens first."""
+        """Return the seconds until the next step, if nothing happens first."""
         if grant.next_in is None or self.is_halted or not (demand.room or demand.subresources):
             return TALLY_INTERVAL
         if grant.next_in == 0 and not grant.leases and self._budget.pages:
@@ -93,7 +94,7 @@ class Leasing:
         self.is_stopped = stop is not None
 
     def _is_recovering(self) -> bool:
-        """After an outage, leasing would end the leases that other workers are about to renew."""
+        """Return whether to hold off after an outage, while other workers renew their leases."""
         now = time.monotonic()
         if now - self._stepped_at > max(self._ttl / 2, 2 * TALLY_INTERVAL):
             self._quiet_until = now + self._ttl / 4
@@ -101,7 +102,7 @@ class Leasing:
         return now < self._quiet_until
 
     def _discover(self, room: int) -> Grant:
-        """Revisits come last here, and so take what discovery leaves."""
+        """Lease in order of priority. Revisits come last, and so take what new pages leave."""
         return lease_within(self._frontier, room, self._ttl, self._budget.pages)
 
     def _from_both(self, room: int) -> Grant:
@@ -110,14 +111,17 @@ class Leasing:
         first, second = ways if self._turn < self._plan.tuning.refresh_share else reversed(ways)
         one = first(room)
         if room and not one.leases and one.next_in and one.next_in < _IMMINENT:
-            return one  # or else the host that is about to be due would fall to the other queue
+            return one  # Otherwise the other queue would take the host that is about to be due.
         both = one.plus(second(room - len(one.leases)))
         if both.leases:
             self._turn = (self._turn + _GOLDEN) % 1
         return both
 
     def _lease_unqueued(self, subresources: Sequence[tuple[str, str]], room: int) -> Grant:
-        """Pages in the browser may fill all the room, while an errand waits for a robots.txt."""
+        """Lease subresource fetches, and the background fetches that they may be waiting for.
+
+        Pages in the browser may fill all the room while a subresource waits for a robots.txt.
+        """
         grant = self._frontier.lease_unqueued(subresources, self._ttl)
         grant = grant._replace(next_in=_SUBRESOURCE_POLL)
         if room or grant.leases:
@@ -126,7 +130,7 @@ class Leasing:
 
     @property
     def _has_background(self) -> bool:
-        """Of the kinds that share the turns with new pages, and outlast their budget."""
+        """Return whether there are background fetches that take turns with new pages."""
         return self._plan.options.wants_resources or self._refresher.run.is_open
 
     def _is_over(self, idle: bool, closing: bool) -> bool:

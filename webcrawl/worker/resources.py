@@ -21,7 +21,7 @@ from webcrawl.repository.job import Job
 from webcrawl.repository.log import entry_in
 from webcrawl.worker.plan import Plan
 
-# What has been asked for without a break since the first page of the crawl, or of each worker.
+# These record what has been on since the first page of the crawl, or of each worker.
 _CHECKS_LINKS = Value("checks links", 0)
 _FETCHES_ASSETS = Table[int]("fetches assets")
 _RENDER_MODES = Table("render modes", str, str)
@@ -71,7 +71,7 @@ def _unrendered(job: Job, catalogue: Catalogue, mode: str) -> Iterator[Entry]:
 def _archived_assets(job: Job, catalogue: Catalogue) -> Iterator[Entry]:
     for visit in catalogue.select(_ARCHIVED):
         if (media_type := visit["content_type"]) in (*HTML_TYPES, media_types.CSS):
-            with suppress(UserError):  # a damaged record, which is for `verify` to report
+            with suppress(UserError):  # It is for `verify` to report a damaged record.
                 assets = assets_in(visit["url"], *as_read(visit, job, catalogue), media_type)
                 yield from asset_entries(entry_in(visit), assets)
 

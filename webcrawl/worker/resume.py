@@ -1,4 +1,4 @@
-"""Taking up a crawl again: what was left out gets another look if the rules have changed."""
+"""Resuming a crawl: refused URLs are checked again if the rules have changed."""
 
 import hashlib
 import json
@@ -19,8 +19,10 @@ from webcrawl.worker.plan import Plan
 _BATCH = 1000
 _ON_ADMISSION = "admission"
 
-_REFUSAL_RULES = Table("refusal rules", str, str)  # the result of `_digests` at the latest start
-_ADMISSION_RULES = Table("admission rules", str, str)  # the digest by which each worker admits URLs
+# This holds the result of `_digests` at the latest start.
+_REFUSAL_RULES = Table("refusal rules", str, str)
+# This holds the digest of the rules by which each worker admits URLs.
+_ADMISSION_RULES = Table("admission rules", str, str)
 
 
 def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
@@ -61,7 +63,7 @@ def readmit_where(
 
 
 def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
-    """For a job that has come to nothing: without this, no later start could mend it."""
+    """Queue the failed seeds of a job that has no content, which no resume could mend otherwise."""
     salt = secrets.token_hex(4)
     for seed in (Entry.of(url, salt=salt) for url in plan.manifest.seeds):
         state = catalogue.end_of_redirects(seed.key)
@@ -71,7 +73,7 @@ def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
 
 
 def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:
-    """Pages that were not kept at their own wish, on hosts that are now known to be the user's."""
+    """Queue and count the noindex and noarchive pages on hosts that are now the user's own."""
     entries = [
         Entry.of(row["url"], depth=row["depth"], parent=row["parent"], salt="own")
         for row in catalogue.withheld()
@@ -97,7 +99,7 @@ def _readmit(store: Store, plan: Plan, candidates: Iterable[Parked]) -> int:
 
 
 def _was_fetched_as_alias(parked: Parked, catalogue: Catalogue) -> bool:
-    """Whether it is the alias that was fetched for its page."""
+    """Return whether a parked URL is the alias that was fetched in place of its page."""
     state = parked.reason == Reason.ALIAS and catalogue.state(Entry.decode(parked.payload).key)
     return bool(state and state["visit"])
 
@@ -109,7 +111,7 @@ def _workers_differing(store: Store, digests: dict[str, str]) -> set[str]:
 
 
 def _digests(plan: Plan) -> dict[str, str]:
-    """For each kind of refusal, a digest of the options that it rests on."""
+    """Return, for each kind of refusal, a digest of the options that it rests on."""
     options, tuning = plan.options, plan.tuning
     rests_on: dict[str, object] = {
         Reason.ROBOTS_TXT: sorted(options.own),

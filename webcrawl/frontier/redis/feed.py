@@ -15,7 +15,7 @@ end
 
 
 class Feed:
-    """A line stays in the list until it is in the frontier, so a crash can only repeat it."""
+    """The feed. A line stays in it until it is in the frontier, so a crash can only repeat it."""
 
     def __init__(self, client: Any, crawl_id: str) -> None:
         self.key = f"{crawl_id}:start_urls"

@@ -7,7 +7,7 @@ from webcrawl.policy.duplicates.index import BUCKET_SIZE, Original
 
 
 class RedisIndex:
-    """Two hashes in each shard: `originals` by id, and `buckets` by token."""
+    """The index has two hashes in each shard: `originals` by id, and `buckets` by token."""
 
     def __init__(self, shards: Shards) -> None:
         self._shards = shards

@@ -13,8 +13,11 @@ from webcrawl.frontier.redis.shards import Shards
 
 
 class ShardLeaser:
-    """A shard is asked when it said that it would have leases, when we have changed it, and
-    every `poll` seconds for what other workers have done."""
+    """The leaser decides which shards to ask for leases.
+
+    A shard is asked when it said that it would have leases, when this worker has changed it, and
+    every `poll` seconds for what other workers have done.
+    """
 
     def __init__(self, shards: Shards, worker: str, poll: float) -> None:
         self._shards = shards
@@ -30,7 +33,7 @@ class ShardLeaser:
         return time.monotonic() + self._clock_offset
 
     def mark_changed(self, shard: int) -> None:
-        """We have changed it."""
+        """Have the next `lease` ask a shard, because this worker has changed it."""
         for ask_at in self._ask_at.values():
             ask_at[shard] = min(ask_at[shard], time.monotonic())
 
@@ -49,7 +52,7 @@ class ShardLeaser:
         return Grant(leases, states, next_in)
 
     def _shares(self, limit: int, background: bool) -> dict[int, int]:
-        """How many of the best hosts each shard has, the shard with the very best first.
+        """Return how many of the best hosts each shard has, starting with the best shard.
 
         With a limit of 0 the shards are still asked, since that is what ends stale leases.
         """
@@ -76,6 +79,6 @@ class ShardLeaser:
 
 
 def pairs(flat: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Lua gives an empty list as an empty object."""
+    """Pair up a flat list from Lua, which encodes an empty list as an empty object."""
     members = iter(flat)
     return zip(members, members, strict=True)

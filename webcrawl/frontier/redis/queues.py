@@ -1,4 +1,4 @@
-"""Walking through the queues in Redis, a stretch at a time, while workers may change them."""
+"""Walks through the queues in Redis, a page at a time, while workers may change them."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -10,11 +10,11 @@ from webcrawl.frontier.redis.shards import Shards
 
 _PAGE = 500
 _HOSTS_PER_BATCH = 20
-_SERIAL_WIDTH = 10  # as in lua/_shard.lua
+_SERIAL_WIDTH = 10  # This must match SERIAL_WIDTH in lua/_shard.lua.
 
 
 def exact(priority: float) -> str:
-    """One spelling for each value, since it is a part of a queue's name."""
+    """Return the one spelling of a priority, which is a part of its queue's name."""
     return f"{priority + 0.0:.17g}"
 
 

@@ -1,4 +1,4 @@
-"""The shelf in Redis."""
+"""The revisit schedule in Redis."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -8,7 +8,7 @@ from webcrawl.frontier.schedule import Scheduled
 
 class RedisSchedule:
     def __init__(self, shards: Shards, on_change: Callable[[int], None]) -> None:
-        """`on_change` is told of each shard whose queues have grown."""
+        """Open the schedule. `on_change` is called with each shard whose queues have grown."""
         self._shards = shards
         self._on_change = on_change
 

@@ -21,15 +21,15 @@ def _from_url(url: str, redis_cls: Any = redis.Redis, **params: Any) -> Any:
 def client_for(
     url: str, given: Mapping[str, Any], connect: Callable[..., Any] | None = None
 ) -> Any:
-    """A client for one server, or for the whole cluster if that server belongs to one."""
+    """Return a client for one server, or for the whole cluster if the server belongs to one."""
     params = {
         "socket_timeout": _TIMEOUT,
         "socket_connect_timeout": _TIMEOUT,
-        "retry": Retry(NoBackoff(), 1),  # longer outages are waited out further up
+        "retry": Retry(NoBackoff(), 1),  # The store executor waits out longer outages.
         "password": os.environ.get("REDIS_PASSWORD"),
         **given,
         "decode_responses": True,
-        "encoding_errors": "surrogateescape",  # anyone can push any bytes to the feed
+        "encoding_errors": "surrogateescape",  # Anyone can push any bytes to the feed.
     }
     connect = connect or _from_url
     with translated_errors():
@@ -41,9 +41,9 @@ def client_for(
 
 
 def risks(client: Any) -> list[str]:
-    """The server's settings by which a crawl could be lost, as far as it lets us see them."""
+    """Return a warning for each visible setting of the server that could lose a crawl."""
     with translated_errors():
-        if hasattr(client, "get_primaries"):  # a cluster
+        if hasattr(client, "get_primaries"):  # Only the client of a cluster has this.
             servers = [client.get_redis_connection(node) for node in client.get_primaries()]
         else:
             servers = [client]
@@ -53,7 +53,7 @@ def risks(client: Any) -> list[str]:
 def _risks_of(server: Any) -> Iterator[str]:
     if _info(server, "persistence").get("aof_enabled") == 0:
         yield "Redis has `appendonly no`, so its restart would lose the crawl. Set it to `yes`."
-    with contextlib.suppress(redis.ResponseError):  # hosted servers often withhold CONFIG
+    with contextlib.suppress(redis.ResponseError):  # Hosted servers often refuse CONFIG.
         if server.config_get("appendfsync").get("appendfsync") == "no":
             yield "Redis has `appendfsync no`. Set it to `everysec` or `always`."
     if (policy := _info(server, "memory").get("maxmemory_policy", "noeviction")) != "noeviction":

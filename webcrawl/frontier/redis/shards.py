@@ -51,7 +51,7 @@ class RolledBackError(UserError):
 
 class Shards:
     def __init__(self, client: Any, crawl_id: str, *, create: int | None) -> None:
-        """`create` is the number of shards for a new crawl, or None if it must exist."""
+        """Open a crawl's shards. If there is no such crawl, make it with `create` shards."""
         self.client = client
         self.crawl_id = crawl_id
         self.shared_key = SHARED_KEY % crawl_id
@@ -97,7 +97,10 @@ class Shards:
         return [(shard, reply) for (shard, _), reply in zip(calls, replies, strict=True)]
 
     def run_all(self, script: str, calls: Sequence[tuple[int, Any]], *more: str) -> list[Any]:
-        """In one round trip. A server that lacks the script is sent it, and all calls repeat."""
+        """Run a script for each call, in one round trip, and return the replies.
+
+        If a server lacks the script, it is sent the source, and all calls are repeated.
+        """
         source, digest = _source(script)
         arguments = [(1, self.key(shard), json.dumps(given), *more) for shard, given in calls]
         with self.errors():
@@ -107,7 +110,7 @@ class Shards:
                 return [self.client.eval(source, *call) for call in arguments]
 
     def ask(self, commands: Iterable[Sequence[Any]]) -> list[Any]:
-        """The replies to plain commands, in one round trip."""
+        """Return the replies to plain commands, sent in one round trip."""
         with self.errors():
             return self._send(list(commands))
 
@@ -150,7 +153,7 @@ def delete_crawl(client: Any, crawl_id: str) -> int:
 
 @contextmanager
 def translated_errors(crawl_id: str = "") -> Iterator[None]:
-    """Tell what will pass from what the user must mend."""
+    """Raise StoreUnavailableError for a passing Redis error, and UserError for any other."""
     try:
         yield
     except redis.AuthenticationError:

@@ -33,7 +33,7 @@ from webcrawl.frontier.redis.shards import CrawlLostError, RolledBackError, Shar
 
 
 class RedisStore:
-    """The client must decode its responses."""
+    """A crawl in Redis, as one worker sees it. The client must decode its responses."""
 
     def __init__(self, shards: Shards, worker: str, *, poll: float = 0.25) -> None:
         self.shards = shards
@@ -43,7 +43,8 @@ class RedisStore:
         self.index = RedisIndex(shards)
         self._leaser = ShardLeaser(shards, worker, poll)
         self.schedule = RedisSchedule(shards, self._leaser.mark_changed)
-        self._marks: dict[int, int] = {}  # by shard: how many of our additions it has confirmed
+        # This counts the additions that each shard has confirmed to this worker.
+        self._marks: dict[int, int] = {}
 
     def add(self, entries: Sequence[Queued]) -> None:
         self._record_marks(self._step("add", list(map(as_row, entries))))
@@ -59,11 +60,11 @@ class RedisStore:
             self._marks[shard] = mark
 
     def _check_marks(self) -> None:
-        """A lease must not end if Redis has forgotten the links or the notes that its page gave."""
+        """Raise if Redis has lost this worker's links or state, since no lease may end then."""
         keys = [self.shards.key(shard, "marks") for shard in self._marks]
         marks = self.shards.ask(("HGET", key, self._worker) for key in keys)
         if any(int(m or 0) < ours for m, ours in zip(marks, self._marks.values(), strict=True)):
-            self.tally()  # raises if the whole crawl is gone
+            self.tally()  # This raises if the whole crawl is gone.
             raise RolledBackError(self.shards.crawl_id)
 
     def move(self, moves: Sequence[Move], operation: str) -> None:

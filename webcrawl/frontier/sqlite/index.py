@@ -32,10 +32,10 @@ class SqliteIndex:
     def __init__(self, db: Database, most_fresh: int = 200_000) -> None:
         self._db = db
         self._most_fresh = most_fresh
-        self._fresh = 0  # rows
-        self._loaded: int | None = None  # the last filing that has been put in `fresh`
+        self._fresh = 0  # The table `fresh` has this many rows.
+        self._loaded: int | None = None  # This is the last row of `filings` that is in `fresh`.
         self._cursor = _FIRST
-        self._swept = 0  # the last filing from before this sweep, which it will have moved whole
+        self._swept = 0  # By its end, this sweep will have moved all of `filings` up to this row.
 
     def file(self, originals: Sequence[Original]) -> None:
         with self._db.transaction():

@@ -1,4 +1,4 @@
-"""The schedule in SQLite."""
+"""The revisit schedule in SQLite."""
 
 import json
 import math

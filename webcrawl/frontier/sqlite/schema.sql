@@ -1,4 +1,4 @@
--- The tables of the embedded frontier. A change to this file needs a migration.
+-- These are the tables of the embedded frontier. A change to this file needs a migration.
 
 CREATE TABLE seen (id INTEGER PRIMARY KEY);
 
@@ -9,12 +9,12 @@ CREATE TABLE hosts (
     slots INTEGER NOT NULL DEFAULT 1,
     turns INTEGER NOT NULL DEFAULT 0,
     queued INTEGER NOT NULL DEFAULT 0,
-    background INTEGER NOT NULL DEFAULT 0,  -- the queued at a priority of plus or minus 1 << 53
+    background INTEGER NOT NULL DEFAULT 0,  -- This counts the entries at +/- 1 << 53.
     leased INTEGER NOT NULL DEFAULT 0,
     pages INTEGER NOT NULL DEFAULT 0,
     hold TEXT NOT NULL DEFAULT '',
-    ripe INTEGER NOT NULL DEFAULT 1,  -- whether it has been found due
-    head NUMERIC NOT NULL DEFAULT 0,  -- the priority of its next entry
+    ripe INTEGER NOT NULL DEFAULT 1,  -- This is 1 once the host has been found due.
+    head NUMERIC NOT NULL DEFAULT 0,  -- This is the priority of its next entry.
     weight NUMERIC NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 CREATE INDEX hosts_waiting ON hosts (due)
@@ -30,7 +30,7 @@ CREATE TABLE queue (
     host TEXT NOT NULL,
     priority NUMERIC NOT NULL,
     payload TEXT NOT NULL,
-    id INTEGER  -- if it is movable
+    id INTEGER  -- Only a movable entry has an id here.
 );
 CREATE INDEX queue_order ON queue (host, priority);
 CREATE INDEX queue_movable ON queue (id) WHERE id IS NOT NULL;

@@ -1,4 +1,4 @@
--- The program of the embedded frontier, which is loaded each time that the file is opened.
+-- These views and triggers are loaded each time that the frontier is opened for writing.
 --
 -- Each step of the contract is a view. Inserting a row runs the view's trigger, which plays the
 -- part that a Lua script plays in Redis. The triggers on tables keep the counts up to date.
@@ -170,7 +170,7 @@ WHEN EXISTS (SELECT 1 FROM leases WHERE token = NEW.token) BEGIN
     UPDATE tally SET pages = pages + NEW.pages, size = size + NEW.size, moves = moves + 1;
 END;
 
--- Returns the leases that ran out before `deadline`, and wakes the entries and hosts that are due.
+-- Return the leases that ran out before `deadline`, and wake the entries and hosts that are due.
 CREATE TEMP VIEW step_expire (now, deadline) AS VALUES (0, 0);
 CREATE TEMP TRIGGER step_expire INSTEAD OF INSERT ON step_expire BEGIN
     INSERT INTO step_settle (now, token, host, fate, pages, size)

@@ -1,4 +1,4 @@
-"""Several directories of one crawl."""
+"""Questions about several job directories of one crawl."""
 
 import json
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from webcrawl.repository.job import Job, Manifest
 
 
 def common_manifest(jobs: Sequence[Job]) -> Manifest:
-    """That of the job which was started last, with the seeds of all."""
+    """Return the manifest of the job that was started last, with the seeds of all the jobs."""
     manifests = {job: job.manifest() for job in jobs}
     first = manifests[jobs[0]]
     by_worker: dict[str, Job] = {}
@@ -32,7 +32,7 @@ def common_manifest(jobs: Sequence[Job]) -> Manifest:
 
 
 def known_workers(jobs: Sequence[Job]) -> list[Member]:
-    """The last that any of these jobs heard of each worker of its fleet, the most recent last."""
+    """Return the latest record that these jobs hold of each worker, the most recent last."""
     paths = [job.roster_path for job in jobs if job.roster_path.exists()]
     records = [Member(*record) for path in paths for record in json.loads(path.read_bytes())]
     latest = {member.name: member for member in sorted(records, key=lambda m: m.heard_at)}
@@ -40,7 +40,7 @@ def known_workers(jobs: Sequence[Job]) -> list[Member]:
 
 
 def at_work(store: Store, jobs: Sequence[Job]) -> list[str]:
-    """Where workers are running. For those whose directory is at hand, its lock knows best."""
+    """Return where workers are running. The jobs that are given are judged by their locks."""
     here = {job.place for job in jobs}
     elsewhere = [member.place for member in running(store) if member.place not in here]
     return elsewhere + [str(job.path) for job in jobs if job.is_running()]

@@ -58,7 +58,7 @@ def left_out(sources: Sequence[Job]) -> list[Member]:
 
 
 def _knows_what_is_left(sources: Sequence[Job], manifest: Manifest, ending: str | None) -> bool:
-    """Links tell what is queued, but nothing in a catalogue tells of fed URLs or own requests."""
+    """Return whether the merged queue is complete. No catalogue shows fed URLs or own requests."""
     workers = known_workers(sources)
     if manifest.follows_links and not any(member.fed for member in workers):
         return True
@@ -85,7 +85,10 @@ def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
 
 
 def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
-    """One snapshot of a worker's catalogue, in one transaction, after the records that it names."""
+    """Copy a worker's new records, and then one snapshot of its catalogue, in one transaction.
+
+    Return the number of new visits, and how the worker's latest start ended.
+    """
     manifest = source.manifest()
     with closing(open_to_read(source.catalogue_path)) as theirs, db.transaction():
         theirs.execute("BEGIN")
@@ -109,7 +112,7 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
 
 
 def _take_classifier(sources: Sequence[Job], target: Job) -> None:
-    """Workers pool what they learn, so the latest holds the most."""
+    """Copy the latest link classifier, which knows the most because workers pool theirs."""
     if paths := [job.classifier_path for job in sources if job.classifier_path.exists()]:
         latest = max(paths, key=lambda path: path.stat().st_mtime)
         write_whole(target.classifier_path, latest.read_text())

@@ -54,7 +54,7 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
 
 
 def forget(job: Job, given: Mapping[str, Any], *, force: bool) -> int:
-    """Returns the number of keys that were deleted."""
+    """Delete a job's crawl from Redis, and return the number of keys that were deleted."""
     manifest = job.manifest()
     if not manifest.redis_url:
         raise UserError(f"The job {job.path} has nothing in Redis. All of it is in its directory.")

@@ -11,7 +11,10 @@ from webcrawl.repository.warc import digest
 
 
 def archive_problems(job: Job, catalogue: Catalogue) -> Iterator[str]:
-    """Bytes beyond a file's committed length are no damage: the next start cuts them off."""
+    """Yield each problem in a job's WARC files.
+
+    Bytes beyond a file's committed length are no damage, because the next start cuts them off.
+    """
     for row in list(catalogue.select("SELECT * FROM warc_files WHERE length")):
         path = job.warc_dir / row["name"]
         if not path.is_file():

@@ -27,9 +27,10 @@ _ORDERING = Ordering()
 
 
 def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
-    """Each pass runs over all catalogues before the next, since each defers to those before it.
+    """Fill an empty store from the catalogues.
 
-    The queue is left in `bfs` order. The next start finds no order on record, and applies its own.
+    Each pass runs over all catalogues before the next, since an earlier pass takes precedence. The
+    queue is left in `bfs` order. The next start finds no order on record, and applies its own.
     """
     for catalogue in catalogues:
         for done in batches(_fetched(catalogue)):
@@ -50,7 +51,7 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
 
 
 def _schedule(store: Store, catalogue: Catalogue) -> None:
-    """The latest visit of each page decides, whichever worker made it."""
+    """Schedule each page's revisit by its latest visit, whichever worker made that."""
     rows = catalogue.select(
         "SELECT key, entry, past, due, max(fetched_at) FROM visits WHERE past NOT NULL"
         " GROUP BY key, role = 'check', role = 'asset'"

@@ -110,7 +110,7 @@ def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[st
 def _lost_leads(
     catalogues: Sequence[Catalogue], store: Store, pending: set[str], *, whole: bool
 ) -> list[str]:
-    """Each URL that a settled page leads to must be queued, refused or fetched."""
+    """Return a problem for each link of a settled page that is not queued, refused or fetched."""
     problems = {}
     for batch in batches(_settled_leads(catalogues, pending)):
         leads = {lead.id: lead for lead in batch if lead.key not in pending}

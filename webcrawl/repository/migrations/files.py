@@ -15,7 +15,7 @@ from webcrawl.repository.migrations.to_2 import files as to_2
 
 logger = logging.getLogger(__name__)
 
-_MIGRATIONS = {2: to_2}  # by the format that each leads to
+_MIGRATIONS = {2: to_2}  # Each migration is listed under the format that it leads to.
 _WAIT_FOR_READERS = 10.0
 
 

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 LOCK_TIME = 10.0  # After a kill, the next migration waits this long at most.
 
-_MIGRATIONS = {2: to_2}  # by the format that each leads to
+_MIGRATIONS = {2: to_2}  # Each migration is listed under the format that it leads to.
 
 
 def store_for(shards: Shards, worker: str) -> RedisStore:

@@ -1,1 +1,1 @@
-"""Applying a crawl's order: weighing each page's leads, and rescoring what is queued."""
+"""Applying a crawl's order: scoring each page's links, and rescoring what is queued."""

@@ -1,4 +1,4 @@
-"""A topic's example pages. What each says is kept as a note, for all workers and later starts."""
+"""A topic's example pages, whose term profiles are kept in the crawl's state."""
 
 import secrets
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.canonical import canonical_key
 
 Profile = dict[str, float]  # It is empty for an example that gave no text.
-PROFILES = Table[Profile]("examples")  # by `name_of` each example
+PROFILES = Table[Profile]("examples")  # Each profile is stored under `name_of` its example.
 
 _NO_HEADERS = Head(b"", "HTTP/1.1", 200, {})
 
@@ -41,7 +41,7 @@ class Examples:
         self._profiles: dict[str, Profile] = {}
 
     def take(self, profiles: Mapping[str, Profile]) -> None:
-        """Raises UserError if that leaves the crawl without a topic."""
+        """Add profiles to the topic. Raise UserError if all are in and there is still no topic."""
         names = {name_of(place): place for place in self.missing}
         self._profiles |= {names[name]: profiles[name] for name in names.keys() & profiles}
         self.missing -= self._profiles.keys()
@@ -55,7 +55,7 @@ class Examples:
     def prepare(
         self, store: Store, catalogue: Catalogue, ordering: Ordering, *, resumed: bool
     ) -> None:
-        """Read those that are at hand, and queue the rest. Every resume tries the failed again."""
+        """Read the examples that are at hand, and queue the rest. A resume retries failed ones."""
         known = PROFILES.read(store)
         news: dict[str, Profile | None] = {n: None for n in known if resumed and not known[n]}
         for place in self._places:

@@ -30,12 +30,12 @@ _WAIT_FOR_EXAMPLES = 60.0
 _PAYOFF_ONE_STEP_ON = 0.5
 _INCONCLUSIVE = (Outcome.FAILED, Outcome.REFUSED)
 
-# Each worker's classifier, with the topic that it has learnt.
+# This holds each worker's classifier, with the topic that it has learnt.
 _CLASSIFIERS = Table("classifiers", Classifier.decode, lambda pair: pair[0].encode(pair[1]))
 
 
 def read_classifier(path: Path) -> tuple[Classifier, str]:
-    """From its file, or from the job that holds that. It comes with its topic."""
+    """Return the classifier and its topic from a file, or from the job that holds the file."""
     path = Job(path).classifier_path if path.is_dir() else path
     try:
         return Classifier.decode(path.read_text())
@@ -48,7 +48,7 @@ def read_classifier(path: Path) -> tuple[Classifier, str]:
 
 
 def _first_classifier(job: Job, topic: str, named: str | None) -> Classifier:
-    """The job's own, unless that has learnt another topic."""
+    """Return the job's classifier if it has this topic, or else the named one, or a new one."""
     if job.classifier_path.exists():
         classifier, its_topic = read_classifier(job.classifier_path)
         if its_topic == topic:

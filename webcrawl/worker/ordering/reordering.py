@@ -26,11 +26,12 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import document_in, entry_in
 from webcrawl.worker.ordering.scoring import LinkScorer, LinkSource, ScoredLinks
 
-_RESCORED = Value("rescored", 0)  # the number of pages at the last rescoring
+_RESCORED = Value("rescored", 0)  # The crawl had this many pages at the last rescoring.
 
-_ORDER = Value[list[object]]("order", ["bfs"])  # the signature of the order that the queue is in
+# This is the signature of the order that the queue is in.
+_ORDER = Value[list[object]]("order", ["bfs"])
 _EPOCH = Value("epoch", "", str, str)  # This changes whenever the scores are cleared.
-# For each worker, how many pages it has replayed in an epoch, or None once it has replayed all.
+# This counts each worker's replayed pages in an epoch. The count is None once all are replayed.
 _REPLAYS = Table[dict[str, int | None]]("replays")
 
 _PAGES_PER_STEP = 100
@@ -45,7 +46,10 @@ def order_on_record(store: Store) -> str:
 
 
 def apply_order(store: Store, ordering: Ordering, signature: list[object]) -> None:
-    """`signature` is the order's name, and all else that scores rest on. A new one clears them."""
+    """Clear all scores and queue the entries anew, if the order's signature has changed.
+
+    The signature is the order's name, followed by all else that the scores rest on.
+    """
 
     def cleared(payload: str) -> Entry:
         return replace(Entry.decode(payload), score=None, features=None)
@@ -89,10 +93,10 @@ def rescore(store: Store, ordering: Ordering, batch: list[Queued], scores: Score
 def replay(
     store: Store, worker: str, catalogue: Catalogue, scorer: LinkScorer, score_topic: TopicScorer
 ) -> None:
-    """Once in each epoch, weigh the links of a worker's pages again, as they were fetched."""
+    """Score the links of a worker's pages again, in the order of fetching, once in each epoch."""
     epoch = _EPOCH.read(store)
     replayed = _REPLAYS.read(store).get(worker, {}).get(epoch, 0)
-    if replayed is None:  # all of it
+    if replayed is None:  # All pages have been replayed.
         return
     sql = "SELECT key FROM urls WHERE reason = 'off_topic'"
     off_topic = {key for (key,) in catalogue.tuples(sql)}

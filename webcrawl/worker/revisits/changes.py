@@ -20,7 +20,7 @@ _VALIDATOR = re.compile(r"[ -~\x80-\xff]{1,200}")
 def compared(
     visit: Visit, exchange: Exchange | None, reading: Reading, obeyed: Directives, now: float
 ) -> tuple[Visit, History]:
-    """The visit with its change, and what to remember for the next."""
+    """Return the visit with its change, and the history to remember for the next visit."""
     history, version = visit.entry.own_history, reading.version
     if history and exchange and visit.outcome is Outcome.CONFIRMED:
         return replace(visit, change=Change.UNCHANGED), _confirmed(history, exchange, now)
@@ -54,7 +54,7 @@ def _change(was_live: bool, is_live: bool, differs: bool) -> Change:
 
 
 def _flaw(exchange: Exchange | None, reading: Reading) -> Reason | None:
-    """Why the page was not had whole, unless that would be the same on every visit."""
+    """Return why the page was not fetched whole, unless that would happen on every visit."""
     flaws = (exchange and exchange.cut_by, reading.flaw, reading.document.flaw)
     passing = (
         *(Reason.BODY_TOO_SLOW, Reason.TIMEOUT, Reason.DISCONNECTED),
@@ -64,7 +64,7 @@ def _flaw(exchange: Exchange | None, reading: Reading) -> Reason | None:
 
 
 def _is_conclusive(visit: Visit, history: History) -> bool:
-    """Whether a visit that got no page shows that there is none."""
+    """Return whether a visit that got no page shows that there is none."""
     if not history.is_live:
         return visit.status is not None and visit.status < 500 and visit.status != 429
     if visit.status in (301, 308):
@@ -73,7 +73,7 @@ def _is_conclusive(visit: Visit, history: History) -> bool:
 
 
 def _confirmed(history: History, exchange: Exchange, now: float) -> History:
-    """A 304 may repeat the validators, or give new ones, or neither."""
+    """Return the history after a 304, which may give the same validators, new ones or none."""
     assert history.validators
     etag, modified = _given(exchange.head)
     body, old_etag, old_modified = history.validators

@@ -1,4 +1,4 @@
-"""A worker's part in a run: it begins or joins one, and brings due pages back from the shelf."""
+"""A worker's part in a run: it begins or joins one, and requeues the pages that are due."""
 
 import math
 import time
@@ -27,22 +27,22 @@ _PAUSE_PER_WORK = 20
 
 
 class Refresher:
-    """Its methods block, so they run in the store's lane, or before the crawl."""
+    """The driver of runs. Its methods block, so they run in the store executor or at start-up."""
 
     def __init__(self, store: Store, plan: Plan, catalogue: Catalogue) -> None:
         self.run = Run()
         self.policy = Policy.of(plan.tuning)
-        self.retried_at = 0.0  # since when failing hosts have had their patience anew
+        self.retried_at = 0.0  # Failing hosts were last given a new try at this time.
         self._store = store
         self._plan = plan
         self._catalogue = catalogue
         self._timetable = Timetable()
         self._intervals = RunIntervals()
-        self._worked = 0.0  # seconds, on the latest timetable
+        self._worked = 0.0  # The latest timetable took this many seconds to work out.
         self._poll_at = -math.inf
 
     def prepare(self, seconds: float) -> None:
-        """`seconds` is what the crawl has spent so far."""
+        """Begin or join the run that was asked for. `seconds` is what the crawl has spent."""
         self._read()
         if (run := self._run_asked_for(seconds)) != self.run:
             RUN.write(self._store, run)
@@ -77,7 +77,7 @@ class Refresher:
                 )
 
     def _retry_seeds(self) -> None:
-        """A host that forbade all has nothing on the shelf that would fetch robots.txt again."""
+        """Requeue the seeds that robots.txt forbade, since no revisit would read it again."""
         if Reason.ROBOTS_TXT in self._store.refusals():
             keys = map(canonical_key, self._plan.manifest.seeds)
             ends = map(self._catalogue.end_of_redirects, keys)
@@ -88,22 +88,22 @@ class Refresher:
     def poll(self) -> None:
         is_needed = self.run.is_open or self._plan.manifest.redis_url
         if is_needed and time.monotonic() >= self._poll_at:
-            self._look(drained=False)
+            self._act(drained=False)
 
     def expects_more(self) -> bool:
-        """Asked when nothing is queued or leased."""
-        return self.run.is_open and (self._look(drained=True) or self.run.is_continuous)
+        """Return whether more work may come, though nothing is queued or leased."""
+        return self.run.is_open and (self._act(drained=True) or self.run.is_continuous)
 
     def conclude(self) -> None:
-        """The run has come to its end, unless it has none, or another has been begun meanwhile."""
+        """Close the run, unless it is continuous or another has been begun meanwhile."""
         ended = self.run
         self._read()
         if self.run == ended and ended.is_open and not ended.is_continuous:
             self.run = self.run._replace(is_open=False)
             RUN.write(self._store, self.run)
 
-    def _look(self, *, drained: bool) -> bool:
-        """Returns whether there was anything to do."""
+    def _act(self, *, drained: bool) -> bool:
+        """Advance the run, requeue what is due, and return whether there was anything to do."""
         self._read()
         run, now = self.run, self._store.now()
         is_busy = False
@@ -120,17 +120,17 @@ class Refresher:
         self.policy = self._timetable.policy(self._plan.tuning)
 
     def _next_work(self, now: float, drained: bool) -> Iterator[None] | None:
-        """A continuous run does now and then what any other does at each start."""
+        """Return the next long work. A continuous run repeats what others do at each start."""
         tuning, goes_on = self._plan.tuning, self.run.is_continuous
         hosts = set(CHANGED_ROBOTS.read(self._store))
         if goes_on and now - self.retried_at > max(tuning.min_interval, 2 * tuning.patience):
             self.retried_at = now
             return chain(self._trying_again(), self._under_new_rules(hosts))
-        rest = max(tuning.min_interval, _PAUSE_PER_WORK * self._worked)
-        if goes_on and tuning.refresh_budget and now - self._timetable.at > rest:
+        pause = max(tuning.min_interval, _PAUSE_PER_WORK * self._worked)
+        if goes_on and tuning.refresh_budget and now - self._timetable.at > pause:
             return self._planning(anyway=True)
         if drained and self.run.mode == Refresh.ALL and self._timetable.run != self.run.number:
-            return self._planning(anyway=True)  # its starter has yet to, or has died
+            return self._planning(anyway=True)  # The run's starter is slow, or has died.
         return self._under_new_rules(hosts) if hosts and drained else None
 
     def _planning(self, *, anyway: bool) -> Iterator[None]:

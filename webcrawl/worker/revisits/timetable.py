@@ -1,4 +1,4 @@
-"""Setting the due time of every page on the shelf, after a change of policy or for a budget.
+"""Setting the due time of every scheduled page, after a change of policy or for a budget.
 
 The work is done by generators that yield after each batch, so that a crawl can go on in between.
 """
@@ -29,7 +29,7 @@ _PAGES_PER_STEP = 100
 
 
 class Timetable(NamedTuple):
-    """What the due times were last set by."""
+    """The settings, the run and the budget's price by which the due times were last set."""
 
     settings: str = ""
     run: int = 0
@@ -62,11 +62,12 @@ class Survey:
 
 
 TIMETABLE = Value("timetable", Timetable(), record(Timetable))
-_SHARED_VISITS = Table[int]("shared visits")  # each worker's last visit that is in the link graph
+# This holds each worker's last visit that is in the link graph.
+_SHARED_VISITS = Table[int]("shared visits")
 
 
 def reschedule(store: Store, run: Run, tuning: Tuning) -> Iterator[None]:
-    """It may be cut short and begun again, or be done by two workers at once."""
+    """Set all due times. This may be cut short and repeated, or done by two workers at once."""
     policy, ranks = Policy.of(tuning), None
     if tuning.refresh_budget:
         ranks, survey = (yield from _page_ranks(store)), Survey()

@@ -28,7 +28,7 @@ from webcrawl.urls.resolve import allow_schemes, host_of
 
 logger = logging.getLogger(__name__)
 
-# Scrapy's own settings that shape a crawl, and so are checked, and kept for a resume.
+# These settings of Scrapy's shape a crawl, so they are checked, and kept for a resume.
 _SCRAPY_SETTINGS: dict[str, values.Parser] = {
     "CONCURRENT_REQUESTS": values.whole_number(1),
     "COOKIES_ENABLED": values.flag,
@@ -50,9 +50,9 @@ _LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMA
 
 
 def given_settings(settings: Settings) -> dict[str, Any]:
-    """The checked settings that were chosen for this start, as opposed to the project's.
+    """Check and return the settings that were given at this start, and not by the project.
 
-    Where Redis is counts as such wherever it was set, since a job must never lose its store.
+    The Redis settings count as given wherever they were set, since a job must never lose its store.
     """
     tuning = tuning_of(settings)
     names = [name for name in SETTINGS if _was_given(settings, name)]
@@ -73,7 +73,7 @@ def given_settings(settings: Settings) -> dict[str, Any]:
 
 
 def options_in(settings: Settings) -> dict[str, Any]:
-    """What settings say about things that are arguments here."""
+    """Return the options that are given through settings and not as arguments."""
     if _was_given(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
         logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
     depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
@@ -82,7 +82,7 @@ def options_in(settings: Settings) -> dict[str, Any]:
 
 
 def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
-    """The spider decides what is fetched, and Scrapy's pacing becomes the frontier's options."""
+    """Return the options for a user's own spider: any scope, and Scrapy's pacing settings."""
     options: dict[str, Any] = {"scope": "web"}
     for name, (option, off) in _PACING.items():
         if (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
@@ -106,7 +106,7 @@ def guard_protocols(settings: Settings) -> list[str]:
 
 
 def settings_in_force(settings: Settings) -> dict[str, Any]:
-    """For the commands that have to judge a job's URLs and pages without its project."""
+    """Return the settings by which commands judge a job's URLs and pages without its project."""
     ours, usual = vars(tuning_of(settings)), vars(Tuning())
     fields = {name: SETTINGS[name].name for name in sorted(FLEET_SETTINGS & SETTINGS.keys())}
     changed = {name: ours[field] for name, field in fields.items() if ours[field] != usual[field]}
@@ -114,7 +114,7 @@ def settings_in_force(settings: Settings) -> dict[str, Any]:
 
 
 def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
-    """Scrapy logs the settings that differ from its defaults, so passwords are blanked."""
+    """Apply the chosen settings, with blank passwords because Scrapy logs its settings."""
     settings.setdict({**chosen, **dict.fromkeys(_LOGIN_SETTINGS, "")}, priority="cmdline")
 
 

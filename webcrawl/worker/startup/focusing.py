@@ -16,7 +16,7 @@ from webcrawl.worker.plan import Plan
 
 
 def check_order(plan: Plan, fleet: Store | None) -> None:
-    """Raises UserError now for what would otherwise fail once the job has been written."""
+    """Raise UserError now for an order that would fail once the job has been written."""
     if plan.options.is_focused and plan.manifest.own_spider:
         raise UserError("A topic needs the `site` spider, or a subclass of it.")
     if plan.tuning.classifier and not plan.resumed:
@@ -30,7 +30,7 @@ def check_order(plan: Plan, fleet: Store | None) -> None:
 
 
 def with_found_seeds(plan: Plan, settings: Settings) -> Plan:
-    """A crawl that has no seeds searches for its topic, or else starts from its examples."""
+    """Return the plan with seeds if it has none, from a search for its topic or its examples."""
     url, topic, tuning = plan.tuning.searxng_url, plan.options.topic, plan.tuning
     if plan.manifest.seeds:
         return plan

@@ -29,7 +29,7 @@ _FIXED = ("permutations", "shingle_size", "threshold")
 
 
 def renamed_if_copied(job: Job, manifest: Manifest) -> Manifest:
-    """The original may work on, and then the two must not share WARC names, or leases."""
+    """Give a copied job a new worker name, so that it shares no WARC names or leases."""
     if not manifest.redis_url or manifest.inode == job.path.stat().st_ino:
         return manifest
     with closing(Catalogue(job.catalogue_path)) as catalogue:
@@ -60,7 +60,7 @@ def join_redis(
 
 
 def agreed(store: Store, manifest: Manifest) -> tuple[list[str], dict[str, Any], dict[str, Any]]:
-    """The seeds, options and settings of the workers that came before."""
+    """Return the seeds, options and settings of the workers that came before."""
     if (spider := agreement.SPIDER.read(store)) not in ("", manifest.spider):
         raise UserError(
             f"The crawl {manifest.crawl_id!r} belongs to the spider {spider!r}, not to "

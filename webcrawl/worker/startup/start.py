@@ -1,7 +1,7 @@
-"""From arguments and settings to a worker on its job.
+"""The start of a worker on its job, from arguments and settings.
 
-Later sources win: the defaults, the job's manifest, what the fleet has agreed, and what was
-given now. Nothing is written until all of it has been checked.
+Later sources win: the defaults, the job's manifest, what the fleet has agreed, and what was given
+now. Nothing is written until all of it has been checked.
 """
 
 import logging
@@ -148,7 +148,7 @@ def _open(job: Job, plan: Plan, redis: "RedisStore | None") -> Worker:
     open_catalogue(job.catalogue_path).close()
     plan = agree(store, plan)
     worker = Worker(job, plan, store)
-    # Last, so that a job which has a manifest has its other files too.
+    # The manifest is saved last, so that a job which has one has its other files too.
     job.save(replace(plan.manifest, inode=job.path.stat().st_ino))
     worker.prepare()
     return worker

@@ -1,4 +1,5 @@
--- The start of every script: one shard's keys, and the moves that the steps are made of.
+-- Every script starts with this file. It lists one shard's keys, and defines the functions that
+-- the steps share.
 --
 -- KEYS[1]  the shard's prefix. It holds the hash tag, so every key below is in its slot.
 -- ARGV[1]  the step's input, as JSON. Ids and priorities are strings, so that no digit is lost.
@@ -17,7 +18,7 @@
 --   serial          the last of those numbers
 --   ready           sorted set: the hosts that may be leased once due, by due time
 --   ripe            sorted set: those that are due, by priority. Each name follows its due time
---   background      sorted set: the hosts whose background may be leased once due, by due time
+--   background      sorted set: the hosts with background fetches to lease, by due time
 --   weight          what each queued entry takes off its host's priority
 --   held            set of hosts
 --   deferred        sorted set: [token, host, priority, payload], by due time
@@ -81,7 +82,7 @@ local function host_named(name)
   return host
 end
 
--- The priority of a host's next entry, and its member of `ranked` if it is movable.
+-- Return the priority of a host's next entry, and its member of `ranked` if it is movable.
 local function head_of(name)
   local level = call('ZRANGE', prefix .. 'levels:' .. name, 0, 0)[1]
   local member, priority = unpack(call('ZRANGE', prefix .. 'ranked:' .. name, 0, 0, 'WITHSCORES'))
@@ -97,6 +98,7 @@ local function ripe_member(due, name)
   return string.format('%018.6f', due) .. name
 end
 
+-- Put a host in `ready` or `ripe`, or take it out of both.
 local function update_sets(host)
   local is_ready = host.queued > 0 and host.turns < host.slots and host.hold == ''
   call('ZREM', prefix .. 'ripe', ripe_member(host.was.due, host.name))
@@ -138,7 +140,7 @@ end
 
 -- Redis keeps a set of up to 512 integers in 8 bytes each. So the seen set is a tree of such
 -- sets, named by the ids' last digits: an id goes into the first on its path that has room.
--- Returns that set, or nil if the id is on its path already.
+-- Return that set, or nil if the id is on its path already.
 local function seen_bucket(id)
   for digits = 1, 20 do
     local bucket = prefix .. 'seen:' .. string.sub(id, -digits)
@@ -157,7 +159,7 @@ local function queue_of(name, priority)
   return prefix .. 'queue:' .. name .. ':' .. priority
 end
 
--- With an id, the entry is movable.
+-- Queue an entry. It is movable if it has an id.
 local function enqueue(name, priority, payload, id, in_front)
   local host = host_named(name)
   if id then
@@ -191,7 +193,7 @@ local function schedule(id, name, due, payload)
   call('ZADD', prefix .. 'dues', due, id)
 end
 
--- Its host and its payload.
+-- Return the host and the payload of a scheduled entry.
 local function scheduled(id)
   return string.match(call('HGET', prefix .. 'schedule', id) or '', '^(%S+) (.*)')
 end

@@ -1,4 +1,4 @@
--- Shelve entries, if nothing has changed there since they were read.
+-- Schedule entries, unless their stored payloads have changed since they were read.
 -- In:  [[id, host, due, payload, the payload that was there or ''], ...]
 
 for _, change in ipairs(input) do

@@ -1,4 +1,4 @@
--- Lift the holds on hosts that are due soon enough.
+-- Clear the holds on hosts that are due soon enough.
 -- In:  the longest wait
 
 for _, name in ipairs(call('SMEMBERS', prefix .. 'held')) do

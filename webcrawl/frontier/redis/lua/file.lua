@@ -1,4 +1,4 @@
--- File originals under their tokens.
+-- Add originals to the buckets of their tokens.
 -- In:  [[token, id, the most ids that a token may hold], ...]
 --
 --   buckets   hash: token -> ids, separated by spaces

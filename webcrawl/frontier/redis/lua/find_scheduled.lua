@@ -1,3 +1,4 @@
+-- Look up entries in the revisit schedule.
 -- In:  [[id], ...]
 -- Out: [[id, host, due, payload], ...] for those that are on the schedule
 

@@ -1,6 +1,6 @@
 -- Return the leases that ran out, wake the entries and hosts that are due, and lease from the best.
 -- In:  {worker, operation, limit, ttl, hosts: the most to lease from, offers: how many more to name,
---       background: whether to look at those alone}
+--       background: whether to lease background fetches alone}
 -- Out: JSON {leases: [[token, host, payload, host's pages, host's open leases, priority], ...],
 --            states: {host: [name, value, ...]}, offers: [host, priority, ...], now, next_in}
 

@@ -11,7 +11,7 @@ for _, release in ipairs(input) do
     close_turn(host, wait, slots > 0)
     if slots > 0 then host.slots, host.pace = slots, pace end
     if hold ~= '' then host.hold = hold end
-  elseif not lease and wait > 0 then -- the lease has run out, but the host has still asked for this
+  elseif not lease and wait > 0 then -- The lease has run out, but the wait still counts.
     local host = host_named(name)
     host.due = math.max(host.due, now + wait)
   end

@@ -1,5 +1,5 @@
 -- Take originals out of their buckets.
--- In:  [[token, id], ...]
+-- In:  [[token, id, a bucket size that is not used], ...]
 
 for _, filing in ipairs(input) do
   local token, id = unpack(filing)
