@@ -19,9 +19,9 @@ def test_reports_and_exports_leave_a_killed_job_as_it_is(store, crawl, own_redis
     before, out = contents(crawl, redis_url), tmp_path_factory.mktemp("out")
     # `report orders` is asked to draw a plot, which goes into the job unless it is sent elsewhere.
     more = {"orders": ["--plot", out / "orders.svg"]}
-    commands = [["report", name, *more.get(name, ())] for name in REPORTS]
+    commands = [["report", name, *more.get(name, ())] for name in REPORTS if name != "rank"]
     commands += [["export", "--format", name, "-o", out / name] for name in FORMATS]
-    commands += [["export", "--at", "2100-01-01"]]
+    commands += [["rank"], ["export", "--at", "2100-01-01"]]
 
     for command in commands:
         crawl.webcrawl(*command)
