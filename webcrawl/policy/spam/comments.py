@@ -10,16 +10,7 @@ from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import one_line
 from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
-from webcrawl.policy.spam.signs import (
-    SPAM_WORDS,
-    Inspection,
-    Kind,
-    Sign,
-    links_in,
-    names_of,
-    quoted,
-    site_of,
-)
+from webcrawl.policy.spam.signs import SPAM_WORDS, Kind, Sign, links_in, names_of, quoted, site_of
 
 _MAY_LEAD_AWAY = 'a[href*="//"]:not(pre a, code a)'
 _ANCESTORS = 5
@@ -30,7 +21,10 @@ _COMMENT = re.compile(r"comment(?!ary)|guestbook|\breply\b|kommentar")
 _BYLINE = re.compile(r"author|meta|byline|user")
 
 
-def comments_in(url: str, body: LexborNode, resolver: LinkCollector) -> Inspection:
+def comments_in(
+    url: str, body: LexborNode, resolver: LinkCollector
+) -> tuple[list[Sign], list[Link]]:
+    """Return the first sign of spam in a page's comments, and their links to other sites."""
     by_comment: dict[LexborNode, list[Link]] = defaultdict(list)
     posted = []  # Each link gets its paragraph as its text.
     for node, link in links_in(body, resolver, _MAY_LEAD_AWAY):
@@ -48,15 +42,14 @@ def comments_in(url: str, body: LexborNode, resolver: LinkCollector) -> Inspecti
         if is_list or len(spam_words) > 1 or any(SPAM_WORDS.search(link.text) for link in links):
             sites = ", ".join(sorted({site_of(link.key) for link in links})[:3])
             signs.append(Sign(Kind.COMMENT_SPAM, f"a comment advertises {sites}: {quoted(text)}"))
-    return Inspection(signs[:1], comment_links=tuple(posted))
+    return signs[:1], posted
 
 
-def posted_widely(pages: Iterable[tuple[str, Inspection]]) -> Iterator[tuple[str, Sign]]:
+def posted_widely(comment_links: Iterable[tuple[str, Link]]) -> Iterator[tuple[str, Sign]]:
     """Yield the pages whose comments hold a link and a paragraph that other pages' hold too."""
     places: dict[Link, set[str]] = defaultdict(set)
-    for url, inspection in pages:
-        for link in inspection.comment_links:
-            places[link].add(url)
+    for url, link in comment_links:
+        places[link].add(url)
     for link, urls in places.items():
         if len(urls) >= _PAGES_POSTED_TO and link.text:
             evidence = f"comments on {len(urls)} pages link to {link.url} with {quoted(link.text)}"

@@ -22,14 +22,15 @@ def inspect(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Inspec
     signs = [*stuffing.in_labels(tree), *hidden_text(url, tree, resolver)]
     target = sent_to(tree, resolver)
     remove(tree.body.css(INVISIBLE))
-    comments = comments_in(url, tree.body, resolver)
+    in_comments, comment_links = comments_in(url, tree.body, resolver)
     if (whole := tree.clone().body) is not None and not signs:
         remove(whole.css(_NO_PROSE))
         signs += stuffing.in_prose(whole.text().split(BREAK))
     main, text = main_part(tree.body)
     links = [link for _, link in links_in(main, resolver)]
-    return comments._replace(
-        signs=[*signs, *comments.signs, *unread_text(text, target)],
+    return Inspection(
+        signs=[*signs, *in_comments, *unread_text(text, target)],
         words=max(len(words(text)) - len(words(" ".join(link.text for link in links))), 0),
         links=tuple(dict.fromkeys([*(link.key for link in links), *filter(None, [target])])),
+        comment_links=tuple(comment_links),
     )

@@ -35,7 +35,7 @@ def suspects(query: Query) -> tuple[list[Row], int]:
         url, text = visit["url"], visit["text"] or ""
         inspection = inspect(url, *reparse(url, head, content))
         alone += [(url, sign) for sign in inspection.signs]
-        commented += [(url, inspection)] if inspection.comment_links else []
+        commented += [(url, link) for link in inspection.comment_links]
         templates.add(url, visit["title"] or "", text, inspection.links)
         pages.append(_page(visit, content, inspection))
         prints.append(fingerprints(text))
