@@ -4,7 +4,7 @@ import subprocess
 
 import redis
 
-from tests.support.crawling import wait_until
+from tests.support.crawling import TIMEOUT, scaled, wait_until
 from tests.support.maze import maze, outcome
 from tests.support.servers import free_port, installed
 
@@ -73,14 +73,14 @@ def test_settings_that_could_lose_the_crawl_are_warned_of(serve, new_crawl, own_
 
 def test_a_redis_that_comes_back_from_an_old_snapshot_loses_no_page(serve, crawl, own_redis):
     server, site = own_redis("--appendonly", "no"), serve(maze(100, after=0.01))
-    process = crawl.start(site, REDIS_URL=server.url, WEBCRAWL_LEASE_TIME=2)
+    process = crawl.start(site, REDIS_URL=server.url, WEBCRAWL_LEASE_TIME=scaled(2))
     wait_until(lambda: len(site.log) > 10)
     redis.from_url(server.url).save()
     wait_until(lambda: len(site.log) > 40)
     server.kill()
     server.start()
 
-    process.popen.wait(60)  # it stops if it notices, and otherwise just repeats the work
+    process.popen.wait(TIMEOUT)  # it stops if it notices, and otherwise just repeats the work
     crawl()
 
     assert len(outcome(crawl.rows())[1]) == 80
