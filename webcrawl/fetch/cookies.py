@@ -69,15 +69,17 @@ def parse_cookies_txt(text: str) -> list[Cookie]:
         line = line.strip(" ").removeprefix("#HttpOnly_")
         if not line.strip() or line.startswith("#"):
             continue
+        fields = re.split(" *\t *", line) if "\t" in line else line.split(None, 6)
         try:
-            fields = line.split("\t") if "\t" in line else line.split(None, 6)
             domain, shared, path, secure, expires, name, value = [*fields, ""][:7]
-            is_shared, is_secure = _FLAGS[shared.strip().upper()], _FLAGS[secure.strip().upper()]
+            is_shared, is_secure = _FLAGS[shared.upper()], _FLAGS[secure.upper()]
             expiry = max(int(float(expires or 0)), 0) or None
         except (ValueError, OverflowError, KeyError):
             raise ValueError(f"line {number} is not a cookie, which has {_FIELDS}") from None
+        if _CONTROL.search(line):
+            raise ValueError(f"line {number} has a control character, which no cookie may hold")
         domain = ("." if is_shared else "") + domain.lstrip(".").lower()
-        value = value.encode().decode("latin-1")
+        name, value = (part.encode().decode("latin-1") for part in (name, value))
         cookies.append(Cookie(name, value, domain, path, is_secure, expiry))
     return cookies
 

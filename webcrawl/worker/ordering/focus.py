@@ -7,6 +7,7 @@ from pathlib import Path
 from webcrawl.core.containers import Recent
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Outcome, Role
+from webcrawl.core.text_files import decode_file
 from webcrawl.documents.model import Document
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.host import Host
@@ -38,7 +39,7 @@ def read_classifier(path: Path) -> tuple[Classifier, str]:
     """Return the classifier and its topic from a file, or from the job that holds the file."""
     path = Job(path).classifier_path if path.is_dir() else path
     try:
-        return Classifier.decode(path.read_text())
+        return Classifier.decode(decode_file(path.read_bytes()))
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it holds something else"
         raise UserError(
