@@ -95,20 +95,22 @@ def test_a_reason_has_one_name_in_stats_explain_and_exports(serve, crawl):
 
 
 def test_a_log_gets_a_line_now_and_then(serve, crawl):
-    site = serve({"/": links("/a"), "/a": Reply("a", after=1.5)})
-    assert "1 page, " in crawl(site, WEBCRAWL_PROGRESS_INTERVAL=0.5).err
+    site = serve({"/": links("/a"), "/a": Reply("a", until=lambda: "1 page, " in process.err)})
+    process = crawl.start(site, WEBCRAWL_PROGRESS_INTERVAL=0.5)
+    assert "1 page, " in process.wait().err
 
 
 def test_a_terminal_gets_a_live_display(serve, crawl):
-    site = serve({"/": article("home", "/a", "/b"), "/a": Reply("a", after=1.5)})
+    screen, progress = b"", b"2 queued, 1 host, 0 errors"
+    held = Reply("held", until=lambda: progress in screen)
+    site = serve({"/": article("home", "/a", "/b"), "/a": held, "/b": held})
     ours, theirs = pty.openpty()
     command = [BIN / "webcrawl", "crawl", site.url(), "--delay", "0"]
     env = ENVIRONMENT | {"TERM": "xterm", "COLUMNS": "100"}
     with subprocess.Popen(command, cwd=crawl.directory, env=env, stderr=theirs):
         os.close(theirs)
-        screen = b""
         while b"Next:" not in screen:
             screen += os.read(ours, 4096)
     os.close(ours)
     assert b"\r\x1b[2K" in screen  # This erases a line to draw it again.
-    assert b"2 queued, 1 host, 0 errors" in screen
+    assert progress in screen

@@ -12,11 +12,6 @@ def endless(serve):
     return serve(otherwise=lambda hit: article(hit.target, f"/{len(hit.target)}-{time.time_ns()}"))
 
 
-def wait_for_silence(site):
-    wait_until(lambda: time.monotonic() - site.log[-1].arrived > 1)
-    return len(site.log)
-
-
 def test_every_worker_follows_and_a_restart_does_too(serve, new_crawl, redis_url):
     site, added = endless(serve), serve({"/": links("/a"), "/a": "a"})
     workers = [new_crawl(REDIS_URL=redis_url, crawl_id=f"id{site.port}") for _ in range(2)]
@@ -24,7 +19,8 @@ def test_every_worker_follows_and_a_restart_does_too(serve, new_crawl, redis_url
     wait_until(lambda: len(site.log) > 3 and all("To join it" in p.err for p in processes))
 
     assert "within seconds" in workers[0].webcrawl("pause").out
-    count = wait_for_silence(site)
+    workers[0].wait_until_paused(*processes)
+    count = len(site.log)
     processes[1].interrupt()
     restarted = workers[1].start()
     wait_until(lambda: "paused by its controls" in restarted.err)

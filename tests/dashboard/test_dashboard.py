@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.cli.test_controls import endless, wait_for_silence
+from tests.cli.test_controls import endless
 from tests.support.crawling import Crawl, wait_until
 from tests.support.dashboard import Dashboard
 from tests.support.servers import installed
@@ -92,7 +92,7 @@ def test_opening_a_result_counts_a_visit_and_lifts_it(job, tab):
 
 def test_a_live_crawl_is_paused_and_resumed(serve, crawl, tab):
     site = endless(serve)
-    crawl.start(site, delay=0.2)
+    process = crawl.start(site, delay=0.2)
     wait_until(lambda: len(site.asked) > 1)
     tab.goto(Dashboard(crawl).url)
     expect(tab.locator(".why")).to_contain_text("politeness allows 5 requests a second")
@@ -101,8 +101,9 @@ def test_a_live_crawl_is_paused_and_resumed(serve, crawl, tab):
 
     expect(tab.locator("h1 .badge")).to_have_text("paused")
     expect(tab.get_by_role("button", name="Resume")).to_be_focused()
-    count = wait_for_silence(site)
-    time.sleep(1)
+    crawl.wait_until_paused(process)
+    count = len(site.log)
+    time.sleep(1)  # This gives a wrong request time to show. A slow machine cannot cause one.
     assert len(site.log) == count
     pages = tab.locator(".tile dd").first
     before = pages.inner_text().split()[0]

@@ -75,13 +75,14 @@ def test_background_fetches_can_go_first_but_never_out_of_turn(store):
     store.add([entry("robots", "a", -BACKGROUND)])
     [first] = background(store)
     assert (first.payload, background(store)) == ("robots", [])
+    finished = time.monotonic()
     finish(store, first, wait=0.3)
 
-    grant = store.lease(10, LONG, background=True)
-    assert grant.leases == []
-    time.sleep(0.3)
+    while not (leases := background(store)):
+        time.sleep(0.01)
 
-    assert names(background(store)) == ["revisit"]
+    assert time.monotonic() - finished >= 0.3
+    assert names(leases) == ["revisit"]
     assert names(lease(store)) == ["other"]
 
 

@@ -40,7 +40,7 @@ class TrapMiddleware(BeforeFetch):
         address = Address.of(entry.key)
         if decision := self._as_alias(page, address) or self._by_pattern(page, address):
             return decision
-        mirror = page.origin.host.read(mirrors.NOTE + page.origin.name)
+        mirror = page.origin.host.read(mirrors.STATE_KEY + page.origin.name)
         return self._on_mirror(entry, mirrors.Mirror(*mirror)) if mirror else None
 
     def _as_alias(self, page: Leased, address: Address) -> Step:

@@ -97,5 +97,5 @@ def _traps(state: State) -> Iterator[Row]:
     values = {name: json.loads(text) for name, text in state.items()}
     for kind, rules in (("trap", patterns.rules_in), ("alias", aliases.rules_in)):
         yield from ({"kind": kind, "evidence": evidence} for evidence in rules(values))
-    for text in under(mirrors.NOTE, state).values():
+    for text in under(mirrors.STATE_KEY, state).values():
         yield {"kind": "mirror", "evidence": mirrors.Mirror(*json.loads(text)).evidence}

@@ -194,7 +194,7 @@ class Dispatcher:
             self._open[lease.token] = lease
             self._ready.append((lease, hosts[lease.host]))
         self._working += len(grant.leases)
-        self._subresources.note_granted(grant.leases)
+        self._subresources.record_granted(grant.leases)
         if self._leasing.is_halted:
             self._subresources.abandon()
         if not self._capacity:

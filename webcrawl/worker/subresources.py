@@ -59,7 +59,7 @@ class Subresources:
         """Return each host that is waited for, with its oldest payload."""
         return list({host: payload for payload, host in reversed(self._waiting.items())}.items())
 
-    def note_granted(self, leases: Iterable[Lease]) -> None:
+    def record_granted(self, leases: Iterable[Lease]) -> None:
         for lease in leases if self._waiting else ():
             self._waiting.pop(lease.payload, None)
 

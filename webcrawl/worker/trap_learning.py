@@ -25,4 +25,4 @@ class TrapLearning:
         self.aliases.learn(finding, origin.host)
         if mirror := self._mirrors.learn(finding, origin.preferred_host):
             host = self._host_named(host_of(mirror.origin + "/"))
-            host.write(mirrors.NOTE + mirror.origin, mirror)
+            host.write(mirrors.STATE_KEY + mirror.origin, mirror)

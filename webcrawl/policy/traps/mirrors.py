@@ -9,7 +9,7 @@ from webcrawl.urls.resolve import host_of, target_of
 from webcrawl.urls.scope import site_of
 
 PAIRS = 5
-NOTE = "mirror "
+STATE_KEY = "mirror "
 
 _AGREEING_PER_DIFFERING = 9
 
