@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import project
 from tests.support.project import beside, instead, without
-from tests.support.site import article, links
+from tests.support.site import article, links, prose
 from webcrawl.pipelines.duplicates import DuplicatesPipeline
 from webcrawl.pipelines.storage import StoragePipeline
 
@@ -58,7 +58,7 @@ def test_without_the_storage_pipeline_pages_reach_the_feed_alone(serve, crawl):
         "story",
     ]
     assert crawl.fates(site) == {"/": "refused not_stored", "/a": "refused not_stored"}
-    assert not crawl.holds("story")
+    assert not crawl.holds(prose("story")[:60])
     assert "Sound" in crawl.webcrawl("verify").out
 
 
