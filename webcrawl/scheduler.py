@@ -27,7 +27,7 @@ GRACE = 2.0  # Requests under way get this many seconds to finish, once the craw
 
 @dataclass(eq=False)
 class Scheduler(Component, BaseScheduler):
-    """It also starts and stops the worker, since Scrapy opens and closes it at those times."""
+    """Passes requests to and from the frontier, and starts and stops the worker with the crawl."""
 
     crawler: Crawler
     worker: Worker
@@ -79,8 +79,11 @@ class Scheduler(Component, BaseScheduler):
             return None
 
     def _processed(self, request: Request) -> None:
-        if context := detach(request):
-            self.flow.close(context)
+        try:
+            if context := detach(request):
+                self.flow.close(context)
+        except Exception as error:  # The lease would otherwise be renewed for ever.
+            self.worker.fail(error)
 
     def _on_change(self) -> None:
         engine.wake(self.crawler)

@@ -43,13 +43,18 @@ class Database:
         """Return the format that the file states. Format 1 left its `user_version` at 0."""
         return check_format(self.value("PRAGMA user_version") or 1, str(self.path))
 
+    @property
+    def is_empty(self) -> bool:
+        """Return whether the file has no tables, as after a kill during a job's first start."""
+        return not self.value("SELECT count(*) FROM sqlite_master")
+
     def create(self, package: str, schema: str, program: str | None = None) -> None:
         """Make the tables in `schema` if the file is empty, and then run `program`.
 
         Both name SQL files in `package`. The program holds the triggers and views. They are
         temporary, so a job always runs those of the release that opens it.
         """
-        if self.value("SELECT count(*) FROM sqlite_master") == 0:
+        if self.is_empty:
             self.execute("PRAGMA journal_mode = WAL")
             self._run(f"PRAGMA user_version = {FORMAT}; {(files(package) / schema).read_text()}")
         if program:

@@ -9,7 +9,7 @@ from webcrawl.policy.revisits import claims
 from webcrawl.policy.revisits.claims import Credit
 
 
-class Asking(NamedTuple):
+class PendingRobots(NamedTuple):
     """A robots.txt fetch that has not yet given any rules."""
 
     since: float
@@ -47,7 +47,7 @@ class Origin:
     def learn(self, robots: RobotsFile, now: float) -> None:
         self.host.write(ROBOTS_KEY + self.name, [now, *robots.rules])
         self.host.write(f"prefers {self.name}", robots.preferred_host)
-        self.asking = None
+        self.pending_robots = None
         self.recover()
 
     @property
@@ -70,13 +70,13 @@ class Origin:
         return self.host.read(ROBOTS_KEY + self.name) is not None
 
     @property
-    def asking(self) -> Asking | None:
+    def pending_robots(self) -> PendingRobots | None:
         stored = self.host.read(f"asking {self.name}")
-        return Asking(*stored) if stored else None
+        return PendingRobots(*stored) if stored else None
 
-    @asking.setter
-    def asking(self, asking: Asking | None) -> None:
-        self.host.write(f"asking {self.name}", asking)
+    @pending_robots.setter
+    def pending_robots(self, pending: PendingRobots | None) -> None:
+        self.host.write(f"asking {self.name}", pending)
 
     @property
     def outage(self) -> Outage | None:

@@ -13,10 +13,10 @@ from webcrawl.worker.flow.stages import Leased
 
 @dataclass(eq=False)
 class BlockMiddleware(BeforeFetch):
-    operator: ControlWatcher
+    watcher: ControlWatcher
 
     def before_fetch(self, page: Leased, request: Request) -> Refuse | None:
         if page.entry.role is Role.ROBOTS:  # Another host may be waiting for this file.
             return None
-        block = self.operator.controls.block_on(page.entry.url)
+        block = self.watcher.controls.block_on(page.entry.url)
         return Refuse(Reason.BLOCKED, block) if block else None

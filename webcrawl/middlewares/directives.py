@@ -9,7 +9,7 @@ from webcrawl.documents.directives import Directives, from_headers
 from webcrawl.middlewares.base import AfterParse
 from webcrawl.worker.flow.stages import Parsed
 
-_REMARKS = {
+_RULES = {
     Directives.NOINDEX: Reason.NOINDEX,
     Directives.NOARCHIVE: Reason.NOARCHIVE,
     Directives.NOFOLLOW: Reason.NOFOLLOW,
@@ -24,5 +24,5 @@ class DirectivesMiddleware(AfterParse):
             return None
         if not page.is_own:
             return replace(page, restrictions=directives)
-        remark = next(remark for one, remark in _REMARKS.items() if one in directives)
-        return replace(page, remark=page.remark or remark)
+        rule = next(rule for one, rule in _RULES.items() if one in directives)
+        return replace(page, waived_rule=page.waived_rule or rule)

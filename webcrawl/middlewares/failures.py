@@ -30,7 +30,7 @@ _SHARE_FOR_OUTSIDERS = 0.05
 
 @dataclass(eq=False)
 class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
-    """The fetch of a robots.txt is left to its own middleware, which never retries it at once."""
+    """Retries pages and backs off from failing origins. robots_fetch.py handles robots.txt."""
 
     settings: Settings
     plan: Plan

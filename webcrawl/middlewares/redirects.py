@@ -103,8 +103,7 @@ class RedirectMiddleware(AfterFetch):
         elif page.missed_cookie:
             self.links.offer(replace(_afresh(source), salt="cookie"))
         else:
-            waiting = self._bounced[hop.key] = self._bounced.get(hop.key, [])
-            waiting += [source] if len(waiting) < _MOST_BOUNCED else []
+            self._bounced[hop.key] = [*self._bounced.get(hop.key, ()), source][:_MOST_BOUNCED]
 
 
 def _salt(source: Entry) -> str:

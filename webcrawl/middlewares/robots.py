@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from scrapy import Request
 
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.frontier.origin import Asking, Origin
+from webcrawl.frontier.origin import Origin, PendingRobots
 from webcrawl.middlewares.base import BeforeFetch, Step
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.failures import Outage
@@ -20,7 +20,7 @@ from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Leased
 from webcrawl.worker.revisits.refresher import Refresher
 
-_LONGEST_ASKING = 300.0  # After this, a fetch that was redirected to another host has failed.
+_LONGEST_FETCH = 300.0  # After this, a fetch that was redirected to another host has failed.
 _POLL = 0.2
 
 
@@ -40,19 +40,20 @@ class RobotsMiddleware(BeforeFetch):
             return Skip()
         if rules.allow(entry.url):
             return None
-        return replace(page, remark=Reason.ROBOTS_TXT) if page.is_own else Refuse(Reason.ROBOTS_TXT)
+        rule = Reason.ROBOTS_TXT
+        return replace(page, waived_rule=rule) if page.is_own else Refuse(rule)
 
     def _await_rules(self, entry: Entry, origin: Origin) -> PutBack:
-        asking, now = origin.asking, self.now()
-        if asking is None:
+        pending, now = origin.pending_robots, self.now()
+        if pending is None:
             self.links.offer(_fetch_for(entry, origin))
-            origin.asking = Asking(now)
-        elif asking.failure or now - asking.since > _LONGEST_ASKING:
-            origin.asking = None
-            if asking.since >= self.refresher.retried_at:
-                detail = asking.failure or "robots.txt redirects to a host that does not answer"
+            origin.pending_robots = PendingRobots(now)
+        elif pending.failure or now - pending.since > _LONGEST_FETCH:
+            origin.pending_robots = None
+            if pending.since >= self.refresher.retried_at:
+                detail = pending.failure or "robots.txt redirects to a host that does not answer"
                 origin.fail(Outage.of(now, now, Reason.HOST_FAILING, detail))
-        elif now - asking.since > _POLL:  # Until then, the host keeps its place in line.
+        elif now - pending.since > _POLL:  # Until then, the host keeps its place in line.
             return PutBack(_POLL)
         return PutBack()
 

@@ -13,7 +13,7 @@ from scrapy.http import Response
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.fetch.messages import FetchError
 from webcrawl.frontier import runs
-from webcrawl.frontier.origin import Asking, Origin
+from webcrawl.frontier.origin import Origin, PendingRobots
 from webcrawl.middlewares.base import AfterFetch, OnError, Steps
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.failures import Outage
@@ -88,8 +88,8 @@ class RobotsFetchMiddleware(AfterFetch, OnError):
             self.dispatcher.set_crawl_state(runs.CHANGED_ROBOTS.change({origin.host.name: 1}))
         origin.learn(robots, self.dispatcher.now())
         # A host that only keeps an example, or another site's sitemaps, is not crawled.
-        is_guest = page.entry.nesting or not page.entry.root
-        is_crawled = not is_guest or self.plan.admission.reaches(origin.name)
+        is_incidental = page.entry.nesting or not page.entry.root
+        is_crawled = not is_incidental or self.plan.admission.reaches(origin.name)
         if self.plan.manifest.own_spider or not is_crawled:
             return []
         urls = [try_resolve(href, origin.robots_url) for href in robots.sitemaps]
@@ -102,10 +102,10 @@ class RobotsFetchMiddleware(AfterFetch, OnError):
     def _fail(self, page: Leased, detail: str, reason: Reason = Reason.HOST_FAILING) -> None:
         subject, now = self._subject(page), self.dispatcher.now()
         if subject.name == page.origin.name:
-            subject.asking = None
+            subject.pending_robots = None
             subject.fail(Outage.of(page.leased_at, now, reason, detail))
         else:  # The subject's state is not at hand, so its next lease counts the failure.
-            subject.asking = Asking(now, detail)
+            subject.pending_robots = PendingRobots(now, detail)
 
     def _subject(self, page: Leased) -> Origin:
         name = page.entry.subject or page.origin.name

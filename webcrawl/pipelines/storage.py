@@ -29,11 +29,13 @@ class StoragePipeline(Component):
             return item
         values = values_of(item)
         edited: dict[str, Any] = {name: values.get(name) for name in _EDITABLE}
+        if wrong := [name for name in edited if not isinstance(edited[name], str | None)]:
+            raise TypeError(f"{page.entry.url} is stored unedited: its {wrong[0]} is no string.")
         visit = replace(
             page.visit(),
             outcome=Outcome(values["outcome"]),
             reason=Reason(reason) if (reason := values.get("reason")) else None,
-            metadata={name: values.get(name) for name in METADATA},
+            metadata={name: values[name] for name in METADATA if values.get(name) is not None},
             fields=values.get("fields") and json.loads(as_json(values["fields"])),
             **edited,
         )

@@ -109,7 +109,7 @@ class Job:
     def check_whole(self) -> None:
         """Raise UserError if a file is missing, since SQLite would silently make an empty one."""
         needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
-        for path in (path for path in needed if not path.exists() or not path.stat().st_size):
+        if path := next((one for one in needed if not (one.exists() and one.stat().st_size)), None):
             cure = "run `webcrawl rebuild`" if path == self.frontier_path else "start a new job"
             raise UserError(f"{path} is missing or empty. Restore it from a copy, or {cure}.")
 

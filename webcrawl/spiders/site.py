@@ -66,7 +66,7 @@ class SiteSpider(Spider):
 
     def _requests(self, links: Iterator[Entry]) -> Iterator[Request]:
         """Yield the links in batches if no one looks, since a Request is a link's main cost."""
-        if not self._has_onlookers:
+        if not self._needs_single_requests:
             yield from map(request_for, batches(links, _LINKS_PER_REQUEST))
             return
         queue = worker_of(self.crawler).links
@@ -77,7 +77,7 @@ class SiteSpider(Spider):
                 self._offered.pop(_name(link.url, link.root), None)
 
     @cached_property
-    def _has_onlookers(self) -> bool:
+    def _needs_single_requests(self) -> bool:
         listeners = getAllReceivers(self.crawler, signals.request_scheduled)
         middlewares = self.settings.getdict("SPIDER_MIDDLEWARES")
         return type(self) is not SiteSpider or bool(middlewares) or any(True for _ in listeners)

@@ -18,6 +18,7 @@ from webcrawl.worker.plan import Plan
 
 _BATCH = 1000
 _ON_ADMISSION = "admission"
+_NOT_ON_ADMISSION = {Reason.HOST_FAILING, *AT_ITS_TURN}
 
 # This holds the result of `_digests` at the latest start.
 _REFUSAL_RULES = Table("refusal rules", str, str)
@@ -29,12 +30,12 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     """Queue the refused URLs that the plan may now allow, and count them."""
     digests, before = _digests(plan), _REFUSAL_RULES.read(store)
     changed = {kind for kind, digest in digests.items() if before.get(kind) != digest}
-    changed.add(Reason.HOST_FAILING)  # Every start tries a failing host again.
+    changed |= _NOT_ON_ADMISSION - digests.keys()  # Every start judges these again.
     if differing := _workers_differing(store, digests):
         changed.add(_ON_ADMISSION)
     count = _fetch_withheld(store, plan, catalogue) if Reason.ROBOTS_TXT in changed else 0
-    if any(_kind_of(reason, digests) in changed for reason in store.refusals()):
-        candidates = (p for p in store.parked() if _kind_of(p.reason, digests) in changed)
+    if any(_kind_of(reason) in changed for reason in store.refusals()):
+        candidates = (p for p in store.parked() if _kind_of(p.reason) in changed)
         unfetched = (p for p in candidates if not _was_fetched_as_alias(p, catalogue))
         count += _readmit(store, plan, unfetched)
     # A worker that is running goes on refusing by its own rules, so they stay on record.
@@ -46,10 +47,9 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
 
 def admit_what_others_refused(store: Store, plan: Plan) -> bool:
     """Queue what workers with a narrower scope have refused, and return whether there was any."""
-    digests = _digests(plan)
-    if not _workers_differing(store, digests):
+    if not _workers_differing(store, _digests(plan)):
         return False
-    on_admission = (p for p in store.parked() if p.reason not in (*digests, *AT_ITS_TURN))
+    on_admission = (p for p in store.parked() if p.reason not in _NOT_ON_ADMISSION)
     return _readmit(store, plan, on_admission) > 0
 
 
@@ -116,12 +116,12 @@ def _digests(plan: Plan) -> dict[str, str]:
     rests_on: dict[str, object] = {
         Reason.ROBOTS_TXT: sorted(options.own),
         Reason.MEDIA_TYPE: sorted(options.types),
-        **dict.fromkeys((Reason.HOST_FAILING, Reason.BLOCKED)),
+        Reason.BLOCKED: None,
         Reason.NOT_STORED: plan.stores_pages,
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
         Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),
-        _ON_ADMISSION: plan.admission.rests_on,
+        **dict.fromkeys((Reason.IGNORED, _ON_ADMISSION), plan.admission.rests_on),
     }
     return {
         kind: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
@@ -129,5 +129,5 @@ def _digests(plan: Plan) -> dict[str, str]:
     }
 
 
-def _kind_of(reason: str, digests: dict[str, str]) -> str:
-    return reason if reason in digests else _ON_ADMISSION
+def _kind_of(reason: str) -> str:
+    return reason if reason in _NOT_ON_ADMISSION else _ON_ADMISSION

@@ -41,18 +41,18 @@ class Subresources:
         self._answers: Recent[str, tuple[float, asyncio.Task[Answer]]] = Recent(_MOST_KEPT)
 
     async def fetch(self, entry: Entry) -> Answer:
-        question = _question(entry)
+        key = _cache_key(entry)
         if not self.has_answered(entry):
-            self._answers[question] = time.monotonic(), asyncio.create_task(self._follow(entry))
-        answer = await asyncio.shield(self._answers[question][1])
+            self._answers[key] = time.monotonic(), asyncio.create_task(self._follow(entry))
+        answer = await asyncio.shield(self._answers[key][1])
         if answer.failed:
-            self._answers.pop(question, None)
+            self._answers.pop(key, None)
         self._trim()
         return answer
 
     def has_answered(self, entry: Entry) -> bool:
         """Return whether an answer for the entry is at hand or on its way."""
-        known = self._answers.get(_question(entry))
+        known = self._answers.get(_cache_key(entry))
         return known is not None and time.monotonic() - known[0] < self._lifetime
 
     def wanted(self) -> list[tuple[str, str]]:
@@ -102,13 +102,13 @@ class Subresources:
 
     def _trim(self) -> None:
         size = 0
-        for question, (_, task) in reversed(list(self._answers.items())):
+        for key, (_, task) in reversed(list(self._answers.items())):
             exchange = task.result().exchange if task.done() and not task.cancelled() else None
             if exchange and (size := size + len(exchange.body)) > _MOST_BYTES_KEPT:
-                del self._answers[question]
+                del self._answers[key]
 
 
-def _question(entry: Entry) -> str:
+def _cache_key(entry: Entry) -> str:
     """Return the key of an answer, which a script's own headers may change."""
     headers = (entry.request or {}).get("headers", {})
     return f"{entry.url} {sorted(field for field in headers.items() if field[1] != ['*/*'])}"

@@ -7,7 +7,8 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _ANSWERS_LAST = 600.0
+_Part = TypeVar("_Part")
 
 
 class Worker:
@@ -77,8 +79,8 @@ class Worker:
             self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
         self.refresher = Refresher(store, plan, self.catalogue)
         poll = self._fleet.poll if self._fleet else None
-        self.operator = ControlWatcher(store, job, plan)
-        self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.operator, poll)
+        self.watcher = ControlWatcher(store, job, plan)
+        self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.watcher, poll)
         lifetime = min(plan.tuning.min_interval, _ANSWERS_LAST)
         self.subresources = Subresources(lambda entry: self.links.admits(entry), lifetime)
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
@@ -101,15 +103,14 @@ class Worker:
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()
         self.verdicts = Verdicts(classifier, executor)
-        self.flow = Flow(
-            *(plan, dispatcher, self.committer, self.turns, self.links, refresher),
-            *(self.prioritizer, self.trap_learning, self.subresources),
-            has_failed=lambda: self.error is not None,
-        )
+        self.flow = assembled(Flow, self)
+
+    def has_failed(self) -> bool:
+        return self.error is not None
 
     def delay_at(self, host: str) -> float:
         """Return the least wait between requests to a host, by a control or else the options."""
-        chosen = self.operator.controls.delay_at(host)
+        chosen = self.watcher.controls.delay_at(host)
         return self.plan.hosts[host].delay if chosen is None else chosen
 
     def seconds(self) -> float:
@@ -231,6 +232,12 @@ class Worker:
         self.catalogue.close()
         self.store.close()
         self.job.unlock()
+
+
+def assembled(kind: type[_Part], worker: Worker, /, **more: Any) -> _Part:
+    """Make a dataclass from the parts that its public fields name: the worker's, or `more`."""
+    names = (field.name for field in fields(cast(Any, kind)) if field.name[0] != "_")
+    return kind(**{name: more[name] if name in more else getattr(worker, name) for name in names})
 
 
 def _explained(error: Exception, job: Job) -> Exception:

@@ -32,7 +32,7 @@ def migrate_job(job: Job, *, skip: Iterable[Path] = ()) -> None:
     The job is locked meanwhile. A job that has the present format may be running.
     """
     paths = [job.catalogue_path, job.frontier_path, job.clicks_path]
-    paths = [path for path in paths if path not in skip and path.exists() and path.stat().st_size]
+    paths = [path for path in paths if path not in skip and path.exists()]
     with ExitStack() as stack:
         if job.exists() and job.manifest().format < FORMAT:
             stack.enter_context(locked_for_migration(job))
@@ -59,7 +59,7 @@ def locked_for_migration(job: Job) -> AbstractContextManager[None]:
 
 def _migrate_file(job: Job, db: Database) -> None:
     """Run each format's steps in one transaction, which also sets the file's version."""
-    while db.format < FORMAT:
+    while db.format < FORMAT and not db.is_empty:
         with db.transaction():
             version = db.format + 1
             if version > FORMAT:  # Another process has just migrated the file.

@@ -1,7 +1,7 @@
 """The check for cloaking, which asks for a few pages again, as webcrawl and as a browser.
 
 It needs raw responses under two user agents, and must record nothing, so it is not a crawl. It
-uses a crawl's client, address guard, robots policy and pacing, and sends no cookie and no login.
+uses a crawl's client, address guard, robots policy, pacing and blocks, and sends no cookie or login.
 """
 
 import asyncio
@@ -123,6 +123,7 @@ class _Check:
         verify = bool(manifest.settings.get("DOWNLOAD_VERIFY_CERTIFICATES", True))
         dialer = Dialer(verify=verify, authorities=tuning.ca_file)
         self._client = Client(guard, dialer, most_idle=0)
+        self._controls = query.status().controls
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self.evidence: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
@@ -174,7 +175,10 @@ class _Check:
         return file.rules
 
     async def _fetch(self, url: str, agent: str) -> Exchange:
-        host, delay = self._hosts[host_of(url)], self._options[host_of(url)].delay
+        if block := self._controls.block_on(url):
+            raise _SkippedError(f"{block} is blocked")
+        host = self._hosts[name := host_of(url)]
+        delay = max(self._options[name].delay, self._controls.delay_at(name) or 0)
         fields = [(b"User-Agent", agent.encode()), (b"Accept-Encoding", ACCEPT_ENCODING.encode())]
         fetch = Fetch(url, _LIMITS, fields, proxy=proxy_from_environment(url))
         async with host.lock:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from webcrawl.core.outcomes import RESOURCES, Change, Outcome, Reason, Role
+from webcrawl.fetch.guard import Guard
+from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.frontier.origin import Origin
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.evidence import Finding
@@ -33,6 +35,7 @@ class Flow:
     """Every context that `take` returns must be given to `close`, which ends its lease."""
 
     plan: Plan
+    guard: Guard
     dispatcher: Dispatcher
     committer: Committer
     turns: Turns
@@ -50,6 +53,8 @@ class Flow:
             return None
         (lease, host), plan = taken, self.plan
         entry = plan.ordering.leased(Entry.decode(lease.payload), lease.priority)
+        if host.read(TRUSTED_KEY):
+            self.guard.trust(host.name)
         origin = Origin(host, origin_of(canonical_key(entry.url) if entry.subject else entry.key))
         page = Leased(
             lease=lease,
@@ -96,10 +101,13 @@ class Flow:
             self.dispatcher.settle(record.settlement)
 
     def _by_default(self, page: Leased) -> Decision:
-        if isinstance(page, Parsed) and not page.is_wanted:
-            return Refuse(Reason.MEDIA_TYPE, page.reading.document.media_type)
-        if isinstance(page, Parsed) and page.is_indexable and not self.plan.stores_pages:
-            return Refuse(Reason.NOT_STORED)
+        if isinstance(page, Parsed):
+            if not page.is_wanted:
+                return Refuse(Reason.MEDIA_TYPE, page.reading.document.media_type)
+            if page.is_indexable and not self.plan.stores_pages:
+                return Refuse(Reason.NOT_STORED)
+        elif isinstance(page, Fetched) and page.is_success:  # Its directives are unknown.
+            return Refuse(Reason.IGNORED, "its response was not passed on to be parsed")
         return Keep(page.visit())
 
     def _carry_out(self, page: Leased, decision: Decision) -> Record:

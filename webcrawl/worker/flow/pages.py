@@ -1,4 +1,4 @@
-"""Between the `Page` items in the pipelines and the fetches that they come from."""
+"""Finding the fetch that a `Page` item in the pipelines has come from."""
 
 from collections.abc import MutableMapping
 from typing import Any

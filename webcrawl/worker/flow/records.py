@@ -81,7 +81,7 @@ class Recording:
 
     def _keep(self, visit: Visit) -> Record:
         entry = visit.entry
-        # What was listed as a page counts as one, so that max_pages ends a tree of sham sitemaps.
+        # What was listed as a page counts as one, so that max_pages ends endless sitemaps too.
         is_page = entry.role is Role.PAGE or entry.listings > 0
         is_page = is_page and visit.outcome is not Outcome.REDIRECT and not entry.own_history
         visit, revisit = self._with_history(visit)

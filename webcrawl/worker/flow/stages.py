@@ -44,8 +44,8 @@ class Leased:
     is_own: bool  # The user owns the host, so robots rules are recorded and not obeyed.
     is_seeded: bool  # One of the seeds is on the same origin.
     is_outside: bool  # It is an asset or a checked link on a site that is not crawled.
-    probe: str | None  # This URL has worked before, and is asked for in its place.
-    remark: Reason | None = None  # This rule was not obeyed, because the host is the user's.
+    probe: str | None  # If set, this URL that has worked is fetched instead, to test the origin.
+    waived_rule: Reason | None = None  # It was not obeyed, because the host is the user's.
 
     @property
     def size(self) -> int:
@@ -90,11 +90,12 @@ class Fetched(Leased):
     def _visit(self, reading: Reading) -> Visit:
         exchange, document = self.exchange, reading.document
         is_check = self.entry.role is Role.CHECK
+        remark = exchange.cut_by or reading.flaw or document.flaw or self.waived_rule
         return Visit(
             self.entry,
             exchange.started_at,
             Outcome.STORED if self.is_success else Outcome.HTTP_ERROR,
-            None if is_check else exchange.cut_by or reading.flaw or document.flaw or self.remark,
+            None if is_check else remark,
             status=exchange.head.status,
             content_type=document.media_type or exchange.head.media_type,
             canonical=document.canonical,

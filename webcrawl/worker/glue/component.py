@@ -1,12 +1,12 @@
 """The base of webcrawl's Scrapy components, which gives each the parts that it uses."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.worker.worker import Worker
+from webcrawl.worker.worker import Worker, assembled
 
 
 def worker_of(crawler: Crawler) -> Worker:
@@ -26,6 +26,4 @@ class Component:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         worker = worker_of(crawler)
-        given = {"crawler": crawler, "settings": crawler.settings, "worker": worker}
-        names = (field.name for field in fields(cls) if field.init)
-        return cls(**{n: given[n] if n in given else getattr(worker, n) for n in names})
+        return assembled(cls, worker, crawler=crawler, settings=crawler.settings, worker=worker)

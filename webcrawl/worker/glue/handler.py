@@ -19,7 +19,6 @@ from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.dialing import Dialer, Proxy
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError
-from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.policy.admission import type_wanted
 from webcrawl.urls.resolve import host_of, try_resolve
 from webcrawl.worker.flow.stages import Leased
@@ -57,8 +56,6 @@ class HttpHandler(Component):
     async def download_request(self, request: Request) -> Response:
         context = context_of(request)
         page = context.page if context else None
-        if page and page.origin.host.read(TRUSTED_KEY):
-            self.guard.trust(page.origin.host.name)
         exchange = await self._fetch(self._fetch_for(request, page))
         request.meta["download_latency"] = exchange.seconds
         if self.plan.logins.covers(host_of(exchange.url)):

@@ -16,7 +16,6 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import FetchError
-from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.glue.component import Component
 from webcrawl.worker.glue.requests import context_of
@@ -25,7 +24,7 @@ from webcrawl.worker.glue.responses import exchange_for, response_for
 
 @dataclass(eq=False)
 class GuardedHandler(Component):
-    """It stands in for each of the handlers that `config.guard_protocols` has set aside."""
+    """Runs a project's own download handlers behind the address guard and the size limit."""
 
     crawler: Crawler
     guard: Guard
@@ -41,19 +40,16 @@ class GuardedHandler(Component):
         self._seconds = settings.getfloat("DOWNLOAD_TIMEOUT") or None
 
     async def download_request(self, request: Request) -> Response:
-        context, host, guard = context_of(request), host_of(request.url), self.guard
-        if context and context.page.origin.host.read(TRUSTED_KEY):
-            guard.trust(host)
-        addresses = await self._resolver.addresses(host)
-        for address in (address for address in addresses if not guard.permits(host, address)):
-            raise FetchError(Reason.PRIVATE_ADDRESS, f"{host} is at {address}")
+        addresses = await self._resolver.addresses(host := host_of(request.url))
+        if barred := [address for address in addresses if not self.guard.permits(host, address)]:
+            raise FetchError(Reason.PRIVATE_ADDRESS, f"{host} is at {barred[0]}")
         request.meta["address"], started = addresses[0], time.time()
         exchange = exchange_for(request, await self._download(request))
         exchange = replace(exchange, started_at=started, seconds=time.time() - started)
         if len(exchange.body) > self._size:
             body = exchange.body[: int(self._size)]
             exchange = replace(exchange, body=body, cut_by=Reason.BODY_TOO_LARGE)
-        if context:
+        if context := context_of(request):
             context.advance(context.page.fetched(exchange))
         return response_for(exchange)
 

@@ -1,4 +1,4 @@
-"""Between Scrapy's requests and the frontier's entries.
+"""Turning the frontier's entries into Scrapy's requests, and back.
 
 A request carries one object of ours in its meta. On its way to the frontier, that is the links that
 it stands for, or else its source: the context of the page that yielded it, or START. On its way

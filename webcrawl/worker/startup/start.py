@@ -193,9 +193,9 @@ def _check_same_crawl(job: Job, stored: Manifest, given: Manifest) -> None:
             f"The job {job.path} belongs to the spider {stored.spider!r}, not to {given.spider!r}. "
             "Choose another directory."
         )
-    for name in set(stored.spider_arguments) - set(given.spider_arguments):
+    if name := min(set(stored.spider_arguments) - set(given.spider_arguments), default=None):
         raise UserError(f"The job {job.path} was started with -a {name}=... Give that again.")
-    for scheme in set(stored.schemes) - set(given.schemes):
+    if scheme := min(set(stored.schemes) - set(given.schemes), default=None):
         raise UserError(f"The job {job.path} needs a handler for {scheme} in DOWNLOAD_HANDLERS.")
     if given.redis_url and not stored.redis_url:
         raise UserError(

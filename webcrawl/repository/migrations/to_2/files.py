@@ -13,7 +13,7 @@ def drop_search_index(job: Job) -> None:
     shutil.rmtree(job.search_dir / "1", ignore_errors=True)
 
 
-def drop_program(db: Database) -> None:
+def drop_triggers_and_views(db: Database) -> None:
     """Drop the stored triggers and views, apart from the view that users query."""
     stored = "sqlite_master WHERE type IN ('trigger', 'view') AND name != 'links'"
     for kind, name in db.rows("type, name", stored):
@@ -68,8 +68,8 @@ DIRECTORY_STEPS: list[Callable[[Job], None]] = [drop_search_index]
 
 # The steps of a file run in this order, in one transaction.
 STEPS: dict[str, list[Callable[[Database], None]]] = {
-    "catalogue.sqlite": [drop_program, add_metadata],
-    "frontier.sqlite": [drop_program, move_crawl_state, rename_frontier],
+    "catalogue.sqlite": [drop_triggers_and_views, add_metadata],
+    "frontier.sqlite": [drop_triggers_and_views, move_crawl_state, rename_frontier],
 }
 
 # A temporary view hides a stored table of the same name.

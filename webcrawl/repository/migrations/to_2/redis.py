@@ -98,8 +98,8 @@ def rename_host_state(shards: Shards) -> Iterator[None]:
     prefixes = {shards.key(shard) for shard in shards}
     for keys in batches(shards.client.scan_iter(count=_BATCH), _BATCH):
         hosts: dict[str, list[str]] = {}
-        for prefix, _, host in (key.partition("notes:") for key in keys):
-            if host and prefix in prefixes:
+        for tag, _, host in (key.partition("}:notes:") for key in keys):
+            if host and (prefix := tag + "}:") in prefixes:
                 hosts.setdefault(prefix, []).append(host)
         for prefix, names in hosts.items():
             old = [f"notes:{host}" for host in names]
