@@ -21,7 +21,6 @@ from benchmarks.measure import table, timed
 from benchmarks.ranking import measured
 from benchmarks.search import terms_of
 from benchmarks.servers import free_port, manuals, running
-from webcrawl.core.progress import unseen
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.results.exports.formats import FORMATS
@@ -39,7 +38,7 @@ def _cost(*command: object) -> str:
 
 
 def _latencies(job: Job) -> Iterator[list[object]]:
-    index = Index(job, Catalogue(job.catalogue_path), unseen)
+    index = Index(job, Catalogue(job.catalogue_path), lambda *_: None)
     usual = [term for term, _ in terms_of("postgresql-doc-15", "http://h/")]
     for name, queries in {
         "terms of an index": usual,

@@ -13,7 +13,6 @@ import networkx
 from benchmarks.measure import table, timed
 from benchmarks.servers import manuals, redis_server
 from tests.support.site import Site, article
-from webcrawl.core.progress import unseen
 from webcrawl.orders import ORDERS
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
@@ -95,7 +94,7 @@ def _on_the_manuals(work: Path) -> Iterator[list[str]]:
     with manuals(work) as seeds:
         budget = size_of(seeds, work / "whole") // 5
         with closing(Catalogue(Job(work / "whole").catalogue_path)) as catalogue:
-            graph = link_graph(catalogue, unseen)
+            graph = link_graph(catalogue, lambda *_: None)
         links = networkx.from_scipy_sparse_array(graph.links, create_using=networkx.DiGraph)
         true = networkx.pagerank(links, tol=1e-12, max_iter=500)
         ranks = {key: (node, true[node]) for key, node in graph.nodes.items()}

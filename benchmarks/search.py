@@ -13,7 +13,6 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.measure import table, timed
 from benchmarks.servers import MANUALS, manuals
-from webcrawl.core.progress import unseen
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.results.search.index import Index
@@ -70,7 +69,7 @@ def relevance() -> None:
         job = Job(Path(work, "job"))
         options = ["--delay=0", "--host-concurrency=8", "--deny", _DENIED]
         timed(["webcrawl", "crawl", *seeds, "--job", job.path, *options])
-        index = Index(job, Catalogue(job.catalogue_path), unseen)
+        index = Index(job, Catalogue(job.catalogue_path), lambda *_: None)
         engines = [plain_bm25(index), lambda text: [r["url"] for r in search(index, text).rows]]
         samples = {p: terms_of(p, s) for p, s in zip(MANUALS, seeds, strict=True) if p in _INDEXES}
         samples["all"] = [query for sample in samples.values() for query in sample]

@@ -4,7 +4,7 @@ import time
 
 from tests.frontier.test_contract import LONG, entry, finish, lease, names
 from webcrawl.core.outcomes import Reason
-from webcrawl.frontier.contract import BACKGROUND, SPARES_BACKGROUND, Fate, Release, Settlement
+from webcrawl.frontier.contract import BACKGROUND, Fate, Release, Settlement
 from webcrawl.frontier.schedule import Scheduled
 from webcrawl.policy.duplicates.index import BUCKET_SIZE, Original
 from webcrawl.policy.duplicates.signature import Signature
@@ -100,8 +100,7 @@ def test_a_background_fetch_counts_while_it_is_deferred_or_returned(store):
 
 
 def test_a_spent_budget_is_the_one_hold_that_spares_background_fetches(store):
-    assert SPARES_BACKGROUND == Reason.MAX_PAGES_PER_HOST
-    holds = {"a": SPARES_BACKGROUND, "b": "failing"}
+    holds = {"a": Reason.MAX_PAGES_PER_HOST.value, "b": "failing"}
     store.add([entry(f"{host}{p}", host, p) for host in holds for p in (0, BACKGROUND)])
     for one in lease(store):
         store.release([Release(one.token, one.host, hold=holds[one.host])])

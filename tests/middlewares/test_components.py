@@ -1,8 +1,8 @@
 """Disabling a middleware in the settings, or putting a subclass in its place."""
 
 from tests.support import project
-from tests.support.project import instead, without
-from tests.support.site import Reply, article, links, plain
+from tests.support.project import beside, instead, without
+from tests.support.site import Reply, article, links, plain, prose
 from webcrawl.middlewares.directives import DirectivesMiddleware
 from webcrawl.middlewares.pacing import PacingMiddleware
 from webcrawl.middlewares.url_filter import UrlFilterMiddleware
@@ -121,3 +121,13 @@ def test_a_subclass_of_the_pacing_middleware_sets_the_delay(serve, crawl):
 
     assert site.asked == ["/", "/a", "/b"]
     assert min(site.gaps) >= 0.29
+
+
+def test_a_response_that_is_dropped_before_it_is_parsed_is_not_archived(serve, crawl):
+    """Its robots meta tag has not been read, and may forbid that."""
+    site = serve({"/": links("/secret"), "/secret": SECRET + article("hidden")})
+
+    crawl(site, DOWNLOADER_MIDDLEWARES=beside(project.FailsOnAResponse, 600))
+
+    assert crawl.fates(site) == {"/": "stored", "/secret": "refused ignored"}
+    assert not crawl.holds(prose("hidden")[:60])

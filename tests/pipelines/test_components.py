@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support import project
+from tests.support.crawling import TIMEOUT
 from tests.support.project import beside, instead, without
 from tests.support.site import article, links, prose
 from webcrawl.pipelines.duplicates import DuplicatesPipeline
@@ -84,3 +85,23 @@ def test_a_page_is_no_duplicate_of_one_that_a_subclass_did_not_store(serve, craw
     }
     assert crawl.response(site.url("/published")).body == article("story").encode()
     assert "Sound" in crawl.webcrawl("verify").out
+
+
+def test_an_edit_of_the_wrong_type_is_named_and_the_page_is_stored_without_it(serve, crawl):
+    site = site_with_copies(serve)
+
+    process = crawl.start(site, ITEM_PIPELINES=beside(project.TitleAsAList, 100))
+
+    assert process.popen.wait(TIMEOUT) == 0
+    assert f"{site.url()} is stored unedited: its title is no string" in process.err
+    assert crawl.rows(site)["/"]["title"] == "home"
+
+
+def test_a_fault_while_a_lease_is_ended_stops_the_crawl_and_loses_nothing(serve, crawl):
+    site = site_with_copies(serve, "/a")
+
+    process = crawl.start(site, ITEM_PIPELINES=beside(project.BreaksTheEndOfALease, 100))
+
+    assert process.popen.wait(TIMEOUT) != 0
+    crawl()
+    assert crawl.fates(site) == {"/": "stored", "/a": "stored"}

@@ -298,3 +298,27 @@ def test_a_frontier_of_a_newer_format_is_refused(stored, store, write):
 
     with pytest.raises(UserError, match="made by a newer release: upgrade webcrawl"):
         open_store(job.job, {}, write=write)
+
+
+def test_a_file_that_a_kill_left_without_tables_is_not_taken_for_an_old_one(serve, crawl):
+    site = serve({"/": "home"})
+    crawl.path.mkdir()
+    for name in ("catalogue.sqlite", "frontier.sqlite"):
+        with closing(sqlite3.connect(crawl.path / name)) as db:
+            db.execute("PRAGMA journal_mode = WAL")
+
+    crawl(site)
+
+    assert crawl.fates(site) == {"/": "stored"}
+
+
+def test_a_crawl_whose_id_ends_like_one_of_its_keys_is_migrated_whole(own_redis):
+    client = redis.from_url(own_redis().url, decode_responses=True)
+    shards = Shards(client, "field:notes", create=2)
+    shard = shards.of_host("a.test")
+    client.hset(shards.key(shard, "notes:a.test"), "trusted", "true")
+
+    list(to_2.rename_host_state(shards))
+
+    assert not client.exists(shards.key(shard, "notes:a.test"))
+    assert [client.hgetall(key) for key in client.keys("*:a.test")] == [{"trusted": "true"}]

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from tests.support.crawling import Crawl
 from tests.support.site import Reply, Site, article, links, plain, prose, redirect
-from webcrawl.core.progress import unseen
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.results.search.index import Index
@@ -24,7 +23,7 @@ def page(title, text, seed):
     )
 
 
-def opened(crawl, progress=unseen):
+def opened(crawl, progress=lambda *_: None):
     return Index(job := Job(crawl.path), Catalogue(job.catalogue_path), progress)
 
 

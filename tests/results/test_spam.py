@@ -125,6 +125,16 @@ def test_the_check_for_cloaking_asks_for_no_page_against_robots_txt(serve, crawl
     assert "/" not in site.asked
 
 
+def test_the_check_for_cloaking_leaves_a_blocked_host_alone(serve, crawl):
+    site = serve({"/": article("home")})
+    crawl(site)
+    crawl.webcrawl("block", site.host)
+    site.log.clear()
+
+    assert "is blocked" in crawl.webcrawl("report", "spam", "--cloaking").err
+    assert site.log == []
+
+
 def test_a_suspects_links_go_last_unless_an_honest_page_has_them_too(serve, any_crawl):
     pages = {
         "/": links("/spam", "/a"),

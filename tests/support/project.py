@@ -4,6 +4,7 @@ import copy
 import dataclasses
 
 from itemadapter import ItemAdapter
+from scrapy.exceptions import IgnoreRequest
 
 from webcrawl.items import Page
 from webcrawl.middlewares.directives import DirectivesMiddleware
@@ -11,6 +12,7 @@ from webcrawl.middlewares.pacing import PacingMiddleware
 from webcrawl.middlewares.url_filter import UrlFilterMiddleware
 from webcrawl.pipelines.duplicates import DuplicatesPipeline
 from webcrawl.pipelines.storage import StoragePipeline
+from webcrawl.worker.flow.flow import Flow
 
 
 def without(component):
@@ -63,6 +65,13 @@ class SlowerPacing(PacingMiddleware):
         return super().delay(host) + 0.3
 
 
+class FailsOnAResponse:
+    def process_response(self, request, response):
+        if "secret" in request.url:
+            raise IgnoreRequest
+        return response
+
+
 class DuplicatesExceptPrintViews(DuplicatesPipeline):
     async def process_item(self, item):
         return item if "print" in item.url else await super().process_item(item)
@@ -71,6 +80,19 @@ class DuplicatesExceptPrintViews(DuplicatesPipeline):
 class StorageExceptDrafts(StoragePipeline):
     def process_item(self, item):
         return item if "draft" in item.url else super().process_item(item)
+
+
+class TitleAsAList:
+    def process_item(self, item):
+        return dataclasses.replace(item, title=item.title.split())
+
+
+class BreaksTheEndOfALease:
+    """Stands for a fault in webcrawl itself, after the components are through with a page."""
+
+    def process_item(self, item):
+        Flow._learn = lambda *_: 1 / 0
+        return item
 
 
 COPIERS = {

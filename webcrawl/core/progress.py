@@ -9,10 +9,6 @@ T = TypeVar("T")
 Progress = Callable[[str, int, int | None], None]  # It takes an activity, a count and a total.
 
 
-def unseen(doing: str, done: int, total: int | None) -> None:
-    """Ignore a progress report, for a caller that shows none."""
-
-
 def tracked(values: Iterable[T], progress: Progress, doing: str, total: int) -> Iterator[T]:
     for done, value in enumerate(values):
         progress(doing, done, total)

@@ -30,8 +30,6 @@ from webcrawl.frontier.schedule import Schedule
 from webcrawl.policy.duplicates.index import Index
 
 BACKGROUND = 2**53
-# This is the one hold under which background fetches are still leased on their own.
-SPARES_BACKGROUND = "max_pages_per_host"
 
 # A state holds the named values of one host, or of one section of the crawl's state.
 State = dict[str, str]

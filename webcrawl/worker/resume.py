@@ -34,8 +34,8 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     if differing := _workers_differing(store, digests):
         changed.add(_ON_ADMISSION)
     count = _fetch_withheld(store, plan, catalogue) if Reason.ROBOTS_TXT in changed else 0
-    if any(_kind_of(reason) in changed for reason in store.refusals()):
-        candidates = (p for p in store.parked() if _kind_of(p.reason) in changed)
+    if reasons := {reason for reason in store.refusals() if _kind_of(reason) in changed}:
+        candidates = (p for p in store.parked() if p.reason in reasons)
         unfetched = (p for p in candidates if not _was_fetched_as_alias(p, catalogue))
         count += _readmit(store, plan, unfetched)
     # A worker that is running goes on refusing by its own rules, so they stay on record.

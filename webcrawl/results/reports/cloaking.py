@@ -1,7 +1,7 @@
 """The check for cloaking, which asks for a few pages again, as webcrawl and as a browser.
 
 It needs raw responses under two user agents, and must record nothing, so it is not a crawl. It
-uses a crawl's client, address guard, robots policy, pacing and blocks, and sends no cookie or login.
+uses a crawl's client, address guard, robots policy, pacing and blocks, but no cookie or login.
 """
 
 import asyncio
