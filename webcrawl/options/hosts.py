@@ -19,7 +19,7 @@ def parse_hosts(value: Any) -> dict[str, dict[str, Any]]:
         if not isinstance(given, Mapping):
             raise ValueError(f'Give {host} an object of options, such as {{"delay": 5}}.')
         named = {("max_pages_per_host" if n == "max_pages" else n): v for n, v in given.items()}
-        for name in named.keys() - _PER_HOST:
+        if name := min(named.keys() - _PER_HOST, default=None):
             raise ValueError(f"{name!r} cannot be set for {host}. {suggestion(name, _PER_HOST)}")
         try:
             hosts[values.host(host)] = parse_options(named)

@@ -34,7 +34,8 @@ def reconsider(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     if differing := _workers_differing(store, digests):
         changed.add(_ON_ADMISSION)
     count = _fetch_withheld(store, plan, catalogue) if Reason.ROBOTS_TXT in changed else 0
-    if reasons := {reason for reason in store.refusals() if _kind_of(reason) in changed}:
+    kinds = {r: r if r in _NOT_ON_ADMISSION else _ON_ADMISSION for r in store.refusals()}
+    if reasons := {reason for reason, kind in kinds.items() if kind in changed}:
         candidates = (p for p in store.parked() if p.reason in reasons)
         unfetched = (p for p in candidates if not _was_fetched_as_alias(p, catalogue))
         count += _readmit(store, plan, unfetched)
@@ -127,7 +128,3 @@ def _digests(plan: Plan) -> dict[str, str]:
         kind: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
         for kind, value in rests_on.items()
     }
-
-
-def _kind_of(reason: str) -> str:
-    return reason if reason in _NOT_ON_ADMISSION else _ON_ADMISSION

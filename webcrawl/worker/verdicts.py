@@ -26,10 +26,9 @@ class Verdicts:
     async def _drain(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting, []
+            pages = [page for page, _ in batch]
             try:
-                matches = await self._executor.call(
-                    self._classifier.classify, [page for page, _ in batch]
-                )
+                matches = await self._executor.call(self._classifier.classify, pages)
             except Exception as error:
                 for _, verdict in batch:
                     verdict.set_exception(error)

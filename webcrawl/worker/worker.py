@@ -74,9 +74,8 @@ class Worker:
 
         classifier = DuplicateClassifier(store.index, plan.tuning.duplicate_threshold)
         self._pages_before = self.catalogue.pages_fetched()
-        self._fleet = None
-        if plan.manifest.redis_url:
-            self._fleet = Fleet(cast("RedisStore", store), job, plan, self._progress)
+        shared = cast("RedisStore", store) if plan.manifest.redis_url else None
+        self._fleet = Fleet(shared, job, plan, self._progress) if shared else None
         self.refresher = Refresher(store, plan, self.catalogue)
         poll = self._fleet.poll if self._fleet else None
         self.watcher = ControlWatcher(store, job, plan)
@@ -217,11 +216,7 @@ class Worker:
         tally = self.store.tally()
         if self.refresher.run.is_open and self.leasing.spent:
             return self.leasing.spent
-        if (
-            not tally.queued
-            and not tally.leased
-            and Reason.HOST_FAILING not in self.store.refusals()
-        ):
+        if not (tally.queued or tally.leased or Reason.HOST_FAILING in self.store.refusals()):
             return "complete"
         return self.leasing.spent or "finished"
 
