@@ -47,6 +47,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.rendering.RenderingMiddleware": 585,
         "webcrawl.middlewares.reading.ReadingMiddleware": 591,
         "webcrawl.middlewares.blocks.BlockMiddleware": 593,
+        "webcrawl.middlewares.actions.ActionMiddleware": 594,
         "webcrawl.middlewares.revisits.RevisitMiddleware": 595,
         "webcrawl.middlewares.redirects.RedirectMiddleware": 601,
         "webcrawl.middlewares.robots_fetch.RobotsFetchMiddleware": 605,

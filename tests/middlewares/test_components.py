@@ -38,8 +38,8 @@ def test_a_resume_without_the_url_filter_fetches_what_it_had_refused(serve, craw
 
 def test_what_a_subclass_of_the_url_filter_drops_is_recorded_and_never_fetched(serve, any_crawl):
     sitemap = "<urlset><url><loc>{}</loc></url></urlset>"
-    site = serve({"/": links("/logout", "/denied", "/a"), "/a": links("/logout")})
-    site.pages["/sitemap.xml"] = Reply(sitemap.format(site.url("/logout-all")), type="text/xml")
+    site = serve({"/": links("/drafts", "/denied", "/a"), "/a": links("/drafts")})
+    site.pages["/sitemap.xml"] = Reply(sitemap.format(site.url("/drafts-all")), type="text/xml")
     stricter = instead(project.StricterFilter, 30)
 
     any_crawl(site, deny="denied", SPIDER_MIDDLEWARES=stricter)
@@ -47,11 +47,11 @@ def test_what_a_subclass_of_the_url_filter_drops_is_recorded_and_never_fetched(s
 
     assert site.asked == ["/", "/a", "/denied"]
     fates = any_crawl.fates(site)
-    assert fates["/logout"] == fates["/logout-all"] == "refused filtered"
+    assert fates["/drafts"] == fates["/drafts-all"] == "refused filtered"
 
 
 def test_a_rebuilt_frontier_does_not_queue_what_a_subclass_dropped(serve, crawl):
-    site = serve({"/": links("/logout", "/a"), "/a": "a"})
+    site = serve({"/": links("/drafts", "/a"), "/a": "a"})
     stricter = instead(project.StricterFilter, 30)
     crawl(site, max_pages=1, SPIDER_MIDDLEWARES=stricter)
     for file in crawl.path.glob("frontier.sqlite*"):
@@ -61,7 +61,7 @@ def test_a_rebuilt_frontier_does_not_queue_what_a_subclass_dropped(serve, crawl)
     crawl(max_pages=10, SPIDER_MIDDLEWARES=stricter)
 
     assert site.asked == ["/", "/a"]
-    assert crawl.fates(site)["/logout"] == "refused filtered"
+    assert crawl.fates(site)["/drafts"] == "refused filtered"
 
 
 def test_a_subclass_of_the_url_filter_admits_more_but_not_a_private_address(serve, crawl):

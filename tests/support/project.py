@@ -35,7 +35,7 @@ def _path(component):
 
 class StricterFilter(UrlFilterMiddleware):
     def get_processed_request(self, request, response):
-        if "logout" in request.url:
+        if "drafts" in request.url:
             return None
         return super().get_processed_request(request, response)
 

@@ -53,6 +53,7 @@ class Reason(StrEnum):
     OUT_OF_SCOPE = "out_of_scope", "it lies outside the scope"
     SEED_MOVED = "seed_moved", "a seed redirects to it, on another site"
     DENIED = "denied", "it matches the deny pattern"
+    ACTION = "action", "asking for it might change something on the site"
     NOT_ALLOWED = "not_allowed", "it does not match the allow pattern"
     MAX_DEPTH = "max_depth", "it is more links away from a seed than max_depth allows"
     REL_NOFOLLOW = "rel_nofollow", "the link to it says rel=nofollow"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webcrawl.core.outcomes import Reason
+from webcrawl.documents.cues import cue_of
 from webcrawl.documents.directives import Directives, from_meta
 from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
 from webcrawl.documents.main_text import main_text, mark_blocks, one_line
@@ -72,21 +73,22 @@ def as_html(xhtml: str) -> str:
     return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
 
 
-def _links(found: Mapping[str, list[LexborNode]]) -> Iterator[tuple[str, str, bool]]:
+def _links(found: Mapping[str, list[LexborNode]]) -> Iterator[tuple[str, str, bool, str]]:
     for node in found["a"]:
         attributes = node.attributes
         href = attributes.get("href")
         if href and href[0] != "#":
             rel = attributes.get("rel")
             text = one_line(node.text()) or _description(node)
-            yield href, text[:_MAX_ANCHOR_TEXT], bool(rel and _NOFOLLOW_RELS & _rels(rel))
+            is_nofollow = bool(rel and _NOFOLLOW_RELS & _rels(rel))
+            yield href, text[:_MAX_ANCHOR_TEXT], is_nofollow, cue_of(node, attributes, text)
     for node in found["frame"]:
-        yield node.attrs.sget("src"), one_line(node.attrs.sget("title")), False
+        yield node.attrs.sget("src"), one_line(node.attrs.sget("title")), False, ""
     for node in found["link"]:
         rels = _rels(node.attrs.sget("rel"))
         if rels & PAGE_RELS and not rels & {"stylesheet", "icon"}:
             title = one_line(node.attrs.sget("title"))
-            yield node.attrs.sget("href"), title, bool(rels & _NOFOLLOW_RELS)
+            yield node.attrs.sget("href"), title, bool(rels & _NOFOLLOW_RELS), ""
 
 
 def _rels(rel: str) -> set[str]:

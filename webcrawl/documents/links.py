@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from webcrawl.documents.cues import is_worded
 from webcrawl.documents.model import Link, as_links
 from webcrawl.fetch.messages import Head
 from webcrawl.urls.canonical import canonical_key
@@ -30,9 +31,10 @@ class LinkCollector:
         self.base = base
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._encoding = encoding
-        self._links: dict[tuple[str, str, str, bool], None] = {}
+        self._links: dict[tuple[str, str, str, bool, str], None] = {}
+        self._cues: dict[str, str] = {}  # by key
 
-    def add(self, href: str | None, text: str = "", nofollow: bool = False) -> None:
+    def add(self, href: str | None, text: str = "", nofollow: bool = False, cue: str = "") -> None:
         self._bytes += len(self.base)
         if len(self._links) >= MAX_LINKS or self._bytes > MAX_LINK_BYTES:
             self.is_full = True
@@ -43,7 +45,9 @@ class LinkCollector:
             self.malformed += 1
             return
         if target and target[0] != self._url:
-            self._links[*target, text, nofollow] = None
+            self._links[*target, text, nofollow, cue] = None
+            if cue:
+                self._cues.setdefault(target[1], cue)
 
     def add_from_headers(self, head: Head) -> str | None:
         """Add the links in Refresh and Link headers, and return the canonical URL's key, if any."""
@@ -66,7 +70,16 @@ class LinkCollector:
         return target[1] if target else None
 
     def found(self) -> tuple[Link, ...]:
-        return as_links(self._links)
+        """Return the links. One without words takes the cue of another to the same target."""
+        links, cues = as_links(self._links), self._cues
+        if not cues:
+            return links
+        return tuple(
+            link._replace(cue=cues[link.key])
+            if link.key in cues and not (link.cue or is_worded(link.text))
+            else link
+            for link in links
+        )
 
     def _target(self, href: str) -> tuple[str, str] | None:
         # The pages of a folder share most of their links, so they share the work too.

@@ -16,9 +16,10 @@ class Link(NamedTuple):
     key: str
     text: str = ""
     nofollow: bool = False
+    cue: str = ""  # what its label and attributes say about whether it acts: see cues.py
 
 
-def as_links(rows: Iterable[tuple[str, str, str, bool]]) -> tuple[Link, ...]:
+def as_links(rows: Iterable[tuple[str, str, str, bool, str]]) -> tuple[Link, ...]:
     """Make links without running Python code for each, since every page has dozens."""
     return tuple(map(partial(tuple.__new__, Link), rows))
 

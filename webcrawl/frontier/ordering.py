@@ -150,5 +150,5 @@ def _boosted(entry: Entry) -> int:
 
 
 def parked(entry: Entry, reason: Reason) -> Parked:
-    rank = entry.depth + entry.detours * 2**20 + (2**30 if entry.nofollow else 0)
+    rank = entry.depth + entry.detours * 2**20 + (bool(entry.nofollow) + bool(entry.cue)) * 2**30
     return Parked(entry.id, entry.host, reason, entry.encode(), rank)

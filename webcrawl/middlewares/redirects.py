@@ -84,6 +84,7 @@ class RedirectMiddleware(AfterFetch):
             key=key,
             parent=source.url,
             chain=chain,
+            cue="",
             request=record,
             history=None if status in (301, 308) and key != source.key else source.history,
             salt=_salt(source) if again else "",

@@ -34,6 +34,7 @@ class Tuning:
 
     sitemaps: bool | None = _setting(None, values.flag)
     not_traps: str | None = _setting(None, values.pattern)
+    not_actions: str | None = _setting(None, values.pattern)
 
     # It is local, so that data in Redis can never cause an import.
     order: str | None = _setting(None, values.class_path, local=True)

@@ -11,6 +11,7 @@ from webcrawl.core.outcomes import FIXED_TRAP_RULES, RESOURCES, Reason, Role
 from webcrawl.options.arguments import Options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
+from webcrawl.policy.actions import action_in
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.fixed import fixed_rule
 from webcrawl.urls.canonical import canonical_key
@@ -42,19 +43,20 @@ class Admission:
         self.rests_on = [
             *(sorted(seeds), options.scope, options.allow, options.deny, options.max_depth),
             *(sorted(options.own), tuning.hosts, tuning.follow_nofollow, tuning.follow_moved_seeds),
-            *(tuning.sitemaps, tuning.not_traps, max_url_length),
+            *(tuning.sitemaps, tuning.not_traps, tuning.not_actions, max_url_length),
             options.is_focused and tuning.tunnel_depth,
             *([] if filters_pages else ["unfiltered"]),
         ]
 
     def refusal(self, entry: Entry) -> Reason | None:
         """Return the reason to refuse a URL, or None to admit it."""
-        if entry.role is Role.ROBOTS or entry.example or (entry.is_seed and entry.parent is None):
+        if _is_exempt(entry):
             return None
         if entry.role in RESOURCES:
             # Scope and depth do not apply to an asset or an outside link.
             too_deep = Reason.IMPORTS_TOO_DEEP if entry.imports > _MAX_IMPORTS else None
-            return self._by_deny(entry) or too_deep or self._by_look(entry)
+            reason = self._by_deny(entry) or self._by_action(entry)
+            return reason or too_deep or self._by_look(entry)
         if entry.listings > MAX_SITEMAP_NESTING:
             return Reason.SITEMAPS_TOO_DEEP
         if entry.role is Role.SITEMAP:
@@ -64,11 +66,18 @@ class Admission:
         return (
             self._by_scope(entry)
             or self._by_deny(entry)
+            or self._by_action(entry)
             or self._by_options(entry)
             or self._by_nofollow(entry)
             or self._by_look(entry)
             or (Reason.OFF_TOPIC if entry.detours > self._most_detours else None)
         )
+
+    def action_in(self, entry: Entry) -> str | None:
+        """Return the evidence that a URL acts, unless the user has named it or overruled that."""
+        evidence = None if _is_exempt(entry) or entry.role is Role.SITEMAP else action_in(entry)
+        overruled = self._tuning.not_actions
+        return None if evidence and overruled and re.search(overruled, entry.url) else evidence
 
     def widen(self, seeds: Iterable[str]) -> None:
         self._scope.widen(seeds)
@@ -95,6 +104,9 @@ class Admission:
     def _by_deny(self, entry: Entry) -> Reason | None:
         deny = self._hosts[entry.host].deny
         return Reason.DENIED if deny and re.search(deny, entry.url) else None
+
+    def _by_action(self, entry: Entry) -> Reason | None:
+        return Reason.ACTION if self.action_in(entry) else None
 
     def _by_look(self, entry: Entry) -> Reason | None:
         reason = fixed_rule(entry.url, self._max_url_length)
@@ -137,6 +149,12 @@ class Admission:
         """Return a seed that carries its scope with it, for workers that do not know it."""
         root = seed.url if self._kind == "prefix" else origin_of(seed.url) + "/"
         return seed if self._kind == "web" else replace(seed, root=root)
+
+
+def _is_exempt(entry: Entry) -> bool:
+    """Return whether the URL is a robots.txt, or one that the user has named."""
+    is_named = bool(entry.example) or (entry.is_seed and entry.parent is None)
+    return is_named or entry.role is Role.ROBOTS
 
 
 @lru_cache(maxsize=1024)

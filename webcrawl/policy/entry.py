@@ -34,6 +34,7 @@ class Entry:
     # This is where a seed moved to. It widens the scope for all that descends from it.
     root: str | None = None
     nofollow: Reason | None = None
+    cue: str = ""  # what its link said about whether it acts
     subject: str | None = None  # the origin whose rules a robots.txt fetch is for
     nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
     listings: int = 0  # how many sitemaps in a row listed it, or an ancestor, as a page

@@ -21,13 +21,17 @@ def found_in_links(page: Entry, links: Iterable[Link], *, page_says_nofollow: bo
     best: dict[str, Link] = {}
     for link in links:
         known = best.setdefault(link.key, link)
-        if (link.nofollow, not link.text) < (known.nofollow, not known.text):
+        if _drawbacks(link) < _drawbacks(known):
             best[link.key] = link
     return [
         Found(linked(page, link, page_says_nofollow=page_says_nofollow), link.text)
         for key, link in best.items()
         if key != page.key
     ]
+
+
+def _drawbacks(link: Link) -> tuple[bool, ...]:
+    return link.nofollow, bool(link.cue), not link.text
 
 
 def found_in_listings(sitemap: Entry, listings: Iterable[Listing]) -> list[Found]:
@@ -40,7 +44,8 @@ def found_in_listings(sitemap: Entry, listings: Iterable[Listing]) -> list[Found
 def linked(page: Entry, link: Link, *, page_says_nofollow: bool) -> Entry:
     by_link = Reason.REL_NOFOLLOW if link.nofollow else None
     nofollow = Reason.ROBOTS_NOFOLLOW if page_says_nofollow else by_link
-    return Entry(link.url, link.key, page.depth + 1, page.url, root=page.root, nofollow=nofollow)
+    url, key, depth = link.url, link.key, page.depth + 1
+    return Entry(url, key, depth, page.url, root=page.root, nofollow=nofollow, cue=link.cue)
 
 
 def listed(sitemap: Entry, listing: Listing) -> Entry:

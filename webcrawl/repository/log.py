@@ -41,4 +41,4 @@ def document_in(row: Row) -> Document:
 
 def links(column: str) -> Iterator[Link]:
     for url, text, *rest in json.loads(column):
-        yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]))
+        yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]), *rest[2:])

@@ -116,7 +116,9 @@ class Recorder:
 
 
 def _link_record(link: Link) -> tuple[Any, ...]:
-    """Return [url, text, nofollow, key], without the last values where they are the defaults."""
+    """Return [url, text, nofollow, key, cue], without the last values that are the defaults."""
+    if link.cue:
+        return link.url, link.text, int(link.nofollow), link.key, link.cue
     if link.key != link.url:
         return link.url, link.text, int(link.nofollow), link.key
     return (link.url, link.text, 1) if link.nofollow else (link.url, link.text)

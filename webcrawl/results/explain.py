@@ -3,8 +3,9 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Reason, Role
 from webcrawl.core.terminal import counted, duration, moment
@@ -126,14 +127,19 @@ def _remedy(found: Explanation, commands: Commands) -> Iterator[tuple[str, objec
     state, settings = found.state or {}, commands.manifest.settings
     if state.get("reason") in (*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES):
         pattern = re.sub(r"\d+", r"\\d+", re.escape(Address.of(found.key).path))
-        before = settings.get("WEBCRAWL_NOT_TRAPS")
-        setting = "WEBCRAWL_NOT_TRAPS=" + (f"{before}|{pattern}" if before else pattern)
+        setting = _widened(settings, "WEBCRAWL_NOT_TRAPS", pattern)
+    elif state.get("reason") == Reason.ACTION:  # Its pattern matches this URL and no other.
+        setting = _widened(settings, "WEBCRAWL_NOT_ACTIONS", f"^{re.escape(state['url'])}$")
     elif state.get("reason") == Reason.PRIVATE_ADDRESS:
         networks = [*settings.get("WEBCRAWL_ALLOW_NETWORKS", ()), state["detail"].split()[-1]]
         setting = "WEBCRAWL_ALLOW_NETWORKS=" + ",".join(networks)
     else:
         return
     yield "to overrule", f"{commands.resume()} -s {shlex.quote(setting)}"
+
+
+def _widened(settings: Mapping[str, Any], name: str, pattern: str) -> str:
+    return f"{name}={before}|{pattern}" if (before := settings.get(name)) else f"{name}={pattern}"
 
 
 def _present(found: Explanation) -> Iterator[tuple[str, object]]:

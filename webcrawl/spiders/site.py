@@ -86,13 +86,13 @@ class SiteSpider(Spider):
         source, says_nofollow = page.entry, Directives.NOFOLLOW in page.restrictions
         if page.scored:
             for entry in (*(found.entry for found in page.scored.followed), *page.scored.refused):
-                way_in = (bool(entry.nofollow), entry.detours, entry.depth)
+                way_in = (bool(entry.nofollow), bool(entry.cue), entry.detours, entry.depth)
                 if source.role is Role.SITEMAP or self._is_better(entry.url, entry.root, way_in):
                     yield entry
         elif source.role is Role.PAGE:
             for link in page.reading.document.links:
-                is_nofollow = says_nofollow or link.nofollow
-                if self._is_better(link.url, source.root, (is_nofollow, source.depth)):
+                way_in = (says_nofollow or link.nofollow, bool(link.cue), 0, source.depth)
+                if self._is_better(link.url, source.root, way_in):
                     yield linked(source, link, page_says_nofollow=says_nofollow)
 
     def _is_better(self, url: str, root: str | None, way_in: tuple[int, ...]) -> bool:

@@ -40,7 +40,7 @@ def asset_entries(source: Entry, assets: Iterable[Link]) -> Iterator[Entry]:
 
 
 def check_for(link: Entry) -> Entry:
-    return Entry(link.url, link.key, max(link.depth, 1), link.parent, Role.CHECK)
+    return Entry(link.url, link.key, max(link.depth, 1), link.parent, Role.CHECK, cue=link.cue)
 
 
 def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:

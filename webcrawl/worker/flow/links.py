@@ -68,7 +68,8 @@ class LinkQueue:
         self._arrive(entry)
         if entry.role is not Role.CHECK:
             self._dispatcher.park(parked(entry, reason))
-            self._committer.add_refusal(Refusal(entry, reason))
+            detail = self._plan.admission.action_in(entry) if reason is Reason.ACTION else None
+            self._committer.add_refusal(Refusal(entry, reason, detail))
 
     def _arrive(self, entry: Entry) -> None:
         if expected := self._expected.get(entry.parent):

@@ -88,7 +88,7 @@ def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
         if (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
             options[option] = settings[name]
         settings.set(name, off, priority="cmdline")
-    settings.set("WEBCRAWL_NOT_TRAPS", ".", priority="addon")
+    settings.setdict({"WEBCRAWL_NOT_TRAPS": ".", "WEBCRAWL_NOT_ACTIONS": "."}, priority="addon")
     return parse_options(options)
 
 

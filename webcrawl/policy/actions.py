@@ -1,0 +1,197 @@
+"""Whether asking for a URL would change something on its site.
+
+The same words name actions and articles: /posts/5/delete acts, and /docs/sql/delete does not. So a
+verb counts only where a program would read it as an order. The rules go from sure to doubtful.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from webcrawl.core.outcomes import Role
+from webcrawl.documents import verbs
+from webcrawl.documents.cues import Kind
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps.shapes import is_token
+from webcrawl.urls.resolve import target_of
+
+# The values of these parameters tell a program what to do.
+COMMANDS = frozenset(
+    """action actions act a do op cmd command mode task func function event sa operation method
+    aktion accion acao azione""".split()
+)
+# The values of these are paths within a program.
+_ROUTES = frozenset("route r page view module controller go path".split())
+# As a command, one of these acts too.
+_COMMAND_VERB = re.compile(
+    rf"{verbs.VERB.pattern}|(?<!\S)(\w*(delete|edit|logout)|add|save|update|move|rename|watch|mark"
+    r"|markpatrolled|(un)?protect|close|reopen|publish|reset|clear|send|submit|cancel|accept|toggle"
+    r"|enable|disable|activate|set|admin|draft\w*|recover|checkout)(?!\S)(?<!credit)"
+)
+_SHOWS = re.compile(r"(view|show|list|read|display|get|search|help)\b")
+_CHOICE = re.compile(r"\d+|up|down|yes|true")
+_ONE_TIME = re.compile(
+    r"csrf|xsrf|nonce|sesskey|sectok|form ?(key|hash|token)|authenticity|verification token"
+    r"|^(wp |edit |security |session |user |action )?token$"
+)
+_FILE = re.compile(r"\.(?!(php\d?|aspx?|jsp|cgi|pl|cfm|do|action|ashx)$)[a-z][a-z0-9]{0,4}$", re.I)
+_PAGE_FILE = re.compile(r"\.html?$", re.IGNORECASE)
+_SCRIPT_ENDING = re.compile(r"\.[a-z]\w{1,5}$|;.*", re.IGNORECASE)
+_SLUG = re.compile(r"[^\W_]+(-[^\W_]+)+")
+# Below one of these folders, names are those of commands, functions or files.
+_MANUALS = frozenset(
+    """doc docs documentation manual manuals man reference ref guide guides help support faq kb hc
+    tutorial tutorials howto learn library commands cli hilfe aide ayuda
+    tree blob src browser plain raw blame""".split()
+)
+# Straight below one of these folders, a name or a number is that of an article.
+_COLLECTIONS = frozenset(
+    """wiki w index doku blog news article articles post posts story stories tag tags category
+    categories topic topics t questions q issue issues ticket bug bugs pull pulls thread threads
+    word words define dictionary glossary term terms page pages node book books film movie song
+    product products item items""".split()
+)
+
+
+class _Url(NamedTuple):
+    names: list[str]  # These are the path's segments, without a script's ending.
+    arguments: list[tuple[str, str]]
+    is_file: bool  # It ends as the name of a document or an image does.
+    is_folder: bool
+
+
+def action_in(entry: Entry) -> str | None:
+    """Return the evidence that the entry's URL acts, or None if it seems only to show something."""
+    path, _, query = target_of(entry.url).partition("?")
+    is_file = _FILE.search(path) is not None
+    if is_file and not (query or entry.cue or "/_" in path or "/wp-admin/" in path):
+        return None
+    names = [_SCRIPT_ENDING.sub("", unquote(segment)) for segment in path.split("/") if segment]
+    url = _Url(names, parse_qsl(query, keep_blank_values=True), is_file, path.endswith("/"))
+    if is_file and not _PAGE_FILE.search(path) and "/_" not in path:
+        return _by_command(url)
+    evidence = _by_command(url) or _by_logout(url, entry)
+    if evidence or entry.role is Role.ASSET:
+        return evidence
+    kind, _, label = entry.cue.partition(":")
+    if kind == Kind.SCRIPTED:
+        return f"its link has the attribute {label}"
+    evidence = _by_token(url, entry) or _by_place(url)
+    if evidence or entry.listings:  # The site's own sitemap outweighs the doubtful rules.
+        return evidence
+    return next(_by_path(url, kind), None) or _by_label(url, kind, label)
+
+
+def _by_command(url: _Url) -> str | None:
+    for name, value in url.arguments:
+        words, said = verbs.plain(name), verbs.plain(value[:80])
+        is_command = words in COMMANDS or words.endswith(" action")
+        if is_command and said.count(" ") < 4 and not _SHOWS.match(said):
+            if _COMMAND_VERB.search(said):
+                return f"its query says {name}={value}"
+        elif verbs.ORDERS.fullmatch(words.removesuffix(" id")) and value not in ("0", "false"):
+            return f"its query has the parameter {name}"
+        elif words in ("vote", "like", "subscribe", "del") and _CHOICE.fullmatch(value):
+            return f"its query says {name}={value}"
+    return None
+
+
+def _by_logout(url: _Url, entry: Entry) -> str | None:
+    """Judge the one action that needs no object."""
+    says_so = entry.cue.startswith(Kind.LOGOUT)
+    for names in (url.names, *_routes(url)):
+        folders = [name.lower() for name in names[:-1]]
+        special = names[-1].rpartition(":")[2] if names else ""  # as in Special:UserLogout
+        if not verbs.LOGS_OUT.fullmatch(verbs.plain(special)):
+            continue
+        is_article = special == names[-1] and _is_article(folders, special)
+        if not is_article and (not url.is_file or (says_so and len(folders) < 2)):
+            return f"it has the name {names[-1]}"
+    return None
+
+
+def _routes(url: _Url) -> Iterator[list[str]]:
+    """Yield the paths that a query holds."""
+    for name, value in url.arguments:
+        if name in _ROUTES or (name in ("q", "title") and re.search(r"\w[/:]\w", value)):
+            yield [part for part in value.split("/") if part]
+
+
+def _by_token(url: _Url, entry: Entry) -> str | None:
+    if entry.chain:  # The site itself has sent us there, as it would a browser.
+        return None
+    for name, value in url.arguments:
+        is_random = len(value) >= 6 and not (value.isalpha() and value.islower())
+        # A token that the linking page has too is a key to the whole site.
+        is_new = f"{name}={value}" not in unquote(entry.parent or "")
+        if is_random and is_new and _ONE_TIME.search(verbs.plain(name)):
+            return f"it carries a one-time token, {name}"
+    return "it carries a one-time token, form_key" if "form_key" in url.names else None
+
+
+def _by_place(url: _Url) -> str | None:
+    if "wp-admin" in url.names:  # Merely opening its pages makes drafts and takes locks.
+        return "it is in WordPress's administration"
+    for before, name in zip(["", *url.names], url.names, strict=False):
+        is_marked = name.startswith("_") and not url.is_folder and name.lstrip("_").isalpha()
+        is_marked = is_marked and verbs.ORDERS.fullmatch(verbs.plain(name)) is not None
+        is_ordered = before in ("action", "do") and not url.is_file
+        if is_marked or (is_ordered and _COMMAND_VERB.fullmatch(verbs.plain(name))):
+            return f"its path says {name}"
+    return None
+
+
+def _by_path(url: _Url, kind: str) -> Iterator[str]:
+    """Yield each verb in a path that has an object, or that the link's label repeats."""
+    is_labelled = kind in (Kind.VERB, Kind.BUTTON, Kind.LOGOUT)
+    if url.is_file and not url.arguments:
+        return
+    for names in (url.names, *_routes(url)):
+        for place, name in enumerate(names):
+            folders, rest = [one.lower() for one in names[:place]], names[place + 1 :]
+            in_cart = folders[-1:] in (["cart"], ["basket"], ["wishlist"], ["compare"])
+            words = verbs.plain(name)
+            if in_cart and _COMMAND_VERB.fullmatch(words):
+                yield f"its path says {folders[-1]}/{name}"
+            if len(rest) > 2 or not verbs.MAY_ORDER.fullmatch(words):
+                continue
+            has_query = any(_is_id(value) for _, value in url.arguments)
+            is_title = not (rest or has_query) or _SLUG.fullmatch(name)
+            if kind != Kind.BUTTON and _is_article(folders, name, is_title=bool(is_title)):
+                continue
+            follows_id = bool(folders) and _is_id(folders[-1]) and not _is_date(folders)
+            precedes_id = any(map(_is_id, rest)) and bool(kind or verbs.ORDERS.fullmatch(words))
+            is_said = is_labelled and (kind == Kind.BUTTON or not url.is_folder)
+            if has_query or follows_id or precedes_id or is_said:
+                yield f"its path says {name}"
+
+
+def _by_label(url: _Url, kind: str, label: str) -> str | None:
+    """Judge a link whose label is an order, and whose URL does not show what it is."""
+    if kind not in (Kind.VERB, Kind.BUTTON, Kind.LOGOUT) or (url.is_file and not url.arguments):
+        return None
+    names, values = [name.lower() for name in url.names], [value for _, value in url.arguments]
+    is_named = any(verbs.plain(label) in verbs.plain(part) for part in (*url.names, *values))
+    is_post = [name for name, _ in url.arguments] in (["p"], ["page_id"])
+    if is_named or is_post or (not values and names and _is_article(names[:-1], names[-1])):
+        return None
+    has_object = bool(values) or any(map(_is_id, names)) or (kind == Kind.LOGOUT and bool(names))
+    return f"its link says {label!r}" if has_object else None
+
+
+def _is_article(folders: list[str], name: str, *, is_title: bool = True) -> bool:
+    """Return whether a name in these folders is that of something to read."""
+    if not _MANUALS.isdisjoint(folders) or (folders and _is_date(folders)):
+        return True
+    if _SLUG.fullmatch(name) and folders and _is_id(folders[-1]):  # as in /questions/5/delete-it
+        folders = folders[:-1]
+    return is_title and bool(folders) and folders[-1] in _COLLECTIONS
+
+
+def _is_id(text: str) -> bool:
+    return text.isdigit() or is_token(text)
+
+
+def _is_date(folders: list[str]) -> bool:
+    return re.search(r"(^|/)(19|20)\d\d/\d\d?(/\d\d?)?$", "/".join(folders)) is not None
