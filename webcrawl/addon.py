@@ -15,6 +15,7 @@ from scrapy.utils.misc import load_object
 
 from webcrawl.middlewares.url_filter import UrlFilterMiddleware
 from webcrawl.pipelines.storage import StoragePipeline
+from webcrawl.worker.startup.sources import read_input
 from webcrawl.worker.startup.start import start_worker
 from webcrawl.worker.worker import Worker
 
@@ -120,17 +121,19 @@ class Addon:
         return cls(crawler)
 
     def update_settings(self, settings: Settings) -> None:
+        assert self._crawler.spider is not None
         settings.setdict(_DEFAULTS, priority="addon")
+        read = read_input(self._crawler.spider, settings)
         for name, components in {**_COMPONENTS, "DOWNLOAD_HANDLERS": _HANDLERS}.items():
             settings[f"{name}_BASE"].update(components, priority="addon")
 
         for switch, extension in _SLOW_TO_IMPORT.items():
             if not settings.getbool(switch):
                 settings["EXTENSIONS_BASE"].set(extension, None, priority="addon")
-        assert self._crawler.spider is not None
         self.worker = start_worker(
             self._crawler.spider,
             settings,
+            read,
             filters_urls=_is_enabled(UrlFilterMiddleware, "SPIDER_MIDDLEWARES", settings),
             stores_pages=_is_enabled(StoragePipeline, "ITEM_PIPELINES", settings),
         )

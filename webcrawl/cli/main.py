@@ -15,6 +15,7 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import printable, report_error, table
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
+from webcrawl.options.crawl_file import CrawlFile, read_crawl_file
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job, unused_path
 from webcrawl.results.commands import Commands
@@ -54,27 +55,32 @@ def cli() -> None:
 @cli.command()
 @click.argument("seeds", nargs=-1)
 @_job_option
+@click.option("--config", type=Path, metavar="FILE", help="A crawl file, in TOML.")
 @click.option("--fresh", is_flag=True, help="Set an old job in that directory aside first.")
 @_crawl_options
 @settings_option
 def crawl(
-    seeds: tuple[str, ...], job: Path | None, fresh: bool, settings: Settings, **options: str | None
+    seeds: tuple[str, ...], job: Path | None, fresh: bool, settings: Settings, **options: object
 ) -> None:
     """Crawl from SEEDS (URLs or files of them), or resume a job."""
     arguments = {name: str(value) for name, value in options.items() if value is not None}
     if job:
         settings["JOBDIR"] = str(job)
-    if fresh and (old := Job(Path(settings.get("JOBDIR", "")))).exists():
-        _set_aside(old, seeds, arguments)
+    if fresh:
+        _set_aside(settings.get("JOBDIR"), seeds, dict(arguments))
     launch({"seeds": "\n".join(seeds)} | arguments, settings)
 
 
-def _set_aside(job: Job, seeds: tuple[str, ...], arguments: dict[str, str]) -> None:
-    if not seeds:
+def _set_aside(directory: str | None, seeds: tuple[str, ...], arguments: dict[str, str]) -> None:
+    """Move the old job away, once the input for the new one is known to be good."""
+    config = arguments.pop("config", None)
+    file = read_crawl_file(Path(config).expanduser()) if config else CrawlFile()
+    if not (job := Job(Path(directory or file.job or ""))).exists():
+        return
+    if not (read_seeds("\n".join([*seeds, *file.seeds])).urls or file.sites):
         raise UserError("--fresh starts a new job, so it needs seeds.")
-    read_seeds("\n".join(seeds))  # Bad input must fail before the old job is moved.
-    old = job.manifest()
-    if parse_options(arguments).get("crawl_id") == old.crawl_id and old.redis_url:
+    old, options = job.manifest(), file.options | parse_options(arguments)
+    if options.get("crawl_id") == old.crawl_id and old.redis_url:
         raise UserError(
             f"Redis remembers the crawl {old.crawl_id!r}. Give --fresh a new --crawl-id."
         )

@@ -34,7 +34,7 @@ class RenderingMiddleware(AfterParse):
     fail: Callable[[Exception], None]
 
     def __post_init__(self) -> None:
-        if self.plan.options.render == "never":
+        if not self.plan.renders:
             raise NotConfigured
         from webcrawl.worker.browser.chromium import Chromium  # It needs the `render` extra.
 
@@ -53,7 +53,7 @@ class RenderingMiddleware(AfterParse):
 
     def _is_wanted(self, page: Parsed) -> bool:
         is_html = page.entry.role is Role.PAGE and page.reading.document.media_type in HTML_TYPES
-        is_needed = self.plan.options.render == "always" or page.reading.is_shell
+        is_needed = page.options.render == "always" or page.reading.is_shell
         return is_html and is_needed and page.entry.is_plain and not page.exchange.cut_by
 
     async def _render(self, page: Parsed, response: Response) -> Step:

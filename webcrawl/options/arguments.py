@@ -69,10 +69,6 @@ class Options:
     def is_focused(self) -> bool:
         return bool(self.topic or self.examples)
 
-    @property
-    def wants_resources(self) -> bool:
-        return self.assets or self.check_links or self.render != "never"
-
 
 OPTIONS = {option.name: option for option in fields(Options)}
 
@@ -82,11 +78,11 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     parsed = {}
     for name, value in given.items():
         if name not in OPTIONS:
-            hint = suggestion(name, ["seeds", *OPTIONS])
+            hint = suggestion(name, ["seeds", "config", *OPTIONS])
             raise UserError(f"There is no argument called {name!r}. {hint}")
         option = OPTIONS[name]
         is_text = name in ("allow", "deny", "crawl_id", "topic", "refresh")
-        unset = value in (None, "") or (not is_text and str(value).lower() in ("none", "all"))
+        unset = value in (None, "", []) or (not is_text and str(value).lower() in ("none", "all"))
         try:
             parsed[name] = option.default if unset else option.metadata["parse"](value)
         except ValueError as error:

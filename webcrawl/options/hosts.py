@@ -1,15 +1,18 @@
 """The options that can differ from host to host."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from webcrawl.core.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.arguments import Options, parse_options
-from webcrawl.urls.scope import without_www
+from webcrawl.urls.scope import SCOPES, without_www
 
-_PER_HOST = ("allow", "deny", "delay", "host_concurrency", "max_depth", "max_pages_per_host")
+PER_HOST = (
+    *("allow", "deny", "delay", "host_concurrency", "max_depth", "max_pages_per_host"),
+    *("render", "types"),
+)
 
 
 def parse_hosts(value: Any) -> dict[str, dict[str, Any]]:
@@ -19,13 +22,19 @@ def parse_hosts(value: Any) -> dict[str, dict[str, Any]]:
         if not isinstance(given, Mapping):
             raise ValueError(f'Give {host} an object of options, such as {{"delay": 5}}.')
         named = {("max_pages_per_host" if n == "max_pages" else n): v for n, v in given.items()}
-        if name := min(named.keys() - _PER_HOST, default=None):
-            raise ValueError(f"{name!r} cannot be set for {host}. {suggestion(name, _PER_HOST)}")
+        if name := min(named.keys() - PER_HOST, default=None):
+            raise ValueError(f"{name!r} cannot be set for {host}. {suggestion(name, PER_HOST)}")
         try:
             hosts[values.host(host)] = parse_options(named)
         except UserError as error:
             raise ValueError(f"For {host}, {error}") from None
     return hosts
+
+
+def parse_scopes(value: Any) -> dict[str, str]:
+    """Parse the setting WEBCRAWL_SCOPES, which gives a seed a scope of its own."""
+    scope = values.one_of(SCOPES)
+    return {values.url(seed): scope(kind) for seed, kind in values.mapping(value).items()}
 
 
 class HostOptions:
@@ -40,9 +49,13 @@ class HostOptions:
     def __getitem__(self, host: str) -> Options:
         return self._by_host.get(host) or self._by_host.get(without_www(host), self._default)
 
+    def __iter__(self) -> Iterator[Options]:
+        """Yield the crawl's options, and those of each host that has its own."""
+        return iter([self._default, *self._by_host.values()])
+
     def is_own(self, host: str) -> bool:
         return without_www(host) in self._own
 
     @property
     def longest_delay(self) -> float:
-        return max(options.delay for options in [self._default, *self._by_host.values()])
+        return max(options.delay for options in self)

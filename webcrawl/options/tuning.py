@@ -8,13 +8,16 @@ from webcrawl import __version__
 from webcrawl.core.errors import UserError, suggestion
 from webcrawl.core.times import DAY
 from webcrawl.options import values
-from webcrawl.options.hosts import parse_hosts
+from webcrawl.options.hosts import parse_hosts, parse_scopes
 from webcrawl.options.values import Parser
 from webcrawl.urls.seeds import without_passwords
 
 PREFIX = "WEBCRAWL_"
 OPTIONS = "WEBCRAWL_OPTIONS"  # It holds the arguments, for a spider that has its own use for -a.
 CREDENTIALS = "WEBCRAWL_CREDENTIALS"  # It is a secret, so it has no field.
+CONFIG = "WEBCRAWL_CONFIG"  # It names the crawl file, as the argument `config` does.
+HOSTS, SCOPES = "WEBCRAWL_HOSTS", "WEBCRAWL_SCOPES"
+_WITHOUT_FIELDS = (OPTIONS, CREDENTIALS, CONFIG)
 
 
 def _setting(default: Any, parse: Parser, *, local: bool = False) -> Any:
@@ -29,6 +32,7 @@ _count = values.whole_number(1)
 class Tuning:
     contact: str = _setting("", values.header_text)
     hosts: dict[str, dict[str, Any]] = _setting({}, parse_hosts)
+    scopes: dict[str, str] = _setting({}, parse_scopes)
     follow_nofollow: bool = _setting(False, values.flag)
     follow_moved_seeds: bool = _setting(False, values.flag)
 
@@ -89,10 +93,10 @@ class Tuning:
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         parsed = {}
         for name, value in settings.items():
-            if not name.startswith(PREFIX) or name in (CREDENTIALS, OPTIONS):
+            if not name.startswith(PREFIX) or name in _WITHOUT_FIELDS:
                 continue
             if name not in SETTINGS:
-                hint = suggestion(name, [*SETTINGS, CREDENTIALS, OPTIONS])
+                hint = suggestion(name, [*SETTINGS, *_WITHOUT_FIELDS])
                 raise UserError(f"There is no setting called {name}. {hint}")
             if value not in (None, ""):
                 parsed[SETTINGS[name].name] = checked(name, value, SETTINGS[name].metadata["parse"])
@@ -112,6 +116,11 @@ class Tuning:
 
 SETTINGS = {PREFIX + setting.name.upper(): setting for setting in fields(Tuning)}
 FLEET_SETTINGS = {"USER_AGENT"} | {n for n, s in SETTINGS.items() if not s.metadata["local"]}
+PATH_SETTINGS = {"JOBDIR", "LOG_FILE", "REDIS_PARAMS", OPTIONS, CREDENTIALS, HOSTS, SCOPES} | {
+    name
+    for name, setting in SETTINGS.items()
+    if setting.metadata["parse"] in (values.file_path, values.converters)
+}
 
 
 def with_one_aim(given: dict[str, Any]) -> dict[str, Any]:

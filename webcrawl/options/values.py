@@ -95,8 +95,9 @@ def one_of(words: Iterable[str]) -> Callable[[Any], str]:
 
 
 def pattern(value: Any) -> str:
+    """Parse a regular expression, or a list of them of which any may match."""
     try:
-        return re.compile(str(value)).pattern
+        return re.compile("|".join(map(str, value if isinstance(value, list) else [value]))).pattern
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"It is not a regular expression: {error}.") from None
 
@@ -192,11 +193,16 @@ def media_type(value: Any) -> str:
     raise ValueError(f"{word!r} is not a media type, such as text/html, image/* or pdf.")
 
 
+def is_path(value: Any) -> bool:
+    """Return whether the value of a setting that takes JSON is the path of a file that holds it."""
+    return isinstance(value, str | Path) and not str(value).lstrip().startswith(("{", "["))
+
+
 def mapping(value: Any) -> dict[str, Any]:
     """Parse a dict, a JSON object, or the path of a file that holds one."""
     try:
         if isinstance(value, str | Path):
-            if not str(value).lstrip().startswith(("{", "[")):
+            if is_path(value):
                 value = decode_file(Path(value).expanduser().read_bytes())
             value = json.loads(str(value))
         if hasattr(value, "keys"):

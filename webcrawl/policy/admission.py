@@ -33,8 +33,7 @@ class Admission:
         filters_pages: bool = True,
     ) -> None:
         self._filters_pages = filters_pages
-        self._kind = options.scope
-        self._scope = Scope(options.scope, seeds)
+        self._scope = Scope(options.scope, seeds, tuning.scopes)
         self._hosts = HostOptions(options, tuning.hosts)
         self._tuning = tuning
         self._most_detours = tuning.tunnel_depth if options.is_focused else math.inf
@@ -44,6 +43,7 @@ class Admission:
             *(sorted(seeds), options.scope, options.allow, options.deny, options.max_depth),
             *(sorted(options.own), tuning.hosts, tuning.follow_nofollow, tuning.follow_moved_seeds),
             *(tuning.sitemaps, tuning.not_traps, tuning.not_actions, max_url_length),
+            tuning.scopes,
             options.is_focused and tuning.tunnel_depth,
             *([] if filters_pages else ["unfiltered"]),
         ]
@@ -118,7 +118,9 @@ class Admission:
         if entry.is_seed and entry.chain:
             stays = without_www(entry.host) == without_www(host_of(entry.chain[0]))
             return None if stays or self._tuning.follow_moved_seeds else Reason.SEED_MOVED
-        if entry.root and _scope_around(self._kind, entry.root).covers(entry.key):
+        if entry.root and _scope_around(self._scope.kind_of(entry.root), entry.root).covers(
+            entry.key
+        ):
             return None
         return Reason.OUT_OF_SCOPE
 
@@ -147,8 +149,9 @@ class Admission:
 
     def with_own_scope(self, seed: Entry) -> Entry:
         """Return a seed that carries its scope with it, for workers that do not know it."""
-        root = seed.url if self._kind == "prefix" else origin_of(seed.url) + "/"
-        return seed if self._kind == "web" else replace(seed, root=root)
+        kind = self._scope.kind_of(seed.url)
+        root = seed.url if kind == "prefix" else origin_of(seed.url) + "/"
+        return seed if kind == "web" else replace(seed, root=root)
 
 
 def _is_exempt(entry: Entry) -> bool:

@@ -20,6 +20,19 @@ _LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether a
 
 
 @dataclass(frozen=True)
+class Sources:
+    """The files that a job was given, which each start reads again."""
+
+    crawl_file: str | None = None
+    keys: list[str] = field(default_factory=list)  # The crawl file has set these at some time.
+    overruled: list[str] = field(default_factory=list)  # These were typed since it was last named.
+    from_environment: list[str] = field(default_factory=list)  # These settings are not kept.
+    has_logins: bool = False  # The crawl file has a login or headers.
+    seed_files: dict[str, str] = field(default_factory=dict)  # Each path has its file's stamp.
+    mappings: dict[str, Any] = field(default_factory=dict)  # These settings are as they were given.
+
+
+@dataclass(frozen=True)
 class Manifest:
     """The content of job.json, which is all that a resume needs apart from secrets."""
 
@@ -44,6 +57,7 @@ class Manifest:
     # These settings include the project's own.
     in_force: dict[str, Any] = field(default_factory=dict)
     secrets: list[str] = field(default_factory=list)  # These settings must be given again.
+    sources: Sources = field(default_factory=Sources)
 
     def holds_work_of(self, worker: str, pages: int) -> bool:
         return worker == self.worker or pages <= self.formerly.get(worker, -1)
@@ -99,7 +113,7 @@ class Job:
         try:
             stored = json.loads(self._manifest_path.read_bytes())
             check_format(stored["format"], f"The job {self.path}")
-            return Manifest(**stored)
+            return Manifest(**stored | {"sources": Sources(**stored.get("sources", {}))})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{self._manifest_path} cannot be read ({error}). Restore it from a copy, or "

@@ -6,7 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from webcrawl.options.tuning import OPTIONS
+from webcrawl.options.tuning import CONFIG, OPTIONS
 from webcrawl.repository.job import Job, Manifest
 
 
@@ -29,10 +29,12 @@ class Commands:
     def join(self) -> str:
         crawl_id = self.manifest.crawl_id
         is_secret = "REDIS_URL" in self.manifest.secrets
-        redis = () if is_secret else ("-s", f"REDIS_URL={self.manifest.redis_url}")
+        more = [] if is_secret else ["-s", f"REDIS_URL={self.manifest.redis_url}"]
+        if path := self.manifest.sources.crawl_file:  # Its job directory is this worker's.
+            more += ["-s", f"{CONFIG}={path}", "-s", "JOBDIR=ANOTHER_DIR"]
         if self._by_webcrawl:
-            return _line("webcrawl", "crawl", "--crawl-id", crawl_id, *redis, *self._secrets())
-        return self._scrapy("-a", f"crawl_id={crawl_id}", *redis)
+            return _line("webcrawl", "crawl", "--crawl-id", crawl_id, *more, *self._secrets())
+        return self._scrapy("-a", f"crawl_id={crawl_id}", *more)
 
     def on_job(self, command: str, *more: str) -> str:
         return _line("webcrawl", command, str(self.job.path), *more)
@@ -42,7 +44,10 @@ class Commands:
         return line if self.manifest.spider == "site" else f"{line}  # and the spider's own -a"
 
     def _secrets(self) -> list[str]:
-        return [word for name in self.manifest.secrets for word in ("-s", f"{name}=...")]
+        sources = self.manifest.sources
+        in_file = set(sources.keys).difference(sources.overruled)
+        names = [name for name in self.manifest.secrets if name not in in_file]
+        return [word for name in names for word in ("-s", f"{name}=...")]
 
 
 def _flag(name: str, value: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from webcrawl.urls.canonical import canonical_key
@@ -19,28 +19,47 @@ class Scope:
     A host is one site over http and https, and with or without www. Another port is another site.
     """
 
-    def __init__(self, kind: str, seeds: Iterable[str]) -> None:
+    def __init__(
+        self, kind: str, seeds: Sequence[str], by_seed: Mapping[str, str] | None = None
+    ) -> None:
+        """`by_seed` holds the seeds whose scope is of another kind than the crawl's."""
         self._kind = kind
+        self._by_seed = by_seed or {}
+        self._by_site = {_site(seed): own for seed, own in self._by_seed.items()}
+        self._is_web = kind == "web" and not seeds
+        self._domains: set[str] = set()
         self._prefixes: dict[str, set[str]] = defaultdict(set)
         self.widen(seeds)
 
+    def kind_of(self, start: str) -> str:
+        """Return the kind of scope around a seed, or around the URL that a seed has moved to."""
+        return self._by_seed.get(start) or self._by_site.get(_site(start), self._kind)
+
     def widen(self, seeds: Iterable[str]) -> None:
-        for key in map(canonical_key, seeds):
-            self._prefixes[self._site(key)].add(_folder(key) if self._kind == "prefix" else "/")
+        for seed in seeds:
+            key, kind = canonical_key(seed), self._by_seed.get(seed, self._kind)
+            if kind == "web":
+                self._is_web = True
+            elif kind == "domain":
+                self._domains.add(registered_domain(host_of(key)))
+            else:
+                self._prefixes[_site(key)].add(_folder(key) if kind == "prefix" else "/")
 
     def covers(self, key: str) -> bool:
-        if self._kind == "web":
-            return True
-        prefixes = self._prefixes.get(self._site(key))
-        return bool(prefixes and f"{_path(key)}/".startswith(tuple(prefixes)))
+        prefixes = self._prefixes.get(_site(key))
+        is_under = prefixes and f"{_path(key)}/".startswith(tuple(prefixes))
+        return bool(is_under) or self._covers_domain(key)
 
     def covers_site(self, key: str) -> bool:
-        return self._kind == "web" or self._site(key) in self._prefixes
+        return _site(key) in self._prefixes or self._covers_domain(key)
 
-    def _site(self, key: str) -> str:
-        if self._kind == "domain":
-            return registered_domain(host_of(key))
-        return f"{without_www(host_of(key))}:{port_of(key)}"
+    def _covers_domain(self, key: str) -> bool:
+        domains = self._domains
+        return self._is_web or bool(domains and registered_domain(host_of(key)) in domains)
+
+
+def _site(key: str) -> str:
+    return f"{without_www(host_of(key))}:{port_of(key)}"
 
 
 def without_www(host: str) -> str:

@@ -1,6 +1,7 @@
 """Seeds, from an argument or from files. A bad line is reported, and the rest go on."""
 
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,6 +37,13 @@ class Seeds:
     urls: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     credentials: dict[str, dict[str, str]] = field(default_factory=dict)  # logins by origin
+    files: dict[str, str] = field(default_factory=dict)  # the stamp of each file that was read
+
+    def extend(self, more: "Seeds") -> None:
+        self.urls += more.urls
+        self.problems += more.problems
+        self.credentials |= more.credentials
+        self.files |= more.files
 
     def add(self, text: str) -> bool:
         if url := try_resolve(address := _address(text)):
@@ -62,6 +70,16 @@ def read_seeds(argument: str) -> Seeds:
         rest = ", ".join(places[_PROBLEMS_SHOWN:])
         seeds.problems[_PROBLEMS_SHOWN:] = [f"These lines were skipped too: {rest}."]
     return seeds
+
+
+def stamp_of(path: Path) -> str | None:
+    """Return a value that changes when a file does, or None for a pipe or a missing file."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    is_lasting = stat.S_ISREG(found.st_mode) and path.parts[1:2] not in (("dev",), ("proc",))
+    return f"{found.st_size} {found.st_mtime_ns}" if is_lasting else None
 
 
 def _words(line: str) -> Iterator[str]:
@@ -117,6 +135,8 @@ def _read_file(path: Path, seeds: Seeds) -> None:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise UserError(f"The seed file {path} cannot be read: {cause}.") from None
+    if stamp := stamp_of(path.absolute()):
+        seeds.files[str(path.absolute())] = stamp
     before = len(seeds.urls)
     for table in tables:
         for place, text in _cells(table) if table.has_columns else _lines(table):

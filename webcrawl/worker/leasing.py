@@ -131,7 +131,7 @@ class Leasing:
     @property
     def _has_background(self) -> bool:
         """Return whether there are background fetches that take turns with new pages."""
-        return self._plan.options.wants_resources or self._refresher.run.is_open
+        return self._plan.wants_resources or self._refresher.run.is_open
 
     def _is_over(self, idle: bool, closing: bool) -> bool:
         if self.is_stopped:

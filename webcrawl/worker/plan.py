@@ -41,6 +41,14 @@ class Plan:
         return HostOptions(self.options, self.tuning.hosts)
 
     @cached_property
+    def renders(self) -> bool:
+        return any(options.render != "never" for options in self.hosts)
+
+    @cached_property
+    def wants_resources(self) -> bool:
+        return self.options.assets or self.options.check_links or self.renders
+
+    @cached_property
     def seed_origins(self) -> frozenset[str]:
         return frozenset(map(origin_of, self.manifest.seeds))
 

@@ -14,6 +14,7 @@ from webcrawl.documents.shells import is_shell
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.ordering import parked
 from webcrawl.frontier.state import Table, Value
+from webcrawl.options.hosts import HostOptions
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.bodies import as_read
 from webcrawl.repository.catalogue import Catalogue
@@ -51,16 +52,19 @@ def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:
     if options.check_links and not _CHECKS_LINKS.read(store):
         outside = (one for one in store.parked() if one.reason == Reason.OUT_OF_SCOPE)
         _queue(store, plan, (check_for(Entry.decode(one.payload)) for one in outside))
-    if options.render != "never" and _RENDER_MODES.read(store).get(worker) != options.render:
-        _queue(store, plan, _unrendered(job, catalogue, options.render))
-        _RENDER_MODES.write(store, {worker: options.render})
+    by_host = (f"{h}={own['render']}" for h, own in plan.tuning.hosts.items() if "render" in own)
+    modes = " ".join([options.render, *sorted(by_host)])
+    if plan.renders and _RENDER_MODES.read(store).get(worker) != modes:
+        _queue(store, plan, _unrendered(job, catalogue, plan.hosts))
+        _RENDER_MODES.write(store, {worker: modes})
     _FETCHES_ASSETS.write(store, {worker: 1 if options.assets else None})
     _CHECKS_LINKS.write(store, int(options.check_links))
 
 
-def _unrendered(job: Job, catalogue: Catalogue, mode: str) -> Iterator[Entry]:
+def _unrendered(job: Job, catalogue: Catalogue, hosts: HostOptions) -> Iterator[Entry]:
     for visit in catalogue.select(f"{_ARCHIVED} AND urls.role = 'page' AND markup IS NULL"):
-        if visit["content_type"] in HTML_TYPES and (entry := entry_in(visit)).is_plain:
+        mode = hosts[(entry := entry_in(visit)).host].render
+        if mode != "never" and visit["content_type"] in HTML_TYPES and entry.is_plain:
             with suppress(UserError):
                 tree = reparse(visit["url"], *as_read(visit, job, catalogue))[0]
                 if mode == "always" or is_shell(tree, visit["text"] or ""):

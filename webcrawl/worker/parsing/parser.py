@@ -45,7 +45,7 @@ class Parser:
             digest=history.digest if history else None,
             outline=history.outline if history else "",
             wants_assets=plan.options.assets,
-            looks_for_shell=plan.options.render == "auto",
+            looks_for_shell=plan.hosts[entry.host].render == "auto",
             converters=tuning.converters,
             schemes=plan.manifest.schemes,
         )

@@ -2,7 +2,7 @@
 
 import logging
 import ssl
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
@@ -55,11 +55,11 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     The Redis settings count as given wherever they were set, since a job must never lose its store.
     """
     tuning = tuning_of(settings)
-    names = [name for name in SETTINGS if _was_given(settings, name)]
+    names = [name for name in SETTINGS if was_given(settings, name)]
     given = {name: getattr(tuning, SETTINGS[name].name) for name in names}
     for name, parse in _SCRAPY_SETTINGS.items():
         value = checked(name, settings[name], parse)
-        if _was_given(settings, name):
+        if was_given(settings, name):
             given[name] = value
     given = with_one_aim(given)
     given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
@@ -74,7 +74,7 @@ def given_settings(settings: Settings) -> dict[str, Any]:
 
 def options_in(settings: Settings) -> dict[str, Any]:
     """Return the options that are given through settings and not as arguments."""
-    if _was_given(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
+    if was_given(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
         logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
     depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
     named = checked(OPTIONS, settings.get(OPTIONS) or {}, values.mapping)
@@ -105,11 +105,13 @@ def guard_protocols(settings: Settings) -> list[str]:
     return sorted(theirs)
 
 
-def settings_in_force(settings: Settings) -> dict[str, Any]:
+def settings_in_force(settings: Settings, hidden: Container[str]) -> dict[str, Any]:
     """Return the settings by which commands judge a job's URLs and pages without its project."""
     ours, usual = vars(tuning_of(settings)), vars(Tuning())
     fields = {name: SETTINGS[name].name for name in sorted(FLEET_SETTINGS & SETTINGS.keys())}
     changed = {name: ours[field] for name, field in fields.items() if ours[field] != usual[field]}
+    # A number is no secret, and a merge needs those by which duplicates were found.
+    changed = {n: v for n, v in changed.items() if n not in hidden or isinstance(v, int | float)}
     return changed | {"URLLENGTH_LIMIT": settings.getint("URLLENGTH_LIMIT")}
 
 
@@ -118,8 +120,10 @@ def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
     settings.setdict({**chosen, **dict.fromkeys(_LOGIN_SETTINGS, "")}, priority="cmdline")
 
 
-def logins_of(chosen: Mapping[str, Any], tuning: Tuning, seeds: list[str]) -> Logins:
-    credentials = parse_credentials(chosen.get(CREDENTIALS) or {})
+def logins_of(
+    chosen: Mapping[str, Any], of_sites: Mapping[str, Any], tuning: Tuning, seeds: list[str]
+) -> Logins:
+    credentials = {**of_sites, **parse_credentials(chosen.get(CREDENTIALS) or {})}
     user, password = chosen.get("HTTPAUTH_USER", ""), chosen.get("HTTPAUTH_PASS", "")
     if user or password:
         hosts = set(map(host_of, seeds))
@@ -157,5 +161,5 @@ def tuning_of(settings: Settings) -> Tuning:
     return Tuning.from_settings({n: settings[n] for n in settings if str(n).startswith(PREFIX)})
 
 
-def _was_given(settings: Settings, name: str) -> bool:
+def was_given(settings: Settings, name: str) -> bool:
     return (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]

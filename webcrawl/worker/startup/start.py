@@ -4,7 +4,6 @@ Later sources win: the defaults, the job's manifest, what the fleet has agreed, 
 now. Nothing is written until all of it has been checked.
 """
 
-import logging
 import re
 import secrets
 import sqlite3
@@ -29,31 +28,29 @@ from webcrawl.repository.job import Job, Manifest, unused_path
 from webcrawl.repository.secrets import split_secrets, with_secrets
 from webcrawl.repository.stores import migrated
 from webcrawl.urls.resolve import host_of
-from webcrawl.urls.seeds import Seeds, read_seeds
 from webcrawl.worker.browser.launch import MOST_UNDER_WAY, prepare_browser
 from webcrawl.worker.ordering.examples import check_topic
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.startup import config
 from webcrawl.worker.startup.focusing import check_order, with_found_seeds
 from webcrawl.worker.startup.joining import agree, agreed, join_redis, renamed_if_copied
+from webcrawl.worker.startup.sources import Input
 from webcrawl.worker.worker import Worker
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis.store import RedisStore
 
-logger = logging.getLogger(__name__)
-
 
 def start_worker(
-    spider: Spider, settings: Settings, *, filters_urls: bool, stores_pages: bool
+    spider: Spider, settings: Settings, read: Input, *, filters_urls: bool, stores_pages: bool
 ) -> Worker:
-    given = _given(spider, settings)
+    given = _given(spider, settings, read)
     refresh = given.options.pop("refresh", None)
     job = _job(settings, given)
     with ExitStack() as on_error:
         on_error.callback(job.unlock)
         try:
-            plan, store = _plan(job, given, settings, on_error)
+            plan, store = _plan(job, given, read.credentials, settings, on_error)
             plan = replace(plan, filters_urls=filters_urls, stores_pages=stores_pages)
             worker = _open(job, replace(plan, refresh=refresh), store)
         except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
@@ -63,21 +60,17 @@ def start_worker(
         return worker
 
 
-def _given(spider: Spider, settings: Settings) -> Manifest:
+def _given(spider: Spider, settings: Settings, read: Input) -> Manifest:
     """Return what was given at this start. Its settings may hold secrets, so it is never saved."""
-    arguments: Mapping[str, Any] | None = getattr(spider, "crawl_arguments", None)
-    own_spider, schemes = arguments is None, config.guard_protocols(settings)
+    own_spider, schemes = not hasattr(spider, "crawl_arguments"), config.guard_protocols(settings)
     options = config.adapt_to_own_spider(settings) if own_spider else {}
-    if arguments is None:  # The -a arguments of a user's own spider are not the crawl's.
-        arguments = {"crawl_id": spider.crawl_id} if hasattr(spider, "crawl_id") else {}
-    options |= config.options_in(settings)
-    options |= parse_options({name: value for name, value in arguments.items() if name != "seeds"})
+    options |= read.options_in_file | config.options_in(settings) | read.typed_options
     given = config.given_settings(settings)
     if own_spider and options.get("refresh") not in (None, Refresh.OFF):
         raise UserError("refresh needs the `site` spider, or a subclass of it.")
     if "order" in options and not settings["WEBCRAWL_ORDER"]:  # It replaces the stored order.
         given["WEBCRAWL_ORDER"] = None
-    found = _seeds(arguments.get("seeds"))
+    found = read.seeds
     if found.credentials:
         given[CREDENTIALS] = found.credentials | parse_credentials(given.get(CREDENTIALS) or {})
     check_topic(options.get("topic", ""), options.get("examples", ()))
@@ -90,11 +83,12 @@ def _given(spider: Spider, settings: Settings) -> Manifest:
         seeds=found.urls,
         options=options,
         settings=given,
+        sources=read.sources,
     )
 
 
 def _plan(
-    job: Job, given: Manifest, settings: Settings, on_error: ExitStack
+    job: Job, given: Manifest, logins: Mapping[str, Any], settings: Settings, on_error: ExitStack
 ) -> tuple[Plan, "RedisStore | None"]:
     if resumed := job.exists():
         job.lock()
@@ -109,6 +103,7 @@ def _plan(
     found = [url for url in stored.found if url not in given.seeds]
     follows_links = stored.follows_links and given.follows_links
     stored = replace(stored, found=found, follows_links=follows_links, schemes=given.schemes)
+    stored = replace(stored, sources=given.sources)
     manifest, store = _merged(stored, given.seeds, given.options, chosen), None
     if manifest.redis_url:
         store = join_redis(manifest, chosen, config.tuning_of(settings), resumed=resumed)
@@ -122,17 +117,18 @@ def _plan(
     tuning.check_intervals()
     for media_type, path in tuning.converters.items():
         load_plugin(path, f"WEBCRAWL_CONVERTERS for {media_type}")
+    in_force = config.settings_in_force(settings, given.sources.from_environment)
     plan = Plan(
-        replace(manifest, in_force=config.settings_in_force(settings), started_at=time.time()),
+        replace(manifest, in_force=in_force, started_at=time.time()),
         Options(**parse_options(manifest.options)),
         tuning,
         *config.connections_of(settings),
         settings.getint("URLLENGTH_LIMIT"),
-        config.logins_of(chosen, tuning, manifest.seeds),
+        config.logins_of(chosen, logins, tuning, manifest.seeds),
         resumed,
         size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
     )
-    if plan.options.render != "never":
+    if plan.renders:
         prepare_browser(settings, tuning)
         plan = replace(plan, capacity=min(plan.capacity, MOST_UNDER_WAY))
     check_order(plan, store)
@@ -154,17 +150,6 @@ def _open(job: Job, plan: Plan, redis: "RedisStore | None") -> Worker:
     return worker
 
 
-def _seeds(argument: Any) -> Seeds:
-    if isinstance(argument, list | tuple):
-        argument = "\n".join(argument)
-    if not argument:
-        return Seeds()
-    seeds = read_seeds(str(argument))
-    for problem in seeds.problems:
-        logger.warning("%s", problem)
-    return seeds
-
-
 def _job(settings: Settings, given: Manifest) -> Job:
     if settings["JOBDIR"]:
         return Job(Path(settings["JOBDIR"]).expanduser())
@@ -176,7 +161,7 @@ def _job(settings: Settings, given: Manifest) -> Job:
 def _merged(
     manifest: Manifest, seeds: list[str], options: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> Manifest:
-    kept, secret_names = split_secrets(settings)
+    kept, secret_names = split_secrets(settings, manifest.sources.from_environment)
     crawl_id = options.get("crawl_id") or manifest.crawl_id
     return replace(
         manifest,
