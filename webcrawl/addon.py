@@ -58,6 +58,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "webcrawl.middlewares.pacing.PacingMiddleware": 620,
         "webcrawl.middlewares.robots.RobotsMiddleware": 630,
         "webcrawl.middlewares.traps.TrapMiddleware": 640,
+        "webcrawl.middlewares.sessions.SessionMiddleware": 650,
         "webcrawl.middlewares.cookies.CookieMiddleware": 701,
     },
     "SPIDER_MIDDLEWARES": {

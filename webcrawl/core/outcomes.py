@@ -101,6 +101,7 @@ class Reason(StrEnum):
     HEADERS_TOO_LARGE = "headers_too_large", "the response headers are over the size limit"
     REDIRECT_LOOP = "redirect_loop", "its redirects do not end"
     BAD_REDIRECT = "bad_redirect", "it redirects to something that is not an http or https URL"
+    LOGIN_WALL = "login_wall", "a login page came in the place of a page that is stored"
     INTERNAL_ERROR = "internal_error", "a component raised an exception; see the log"
 
     # These are remarks on a response that was kept.

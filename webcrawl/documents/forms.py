@@ -47,19 +47,19 @@ class Form(NamedTuple):
 
 
 def forms_in(key: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Form]:
-    for form, controls in _with_controls(tree):
-        fields = [node for node in controls if _type_of(node) not in ("hidden", *_BUTTONS)]
+    for form, controls in with_controls(tree):
+        fields = [node for node in controls if type_of(node) not in ("hidden", *_BUTTONS)]
         method = "POST" if form.attrs.sget("method").strip().lower() == "post" else "GET"
         names = dict.fromkeys(node.attrs.sget("name") for node in fields)
         if fields:
             action = resolver.key_of(href) if (href := form.attrs.sget("action").strip()) else key
             purpose = _purpose(
-                form, method, fields, [n for n in controls if _type_of(n) in _BUTTONS]
+                form, method, fields, [n for n in controls if type_of(n) in _BUTTONS]
             )
             yield Form(purpose, method, action or key, tuple(filter(None, names)))
 
 
-def _with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[LexborNode]]]:
+def with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[LexborNode]]]:
     """Return each form with its controls.
 
     In a table, the parser leaves a form empty, and its controls come after it.
@@ -77,7 +77,7 @@ def _with_controls(tree: LexborHTMLParser) -> list[tuple[LexborNode, list[Lexbor
 def _purpose(
     form: LexborNode, method: str, fields: list[LexborNode], buttons: list[LexborNode]
 ) -> Purpose:
-    kinds = list(map(_type_of, fields))
+    kinds = list(map(type_of, fields))
     button = _words_in(buttons, "value", "alt", "title", "aria-label", with_text=True)
     about = f"{button} {_words_in([form], 'action', 'id', 'name', 'class', 'role', 'aria-label')}"
     labels = _words_in(fields, "name", "id", "type", "placeholder", "aria-label")
@@ -103,7 +103,7 @@ def _purpose(
     return Purpose.SEARCH if is_query and not _ACTS.search(f"{about} {labels}") else Purpose.OTHER
 
 
-def _type_of(node: LexborNode) -> str:
+def type_of(node: LexborNode) -> str:
     if node.tag != "input":
         return node.tag or ""
     return node.attrs.sget("type").strip().lower() or "text"

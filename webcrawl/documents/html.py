@@ -10,6 +10,7 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.documents.cues import cue_of
 from webcrawl.documents.directives import Directives, from_meta
 from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
+from webcrawl.documents.logins import is_login_wall
 from webcrawl.documents.main_text import main_text, mark_blocks, one_line
 from webcrawl.documents.model import Document
 from webcrawl.documents.nesting import flatten
@@ -42,18 +43,23 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
             links.add(refresh_target(content))
     named = (node for node in found["link"] if "href" in node.attrs)
     canonical = next((node for node in named if "canonical" in _rels(node.attrs.sget("rel"))), None)
-    title = tree.css_first("title:not(svg *)") if found["title"] else None
+    title_node = tree.css_first("title:not(svg *)") if found["title"] else None
+    title = one_line(title_node.text())[:_MAX_TITLE] if title_node else ""
     flaw = Reason.NESTED_TOO_DEEP if flattened else None
+    canonical_key = links.key_of(canonical.attrs.sget("href")) if canonical else None
+    language = tree.root.attrs.get("lang") if tree.root else None
+    text = main_text(tree)
     return Document(
         flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
         encoding=encoding,
-        language=tree.root.attrs.get("lang") if tree.root else None,
+        language=language,
         links=links.found(),
         malformed_links=links.malformed,
-        canonical=links.key_of(canonical.attrs.sget("href")) if canonical else None,
+        canonical=canonical_key,
         directives=directives,
-        title=one_line(title.text())[:_MAX_TITLE] if title else "",
-        text=main_text(tree),
+        title=title,
+        text=text,
+        is_login_wall=is_login_wall(markup, title, text, len(found["a"])),
     )
 
 

@@ -48,6 +48,7 @@ class Document:
     canonical: str | None = None  # the key that rel=canonical names
     directives: Directives = Directives.ALL
     markup: str | None = None  # the HTML that a converter or a browser made of it
+    is_login_wall: bool = False  # It says little more than "log in".
     flaw: Reason | None = None  # why the document holds less than the response did
 
     # Plain tuples pass between processes several times as fast as named ones.

@@ -3,18 +3,35 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from webcrawl.core.errors import UserError
+from webcrawl.core.errors import UserError, suggestion
 from webcrawl.core.text_files import decode_file
 from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
 from webcrawl.fetch.messages import Fields
 from webcrawl.options import values
-from webcrawl.urls.resolve import effective_port, host_of, port_of, resolve_site
+from webcrawl.urls.resolve import effective_port, host_of, port_of, resolve_site, try_resolve
+from webcrawl.urls.scope import without_www
 
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
+_KEYS = {"user", "password", "headers", "login"}
+_FORM_KEYS = ("url", "user", "password", "fields", "check")
 _EXAMPLE = '{"example.org": {"user": "me", "password": "…", "headers": {"X-Key": "…"}}}'
+
+
+@dataclass(frozen=True)
+class FormLogin:
+    url: str
+    user: str
+    password: str = field(repr=False)
+    fields: dict[str, str] = field(repr=False)  # These add to the form's own, or replace them.
+    check: str | None  # Only a page that is logged in has this text.
+
+    @property
+    def answers(self) -> tuple[str, str, dict[str, str]]:
+        return self.user, self.password, self.fields
 
 
 class Logins:
@@ -22,11 +39,34 @@ class Logins:
         self, credentials: Mapping[str, Any], cookies_file: str | None, seeds: Sequence[str]
     ) -> None:
         self._fields = {_place(name): _fields(name, login) for name, login in credentials.items()}
+        forms = {n: _form(n, one["login"]) for n, one in credentials.items() if "login" in one}
+        places = {_place(name): form for name, form in forms.items()}
+        self._forms = {(without_www(host), port): form for (host, port), form in places.items()}
         self._hosts = {host for host, _ in self._fields}
+        self._hosts_of_forms = {without_www(host_of(form.url)) for form in forms.values()}
+        self._hosts_of_forms |= {host for host, _ in self._forms}
         self._cookies = _read_cookies(cookies_file) if cookies_file else []
         plain = {host_of(seed) for seed in seeds if seed.startswith("http:")}
         secure = {_place(name)[0] for name in [*seeds, *credentials] if name.startswith("https://")}
         self._https_only = secure - plain
+
+    def __bool__(self) -> bool:
+        return bool(self._hosts or self._cookies)
+
+    @property
+    def forms(self) -> list[FormLogin]:
+        return list(self._forms.values())
+
+    @property
+    def hosts_with_forms(self) -> list[str]:
+        return sorted({host for host, _ in self._forms})
+
+    def form_for(self, url: str) -> FormLogin | None:
+        """Return the login for a URL. It covers a host's www twin too, since cookies may."""
+        host, forms = without_www(host_of(url)), self._forms
+        if host_of(url) in self._https_only and url.startswith("http:"):
+            return None
+        return forms.get((host, effective_port(url))) or forms.get((host, None))
 
     def fields_for(self, url: str) -> Fields:
         """Return the headers that log in at `url`.
@@ -44,7 +84,9 @@ class Logins:
 
     def covers(self, host: str) -> bool:
         """Return whether we are logged in at `host`, which makes its own cookies secrets too."""
-        return host in self._hosts or bool(self._cookies and self.cookies_for(host))
+        if host in self._hosts or without_www(host) in self._hosts_of_forms:
+            return True
+        return bool(self._cookies and self.cookies_for(host))
 
 
 def parse_credentials(value: Any) -> dict[str, Any]:
@@ -62,7 +104,7 @@ def _place(name: str) -> tuple[str, int | None]:
 
 
 def _fields(name: str, login: Any) -> Fields:
-    if not isinstance(login, Mapping) or not login.keys() <= {"user", "password", "headers"}:
+    if not isinstance(login, Mapping) or not login.keys() <= _KEYS:
         raise UserError(f"The credentials for {name} should look like {_EXAMPLE}.")
     headers = login.get("headers", {})
     if not isinstance(headers, Mapping) or not all(
@@ -75,6 +117,23 @@ def _fields(name: str, login: Any) -> Fields:
         pair = f"{login.get('user', '')}:{login.get('password', '')}"
         fields.append((b"Authorization", b"Basic " + base64.b64encode(pair.encode())))
     return fields
+
+
+def _form(name: str, login: Any) -> FormLogin:
+    problem = f"The login for {name} cannot be used."
+    if not isinstance(login, Mapping) or not isinstance(more := login.get("fields", {}), Mapping):
+        raise UserError(f"{problem} It and its `fields` are tables of names and values.")
+    if key := min(login.keys() - _FORM_KEYS, default=None):
+        raise UserError(f"{problem} It has no key called {key!r}. {suggestion(key, _FORM_KEYS)}")
+    if key := next((key for key in ("url", "password") if login.get(key) in (None, "")), None):
+        raise UserError(f"{problem} Its {key} is missing or empty.")
+    url = str(login["url"]).strip()
+    try:
+        url = values.url(try_resolve(url, resolve_site(name)) if url[0] == "/" else url)
+    except ValueError as error:
+        raise UserError(f"{problem} Its url is the address of the login page. {error}") from None
+    user, password, check = (str(login.get(key, "")) for key in ("user", "password", "check"))
+    return FormLogin(url, user, password, {n: str(v) for n, v in more.items()}, check or None)
 
 
 def _read_cookies(path: str) -> list[Cookie]:

@@ -1,12 +1,17 @@
 """The state of one origin of a host: its robots.txt, and whether it is failing."""
 
-from typing import NamedTuple
+import json
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
+from webcrawl.frontier.contract import State
 from webcrawl.frontier.host import Host
 from webcrawl.policy.politeness.failures import OUTAGE_KEY, Outage, extend
 from webcrawl.policy.politeness.robots import MAX_AGE, ROBOTS_KEY, RobotsFile, Rules
 from webcrawl.policy.revisits import claims
 from webcrawl.policy.revisits.claims import Credit
+
+WALLS_KEY = "login walls"
 
 
 class PendingRobots(NamedTuple):
@@ -14,6 +19,18 @@ class PendingRobots(NamedTuple):
 
     since: float
     failure: str | None = None  # A worker that followed a redirect to another host sets this.
+
+
+class LoginWalls(NamedTuple):
+    """The pages of a host that have asked for a login."""
+
+    urls: int = 0
+    example: str = ""
+    has_seed: bool = False
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        return cls(*json.loads(state.get(WALLS_KEY) or "[]"))
 
 
 class Origin:
@@ -64,6 +81,23 @@ class Origin:
     @probe_url.setter
     def probe_url(self, url: str) -> None:
         self.host.write(f"probe {self.name}", url)
+
+    @property
+    def session_probes(self) -> Sequence[Sequence[str]]:
+        """Return pages that were fine under a login, each with the sign that it had."""
+        return self.host.read(f"session probes {self.name}") or ()
+
+    @session_probes.setter
+    def session_probes(self, probes: Sequence[Sequence[str]]) -> None:
+        self.host.write(f"session probes {self.name}", probes)
+
+    def note_login_wall(self, url: str, *, is_seed: bool) -> None:
+        walls = LoginWalls(*self.host.read(WALLS_KEY) or ())
+        example = url if is_seed else walls.example or url
+        self.host.write(WALLS_KEY, LoginWalls(walls.urls + 1, example, walls.has_seed or is_seed))
+
+    def forget_login_walls(self) -> None:
+        self.host.write(WALLS_KEY, None)
 
     @property
     def was_reached(self) -> bool:

@@ -10,7 +10,6 @@ from scrapy.http import Response
 from scrapy.settings import Settings
 
 from webcrawl.fetch.cookies import Cookie, cookie_header, updated
-from webcrawl.frontier.host import Host
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.plan import Plan
@@ -24,6 +23,7 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
 
     settings: Settings
     plan: Plan
+    session_jars: dict[int, list[Cookie]]
 
     def __post_init__(self) -> None:
         if not self.settings.getbool("COOKIES_ENABLED"):
@@ -35,42 +35,48 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
         if request.meta.get("dont_merge_cookies"):
             return
         if request.cookies:
-            self._update(page.origin.host, request, list(_as_set_cookie(request)))
-        if header := self._header(page.origin.host, request):
+            self._update(page, request, list(_as_set_cookie(request)))
+        if header := self._header(page, request):
             request.headers[b"Cookie"] = header.encode("latin-1")
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Fetched:
-        host = page.origin.host
         if request.meta.get("dont_merge_cookies"):
             return page
         if 300 <= response.status < 400:
-            sent, due = request.headers.get(b"Cookie") or b"", self._header(host, request)
+            sent, due = request.headers.get(b"Cookie") or b"", self._header(page, request)
             has_missed = due.count(";") + bool(due) > sent.count(b";") + bool(sent)
             page = replace(page, missed_cookie=has_missed)
         if set_cookie := page.exchange.head.all("set-cookie"):
-            page = replace(page, gained_cookie=self._update(host, request, set_cookie))
+            page = replace(page, gained_cookie=self._update(page, request, set_cookie))
         return page
 
-    def _header(self, host: Host, request: Request) -> str:
-        cookies = self._cookies(host, _jar_of(request))
+    def _header(self, page: Leased, request: Request) -> str:
+        jar = self._private_jar(page, request)
+        cookies = _shared_jar(page, request) if jar is None else jar
         return (cookie_header(cookies, request.url) or "") if cookies else ""
 
-    def _update(self, host: Host, request: Request, set_cookie: list[str]) -> bool:
+    def _update(self, page: Leased, request: Request, set_cookie: list[str]) -> bool:
         """Store the cookies, and return whether any is new."""
-        before = self._cookies(host, jar := _jar_of(request))
+        jar = self._private_jar(page, request)
+        before = _shared_jar(page, request) if jar is None else list(jar)
         after = updated(before, request.url, set_cookie)
-        if (host.name, jar) in self._private:
-            self._private[host.name, jar] = after
+        if jar is None:
+            page.origin.host.write(_jar_of(request), after or None)
         else:
-            host.write(jar, after or None)
+            jar[:] = after
         return not {cookie.name for cookie in after} <= {cookie.name for cookie in before}
 
-    def _cookies(self, host: Host, jar: str) -> list[Cookie]:
-        if (host.name, jar) not in self._private and self._logins.covers(host.name):
-            self._private[host.name, jar] = self._logins.cookies_for(host.name)
-        if (host.name, jar) in self._private:
-            return self._private[host.name, jar]
-        return [Cookie(*cookie) for cookie in host.read(jar) or ()]
+    def _private_jar(self, page: Leased, request: Request) -> list[Cookie] | None:
+        if page.session:
+            return self.session_jars[page.session]
+        host, name = page.lease.host, _jar_of(request)
+        if (host, name) not in self._private and self._logins.covers(host):
+            self._private[host, name] = self._logins.cookies_for(host)
+        return self._private.get((host, name))
+
+
+def _shared_jar(page: Leased, request: Request) -> list[Cookie]:
+    return [Cookie(*cookie) for cookie in page.origin.host.read(_jar_of(request)) or ()]
 
 
 def _jar_of(request: Request) -> str:

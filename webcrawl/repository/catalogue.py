@@ -10,6 +10,7 @@ from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.repository.page import FIELDS, METADATA
 from webcrawl.repository.reading import open_to_read
+from webcrawl.repository.visit import WANTS_LOGIN
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 
@@ -72,6 +73,12 @@ class Catalogue:
         """Yield the pages whose body was not kept because they said noindex or noarchive."""
         where = "WHERE urls.reason IN ('noindex', 'noarchive') AND warc_file IS NULL"
         return self.select(f"{_STATE} {where}")
+
+    def turned_away(self) -> Iterator[Row]:
+        """Yield the pages whose answer may have been for want of a login, and the seeds."""
+        signs = "urls.detail = ? OR status IN (302, 303, 307, 403) OR urls.depth = 0"
+        where = f"WHERE urls.role = 'page' AND ({signs})"
+        return self.select(f"{_STATE} {where}", WANTS_LOGIN)
 
     def pages(self, outcome: str | None = None, *, assets: bool = False) -> Iterator[Row]:
         """Yield the present state of each page, in the order of their keys."""

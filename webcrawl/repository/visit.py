@@ -12,6 +12,8 @@ from webcrawl.policy.duplicates.index import Original
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.revisits.history import History
 
+WANTS_LOGIN = "the site asks for a login here"  # This is a visit's detail, by which it is found.
+
 
 @dataclass(frozen=True, slots=True)
 class Visit:

@@ -11,6 +11,7 @@ from webcrawl.frontier.controls import Controls
 from webcrawl.frontier.runs import RUN, Run
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
+from webcrawl.results.warnings import CrawlWarning, warnings_of
 
 BUDGETS = (Reason.MAX_PAGES, Reason.MAX_BYTES, Reason.MAX_TIME)
 _ORDERLY = (None, "complete", "finished", "merged", "shutdown", "error", *BUDGETS)
@@ -39,6 +40,7 @@ class Status:
     controls: Controls = field(default_factory=Controls)
     next_due: float | None = None
     workers: list[tuple[roster.Member, str]] = field(default_factory=list)  # Each has its state.
+    warnings: list[CrawlWarning] = field(default_factory=list)
 
     @property
     def queued(self) -> int:
@@ -93,6 +95,7 @@ def read_status(
         status.waiting_seeds = status.controls.waiting_seeds + len(getattr(store, "feed", ()))
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
+        status.warnings = warnings_of(status.manifest, catalogue, store, status.refusals)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})
         for host in store.held() if held is None else held:
             waiting[host.hold] += host.queued

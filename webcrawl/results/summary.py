@@ -10,6 +10,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.results.commands import Commands
 from webcrawl.results.status import BUDGETS, Status
+from webcrawl.results.warnings import CrawlWarning
 
 _HOSTS_SHOWN = 5
 _HOSTS_EXAMINED = 1000
@@ -17,12 +18,21 @@ _HOSTS_EXAMINED = 1000
 
 def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> str:
     first = headline(status)
-    if status.complete and not status.failed and not fetched_now:
+    if status.complete and not (status.failed or status.warnings or fetched_now):
         first = "This crawl is already finished and complete: there was nothing to fetch."
         anew = "another crawl_id and " if status.manifest.redis_url else ""
         first += f"\nTo crawl again, use {anew}a new job directory."
     steps = table(_next_steps(status, commands))
-    return "\n".join([first, *table(_details(status)), "", "Next:", *steps])
+    warnings = [line for one in status.warnings for line in _warning(one, commands)]
+    return "\n".join([first, *table(_details(status)), *warnings, "", "Next:", *steps])
+
+
+def _warning(warning: CrawlWarning, commands: Commands) -> Iterator[str]:
+    yield ""
+    yield printable(f"Warning, {warning.name}: {warning.cause}.")
+    affected = f"{counted(warning.count, 'URL')}, such as {warning.example}"
+    remedy = commands.resume(**warning.options)
+    yield from table([("affects", affected), ("to mend it", warning.advice), ("and run", remedy)])
 
 
 def headline(status: Status) -> str:
@@ -34,6 +44,8 @@ def headline(status: Status) -> str:
         return "The crawl got nothing."
     if status.run.is_continuous and status.ending not in BUDGETS and not status.is_at_work:
         return f"Run {status.run.number} is paused. It is continuous, so a resume carries it on."
+    if status.complete and status.warnings:
+        return "The crawl is finished, but may lack pages: see the warnings."
     if status.complete:
         within = ", as far as max_depth allows" if Reason.MAX_DEPTH in status.refusals else ""
         if not status.refusals.keys().isdisjoint((Reason.OFF_TOPIC, Reason.BARREN_HOST)):

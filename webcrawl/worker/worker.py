@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
+from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
@@ -40,6 +41,7 @@ from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import reconsider, retry_seeds
 from webcrawl.worker.revisits.refresher import Refresher
+from webcrawl.worker.sessions.walled import queue_walled
 from webcrawl.worker.subresources import Subresources
 from webcrawl.worker.trap_learning import TrapLearning
 from webcrawl.worker.verdicts import Verdicts
@@ -84,6 +86,7 @@ class Worker:
         self.subresources = Subresources(lambda entry: self.links.admits(entry), lifetime)
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
         named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
+        named += [form.url for form in plan.logins.forms]
         self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
 
         dispatcher, executor, refresher = self.dispatcher, self._executor, self.refresher
@@ -101,6 +104,7 @@ class Worker:
         self.trap_learning = TrapLearning(dispatcher.host)
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()
+        self.session_jars: dict[int, list[Cookie]] = {}  # These go by the number of the login.
         self.verdicts = Verdicts(classifier, executor)
         self.flow = assembled(Flow, self)
 
@@ -140,6 +144,8 @@ class Worker:
         self.prioritizer.prepare()
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
+        if count := queue_walled(self.store, self.plan, self.catalogue):
+            logger.info("Queued %d URLs that had wanted a login.", count)
         resources.catch_up(self.store, self.plan, self.job, self.catalogue)
         tally = self.store.tally()
         self.refresher.prepare(self.seconds())

@@ -119,6 +119,8 @@ def _why_incomplete(status: Status) -> str | None:
         return "other workers hold some of the pages, so merge their directories"
     if not status.outcomes.keys() & {"stored", "noindex"}:
         return "no page could be fetched"
+    if status.warnings:
+        return status.warnings[0].cause
     if flaw := next(filter(status.catalogue.flaws().get, _LINKS_LOST), None):
         return f"some pages were not read whole ({flaw})"
     cut = next((reason for reason in _CUT_SHORT if reason in status.refusals), None)

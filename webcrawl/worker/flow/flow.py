@@ -155,6 +155,8 @@ class Flow:
             prioritizer.pass_on(source, scored or prioritizer.score_links(source))
         reading = page.reading if isinstance(page, Parsed) else NOTHING_READ
         prioritizer.learn(entry, page.origin.host, reading, record.visit, pages)
+        if isinstance(page, Fetched) and entry.role is Role.PAGE and _note_login_wall(page):
+            return  # A wall teaches the trap rules nothing about the page behind it.
         is_new_page = not (entry.own_history or entry.role is Role.ASSET)
         if is_new_page and isinstance(page, Parsed) and (content := reading.content_fingerprint):
             parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
@@ -162,6 +164,18 @@ class Flow:
             original = original and canonical_key(original)
             finding = Finding(Address.of(entry.key), parent, content, original, page.rank)
             self.trap_learning.learn(finding, page.origin)
+
+
+def _note_login_wall(page: Fetched) -> bool:
+    """Count a login wall for the crawl's warnings, and return whether the page is one."""
+    entry, history = page.entry, page.entry.own_history
+    if not page.is_login_wall:
+        if history and entry.is_seed and page.is_success and not history.is_live:
+            page.origin.forget_login_walls()  # The site has opened.
+        return False
+    if not history or history.is_live:
+        page.origin.note_login_wall(entry.url, is_seed=entry.is_seed)
+    return True
 
 
 def _answer(page: Leased, record: Record) -> Answer:

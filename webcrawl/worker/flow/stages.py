@@ -10,6 +10,7 @@ from typing import Any
 
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.documents.directives import Directives
+from webcrawl.documents.logins import is_login_url
 from webcrawl.documents.model import Document
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Lease
@@ -18,9 +19,10 @@ from webcrawl.options.arguments import Options
 from webcrawl.policy.admission import type_wanted
 from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.policy.entry import Entry
+from webcrawl.policy.sessions import WALLS, sign_in_head
 from webcrawl.policy.traps.mirrors import url_rank
 from webcrawl.repository.page import metadata_of
-from webcrawl.repository.visit import Visit
+from webcrawl.repository.visit import WANTS_LOGIN, Visit
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
@@ -46,6 +48,7 @@ class Leased:
     is_outside: bool  # It is an asset or a checked link on a site that is not crawled.
     probe: str | None  # If set, this URL that has worked is fetched instead, to test the origin.
     waived_rule: Reason | None = None  # It was not obeyed, because the host is the user's.
+    session: int = 0  # If set, this is the number of the login whose cookies it is asked with.
 
     @property
     def size(self) -> int:
@@ -81,6 +84,11 @@ class Fetched(Leased):
     def is_success(self) -> bool:
         return 200 <= self.exchange.head.status < 300
 
+    @property
+    def is_login_wall(self) -> bool:
+        """Whether the site asks for a login in the place of the page."""
+        return sign_in_head(self.entry.url, self.exchange.head) in WALLS
+
     def parsed(self, reading: Reading) -> "Parsed":
         return Parsed(**vars(self), reading=reading)
 
@@ -96,6 +104,7 @@ class Fetched(Leased):
             exchange.started_at,
             Outcome.STORED if self.is_success else Outcome.HTTP_ERROR,
             None if is_check else remark,
+            detail=WANTS_LOGIN if self.is_login_wall else None,
             status=exchange.head.status,
             content_type=document.media_type or exchange.head.media_type,
             canonical=document.canonical,
@@ -133,6 +142,12 @@ class Parsed(Fetched):
         """Whether it is a page whose content may be kept, and so becomes an item."""
         is_page = self.entry.role is Role.PAGE and self.is_success
         return is_page and self.is_wanted and Directives.NOINDEX not in self.restrictions
+
+    @property
+    def is_login_wall(self) -> bool:
+        if not self.reading.document.is_login_wall:
+            return super().is_login_wall
+        return not is_login_url(self.entry.url)  # A login page is no wall at its own URL.
 
     @property
     def rank(self) -> int:

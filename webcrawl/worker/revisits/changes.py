@@ -26,6 +26,8 @@ def compared(
         return replace(visit, change=Change.UNCHANGED), _confirmed(history, exchange, now)
     flaw = _flaw(exchange, reading) if visit.outcome in (*_LIVE, Outcome.NOINDEX) else None
     was_live = bool(history and history.is_live)
+    if was_live and reading.document.is_login_wall and version and version.changed:
+        flaw = Reason.LOGIN_WALL
     if was_live and flaw:  # A part of a page must not take the place of the whole.
         visit = replace(visit, outcome=Outcome.FAILED, reason=flaw, text=None, original=None)
     is_live = visit.outcome in _LIVE

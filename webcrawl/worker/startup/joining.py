@@ -78,8 +78,21 @@ def agree(store: Store, plan: Plan) -> Plan:
             f"{before['shingle_size']} words and a threshold of {before['threshold']}, and its "
             "index depends on them. Leave those settings out, or start a new job."
         )
+    _agree_on_logins(store, plan)
     agreement.share_identity(store, plan.manifest, measure)
     return _announce(store, plan) if plan.manifest.redis_url else plan
+
+
+def _agree_on_logins(store: Store, plan: Plan) -> None:
+    """Keep a worker that was told nothing of the crawl's logins from storing login pages."""
+    ours, manifest = plan.logins.hosts_with_forms, plan.manifest
+    lacking = min(set(agreement.LOGINS.read(store)).difference(ours), default=None)
+    if lacking and not (manifest.sources.crawl_file or plan.logins):
+        raise UserError(
+            f"The crawl {manifest.crawl_id!r} logs in at {lacking}, and workers share no password. "
+            "Give this one the crawl file too, with --config or -a config=..."
+        )
+    agreement.LOGINS.write(store, ours)
 
 
 def _announce(store: Store, plan: Plan) -> Plan:

@@ -130,7 +130,9 @@ def _apply(
     for name in file.spider_arguments.keys() - vars(spider).keys():
         setattr(spider, name, file.spider_arguments[name])
     hidden = sorted(file.from_environment.difference(sources.overruled))
-    sources = replace(sources, keys=sorted({*options, *given} - {"refresh"}), from_environment=hidden)
+    sources = replace(
+        sources, keys=sorted({*options, *given} - {"refresh"}), from_environment=hidden
+    )
     return {n: v for n, v in options.items() if n not in sources.overruled}, sources
 
 

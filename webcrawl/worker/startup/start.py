@@ -128,6 +128,8 @@ def _plan(
         resumed,
         size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
     )
+    if plan.logins.forms and not settings.getbool("COOKIES_ENABLED"):
+        raise UserError("A login through a form needs cookies. Leave COOKIES_ENABLED on.")
     if plan.renders:
         prepare_browser(settings, tuning)
         plan = replace(plan, capacity=min(plan.capacity, MOST_UNDER_WAY))

@@ -1,0 +1,1 @@
+"""Logging in through a form, and noticing that a session is lost."""

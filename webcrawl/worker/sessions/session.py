@@ -1,0 +1,158 @@
+"""One worker's session at one site: its cookies, and the decision whether it still lives."""
+
+import asyncio
+import itertools
+import logging
+from collections import Counter
+from enum import Enum, auto
+
+from webcrawl.core.errors import UserError
+from webcrawl.fetch.cookies import Cookie
+from webcrawl.fetch.logins import FormLogin
+from webcrawl.policy.sessions import GOOD, MOST_LOGINS, WALLS, Evidence, Probe, Sign
+from webcrawl.worker.sessions.form_login import log_in
+from webcrawl.worker.sessions.visitor import Visitor
+
+logger = logging.getLogger(__name__)
+
+_numbers = itertools.count(1)
+
+
+class Verdict(Enum):
+    ALIVE = auto()  # As far as can be told, the response is the page's own.
+    RENEWED = auto()  # There is a new session, so the page must be fetched again.
+    ENDS_SESSION = auto()  # There is a new session, which this page would end again.
+
+
+class Session:
+    """Each login has a number and a jar of its own, so a late response cannot spoil a newer one.
+
+    The methods that make requests raise UserError if the crawl cannot go on.
+    """
+
+    def __init__(
+        self,
+        site: str,
+        form: FormLogin | None,
+        cookies: list[Cookie],
+        earlier: list[Probe],
+        jars: dict[int, list[Cookie]],
+    ) -> None:
+        self.form = form
+        self.evidence = Evidence(earlier, has_check=bool(form and form.check))
+        self.number = next(_numbers)
+        self.needs_login = form is not None
+        self._site = site
+        self._given_cookies = cookies
+        self._jars = jars
+        self._lock = asyncio.Lock()
+        self._failure: UserError | None = None
+        self._is_confirmed = True
+        self.good_pages = 0  # These were fetched since the latest login.
+        self._has_lasted = False  # Some session has lasted for several pages.
+        self._losses: Counter[str] = Counter()  # These URLs came just before a loss.
+        jars[self.number] = list(cookies)
+
+    def note_good(self, url: str, sign: Sign) -> None:
+        self.evidence.note_good(url, sign)
+        self.good_pages += 1
+        self._has_lasted = self._has_lasted or self.good_pages > 1
+
+    async def open(self, visitor: Visitor) -> None:
+        """Log in, unless that has been done."""
+        async with self._lock:
+            if self.needs_login:
+                await self._log_in(visitor)
+
+    async def judge(
+        self, url: str, sign: Sign, number: int, visitor: Visitor, *, is_seed: bool
+    ) -> Verdict:
+        """Find out what a suspect response means. It was asked for under the login `number`."""
+        async with self._lock:
+            if self._failure:
+                raise self._failure
+            if number != self.number or self.needs_login:
+                return Verdict.RENEWED
+            if sign in WALLS and not self._is_confirmed:
+                raise self._fail(self._not_let_in(url, sign))
+            if proof := await self._proof_of_loss(url, sign, visitor):
+                return await self._renew(url, proof, visitor)
+            if is_seed and sign in WALLS and not self.good_pages and self._has_cookies:
+                raise self._fail(self._not_let_in(url, sign))
+            return Verdict.ALIVE
+
+    @property
+    def _has_cookies(self) -> bool:
+        return bool(self.form or self._given_cookies)
+
+    async def _proof_of_loss(self, url: str, suspect: Sign, visitor: Visitor) -> str | None:
+        probes = self.evidence.probes_for(url)
+        turned: list[Probe] = []
+        for probe in probes:
+            sign = (await visitor.ask(probe.url, self._jars[self.number])).sign
+            if self.evidence.proves_alive(sign):
+                break
+            if not probe.has_turned(sign):
+                continue
+            # One page can be deleted or moved while the session lives, so that takes two.
+            is_doubtful = sign in (Sign.MISSING, Sign.REDIRECT)
+            if turned or not is_doubtful or (len(probes) == 1 and sign is suspect):
+                what = "lacks the signs of a login" if sign is Sign.PLAIN else sign
+                return f"{probe.url} was fine before, and now {what}"
+            turned.append(probe)
+        for probe in turned:
+            self.evidence.forget(probe.url)
+        return None
+
+    async def _renew(self, url: str, proof: str, visitor: Visitor) -> Verdict:
+        lost = (
+            f"The login at {self._site} was lost: {proof}. The crawl is paused and nothing is lost."
+        )
+        if self.form is None:
+            raise self._fail(
+                f"{lost} Renew the cookies or the credentials, and resume. With [site.login] in "
+                f"a crawl file, the crawl logs in again by itself. It was noticed at {url}: if "
+                "that link logs out, give it to `webcrawl block` first."
+            )
+        if self.evidence.credit < 1:
+            raise self._fail(
+                f"{lost} Logging in again has not helped {MOST_LOGINS} times. The site may allow "
+                "a user one session at a time, or end those of a crawler that is too fast."
+            )
+        logger.info("The login at %s was lost: %s. Logging in again.", self._site, proof)
+        # A page that is fetched again comes straight after the login, so a second loss is its own.
+        is_to_blame = self._losses[url] and self._has_lasted and not self.good_pages
+        self._losses[url] += 1
+        self.needs_login = True
+        await self._log_in(visitor)
+        return Verdict.ENDS_SESSION if is_to_blame else Verdict.RENEWED
+
+    async def _log_in(self, visitor: Visitor) -> None:
+        assert self.form
+        if self._failure:
+            raise self._failure
+        jar = list(self._given_cookies)
+        try:
+            landing, self._is_confirmed = await log_in(self.form, self._site, visitor, jar)
+        except UserError as error:
+            raise self._fail(str(error)) from None
+        self.evidence.credit -= 1
+        if landing.sign in GOOD and landing.can_be_repeated:
+            self.evidence.note_landing(landing.url, landing.sign)
+        self.number, self.needs_login, self.good_pages = next(_numbers), False, 0
+        self._jars[self.number] = jar
+
+    def _not_let_in(self, url: str, sign: Sign) -> str:
+        if self.form:
+            return (
+                f"The login at {self.form.url} has not worked: {url} {sign}. Check the user and "
+                "the password, which was tried once. If they are right, give the login a `check`."
+            )
+        return (
+            f"The cookies for {self._site} are no login, or have expired: {url} {sign}. Renew "
+            "them, and resume."
+        )
+
+    def _fail(self, message: str) -> UserError:
+        self._failure = UserError(message)
+        return self._failure

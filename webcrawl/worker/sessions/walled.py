@@ -1,0 +1,36 @@
+"""Fetching again what a login wall has kept out, once the crawl has a login."""
+
+import secrets
+
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.origin import WALLS_KEY, LoginWalls
+from webcrawl.frontier.state import Table
+from webcrawl.policy.entry import Entry
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.urls.resolve import host_of
+from webcrawl.worker.plan import Plan
+
+_LOGGED_IN_AT = Table[list[str]]("logged in at")  # These were each worker's hosts with a login.
+
+
+def queue_walled(store: Store, plan: Plan, catalogue: Catalogue) -> int:
+    """Queue and count the pages that were turned away at hosts that have gained a login.
+
+    While a host has walls, every start with a login tries again, since that may be a new one.
+    """
+    worker, hosts = plan.manifest.worker, set(map(host_of, plan.manifest.seeds))
+    covered = set(filter(plan.logins.covers, hosts)) if plan.logins else set()
+    before = _LOGGED_IN_AT.read(store).get(worker)
+    gained = covered.difference(before) if before is not None else set()
+    gained |= {host for host in covered if LoginWalls.of(store.host_state(host)).urls}
+    salt = secrets.token_hex(4)
+    entries = [
+        Entry.of(row["url"], depth=row["depth"], parent=row["parent"], salt=salt)
+        for row in (catalogue.turned_away() if gained else ())
+        if host_of(row["url"]) in gained
+    ]
+    admitted = [entry for entry in entries if not plan.admission.refusal(entry)]
+    store.add([plan.ordering.queued(plan.admission.rooted(entry)) for entry in admitted])
+    store.set_host_state({host: {WALLS_KEY: ""} for host in gained})
+    _LOGGED_IN_AT.write(store, {worker: sorted(covered)})
+    return len(admitted)
