@@ -66,7 +66,7 @@ def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
     chance, index = random.Random(1), SqliteStore(index_path).index
     filed: dict[int, str] = {}
     for id_, text in enumerate(texts()):
-        classifier, original = DuplicateClassifier(index, SIMILARITY.threshold), page(id_, text)
+        classifier, original = DuplicateClassifier(index, SIMILARITY), page(id_, text)
         if match := classifier.classify([original])[0]:  # the manuals' own duplicates
             yield jaccard(grams(text), grams(filed[match.original.id])), True
         else:
@@ -75,7 +75,7 @@ def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
     for id_, text in filed.items():
         truth = grams(text)
         for copy in (edited(text, chance) for _ in range(COPIES)):
-            [match] = DuplicateClassifier(index, SIMILARITY.threshold).classify([page(-1, copy)])
+            [match] = DuplicateClassifier(index, SIMILARITY).classify([page(-1, copy)])
             if match and match.original.id != id_:
                 yield jaccard(grams(filed[match.original.id]), grams(copy)), True
             else:

@@ -1,7 +1,9 @@
 """Duplicates, the archive and the catalogue."""
 
 import gzip
+import re
 
+import pytest
 from warcio import ArchiveIterator
 
 from tests.support.site import Raw, Reply, article, links, prose
@@ -90,3 +92,33 @@ def test_the_archive(serve, crawl):
             assert next(ArchiveIterator(file)).rec_headers["WARC-Target-URI"] == url
     anchors = crawl.query("SELECT text FROM links WHERE key = ?", site.url("/0"))
     assert anchors == [("the first",), ("/0",)]
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["best first", "best last"])
+def test_the_original_is_the_canonical_url_or_else_the_plainest(serve, any_crawl, step):
+    story, note = prose("story", 400), prose("note", 400)
+    canonical = '<link rel="canonical" href="/wiki/The_Article">'
+    pages = {
+        "/wiki/The_Article": f"{canonical}<p>{story}",
+        "/note": f"<p>{note}",
+        "/a/b/note": f"<p>{note}",
+        "/note?id=7&from=list": f"<p>{note} seen at revision seven",
+        "/Alias": f"{canonical}<p>Redirected from Alias {story}",
+        "/Other": f"{canonical}<p>Redirected from Alias {story}",
+        "/hidden": f"<meta name=robots content=noindex><p>{prose('hidden')}",
+        "/part": f"{canonical}<p>{prose('a text of its own')}",
+    }
+    site = serve({"/": links(*list(pages)[::step]), **pages})
+
+    any_crawl(site, own=site.host)
+
+    rows = any_crawl.rows(site).items()
+    assert {t: (r["duplicate_of"], r["reason"]) for t, r in rows if r["duplicate_of"]} == {
+        "/a/b/note": (site.url("/note"), "exact_copy"),
+        "/note?id=7&from=list": (site.url("/note"), "near_duplicate"),
+        "/Alias": (site.url("/wiki/The_Article"), "near_duplicate"),
+        "/Other": (site.url("/wiki/The_Article"), "near_duplicate"),
+    }
+    sitemap = any_crawl.webcrawl("export", "--format", "sitemap").out
+    listed = re.findall(f"<loc>{site.url('')}(.*?)</loc>", sitemap)
+    assert sorted(listed) == ["/", "/note", "/wiki/The_Article"]

@@ -18,13 +18,12 @@ from webcrawl.policy.duplicates.sketch import minhash, permutations, sign
 
 @pytest.fixture
 def classifier(tmp_path):
-    return DuplicateClassifier(SqliteStore(tmp_path / "frontier").index, Similarity.threshold)
+    return DuplicateClassifier(SqliteStore(tmp_path / "frontier").index, Similarity())
 
 
 def page(id_, text, body=None):
-    return Original(
-        id_, f"url {id_}", sign(body or f"<p id={id_}>{text}".encode(), text, Similarity())
-    )
+    signature = sign(body or f"<p id={id_}>{text}".encode(), text, Similarity())
+    return Original(id_, f"http://a.test/{id_}", signature)
 
 
 def originals(classifier, *pages):

@@ -130,7 +130,9 @@ def test_sitemap_and_graph(job, tmp_path):
 
 
 def test_a_large_sitemap_is_an_index_with_parts(tmp_path):
-    pages = Selection(None, None, ({"url": f"http://h/{n}"} for n in range(50_001)), Filters())
+    plain = dict.fromkeys(("key", "canonical", "reason"))
+    rows = (plain | {"url": f"http://h/{n}"} for n in range(50_001))
+    pages = Selection(None, None, rows, Filters())
     assert write_sitemap(pages, path := tmp_path / "map.xml") == 50_001
     subprocess.run([installed("xmllint"), "--noout", *tmp_path.iterdir()], check=True)
     assert "<sitemap><loc>http://h/map-2.xml</loc>" in path.read_text()

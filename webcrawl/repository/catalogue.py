@@ -27,7 +27,7 @@ _OF_VISIT = ", ".join(
     if name not in _IN_URLS
 )
 _STATE = f"""
-    SELECT urls.*, {_OF_VISIT}, location, warc_file, warc_offset, warc_length
+    SELECT urls.*, {_OF_VISIT}, location, canonical, warc_file, warc_offset, warc_length
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 _STATE_AT = """

@@ -59,10 +59,17 @@ WHEN NEW.outcome != 'confirmed' AND NEW.role != 'check' BEGIN
 END;
 
 CREATE TEMP TRIGGER superseded AFTER INSERT ON visits WHEN NEW.supersedes IS NOT NULL BEGIN
-    UPDATE urls SET duplicate_of = NEW.url
-        WHERE duplicate_of = (SELECT url FROM urls WHERE key = NEW.supersedes) AND key != NEW.key;
-    UPDATE urls SET outcome = 'duplicate', reason = 'exact_copy', duplicate_of = NEW.url
-        WHERE key = NEW.supersedes AND outcome = 'stored';
+    UPDATE urls SET outcome = 'duplicate', duplicate_of = NEW.url, reason = (
+        -- These two values of a signature are the checksums of the body and of the text.
+        SELECT iif(
+            json_extract(signature, '$[4]') = json_extract(NEW.signature, '$[4]')
+                OR json_extract(signature, '$[5]') = json_extract(NEW.signature, '$[5]'),
+            'exact_copy', 'near_duplicate'
+        ) FROM visits WHERE id = urls.visit
+    ) WHERE key != NEW.key AND (
+        (key = NEW.supersedes AND outcome = 'stored')
+        OR duplicate_of = (SELECT url FROM urls WHERE key = NEW.supersedes)
+    );
 END;
 
 CREATE TEMP TRIGGER listed AFTER INSERT ON visits WHEN NEW.listings IS NOT NULL BEGIN

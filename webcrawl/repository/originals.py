@@ -24,7 +24,7 @@ def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
 
     The index must be empty. Each query is sorted, and so read whole before any change.
     """
-    classifier = DuplicateClassifier(index, measure.threshold)
+    classifier = DuplicateClassifier(index, measure)
 
     def run(records: Iterable[str]) -> None:
         for batch in batches(records):
@@ -74,8 +74,8 @@ def record_verdicts(db: Database, verdicts: Iterable[Verdict]) -> None:
             sql = "UPDATE urls SET outcome = ?, reason = ?, duplicate_of = ? WHERE key = ?"
             db.execute(sql, Outcome.DUPLICATE, reason, original.url, canonical_key(copy.url))
         if match and match.displaced:
-            sql = "UPDATE urls SET duplicate_of = ? WHERE duplicate_of = ?"
-            db.execute(sql, page.url, match.original.url)
+            sql = "UPDATE urls SET duplicate_of = ?, reason = iif(?, reason, 'near_duplicate')"
+            db.execute(f"{sql} WHERE duplicate_of = ?", page.url, match.exact, match.original.url)
 
 
 def _still_matches(db: Database, copy: str, original: str, measure: Similarity) -> bool | None:

@@ -144,8 +144,9 @@ class Committer:
             await self.executor.call(self.classifier.file, originals)
         # A page of this group may have been classified just before its original was withdrawn.
         copies = [v.entry.key for v in visits if v.duplicate_of and self._run.started]
-        if revised or copies:
-            urls = [entry.url for entry in revised]
+        # The copies of a displaced original may be too unlike the one that has taken its place.
+        urls = [*(entry.url for entry in revised), *(v.entry.url for v in visits if v.supersedes)]
+        if urls or copies:
             orphans = await self._disk_executor.call(
                 self.recorder.orphans, urls, copies, self._similarity
             )

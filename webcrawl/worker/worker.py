@@ -19,6 +19,7 @@ from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.index import DuplicateClassifier
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
@@ -74,7 +75,7 @@ class Worker:
         self._executor = StoreExecutor("store")
         self._tasks: dict[object, asyncio.Task[None]] = {}  # Each runs one of the parts.
 
-        classifier = DuplicateClassifier(store.index, plan.tuning.duplicate_threshold)
+        classifier = DuplicateClassifier(store.index, Similarity.of(plan.tuning))
         self._pages_before = self.catalogue.pages_fetched()
         shared = cast("RedisStore", store) if plan.manifest.redis_url else None
         self._fleet = Fleet(shared, job, plan, self._progress) if shared else None

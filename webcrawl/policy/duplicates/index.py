@@ -11,8 +11,7 @@ from typing import NamedTuple, Protocol, Self
 
 from webcrawl.policy.duplicates.signature import Signature, Similarity
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.resolve import host_of, target_of
-from webcrawl.urls.scope import site_of
+from webcrawl.urls.plainness import clutter
 
 # A band that many originals share comes from boilerplate, and says little about any of them.
 BUCKET_SIZE = 8
@@ -41,15 +40,21 @@ class Original(NamedTuple):
         return self._replace(signature=self.signature._replace(bands=bands))
 
     def displaces(self, other: "Original") -> bool:
-        """Return whether this is the site's preferred form of the same page as `other`.
+        """Return whether this is a better original than `other`, which has the same content.
 
-        The content must be the same, so that the other's duplicates match this one as well.
+        A canonical URL is best, then the form that the site prefers, and then the plainest. Exact
+        copies that are equal in all that go by their URLs, so the order of fetching plays no part.
         """
-        if self.rank <= other.rank or not self.signature.same_as(other.signature):
-            return False
         key, other_key = canonical_key(self.url), canonical_key(other.url)
-        same_site = site_of(host_of(key)) == site_of(host_of(other_key))
-        return other.canonical == key or (same_site and target_of(key) == target_of(other_key))
+        if (other.canonical == key) != (self.canonical == other_key):
+            return other.canonical == key
+        ours, theirs = self._standing(key), other._standing(other_key)
+        if ours == theirs and self.signature.same_as(other.signature):
+            return (len(key), key) < (len(other_key), other_key)
+        return ours < theirs
+
+    def _standing(self, key: str) -> tuple[int, ...]:
+        return -self.rank, self.canonical != key, *clutter(key)
 
 
 class Index(Protocol):
@@ -106,10 +111,12 @@ class DuplicateClassifier:
     A page may be filed only once it is stored, but must count as an original at once.
     """
 
-    def __init__(self, index: Index, threshold: float) -> None:
+    def __init__(self, index: Index, measure: Similarity) -> None:
         self._index = index
-        self._threshold = threshold
+        self._measure = measure
         self._unfiled: dict[int, list[Original]] = {}
+        # This holds each displaced original until its successor, whose id is the key, is filed.
+        self._displaced: dict[int, Original] = {}
 
     def classify(self, pages: Sequence[Original]) -> list[Match | None]:
         """Return each page's match. A page can be the original of a later one in the list."""
@@ -117,18 +124,26 @@ class DuplicateClassifier:
         return [self._classify(page, filed) for page in pages]
 
     def _classify(self, page: Original, filed: dict[int, list[Original]]) -> Match | None:
-        tokens = page.signature.tokens
+        tokens, gone = page.signature.tokens, {old.id for old in self._displaced.values()}
         buckets = (index[t] for index in (filed, self._unfiled) for t in tokens if t in index)
-        candidates = [candidate for bucket in buckets for candidate in bucket[:BUCKET_SIZE]]
-        match = best_match(page, candidates, self._threshold)
+        candidates = (candidate for bucket in buckets for candidate in bucket[-BUCKET_SIZE:])
+        standing = [candidate for candidate in candidates if candidate.id not in gone]
+        match = best_match(page, standing, self._measure.threshold)
         if match is None or match.displaced:
             for token in tokens:
                 self._unfiled.setdefault(token, []).append(page)
+        if match and match.displaced:
+            self._displaced[page.id] = match.original
         return match
 
     def file(self, stored: Sequence[Original]) -> None:
-        self._index.file(stored)
+        """File pages that are now stored, in the place of the originals that they displace."""
+        gone = {old.id: old for page in stored if (old := self._displaced.get(page.id))}
+        if gone:  # This comes first, since it makes room in their buckets.
+            self._index.withdraw([old.with_bands(self._measure) for old in gone.values()])
+        self._index.file([page for page in stored if page.id not in gone])
         for page in stored:
+            self._displaced.pop(page.id, None)
             for token in page.signature.tokens:
                 if others := [o for o in self._unfiled.pop(token, ()) if o.id != page.id]:
                     self._unfiled[token] = others

@@ -21,7 +21,12 @@ class Mirror(NamedTuple):
 
 
 def url_rank(
-    key: str, *, canonical: str | None, preferred_host: str | None, is_seeded: bool
+    key: str,
+    *,
+    canonical: str | None,
+    preferred_host: str | None,
+    is_seeded: bool,
+    says_noindex: bool = False,
 ) -> int:
     """Return how much a site prefers this form of a URL. Earlier signs outrank later ones."""
     host = host_of(key)
@@ -32,7 +37,8 @@ def url_rank(
         is_seeded,
         key.startswith("https:"),
     )
-    return sum(sign << place for place, sign in enumerate(reversed(signs)))
+    rank = sum(sign << place for place, sign in enumerate(reversed(signs)))
+    return rank - (says_noindex << len(signs))
 
 
 class _Sample(NamedTuple):

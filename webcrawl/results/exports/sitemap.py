@@ -7,7 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.outcomes import Reason
 from webcrawl.documents.sitemaps import MAX_SIZE, MAX_URLS
+from webcrawl.repository.catalogue import Row
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
 from webcrawl.urls.resolve import origin_of
@@ -19,7 +21,7 @@ _FRAME = 200  # This many bytes are left for the XML around the entries.
 
 def write_sitemap(selection: Selection, path: Path | None) -> int:
     """Write a sitemap, or an index whose parts are to be published at the first page's origin."""
-    rows = selection.rows_with(lambda row: len(_written(row["url"])) <= _LONGEST_URL)
+    rows = selection.rows_with(_belongs)
     urls = (row["url"] for row in rows)
     home = list(islice(urls, 1))
     parts = _parts(f"<url><loc>{_written(url)}</loc></url>\n" for url in chain(home, urls))
@@ -35,6 +37,13 @@ def write_sitemap(selection: Selection, path: Path | None) -> int:
         index.append(f"<sitemap><loc>{_written(url)}</loc></sitemap>\n")
     _write(path, "sitemapindex", index)
     return count
+
+
+def _belongs(row: Row) -> bool:
+    """Return whether a search engine may index a page at this URL. An own host's are all stored."""
+    is_canonical = row["canonical"] in (None, row["key"])
+    is_indexable = row["reason"] not in (Reason.NOINDEX, Reason.ROBOTS_TXT)
+    return is_canonical and is_indexable and len(_written(row["url"])) <= _LONGEST_URL
 
 
 def _written(url: str) -> str:

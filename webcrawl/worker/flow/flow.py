@@ -160,7 +160,7 @@ class Flow:
         is_new_page = not (entry.own_history or entry.role is Role.ASSET)
         if is_new_page and isinstance(page, Parsed) and (content := reading.content_fingerprint):
             parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
-            original = record.visit.duplicate_of if record.visit else None
+            original = record.visit and (record.visit.duplicate_of or record.visit.supersedes)
             original = original and canonical_key(original)
             finding = Finding(Address.of(entry.key), parent, content, original, page.rank)
             self.trap_learning.learn(finding, page.origin)

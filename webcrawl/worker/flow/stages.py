@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from webcrawl.core.outcomes import Outcome, Reason, Role
-from webcrawl.documents.directives import Directives
+from webcrawl.documents.directives import Directives, from_headers
 from webcrawl.documents.logins import is_login_url
 from webcrawl.documents.model import Document
 from webcrawl.fetch.messages import Exchange
@@ -150,6 +150,12 @@ class Parsed(Fetched):
         return not is_login_url(self.entry.url)  # A login page is no wall at its own URL.
 
     @property
+    def says_noindex(self) -> bool:
+        """Whether it says so, be that obeyed or not."""
+        in_headers = from_headers(self.exchange.head.all("x-robots-tag"))
+        return Directives.NOINDEX in self.reading.document.directives | in_headers
+
+    @property
     def rank(self) -> int:
         """How much the site prefers this URL to other URLs for the same page."""
         return url_rank(
@@ -157,6 +163,7 @@ class Parsed(Fetched):
             canonical=self.reading.document.canonical,
             preferred_host=self.origin.preferred_host,
             is_seeded=self.is_seeded,
+            says_noindex=self.says_noindex,
         )
 
     def visit(self) -> Visit:
