@@ -76,6 +76,7 @@ class Reason(StrEnum):
     ALIAS = "alias", "it differs from another URL only in a parameter that changes nothing"
     TRAP = "trap", "URLs of its pattern keep giving nothing new"
     MIRROR = "mirror", "it is on a mirror, and the same page was fetched from the site itself"
+    VIEW = "view", "it is a history, a sort order or another view, and those give nothing new"
     BARREN_HOST = "barren_host", "its host keeps giving nothing on the topic"
     ROBOTS_TXT = "robots_txt", "robots.txt forbids it"
     MEDIA_TYPE = "media_type", "its media type is not among the types asked for"
@@ -136,5 +137,5 @@ PAGE_OUTCOMES = (
 # These refusals are decided when a URL's turn comes, and not when it is found.
 AT_ITS_TURN = (
     *(Reason.PRIVATE_ADDRESS, Reason.ROBOTS_TXT, Reason.MEDIA_TYPE, Reason.IGNORED),
-    *(Reason.BLOCKED, Reason.BARREN_HOST, Reason.NOT_STORED, *LEARNT_TRAP_RULES),
+    *(Reason.BLOCKED, Reason.BARREN_HOST, Reason.NOT_STORED, Reason.VIEW, *LEARNT_TRAP_RULES),
 )

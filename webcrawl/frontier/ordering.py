@@ -12,6 +12,7 @@ from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
+from webcrawl.policy.views.looks import views_in
 
 LAST = 2**50  # This is the priority of the lowest score.
 SEED_SCORE = 1.0
@@ -19,13 +20,19 @@ SEED_SCORE = 1.0
 _ROBOTS = -BACKGROUND
 _REDIRECT = -(2**52)
 _SEED = -(2**51)
+_VIEW = 2**51
 _DEMOTION = 2**52
 _BOOST_STEP = 2**20
 
 
 class Ordering:
     def __init__(
-        self, order: Order | None = None, *, demotes: bool = False, few_seeds: bool = False
+        self,
+        order: Order | None = None,
+        *,
+        demotes: bool = False,
+        few_seeds: bool = False,
+        views_last: bool = False,
     ) -> None:
         """Set up an order. With `few_seeds`, their links are movable, for a sitemap to rank."""
         self.order = order or BreadthFirst()
@@ -36,6 +43,7 @@ class Ordering:
         self.links_overtake = self.order.links_overtake or demotes
         self._starts_lead = self.order.moves or bool(self.host_weight)
         self._few_seeds = few_seeds
+        self._views_last = views_last
 
     def queued(self, entry: Entry) -> Queued:
         band = self._band(entry)
@@ -74,6 +82,10 @@ class Ordering:
             return BACKGROUND
         if entry.example or (self._starts_lead and is_start(entry)):
             return _SEED + entry.depth + _boosted(entry) - bool(entry.example)
+        is_linked = entry.depth and entry.role is Role.PAGE and not entry.listings
+        if self._views_last and is_linked and (views := views_in(entry.key)):
+            # The less sure ones go first, since they may be pages.
+            return _VIEW + entry.depth - views[0].certainty.value * _BOOST_STEP
         return None
 
     def leased(self, entry: Entry, priority: float | None) -> Entry:

@@ -41,6 +41,9 @@ class Options:
     )
     assets: bool = _option(False, values.flag, "Also fetch pages' images, styles and scripts.")
     check_links: bool = _option(False, values.flag, "Ask once for each link out of the scope.")
+    views: bool = _option(
+        False, values.flag, "Also fetch histories, diffs and other views of pages."
+    )
     render: str = _option(
         "never", values.one_of(("never", "auto", "always")), "Run scripts: never, auto or always."
     )

@@ -12,7 +12,9 @@ from webcrawl.policy.duplicates.index import Original
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.revisits.history import History
 
-WANTS_LOGIN = "the site asks for a login here"  # This is a visit's detail, by which it is found.
+# These are details by which visits are found, so their wording is part of the format.
+WANTS_LOGIN = "the site asks for a login here"
+SOFT_404 = "the page says that it does not exist"
 
 
 @dataclass(frozen=True, slots=True)

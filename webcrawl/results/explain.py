@@ -125,7 +125,9 @@ def _next_revisit(last: Row, store: Store | None) -> tuple[History | None, float
 
 def _remedy(found: Explanation, commands: Commands) -> Iterator[tuple[str, object]]:
     state, settings = found.state or {}, commands.manifest.settings
-    if state.get("reason") in (*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES):
+    if state.get("reason") == Reason.VIEW:
+        yield "for all views", commands.resume(views="on")
+    if state.get("reason") in (*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES, Reason.VIEW):
         pattern = re.sub(r"\d+", r"\\d+", re.escape(Address.of(found.key).path))
         setting = _widened(settings, "WEBCRAWL_NOT_TRAPS", pattern)
     elif state.get("reason") == Reason.ACTION:  # Its pattern matches this URL and no other.

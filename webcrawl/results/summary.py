@@ -152,6 +152,8 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "go deeper", commands.resume(max_depth="none")
     if not status.refusals.keys().isdisjoint([*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES]):
         yield "overrule trap rules", f"{commands.resume()} -s WEBCRAWL_NOT_TRAPS=REGEX"
+    if Reason.VIEW in status.refusals and not status.running:
+        yield "add histories and such", commands.resume(views="on")
     if Reason.OFF_TOPIC in status.refusals and not status.running:
         depth = status.manifest.in_force.get("WEBCRAWL_TUNNEL_DEPTH", Tuning().tunnel_depth)
         yield "tunnel further", f"{commands.resume()} -s WEBCRAWL_TUNNEL_DEPTH={depth + 2}"

@@ -1,12 +1,14 @@
 """The questions that middlewares put to the store and the catalogue, away from the reactor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from webcrawl.core.outcomes import Outcome
-from webcrawl.frontier.contract import State, Store
+from webcrawl.frontier.contract import Done, State, Store
 from webcrawl.frontier.host import Host
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.resolve import host_of
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.executor import StoreExecutor
 
@@ -30,6 +32,17 @@ class Lookups:
         host = Host(name, self.dispatcher.set_host_state)
         host.refresh(state)
         return host
+
+    async def known(self, keys: Sequence[str]) -> set[str]:
+        """Return those of the keys that the frontier has queued or parked at some time."""
+        entries = {key: Done(fingerprint(key), host_of(key)) for key in keys}
+        if not entries:
+            return set()
+        unknown = await self.executor.call(self.store.unknown, list(entries.values()))
+        return {key for key, entry in entries.items() if entry.id not in unknown}
+
+    async def is_in_sitemap(self, key: str) -> bool:
+        return bool(await self.executor.call(self.catalogue.listings, key))
 
     async def outcome_of(self, key: str) -> str | None:
         """Return what became of a URL, by this worker's catalogue and all workers' originals."""

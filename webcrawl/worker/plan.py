@@ -62,6 +62,7 @@ class Plan:
             order_named(self.order_name, self.tuning),
             demotes=self.tuning.demote_spam,
             few_seeds=len(self.manifest.seeds) <= _FEW_SEEDS,
+            views_last=not self.manifest.own_spider,
         )
 
     @cached_property

@@ -92,6 +92,9 @@ def _readmit(store: Store, plan: Plan, candidates: Iterable[Parked]) -> int:
             for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
             if reason != Reason.FILTERED  # Only the middleware could tell that it is wanted now.
             if reason not in LEARNT_TRAP_RULES or admission.is_no_trap(entry.url)
+            if reason != Reason.VIEW
+            or plan.hosts[entry.host].views
+            or admission.is_no_trap(entry.url)
             if admission.refusal(entry) is None
         ]
         store.readmit(entries)
@@ -121,6 +124,7 @@ def _digests(plan: Plan) -> dict[str, str]:
     rests_on: dict[str, object] = {
         Reason.ROBOTS_TXT: sorted(options.own),
         Reason.MEDIA_TYPE: [*sorted(options.types), *_by_host(plan, "types")],
+        Reason.VIEW: [options.views, _by_host(plan, "views"), tuning.not_traps],
         Reason.BLOCKED: None,
         Reason.NOT_STORED: plan.stores_pages,
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],

@@ -46,6 +46,7 @@ from webcrawl.worker.sessions.walled import queue_walled
 from webcrawl.worker.subresources import Subresources
 from webcrawl.worker.trap_learning import TrapLearning
 from webcrawl.worker.verdicts import Verdicts
+from webcrawl.worker.views import Views
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis.store import RedisStore
@@ -103,6 +104,7 @@ class Worker:
         self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
         self.parser = Parser(plan, lambda: self.focus.examples.topic if self.focus else None)
         self.trap_learning = TrapLearning(dispatcher.host)
+        self.views = Views()
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()
         self.session_jars: dict[int, list[Cookie]] = {}  # These go by the number of the login.

@@ -23,6 +23,7 @@ _LONGEST_ERROR_PAGE = 1500
 _LONGEST_MASKED_TEXT = 50_000
 _MOST_MASKED_LINKS = 2000
 _LONGEST_LINK = 2000
+_MOST_LINES = 200
 
 _IMAGE = re.compile(rb"""<img\s[^<>]{0,300}?src\s*=\s*["']?([^"'\s>]{1,300})""", re.IGNORECASE)
 _CACHE_BUSTER = re.compile(r"(?<=\.gif|\.png|\.jpg|\.svg)\?.*|(?<==)(\d\.\d+|\d{9,}|\w{16,})")
@@ -46,6 +47,7 @@ class ContentFingerprint(NamedTuple):
     is_short: bool
     not_found: int | None  # a digest of the wording, if the page is worded like a soft 404
     lists_nothing: bool
+    paragraphs: tuple[int, ...]  # a digest of each long line of the text
     # These hold digests of the masked parts of a page that looks generated from its URL.
     clauses: dict[int, int] | None = None  # each clause's length in words
     references: dict[int, str] | None = None  # each link's shape, or "" for an image
@@ -69,6 +71,7 @@ def fingerprint_content(key: str, document: Document, content: bytes) -> Content
         len(text) < _SHORT_TEXT,
         _wording(key, f"{document.title}\n{text}") if _NOT_FOUND.search(opening) else None,
         _NOTHING_LISTED.search(opening) is not None,
+        tuple(_digest(line) for line in text.split("\n", _MOST_LINES) if len(line) > _SHORT_TEXT),
     )
     if len(text) > _LONGEST_MASKED_TEXT or len(links) > _MOST_MASKED_LINKS:
         return fingerprint

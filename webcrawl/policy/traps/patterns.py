@@ -19,7 +19,7 @@ DEMOTE_AT = 15
 STOP_AT = 40
 STOP_FOLDER_AT = 80  # The limit is higher because a folder's pages have less in common.
 
-_KEY = "pattern "
+STATE_KEY = "pattern "
 _NEW_SHARE = 0.1  # New words below this share of a page are taken for a counter or a clock.
 _PRODUCTIVE_PER_EXTRA_TRY = 10  # This applies to a recursive pattern. Any other has an end.
 # After this many pages of a shape with nothing new, a link to one more is not new either.
@@ -68,7 +68,7 @@ def patterns_of(page: Address, parent: Address | None) -> Mapping[str, int]:
 
 
 def verdict_on(page: Address, parent: Address | None, state: HostState) -> Verdict | None:
-    if not state.names(_KEY):
+    if not state.names(STATE_KEY):
         return None
     verdicts = [
         Verdict(streak.length >= streak.stops_at, _evidence(pattern, streak))
@@ -83,8 +83,8 @@ def verdict_on(page: Address, parent: Address | None, state: HostState) -> Verdi
 def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
     """Yield the evidence against each pattern that a host's state demotes or stops."""
     for name, stored in state.items():
-        if name.startswith(_KEY) and (streak := Streak(*stored)).length >= DEMOTE_AT:
-            yield _evidence(name.removeprefix(_KEY), streak)
+        if name.startswith(STATE_KEY) and (streak := Streak(*stored)).length >= DEMOTE_AT:
+            yield _evidence(name.removeprefix(STATE_KEY), streak)
 
 
 def _evidence(pattern: str, streak: Streak) -> str:
@@ -106,7 +106,7 @@ class Patterns:
             for pattern in own:
                 self._productive[pattern] = self._productive.get(pattern, 0) + 1
             for pattern in [*own, *(patterns_of(parent, None) if parent else ())]:
-                state.write(_KEY + pattern, None)
+                state.write(STATE_KEY + pattern, None)
             return
         is_sure = lack in (Lack.NOT_FOUND, Lack.REPEAT)
         is_recursive = parent is not None and _descends(page, parent, state)
@@ -171,12 +171,12 @@ def _descends(page: Address, parent: Address, state: HostState) -> bool:
 
 
 def _streak(state: HostState, pattern: str) -> Streak | None:
-    stored = state.read(_KEY + pattern)
+    stored = state.read(STATE_KEY + pattern)
     return Streak(*stored) if stored else None
 
 
 def _lengthen(state: HostState, pattern: str, stops_at: int, example: str) -> None:
     streak = _streak(state, pattern)
-    if streak is None and len(names := state.names(_KEY)) >= MAX_RULES:
+    if streak is None and len(names := state.names(STATE_KEY)) >= MAX_RULES:
         state.write(min(names, key=lambda name: state.read(name)[0]), None)
-    state.write(_KEY + pattern, Streak(streak.length + 1 if streak else 1, stops_at, example))
+    state.write(STATE_KEY + pattern, Streak(streak.length + 1 if streak else 1, stops_at, example))

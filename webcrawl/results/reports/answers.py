@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.visit import SOFT_404
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 
 # A URL's state ignores a revisit that failed, and this query does not.
 _LAST = """
     SELECT * FROM (
-        SELECT key, url, role, outcome, status, reason, location, depth, max(fetched_at) FROM visits
-        WHERE role IN ('page', 'asset', 'check') GROUP BY key
-    ) WHERE outcome IN ('redirect', 'http_error', 'failed')
+        SELECT key, url, role, outcome, status, reason, detail, location, depth, max(fetched_at)
+        FROM visits WHERE role IN ('page', 'asset', 'check') GROUP BY key
+    ) WHERE outcome IN ('redirect', 'http_error', 'failed') OR detail = ?
         OR (role, outcome) = ('check', 'refused')
 """
 _NEVER_REACHED = "SELECT *, NULL AS status FROM urls WHERE visit IS NULL AND outcome = 'failed'"
@@ -38,7 +39,7 @@ class Answers:
         self.redirects: dict[str, Row] = {}
         self.errors: dict[str, Row] = {row["key"]: row for row in catalogue.select(_NEVER_REACHED)}
         self.unverified = 0  # The servers of this many outside links refused a crawler.
-        for row in catalogue.select(_LAST):
+        for row in catalogue.select(_LAST, SOFT_404):
             if row["reason"] == Reason.REDIRECT_LOOP:
                 [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])
             if row["location"]:
@@ -68,6 +69,8 @@ class Answers:
         error = self.errors.get(route.end)
         if error and error["outcome"] == Outcome.HTTP_ERROR:
             return error["outcome"], error["status"]
+        if error and error["detail"] == SOFT_404:
+            return "soft_404", error["status"]
         return (error["reason"], error["status"]) if error else None
 
     def broken(self) -> Iterator[Row]:

@@ -34,6 +34,7 @@ _NOT_ASKED_FOR = {
     "The address guard": ((Reason.PRIVATE_ADDRESS,), "WEBCRAWL_ALLOW_NETWORKS"),
     "Trap rules": ((Reason.TRAP, *FIXED_TRAP_RULES), "WEBCRAWL_NOT_TRAPS"),
     "The rules for links that act": ((Reason.ACTION,), "WEBCRAWL_NOT_ACTIONS"),
+    "The rules for views": ((Reason.VIEW,), "--views"),
     "noindex": ((Reason.NOINDEX,), "--own"),
 }
 _OPTIONAL_CHECKS = {"check_links": "Outside links", "assets": "Images, styles and scripts"}

@@ -12,6 +12,7 @@ from webcrawl.frontier.origin import Origin
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.evidence import Finding
 from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.views.looks import views_in
 from webcrawl.repository.visit import Visit, Yield
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import origin_of
@@ -28,6 +29,7 @@ from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Answer, Subresources
 from webcrawl.worker.trap_learning import TrapLearning
+from webcrawl.worker.views import Views
 
 
 @dataclass(eq=False)
@@ -43,6 +45,7 @@ class Flow:
     refresher: Refresher
     prioritizer: Prioritizer
     trap_learning: TrapLearning
+    views: Views
     subresources: Subresources
     has_failed: Callable[[], bool]
     _items: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by token
@@ -85,6 +88,7 @@ class Flow:
         if not self.has_failed():
             record = context.record or context.decide(self._by_default(page))
             self._learn(page, record)
+        self.views.end(page, record)
         if record is None or self.has_failed():  # What it yielded may not have been taken.
             record = self._carry_out(page, PutBack())
         if items := self._items.pop(page.lease.token, None):
@@ -104,6 +108,10 @@ class Flow:
         if isinstance(page, Parsed):
             if not page.is_wanted:
                 return Refuse(Reason.MEDIA_TYPE, page.reading.document.media_type)
+            if page.view and page.is_sure_view:
+                return Refuse(
+                    Reason.VIEW, f"it looks like {page.view.name}, and was read for links"
+                )
             if page.is_indexable and not self.plan.stores_pages:
                 return Refuse(Reason.NOT_STORED)
         elif isinstance(page, Fetched) and page.is_success:  # Its directives are unknown.
@@ -155,27 +163,28 @@ class Flow:
             prioritizer.pass_on(source, scored or prioritizer.score_links(source))
         reading = page.reading if isinstance(page, Parsed) else NOTHING_READ
         prioritizer.learn(entry, page.origin.host, reading, record.visit, pages)
-        if isinstance(page, Fetched) and entry.role is Role.PAGE and _note_login_wall(page):
-            return  # A wall teaches the trap rules nothing about the page behind it.
-        is_new_page = not (entry.own_history or entry.role is Role.ASSET)
+        if isinstance(page, Fetched) and entry.role is Role.PAGE:
+            _note_login_wall(page)
+        # A view must not count against the patterns that it shares with ordinary pages.
+        is_view = page.view and not page.view.is_query
+        is_new_page = not (entry.own_history or entry.role is Role.ASSET or is_view)
         if is_new_page and isinstance(page, Parsed) and (content := reading.content_fingerprint):
             parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
-            original = record.visit and (record.visit.duplicate_of or record.visit.supersedes)
+            visit = record.visit
+            original = (visit.duplicate_of or visit.supersedes) if visit else None
             original = original and canonical_key(original)
             finding = Finding(Address.of(entry.key), parent, content, original, page.rank)
             self.trap_learning.learn(finding, page.origin)
 
 
-def _note_login_wall(page: Fetched) -> bool:
-    """Count a login wall for the crawl's warnings, and return whether the page is one."""
+def _note_login_wall(page: Fetched) -> None:
+    """Count a login wall for the crawl's warnings. One before a mere view costs no page."""
     entry, history = page.entry, page.entry.own_history
     if not page.is_login_wall:
         if history and entry.is_seed and page.is_success and not history.is_live:
             page.origin.forget_login_walls()  # The site has opened.
-        return False
-    if not history or history.is_live:
+    elif (not history or history.is_live) and (entry.is_seed or not views_in(entry.key)):
         page.origin.note_login_wall(entry.url, is_seed=entry.is_seed)
-    return True
 
 
 def _answer(page: Leased, record: Record) -> Answer:

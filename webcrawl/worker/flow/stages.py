@@ -21,8 +21,9 @@ from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.sessions import WALLS, sign_in_head
 from webcrawl.policy.traps.mirrors import url_rank
+from webcrawl.policy.views.looks import Certainty, View
 from webcrawl.repository.page import metadata_of
-from webcrawl.repository.visit import WANTS_LOGIN, Visit
+from webcrawl.repository.visit import SOFT_404, WANTS_LOGIN, Visit
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
@@ -49,6 +50,8 @@ class Leased:
     probe: str | None  # If set, this URL that has worked is fetched instead, to test the origin.
     waived_rule: Reason | None = None  # It was not obeyed, because the host is the user's.
     session: int = 0  # If set, this is the number of the login whose cookies it is asked with.
+    view: View | None = None  # It is taken for this view of a known page, and is being tried.
+    spot_check: str | None = None  # It is fetched to test the rule against this template.
 
     @property
     def size(self) -> int:
@@ -89,6 +92,10 @@ class Fetched(Leased):
         """Whether the site asks for a login in the place of the page."""
         return sign_in_head(self.entry.url, self.exchange.head) in WALLS
 
+    @property
+    def _detail(self) -> str | None:
+        return WANTS_LOGIN if self.is_login_wall else None
+
     def parsed(self, reading: Reading) -> "Parsed":
         return Parsed(**vars(self), reading=reading)
 
@@ -104,7 +111,7 @@ class Fetched(Leased):
             exchange.started_at,
             Outcome.STORED if self.is_success else Outcome.HTTP_ERROR,
             None if is_check else remark,
-            detail=WANTS_LOGIN if self.is_login_wall else None,
+            detail=self._detail,
             status=exchange.head.status,
             content_type=document.media_type or exchange.head.media_type,
             canonical=document.canonical,
@@ -130,6 +137,7 @@ class Parsed(Fetched):
     restrictions: Directives = Directives.ALL  # These are the robots directives that are obeyed.
     scored: ScoredLinks | None = None  # Links are scored only if the crawl's order needs it.
     verdict: Verdict | None = None  # This is what the duplicate index said about the page.
+    new_pages: int = 0  # A page that may be a view links to this many that were not known.
 
     @property
     def is_wanted(self) -> bool:
@@ -141,13 +149,26 @@ class Parsed(Fetched):
     def is_indexable(self) -> bool:
         """Whether it is a page whose content may be kept, and so becomes an item."""
         is_page = self.entry.role is Role.PAGE and self.is_success
-        return is_page and self.is_wanted and Directives.NOINDEX not in self.restrictions
+        is_wanted = self.is_wanted and not self.is_sure_view
+        return is_page and is_wanted and Directives.NOINDEX not in self.restrictions
+
+    @property
+    def is_sure_view(self) -> bool:
+        """Whether it is a view that was fetched only for its links."""
+        is_page = self.entry.role is Role.PAGE and self.is_success
+        return is_page and self.view is not None and self.view.certainty is not Certainty.LIKELY
 
     @property
     def is_login_wall(self) -> bool:
         if not self.reading.document.is_login_wall:
             return super().is_login_wall
         return not is_login_url(self.entry.url)  # A login page is no wall at its own URL.
+
+    @property
+    def _detail(self) -> str | None:
+        content = self.reading.content_fingerprint
+        is_missing = content and content.not_found is not None and self.says_noindex
+        return super()._detail or (SOFT_404 if is_missing else None)
 
     @property
     def says_noindex(self) -> bool:

@@ -2,14 +2,20 @@
 
 import secrets
 
+from webcrawl.core.containers import batches
+from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.origin import WALLS_KEY, LoginWalls
 from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps import patterns
+from webcrawl.policy.views import tally
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
+_LEARNT = (WALLS_KEY, patterns.STATE_KEY, tally.STATE_KEY)
+_BY_LEARNT_RULES = (Reason.TRAP, Reason.VIEW)
 _LOGGED_IN_AT = Table[list[str]]("logged in at")  # These were each worker's hosts with a login.
 
 
@@ -31,6 +37,17 @@ def queue_walled(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     ]
     admitted = [entry for entry in entries if not plan.admission.refusal(entry)]
     store.add([plan.ordering.queued(plan.admission.rooted(entry)) for entry in admitted])
-    store.set_host_state({host: {WALLS_KEY: ""} for host in gained})
+    if gained:
+        _forget_what_walls_taught(store, plan, gained)
     _LOGGED_IN_AT.write(store, {worker: sorted(covered)})
     return len(admitted)
+
+
+def _forget_what_walls_taught(store: Store, plan: Plan, hosts: set[str]) -> None:
+    """Drop the rules that were learnt without a login, and queue what they have refused."""
+    for host in hosts:
+        learnt = (name for name in store.host_state(host) if name.startswith(_LEARNT))
+        store.set_host_state({host: dict.fromkeys(learnt, "")})
+    refused = (p for p in store.parked() if p.host in hosts and p.reason in _BY_LEARNT_RULES)
+    for batch in batches(refused):
+        store.readmit([plan.ordering.queued(Entry.decode(one.payload)) for one in batch])

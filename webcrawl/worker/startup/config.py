@@ -83,7 +83,7 @@ def options_in(settings: Settings) -> dict[str, Any]:
 
 def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
     """Return the options for a user's own spider: any scope, and Scrapy's pacing settings."""
-    options: dict[str, Any] = {"scope": "web"}
+    options: dict[str, Any] = {"scope": "web", "views": True}
     for name, (option, off) in _PACING.items():
         if (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
             options[option] = settings[name]

@@ -1,0 +1,116 @@
+"""Judging what a fetched page was worth, to learn which views to stop asking for."""
+
+from typing import NamedTuple
+
+from webcrawl.core.containers import Recent
+from webcrawl.policy.traps.evidence import HostState
+from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.views import tally
+from webcrawl.policy.views.looks import Certainty, View, views_in
+from webcrawl.policy.views.tally import Worth
+from webcrawl.policy.views.templates import Template
+
+_MOST_PARAGRAPHS = 300_000
+_LINKS_OF_A_LIST = 3  # A list has at least this many links that the last of its template lacked.
+
+
+class Sample(NamedTuple):
+    """What a fetched URL turned out to be."""
+
+    key: str
+    parent: str | None
+    status: int | None
+    says_noindex: bool = False
+    is_own: bool = False
+    original: str | None = None  # This is the key of the page that it duplicates.
+    canonical: str | None = None
+    paragraphs: tuple[int, ...] = ()  # These are digests of its longer lines.
+    links: frozenset[str] = frozenset()  # These are keys.
+    new_pages: int = 0  # It links to this many ordinary URLs that were not known.
+
+
+class Learning:
+    """The samples stay in this process. The tallies go into the host's state, for all workers."""
+
+    def __init__(self) -> None:
+        self._paragraphs: set[int] = set()
+        self._indexable: Recent[str, None] = Recent(20_000)  # keys
+        self._with_content: Recent[str, None] = Recent(20_000)  # templates
+        self._subjects: Recent[Template, None] = Recent(20_000)
+        self._last_links: Recent[str, frozenset[str]] = Recent(200)  # by template
+
+    def has_content(self, template: Template) -> bool:
+        return template.text in self._with_content
+
+    def from_view(self, sample: Sample, view: View, state: HostState) -> None:
+        """Learn from a URL that looks like a view."""
+        worth, lack = self._worth_of_view(sample, view)
+        tally.count(view.kind, worth, f"{sample.key}, which {lack}", state)
+        self._note_paragraphs(sample)
+
+    def from_page(self, sample: Sample, template: Template | None, state: HostState) -> None:
+        """Learn from a URL that looks like any other."""
+        self._note_paragraphs(sample)
+        if not sample.says_noindex:
+            self._indexable[sample.key] = None
+        if template is None or sample.status != 200 or self.has_content(template):
+            return
+        worth, lack = self._worth_of_page(sample, template)
+        if worth is Worth.CONTENT:
+            self._with_content[template.text] = None
+        if worth is Worth.WASTE and template.subject:
+            if template in self._subjects:  # One page's many links show little about a template.
+                return
+            self._subjects[template] = None
+        if worth is not Worth.CONTENT or tally.tally_of(template.text, state).wasted:
+            tally.count(template.text, worth, f"{sample.key}, which {lack}", state, clears=True)
+
+    def _worth_of_view(self, sample: Sample, view: View) -> tuple[Worth, str]:
+        if sample.new_pages:
+            return Worth.LEADS, ""
+        if sample.status is None or sample.status >= 500 or sample.status == 429:
+            return Worth.UNCLEAR, ""
+        if view.certainty is not Certainty.LIKELY or sample.status != 200:
+            return Worth.WASTE, "leads to no new page"
+        if sample.says_noindex and (not sample.is_own or sample.parent in self._indexable):
+            return Worth.WASTE, "says noindex"
+        if sample.original:
+            return Worth.WASTE, f"repeats {sample.original}"
+        if not self._paragraphs.issuperset(sample.paragraphs):
+            return Worth.CONTENT, ""
+        # A page without a new paragraph may still be a table of facts.
+        others = (other for key in sample.links for other in views_in(key))
+        lists_views = any(other.certainty is Certainty.SURE for other in others)
+        if view.is_query or sample.paragraphs or lists_views or not sample.links:
+            return Worth.WASTE, "has no new paragraph and leads to no new page"
+        return Worth.UNCLEAR, ""
+
+    def _worth_of_page(self, sample: Sample, template: Template) -> tuple[Worth, str]:
+        is_hidden = sample.says_noindex
+        if sample.is_own:  # The owner of a site that says noindex all over still wants its pages.
+            is_hidden = is_hidden and bool(template.subject) and sample.parent in self._indexable
+        if not (is_hidden or sample.original):
+            return Worth.CONTENT, ""
+        if sample.new_pages:
+            return Worth.LEADS, ""
+        if self._is_list(sample, template):
+            return Worth.UNCLEAR, ""
+        if is_hidden:
+            return Worth.WASTE, "says noindex"
+        # The trap rules see to other copies, such as those that differ in an idle parameter.
+        is_elsewhere = Address.of(str(sample.original)).path != Address.of(sample.key).path
+        is_view = is_elsewhere and template.subject and sample.original == sample.parent
+        if is_view or sample.canonical not in (None, sample.key):
+            return Worth.WASTE, f"repeats {sample.original}"
+        return Worth.UNCLEAR, ""
+
+    def _is_list(self, sample: Sample, template: Template) -> bool:
+        """Return whether it lists pages. They are known, but those of the next list may not be."""
+        before, links = self._last_links.get(template.text), sample.links
+        self._last_links[template.text] = links
+        return not sample.original and len(links - (before or links)) >= _LINKS_OF_A_LIST
+
+    def _note_paragraphs(self, sample: Sample) -> None:
+        if len(self._paragraphs) > _MOST_PARAGRAPHS:
+            self._paragraphs.clear()
+        self._paragraphs.update(sample.paragraphs)

@@ -1,0 +1,95 @@
+"""The worker's memory of views: which are being tried, and what each fetched page has shown."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from webcrawl.core.containers import Recent
+from webcrawl.core.outcomes import Role
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.views.learning import Learning, Sample
+from webcrawl.policy.views.looks import choices_in, is_in_a_tree, views_in
+from webcrawl.policy.views.templates import Template, mentions, template_of
+from webcrawl.urls.canonical import canonical_key
+from webcrawl.worker.flow.records import Record
+from webcrawl.worker.flow.stages import Leased, Parsed
+
+TREE_KEY = "shows files"  # The host has a code browser whose files have URLs without a revision.
+
+
+class Views:
+    def __init__(self) -> None:
+        self.learning = Learning()
+        self.tried: Recent[str, None] = Recent(20_000)  # These are keys.
+        self.choices: Recent[str, None] = Recent(50_000)  # Some query has had these arguments.
+        self._under_way: Counter[tuple[str, str]] = Counter()  # These go by host and kind.
+
+    def under_way(self, host: str, kind: str) -> int:
+        return self._under_way[host, kind]
+
+    def begin(self, page: Leased) -> None:
+        """Count a view as being tried, until `end`."""
+        self.tried[page.entry.key] = None
+        self._under_way.update(_kinds(page))
+
+    def end(self, page: Leased, record: Record | None) -> None:
+        """Learn from a page whose lease is ending."""
+        entry, host = page.entry, page.origin.host
+        if kinds := _kinds(page):
+            self._under_way -= Counter(kinds)
+        if not (record and record.visit) or entry.own_history or not may_be_view(page):
+            return
+        sample = _sample(page, record)
+        if page.view:
+            self.choices.update(dict.fromkeys(choices_in(entry.key) if page.view.is_query else ()))
+            self.learning.from_view(sample, page.view, host)
+            return
+        self.learning.from_page(sample, template_for(entry), host)
+        if sample.status == 200 and not host.read(TREE_KEY) and is_in_a_tree(entry.key):
+            host.write(TREE_KEY, None if views_in(entry.key) else 1)
+
+
+def may_be_view(page: Leased) -> bool:
+    """Return whether the rules for views apply."""
+    entry = page.entry
+    is_page = entry.role is Role.PAGE or page.view is not None
+    return is_page and not (page.options.views or entry.example or entry.request)
+
+
+def template_for(entry: Entry) -> Template | None:
+    if entry.chain or not entry.parent:
+        return None
+    return template_of(Address.of(entry.key), Address.of(canonical_key(entry.parent)))
+
+
+def onward_keys(page: Parsed, template: Template | None) -> Iterator[str]:
+    """Yield the targets of a page's links, without further views of the page that it is about."""
+    subject, document = template and template.subject, page.reading.document
+    for link in document.listings or document.links:
+        has_arguments = "?" in link.key
+        if not (subject and has_arguments and mentions(Address.of(link.key), subject)):
+            yield link.key
+
+
+def _kinds(page: Leased) -> list[tuple[str, str]]:
+    kind = page.view.kind if page.view else page.spot_check
+    return [(page.lease.host, kind)] if kind else []
+
+
+def _sample(page: Leased, record: Record) -> Sample:
+    entry, visit = page.entry, record.visit
+    assert visit
+    sample = Sample(entry.key, entry.parent and canonical_key(entry.parent), visit.status)
+    if not isinstance(page, Parsed):
+        return sample
+    content, says_noindex = page.reading.content_fingerprint, page.says_noindex
+    is_suspect = page.view or says_noindex or visit.duplicate_of
+    return sample._replace(
+        says_noindex=says_noindex,
+        is_own=page.is_own,
+        original=visit.duplicate_of and canonical_key(visit.duplicate_of),
+        canonical=visit.canonical,
+        paragraphs=content.paragraphs if content else (),
+        links=frozenset(onward_keys(page, template_for(entry)) if is_suspect else ()),
+        new_pages=page.new_pages,
+    )
