@@ -1,0 +1,1 @@
+"""The proving ground: real web software, filled with known pages, and crawled."""
