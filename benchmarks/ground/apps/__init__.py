@@ -3,8 +3,11 @@
 from benchmarks.ground.application import Application
 from benchmarks.ground.apps.cgit import Cgit
 from benchmarks.ground.apps.dokuwiki import DokuWiki
+from benchmarks.ground.apps.gitea import Gitea
 from benchmarks.ground.apps.mediawiki import MediaWiki
+from benchmarks.ground.apps.trac import Trac
+from benchmarks.ground.apps.wordpress import WordPress
 
 APPLICATIONS: dict[str, type[Application]] = {
-    kind.name: kind for kind in (MediaWiki, DokuWiki, Cgit)
+    kind.name: kind for kind in (MediaWiki, DokuWiki, WordPress, Cgit, Trac, Gitea)
 }
