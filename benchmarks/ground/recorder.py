@@ -24,7 +24,11 @@ class Recorder:
         # It is called before the client has the answer, so the client's next request comes after.
         self.on_hit: Callable[[Hit], None] = lambda hit: None
         self._lock = threading.Lock()
-        log.write_text("")
+        self.clear()
+
+    def clear(self) -> None:
+        self.hits.clear()
+        self.log.write_text("")
 
     def answer(self, request: Request) -> Response:
         try:

@@ -6,8 +6,17 @@ from dataclasses import dataclass, field
 from benchmarks.ground.application import Application
 from benchmarks.ground.pages import PAGES, Page
 
-HEADINGS = ("application", "scenario", "pages", "once", "requests", "a page", "ended", "verdict")
-HEADINGS += ("notes",)
+HEADINGS = (
+    "application",
+    "scenario",
+    "pages",
+    "once",
+    "requests",
+    "a page",
+    "ended",
+    "verdict",
+    "notes",
+)
 
 
 @dataclass

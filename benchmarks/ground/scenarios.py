@@ -50,7 +50,7 @@ def session_form(site: Site[WithAccounts], extra: Sequence[str]) -> Result:
 
 def session_cookies(site: Site[WithAccounts], extra: Sequence[str]) -> Result:
     save_login(site.app, jar := site.output / "cookies.txt")
-    site.recorder.hits.clear()
+    site.recorder.clear()
     served = _end_sessions_midway(site)
     arguments = (*OWN, "-s", f"WEBCRAWL_COOKIES_FILE={jar}", *extra)
     ending = crawl(site, ORIGIN + site.app.seed, *arguments)

@@ -1,4 +1,4 @@
-"""Sets a password and a start page, and files the tickets on standard input. Trac's Python runs it."""
+"""Adds a password, a start page and the tickets on standard input. Trac's Python runs it."""
 
 import json
 import sys
