@@ -217,7 +217,8 @@ def test_crawl_delay_counts_from_robots_txt_even_behind_a_redirect(serve, crawl)
 def test_robots_txt_may_redirect_to_a_host_whose_budget_is_spent(serve, crawl):
     def moved(hit):
         wait_until(lambda: crawl.fates(spent).get("/") == "stored")
-        crawl.settle()
+        with crawl.store() as store:
+            wait_until(store.held)
         return redirect(spent.url("/robots.txt"), 301)
 
     spent = serve(pages(3) | robots("Disallow: /0"))

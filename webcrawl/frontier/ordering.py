@@ -12,7 +12,7 @@ from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
-from webcrawl.policy.views.looks import views_in
+from webcrawl.policy.views.looks import Certainty, views_in
 
 LAST = 2**50  # This is the priority of the lowest score.
 SEED_SCORE = 1.0
@@ -82,8 +82,12 @@ class Ordering:
             return BACKGROUND
         if entry.example or (self._starts_lead and is_start(entry)):
             return _SEED + entry.depth + _boosted(entry) - bool(entry.example)
-        is_linked = entry.depth and entry.role is Role.PAGE and not entry.listings
-        if self._views_last and is_linked and (views := views_in(entry.key)):
+        views = views_in(entry.key) if self._views_last and entry.role is Role.PAGE else ()
+        if (
+            views
+            and entry.depth
+            and not (entry.listings and views[0].certainty is Certainty.LIKELY)
+        ):
             # The less sure ones go first, since they may be pages.
             return _VIEW + entry.depth - views[0].certainty.value * _BOOST_STEP
         return None

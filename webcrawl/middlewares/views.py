@@ -15,13 +15,13 @@ from webcrawl.policy.views.looks import Certainty, View, views_in
 from webcrawl.policy.views.tally import has_tallies, tally_of
 from webcrawl.policy.views.templates import takes_as_argument
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.worker.flow.decisions import Defer, PutBack, Refuse
+from webcrawl.worker.flow.decisions import Defer, Refuse
 from webcrawl.worker.flow.stages import Leased, Parsed
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.views import TREE_KEY, Views, may_be_view, onward_keys, template_for
 
-_POLL = 0.02
+_POLL = 0.1
 # A template gets this many tries. It gets more unless its URLs are made from their parents'.
 _TRIES, _TRIES_WITHOUT_SUBJECT = 4, 20
 _SPOT_CHECK_EVERY = 10
@@ -44,13 +44,16 @@ class ViewMiddleware(BeforeFetch):
 
     def before_fetch(self, page: Leased, request: Request) -> Steps:
         entry = page.entry
-        if not may_be_view(page) or entry.is_seed or entry.chain or entry.listings:
+        if not may_be_view(page) or entry.is_seed or entry.chain:
             return None
         if (entry.history and entry.history.is_live) or self.plan.admission.is_no_trap(entry.url):
             return None
-        if views := [view for view in views_in(entry.key) if view.kind not in self._wanted]:
+        views = [view for view in views_in(entry.key) if view.kind not in self._wanted]
+        if entry.listings:  # A sitemap vouches for a doubtful URL, but a wiki's feed lists diffs.
+            views = [view for view in views if view.certainty is not Certainty.LIKELY]
+        if views:
             return self._by_look(page, views)
-        may_have_rule = has_tallies(page.origin.host) and not entry.history
+        may_have_rule = has_tallies(page.origin.host) and not (entry.history or entry.listings)
         return self._by_template(page) if may_have_rule else None
 
     async def _by_look(self, page: Leased, views: list[View]) -> Step:
@@ -65,11 +68,13 @@ class ViewMiddleware(BeforeFetch):
         tally = tally_of(view.kind, host)
         if (left := tally.tries_left(view.certainty.value)) <= 0 and not self._is_new(entry, view):
             of = next((f" of {key}" for key in view.subjects if key in known), "")
-            return await self._refuse(page, f"it looks like {view.name}{of}{tally.evidence}")
+            evidence = f"it looks like {view.name}{of}{tally.evidence}"
+            is_sure = view.certainty is not Certainty.LIKELY
+            return Refuse(Reason.VIEW, evidence) if is_sure else await self._refuse(page, evidence)
         # A page that is still being read may have ordinary links, which go first.
-        is_early = page.lease.host_leases and not tally.useful
+        is_early = page.lease.host_leases and tally.balance <= 0
         if is_early or 0 < left <= self.views.under_way(host.name, view.kind):
-            return PutBack(_POLL)
+            return Defer(entry, _POLL)
         self.views.begin(page := replace(page, view=view))
         return page
 
@@ -78,8 +83,9 @@ class ViewMiddleware(BeforeFetch):
             return True
         parent = canonical_key(entry.parent or entry.url)
         if view.is_query or "=" not in view.kind:
-            return False
+            return view.is_query and looks.is_same_list(entry.key, parent)
         is_about_parent = takes_as_argument(Address.of(entry.key), Address.of(parent))
+        is_about_parent = is_about_parent or looks.is_same_list(entry.key, parent)
         return is_about_parent or (view.certainty is Certainty.SURE and parent in self.views.tried)
 
     def _is_needed(self, page: Leased, view: View) -> bool:
@@ -94,7 +100,9 @@ class ViewMiddleware(BeforeFetch):
         if not view.is_query:
             return False
         is_next_page = looks.is_next_page(entry.key, canonical_key(entry.parent or entry.url))
-        return is_next_page or not self.views.choices.keys() >= looks.choices_in(entry.key)
+        return is_next_page or (
+            not view.subjects and not self.views.choices.keys() >= looks.choices_in(entry.key)
+        )
 
     def _by_template(self, page: Leased) -> Steps:
         """Refuse a URL of a wasteful template, once the spot checks that came before it are in."""
@@ -106,7 +114,7 @@ class ViewMiddleware(BeforeFetch):
             return None
         if entry.demotions:
             if self.views.under_way(page.lease.host, template.text):
-                return PutBack(_POLL)
+                return Defer(entry, _POLL)
             return self._refuse(page, f"it is like {template.text}{tally.evidence}")
         skipped = self._skipped[template.text] = self._skipped.get(template.text, 0) + 1
         if skipped % _SPOT_CHECK_EVERY:
@@ -148,4 +156,6 @@ class ViewLinksMiddleware(AfterParse):
                 Entry(link.url, link.key, 1, entry.url, root=entry.root)
             )
         ]
+        if page.view and self.views.repeats_prose(page):  # That removes any doubt.
+            page = replace(page, view=page.view._replace(certainty=Certainty.SURE))
         return replace(page, new_pages=len(set(wanted) - await self.lookups.known(wanted)))

@@ -52,6 +52,11 @@ _COLLECTIONS = frozenset(
     word words define dictionary glossary term terms page pages node book books film movie song
     product products item items""".split()
 )
+# Below one of these folders, a name that says "log out" means it.
+_ACCOUNTS = frozenset(
+    """account accounts user users auth admin session sessions member members my me profile customer
+    api konto compte cuenta sso oauth""".split()
+)
 
 
 class _Url(NamedTuple):
@@ -61,7 +66,7 @@ class _Url(NamedTuple):
     is_folder: bool
 
 
-def action_in(entry: Entry) -> str | None:
+def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
     """Return the evidence that the entry's URL acts, or None if it seems only to show something."""
     path, _, query = target_of(entry.url).partition("?")
     is_file = _FILE.search(path) is not None
@@ -71,6 +76,11 @@ def action_in(entry: Entry) -> str | None:
     url = _Url(names, parse_qsl(query, keep_blank_values=True), is_file, path.endswith("/"))
     if is_file and not _PAGE_FILE.search(path) and "/_" not in path:
         return _by_command(url)
+    # A manual's /upkeep/logout/ looks like a program's, but no sitemap lists the latter. And
+    # without a login there is no session that a wrong guess could end.
+    may_be_chapter = url.is_folder and not query and _ACCOUNTS.isdisjoint(names) and len(names) > 1
+    if may_be_chapter and (entry.listings or not has_login) and _by_logout(url, entry):
+        return None
     evidence = _by_command(url) or _by_logout(url, entry)
     if evidence or entry.role is Role.ASSET:
         return evidence

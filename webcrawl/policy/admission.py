@@ -31,7 +31,9 @@ class Admission:
         max_url_length: int,
         *,
         filters_pages: bool = True,
+        has_login: bool = True,
     ) -> None:
+        self._has_login = has_login
         self._filters_pages = filters_pages
         self._scope = Scope(options.scope, seeds, tuning.scopes)
         self._hosts = HostOptions(options, tuning.hosts)
@@ -75,7 +77,9 @@ class Admission:
 
     def action_in(self, entry: Entry) -> str | None:
         """Return the evidence that a URL acts, unless the user has named it or overruled that."""
-        evidence = None if _is_exempt(entry) or entry.role is Role.SITEMAP else action_in(entry)
+        if _is_exempt(entry) or entry.role is Role.SITEMAP:
+            return None
+        evidence = action_in(entry, has_login=self._has_login)
         overruled = self._tuning.not_actions
         return None if evidence and overruled and re.search(overruled, entry.url) else evidence
 

@@ -8,6 +8,8 @@ from webcrawl.core.database import Database
 from webcrawl.repository.job import Job
 from webcrawl.repository.migrations.files import adapt
 
+_LOG_HEADER = 32  # SQLite cannot read a log of just these bytes unless it may write the index.
+
 
 def open_to_read(path: Path) -> Database:
     """Return a connection through which a file of any known format looks like a present one."""
@@ -25,7 +27,8 @@ def open_untouched(path: Path) -> Database:
     makes, and beside a running crawl, whose connections may be in this very process.
     """
     with suppress(OSError, sqlite3.OperationalError):
-        if Path(f"{path}-wal").stat().st_size and not Job(path.parent).is_running():
+        has_pages = Path(f"{path}-wal").stat().st_size > _LOG_HEADER
+        if has_pages and not Job(path.parent).is_running():
             index = "&readonly_shm=1" if Path(f"{path}-shm").exists() else ""
             return Database(path, parameters=f"mode=ro{index}")
     return Database(path, parameters="mode=rw")

@@ -68,4 +68,4 @@ class Plan:
     @cached_property
     def admission(self) -> Admission:
         rules = (self.manifest.seeds, self.options, self.tuning, self.max_url_length)
-        return Admission(*rules, filters_pages=self.filters_urls)
+        return Admission(*rules, filters_pages=self.filters_urls, has_login=bool(self.logins))

@@ -12,7 +12,7 @@ from webcrawl.policy.views.looks import choices_in, is_in_a_tree, views_in
 from webcrawl.policy.views.templates import Template, mentions, template_of
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.flow.records import Record
-from webcrawl.worker.flow.stages import Leased, Parsed
+from webcrawl.worker.flow.stages import Fetched, Leased, Parsed
 
 TREE_KEY = "shows files"  # The host has a code browser whose files have URLs without a revision.
 
@@ -39,7 +39,7 @@ class Views:
             self._under_way -= Counter(kinds)
         if not (record and record.visit) or entry.own_history or not may_be_view(page):
             return
-        sample = _sample(page, record)
+        sample = self._sample(page, record)
         if page.view:
             self.choices.update(dict.fromkeys(choices_in(entry.key) if page.view.is_query else ()))
             self.learning.from_view(sample, page.view, host)
@@ -47,6 +47,31 @@ class Views:
         self.learning.from_page(sample, template_for(entry), host)
         if sample.status == 200 and not host.read(TREE_KEY) and is_in_a_tree(entry.key):
             host.write(TREE_KEY, None if views_in(entry.key) else 1)
+
+    def repeats_prose(self, page: Parsed) -> bool:
+        content, text = page.reading.content_fingerprint, page.reading.document.text
+        return content is not None and self.learning.repeats_prose(text, content.paragraphs)
+
+    def _sample(self, page: Leased, record: Record) -> Sample:
+        entry, visit = page.entry, record.visit
+        assert visit
+        parent = entry.parent and canonical_key(entry.parent)
+        is_wall = isinstance(page, Fetched) and page.is_login_wall
+        sample = Sample(entry.key, parent, visit.status, is_login_wall=is_wall)
+        if not isinstance(page, Parsed):
+            return sample
+        content, says_noindex = page.reading.content_fingerprint, page.says_noindex
+        is_suspect = page.view or says_noindex or visit.duplicate_of
+        return sample._replace(
+            says_noindex=says_noindex,
+            is_own=page.is_own,
+            original=visit.duplicate_of and canonical_key(visit.duplicate_of),
+            canonical=visit.canonical,
+            paragraphs=content.paragraphs if content else (),
+            repeats_prose=self.repeats_prose(page),
+            links=frozenset(onward_keys(page, template_for(entry)) if is_suspect else ()),
+            new_pages=page.new_pages,
+        )
 
 
 def may_be_view(page: Leased) -> bool:
@@ -74,22 +99,3 @@ def onward_keys(page: Parsed, template: Template | None) -> Iterator[str]:
 def _kinds(page: Leased) -> list[tuple[str, str]]:
     kind = page.view.kind if page.view else page.spot_check
     return [(page.lease.host, kind)] if kind else []
-
-
-def _sample(page: Leased, record: Record) -> Sample:
-    entry, visit = page.entry, record.visit
-    assert visit
-    sample = Sample(entry.key, entry.parent and canonical_key(entry.parent), visit.status)
-    if not isinstance(page, Parsed):
-        return sample
-    content, says_noindex = page.reading.content_fingerprint, page.says_noindex
-    is_suspect = page.view or says_noindex or visit.duplicate_of
-    return sample._replace(
-        says_noindex=says_noindex,
-        is_own=page.is_own,
-        original=visit.duplicate_of and canonical_key(visit.duplicate_of),
-        canonical=visit.canonical,
-        paragraphs=content.paragraphs if content else (),
-        links=frozenset(onward_keys(page, template_for(entry)) if is_suspect else ()),
-        new_pages=page.new_pages,
-    )

@@ -6,7 +6,7 @@ been seen before.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -18,7 +18,7 @@ from webcrawl.policy.traps import dates
 from webcrawl.policy.traps.shapes import Address, is_token, name_of
 from webcrawl.urls.resolve import target_of
 
-_SHORT_TEXT = 150
+SHORT_TEXT = 150
 _LONGEST_ERROR_PAGE = 1500
 _LONGEST_MASKED_TEXT = 50_000
 _MOST_MASKED_LINKS = 2000
@@ -53,7 +53,10 @@ class ContentFingerprint(NamedTuple):
     references: dict[int, str] | None = None  # each link's shape, or "" for an image
 
 
-def fingerprint_content(key: str, document: Document, content: bytes) -> ContentFingerprint:
+def fingerprint_content(
+    key: str, document: Document, content: bytes, is_view: Callable[[str], object] = lambda key: ()
+) -> ContentFingerprint:
+    """Return a page's fingerprint. A link whose key `is_view` does not count as leading on."""
     page, text = Address.of(key), document.text
     links = [link for link in document.links if len(link.key) < _LONGEST_LINK]
     for value in filter(is_token, map(page.value, page.names)):
@@ -68,14 +71,16 @@ def fingerprint_content(key: str, document: Document, content: bytes) -> Content
         text_digest,
         _digest(document.title),
         leads,
-        len(text) < _SHORT_TEXT,
+        len(text) < SHORT_TEXT,
         _wording(key, f"{document.title}\n{text}") if _NOT_FOUND.search(opening) else None,
         _NOTHING_LISTED.search(opening) is not None,
-        tuple(_digest(line) for line in text.split("\n", _MOST_LINES) if len(line) > _SHORT_TEXT),
+        tuple(_digest(line) for line in text.split("\n", _MOST_LINES) if len(line) > SHORT_TEXT),
     )
     if len(text) > _LONGEST_MASKED_TEXT or len(links) > _MOST_MASKED_LINKS:
         return fingerprint
-    return _with_masked_parts(fingerprint, page, replace(document, links=tuple(links)), images)
+    return _with_masked_parts(
+        fingerprint, page, replace(document, links=tuple(links)), images, is_view
+    )
 
 
 def _wording(key: str, text: str) -> int:
@@ -97,7 +102,11 @@ def _links_elsewhere(page: Address, links: list[Link]) -> Iterator[str]:
 
 
 def _with_masked_parts(
-    fingerprint: ContentFingerprint, page: Address, document: Document, images: list[str]
+    fingerprint: ContentFingerprint,
+    page: Address,
+    document: Document,
+    images: list[str],
+    is_view: Callable[[str], object],
 ) -> ContentFingerprint:
     target = target_of(str(page))
     dated_url = dates.in_url(target)
@@ -115,7 +124,7 @@ def _with_masked_parts(
     for clause in _CLAUSE_END.split(f"{document.title}\n{document.text}"):
         if words := [word for word in split(clause) if word not in masked]:
             clauses[_digest(*words)] = len(words)
-    targets = (Address.of(link.key) for link in document.links)
+    targets = (Address.of(link.key) for link in document.links if not is_view(link.key))
     references = dict.fromkeys(map(_digest, images), "")
     references.update(_named(page, (t for t in targets if t not in variants), dated))
     return fingerprint._replace(clauses=clauses, references=references)

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from webcrawl.core.containers import Recent
 from webcrawl.policy.traps.evidence import HostState
-from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.traps.fingerprints import SHORT_TEXT
 from webcrawl.policy.views import tally
 from webcrawl.policy.views.looks import Certainty, View, views_in
 from webcrawl.policy.views.tally import Worth
 from webcrawl.policy.views.templates import Template
 
 _MOST_PARAGRAPHS = 300_000
+_SHARE_OF_PROSE = 0.7
 _LINKS_OF_A_LIST = 3  # A list has at least this many links that the last of its template lacked.
 
 
@@ -25,6 +26,8 @@ class Sample(NamedTuple):
     original: str | None = None  # This is the key of the page that it duplicates.
     canonical: str | None = None
     paragraphs: tuple[int, ...] = ()  # These are digests of its longer lines.
+    repeats_prose: bool = False  # Most of its text is in paragraphs that other pages had.
+    is_login_wall: bool = False
     links: frozenset[str] = frozenset()  # These are keys.
     new_pages: int = 0  # It links to this many ordinary URLs that were not known.
 
@@ -42,6 +45,13 @@ class Learning:
     def has_content(self, template: Template) -> bool:
         return template.text in self._with_content
 
+    def repeats_prose(self, text: str, paragraphs: tuple[int, ...]) -> bool:
+        """Return whether most of a text is in paragraphs, and all of them were seen before."""
+        if not (paragraphs and self._paragraphs.issuperset(paragraphs)):
+            return False
+        lengths = (len(line) for line in text.split("\n"))
+        return sum(n for n in lengths if n > SHORT_TEXT) >= _SHARE_OF_PROSE * len(text)
+
     def from_view(self, sample: Sample, view: View, state: HostState) -> None:
         """Learn from a URL that looks like a view."""
         worth, lack = self._worth_of_view(sample, view)
@@ -53,12 +63,13 @@ class Learning:
         self._note_paragraphs(sample)
         if not sample.says_noindex:
             self._indexable[sample.key] = None
-        if template is None or sample.status != 200 or self.has_content(template):
+        is_answered = sample.status == 200 or sample.is_login_wall
+        if template is None or not is_answered or self.has_content(template):
             return
         worth, lack = self._worth_of_page(sample, template)
         if worth is Worth.CONTENT:
             self._with_content[template.text] = None
-        if worth is Worth.WASTE and template.subject:
+        if worth.value < 0 and template.subject:
             if template in self._subjects:  # One page's many links show little about a template.
                 return
             self._subjects[template] = None
@@ -67,7 +78,7 @@ class Learning:
 
     def _worth_of_view(self, sample: Sample, view: View) -> tuple[Worth, str]:
         if sample.new_pages:
-            return Worth.LEADS, ""
+            return Worth.MANY_LEADS if sample.new_pages > 2 else Worth.LEADS, ""
         if sample.status is None or sample.status >= 500 or sample.status == 429:
             return Worth.UNCLEAR, ""
         if view.certainty is not Certainty.LIKELY or sample.status != 200:
@@ -81,27 +92,30 @@ class Learning:
         # A page without a new paragraph may still be a table of facts.
         others = (other for key in sample.links for other in views_in(key))
         lists_views = any(other.certainty is Certainty.SURE for other in others)
-        if view.is_query or sample.paragraphs or lists_views or not sample.links:
+        if view.is_query or sample.repeats_prose or lists_views or not sample.links:
             return Worth.WASTE, "has no new paragraph and leads to no new page"
         return Worth.UNCLEAR, ""
 
     def _worth_of_page(self, sample: Sample, template: Template) -> tuple[Worth, str]:
+        if sample.is_login_wall:
+            return Worth.WASTE if template.subject else Worth.UNCLEAR, "asks for a login"
         is_hidden = sample.says_noindex
         if sample.is_own:  # The owner of a site that says noindex all over still wants its pages.
             is_hidden = is_hidden and bool(template.subject) and sample.parent in self._indexable
-        if not (is_hidden or sample.original):
+        is_copy = sample.original or (template.subject and sample.repeats_prose)
+        if not (is_hidden or is_copy):
             return Worth.CONTENT, ""
         if sample.new_pages:
-            return Worth.LEADS, ""
+            return Worth.MANY_LEADS, ""
         if self._is_list(sample, template):
             return Worth.UNCLEAR, ""
         if is_hidden:
             return Worth.WASTE, "says noindex"
-        # The trap rules see to other copies, such as those that differ in an idle parameter.
-        is_elsewhere = Address.of(str(sample.original)).path != Address.of(sample.key).path
-        is_view = is_elsewhere and template.subject and sample.original == sample.parent
-        if is_view or sample.canonical not in (None, sample.key):
+        if sample.original and sample.canonical not in (None, sample.key):
             return Worth.WASTE, f"repeats {sample.original}"
+        # The trap rules see to other copies. They are quicker at those with an idle parameter.
+        if template.subject and sample.original in (None, sample.parent):
+            return Worth.LITTLE, f"repeats {sample.parent}"
         return Worth.UNCLEAR, ""
 
     def _is_list(self, sample: Sample, template: Template) -> bool:

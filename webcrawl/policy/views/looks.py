@@ -34,7 +34,7 @@ _SPECIAL_LISTS = _words("""
 _WAYS_BACK = re.compile(
     r"next|return_?(to|url)?|redirect_?(to|ur[il])?|continue|back_?url|referr?er"
 )
-_ACCOUNT_PAGE = re.compile(r"regist|sign[-_]?up|password|resendpwd")
+_ACCOUNT_PAGE = re.compile(r"(register|sign[-_]?up|password|CreateAccount)\b")
 
 _HASH = re.compile(r"(?<=[/=])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,64}(?=$|[/&;?.])")
 _MOVING_REF = re.compile(r"=(HEAD|tip|trunk|refs/heads/[^&;]*)($|[&;])")
@@ -62,8 +62,10 @@ _SURE_ARGUMENTS = _words("""
     oldid diff rev revision old_version curid printable print printview embed uselang useskin
     mobileaction redirect
 """)
-_FORMAT_ARGUMENTS = _words("format output feed tmpl view")
-_FORMATS = _words("csv tab rss rss2 atom json xml txt raw print rdf diff component embed")
+_FORMAT_ARGUMENTS = _words("format output feed tmpl view display")
+_FORMATS = _words(
+    "csv tab rss rss2 atom json xml txt raw print rdf diff sql component embed source rendered"
+)
 _LIKELY_SEGMENTS = _words("""
     history revisions versions diff compare print printable embed raw backlinks feed amp changes
     drucken imprimer imprimir versionen historique historial
@@ -78,9 +80,11 @@ _FILTERS = re.compile(
     r"|selected_facets|facets?|brand|colou?r|size|price|(min|max)_price)"
 )
 _QUERY_PAGES = _words("query issues pulls merge_requests buglist.cgi timeline search")
+_FORM = re.compile(r"./(new|add|create|reply|upload|fork)/?$|/(_new|_upload|_\w*patch)/")
 _SCRIPT = re.compile(r"/$|/index\.\w+$")
 _MAY_BE_A_VIEW = re.compile(
     rf"[?:;]|%3A|/({'|'.join([*_OF_A_REVISION, *_LIKELY_SEGMENTS, *_TREES])}|wp-json|xmlrpc)\b"
+    rf"|{_FORM.pattern}"
 )
 
 
@@ -112,11 +116,13 @@ def views_in(key: str) -> tuple[View, ...]:
         return ()
     if _PLUMBING.search(target):
         return (View("an API or an embed", Certainty.CERTAIN),)
+    page = _address(key)
+    if _is_login_with_a_way_back(page):
+        return (View("a login page", Certainty.CERTAIN),)
     if special := _SPECIAL_PAGE.search(unquote(target)):
         is_list = special[1].lower() in _SPECIAL_LISTS and "printable" not in target
         return () if is_list else (View("a wiki's special page", Certainty.SURE),)
-    page = _address(key)
-    views = (*_of_account(page), *_of_code(page), *_by_arguments(page), *_by_path(page))
+    views = (*_of_code(page), *_by_arguments(page), *_by_path(page))
     return tuple(sorted(views, key=lambda view: view.certainty.value))
 
 
@@ -141,10 +147,10 @@ def _names(page: Address) -> set[str]:
     return {*page.segments, *(page.value(name) for name in page.names if name in COMMANDS)}
 
 
-def _of_account(page: Address) -> Iterator[View]:
-    leads_back = any(_WAYS_BACK.fullmatch(name.lower()) for name in page.names)
-    if leads_back and (is_login_url(page.origin + page.path) or _ACCOUNT_PAGE.search(page.path)):
-        yield View("a login page", Certainty.SURE)
+def _is_login_with_a_way_back(page: Address) -> bool:
+    ways_back = [name for name in page.names if _WAYS_BACK.fullmatch(name.lower())]
+    rest = str(page.without(*ways_back))
+    return bool(ways_back and (is_login_url(rest) or _ACCOUNT_PAGE.search(target_of(rest))))
 
 
 def _of_code(page: Address) -> Iterator[View]:
@@ -181,7 +187,8 @@ def _by_arguments(page: Address) -> Iterator[View]:
         rest = page.without(*marks)
         if not rest.arguments and _SCRIPT.search(page.path) and page.path.count("/") == 1:
             certainty = Certainty.LIKELY  # As in /index.php?action=history, a company's history.
-        yield View(kind, certainty, (str(rest),))
+        is_of_revisions = page.value("oldid").isdigit() or _is_diff(page)
+        yield View(kind, certainty, () if is_of_revisions else (str(rest),))
     if sorting := [name for name in page.names if SORTING.fullmatch(name)]:
         kind = f"a sort order of {page.path_shape}"
         yield View(kind, Certainty.LIKELY, (str(page.without(*sorting)),), is_query=True)
@@ -191,6 +198,12 @@ def _by_arguments(page: Address) -> Iterator[View]:
     are_filters = all(_FILTERS.fullmatch(name) or name in sorting for name in filters)
     if (filters and is_query_page and not has_id) or (len(filters) > 1 and are_filters):
         yield View(f"a query of {page.path_shape}", Certainty.LIKELY, is_query=True)
+
+
+def _is_diff(page: Address) -> bool:
+    return (
+        "title" in page.names and re.fullmatch(r"\d+|prev|next|cur", page.value("diff")) is not None
+    )
 
 
 def _mark(page: Address, name: str) -> tuple[str, Certainty] | None:
@@ -209,6 +222,8 @@ def _mark(page: Address, name: str) -> tuple[str, Certainty] | None:
 
 def _by_path(page: Address) -> Iterator[View]:
     segments = page.segments
+    if form := _FORM.search(page.path):
+        yield View(f"a form at /{form[1] or form[2]}", Certainty.LIKELY)
     for place, word in enumerate(segments if len(segments) > 1 else ()):
         if word in _LIKELY_SEGMENTS:
             section = f"/{segments[0]}/…" if place > 1 else "…" * place
@@ -229,8 +244,22 @@ def choices_in(key: str) -> set[str]:
     }
 
 
+def is_same_list(key: str, parent: str) -> bool:
+    """Return whether a URL differs from its parent only in arguments, and those name no page."""
+    page, before = _address(key), _address(parent)
+    has_id = any(
+        name.lower().endswith("id") and page.value(name) != before.value(name)
+        for name in page.names
+    )
+    is_program = page.path == "/" or "." in page.path.rpartition("/")[2]
+    return page.path == before.path and not (has_id or is_program)
+
+
 def is_next_page(key: str, parent: str) -> bool:
     """Return whether a URL is another page of the list that links to it, in no special order."""
     page, before = _address(key), _address(parent)
+    turned = {
+        name for name in PAGING.intersection(page.names) if page.value(name) not in ("0", "1")
+    }
     is_sorted = any(SORTING.fullmatch(name) for name in before.names)
-    return page.path == before.path and not PAGING.isdisjoint(page.names) and not is_sorted
+    return page.path == before.path and bool(turned) and not is_sorted

@@ -1,29 +1,32 @@
 """What the views of each kind have given at a host, and whether more are worth asking for."""
 
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 from webcrawl.policy.traps.evidence import MAX_RULES, HostState
 
 STATE_KEY = "view "
-_TRIES_PER_USE = 10  # Each view that was of use earns its kind this many more tries.
 _ALWAYS = 10**9
 
 
 class Worth(Enum):
-    CONTENT = auto()  # It is a page of its own.
-    LEADS = auto()  # It links to pages that were not known.
-    UNCLEAR = auto()
-    WASTE = auto()
+    """What a fetched URL was worth. The value is the number of tries that its kind gains."""
+
+    MANY_LEADS = 10  # It links to several pages that were not known.
+    CONTENT = 4  # It is a page of its own.
+    LEADS = 3
+    UNCLEAR = 0
+    LITTLE = -0.5
+    WASTE = -1
 
 
 class Tally(NamedTuple):
     wasted: int = 0
-    useful: int = 0
+    balance: float = 0  # This is the sum of what its views were worth.
     example: str = ""  # This is a wasted view, and what was wrong with it.
 
-    def tries_left(self, first_tries: int) -> int:
-        return first_tries + _TRIES_PER_USE * self.useful - self.wasted
+    def tries_left(self, first_tries: int) -> float:
+        return first_tries + self.balance
 
     @property
     def evidence(self) -> str:
@@ -45,10 +48,8 @@ def count(kind: str, worth: Worth, example: str, state: HostState, *, clears: bo
     if worth is Worth.UNCLEAR:
         return
     if tally == Tally() and len(names := state.names(STATE_KEY)) >= MAX_RULES:
-        state.write(min(names, key=lambda name: sum(state.read(name)[:2])), None)
-    if worth is Worth.WASTE:
+        state.write(min(names, key=lambda name: abs(state.read(name)[1])), None)
+    if worth.value < 0:
         tally = tally._replace(wasted=tally.wasted + 1, example=example)
-    else:
-        useful = _ALWAYS if clears and worth is Worth.CONTENT else tally.useful + 1
-        tally = tally._replace(useful=useful)
-    state.write(STATE_KEY + kind, tally)
+    gain = _ALWAYS if clears and worth is Worth.CONTENT else worth.value
+    state.write(STATE_KEY + kind, tally._replace(balance=tally.balance + gain))

@@ -19,8 +19,9 @@ class Template(NamedTuple):
 def template_of(page: Address, parent: Address | None) -> Template | None:
     """Return a template, such as /wiki/{}?tab=talk, or None if the URL is one of a kind."""
     name = name_in(parent) if parent and parent.origin == page.origin else None
-    if name and mentions(page, name):
+    if parent and name and mentions(page, name):
         path = "/".join(_masked(segment, name) for segment in page.path.split("/"))
+        path = _without_folders(path, parent.segments[:-1])
         query = "&".join(f"{n}={_masked(page.value(n), name)}" for n in page.names)
         return Template(page.origin + path + (f"?{query}" if query else ""), name)
     shape = page.shape
@@ -48,6 +49,13 @@ def takes_as_argument(page: Address, parent: Address) -> bool:
 
 def _plain(part: str) -> str:
     return _ENDING.sub("", unquote_plus(part)).replace("_", " ")
+
+
+def _without_folders(path: str, folders: list[str]) -> str:
+    """Let {} stand for the folders of a nested page too, where a view repeats them."""
+    for folder in reversed(folders[1:]):
+        path = path.replace(f"/{folder}/{{}}", "/{}")
+    return path
 
 
 def _masked(part: str, name: str) -> str:

@@ -31,7 +31,7 @@ from webcrawl.worker.parsing.messages import Reading
 NOTHING_READ = Reading(Document())
 # These values clear the fields of a visit that hold the page's content.
 NO_CONTENT: dict[str, Any] = dict.fromkeys(
-    ("title", "text", "markup", "exchange", "relevance", "on_topic", "metadata")
+    ("title", "text", "markup", "exchange", "relevance", "on_topic", "metadata", "fields")
 )
 
 
@@ -138,6 +138,7 @@ class Parsed(Fetched):
     scored: ScoredLinks | None = None  # Links are scored only if the crawl's order needs it.
     verdict: Verdict | None = None  # This is what the duplicate index said about the page.
     new_pages: int = 0  # A page that may be a view links to this many that were not known.
+    fields: dict[str, Any] | None = None  # The spider's `extract` returned these.
 
     @property
     def is_wanted(self) -> bool:
@@ -189,6 +190,7 @@ class Parsed(Fetched):
 
     def visit(self) -> Visit:
         visit = _within(self._visit(self.reading), self.restrictions)
+        visit = replace(visit, fields=self.fields) if self.fields else visit
         return _with_verdict(visit, self.verdict) if self.verdict else visit
 
     def link_source(self) -> LinkSource:

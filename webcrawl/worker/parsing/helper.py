@@ -25,6 +25,7 @@ from webcrawl.policy.revisits.versions import Version, version_of
 from webcrawl.policy.spam.page import inspect
 from webcrawl.policy.topics.relevance import score_topic
 from webcrawl.policy.traps.fingerprints import fingerprint_content
+from webcrawl.policy.views.looks import views_in
 from webcrawl.urls.resolve import allow_schemes
 from webcrawl.worker.parsing.messages import Reading, Task, frame
 
@@ -44,10 +45,8 @@ def perform(task: Task) -> Reading:
     )
     signature = sign(content, document.text, task.measure) if content else None
     is_html = document.media_type in HTML_TYPES
-    content_fingerprint = fingerprint_content(task.key, document, content) if is_html else None
-    reading = Reading(
-        document, signature, None if content == task.body else content, flaw, content_fingerprint
-    )
+    traits = fingerprint_content(task.key, document, content, views_in) if is_html else None
+    reading = Reading(document, signature, None if content == task.body else content, flaw, traits)
     reading = reading._replace(version=_version(task, document, content))
     if task.wants_assets:
         assets = assets_in(task.url, task.head, content, document.media_type)

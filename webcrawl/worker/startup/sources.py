@@ -21,7 +21,7 @@ from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.tuning import CONFIG, HOSTS, SCOPES, checked
 from webcrawl.repository.job import Job, Manifest, Sources
 from webcrawl.urls.seeds import Seeds, read_seeds, stamp_of
-from webcrawl.worker.startup.config import was_given
+from webcrawl.worker.startup.config import guard_protocols, was_given
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ class Input:
     typed_options: dict[str, Any]
     credentials: dict[str, Any]  # These come from the crawl file's sites.
     sources: Sources
+    schemes: list[str]  # These have handlers, besides HTTP's.
 
 
 def read_input(spider: Spider, settings: Settings) -> Input:
@@ -65,11 +66,11 @@ def read_input(spider: Spider, settings: Settings) -> Input:
         sources = _apply_mappings(sources, stored, settings)
     if file:
         _apply_sites(file, sources, stored, settings)
-    file = file or CrawlFile()
+    file, schemes = file or CrawlFile(), guard_protocols(settings)  # A seed may have one of those.
     seeds, sources = _seeds(typed_seeds, file, sources)
     credentials = sites.credentials_by_origin(file.sites)
     sources = replace(sources, has_logins=bool(credentials))
-    return Input(seeds, options, typed, credentials, sources)
+    return Input(seeds, options, typed, credentials, sources, schemes)
 
 
 def _arguments(spider: Spider) -> dict[str, Any]:

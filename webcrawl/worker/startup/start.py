@@ -62,7 +62,7 @@ def start_worker(
 
 def _given(spider: Spider, settings: Settings, read: Input) -> Manifest:
     """Return what was given at this start. Its settings may hold secrets, so it is never saved."""
-    own_spider, schemes = not hasattr(spider, "crawl_arguments"), config.guard_protocols(settings)
+    own_spider = not hasattr(spider, "crawl_arguments")
     options = config.adapt_to_own_spider(settings) if own_spider else {}
     options |= read.options_in_file | config.options_in(settings) | read.typed_options
     given = config.given_settings(settings)
@@ -78,7 +78,7 @@ def _given(spider: Spider, settings: Settings, read: Input) -> Manifest:
         spider=spider.name,
         spider_arguments=getattr(spider, "own_arguments", []),
         own_spider=own_spider,
-        schemes=schemes,
+        schemes=read.schemes,
         follows_links=not own_spider and getattr(spider, "follows_links", False),
         seeds=found.urls,
         options=options,
