@@ -72,7 +72,8 @@ class Gitea(WithAccounts):
         bare = self.folder / f"data/gitea-repositories/{USER}/{repository.NAME}.git"
         return set(repository.git(bare, "show-ref").splitlines()) | rows_of(
             self.folder / "data/gitea.db",
-            *"issue comment star watch follow release label milestone webhook".split(),
+            *"issue comment star watch follow label milestone webhook".split(),
+            release="tag_name, title, note, sha1, is_draft",
             repository="name, description, is_private, is_archived, default_branch",
             user="name, email, is_admin, is_active, theme, diff_view_style",
         )
