@@ -71,7 +71,12 @@ def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, c
     if by == "jobs_dir":
         crawl.path = tmp_path / "jobs/webcrawl/site/news"
 
-    job = node.ask("schedule", spider="site", seeds=site.url(), delay=0, **same)["jobid"]
+    given = {"seeds": site.url(), "delay": 0}
+    if by == "jobs_dir":
+        given = {"config": tmp_path / "crawl.toml"}
+        given["config"].write_text(f'delay = 0\n[[site]]\nseeds = ["{site.url()}"]')
+
+    job = node.ask("schedule", spider="site", **given, **same)["jobid"]
     wait_until(lambda: site.is_holding)
     held = site.log.pop().target
     node.ask("cancel", job=job)

@@ -78,6 +78,7 @@ def test_pages_that_only_look_like_views_are_all_kept(serve, crawl):
     )
     digests = (hashlib.sha1(name.encode()).hexdigest() for name in NAMES)
     more = [*(f"/article/{digest}" for digest in digests), "/index.php?action=history"]
+    more += [f"/man/{command}" for command in ("tree", "file", "diff", "patch", "log", "stats")]
     site.pages |= {target: article(target) for target in more}
     site.pages["/"] += links(*more)
 

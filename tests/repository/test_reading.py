@@ -3,6 +3,9 @@
 tests/formats runs the common reading commands on every stored job.
 """
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.formats import scenarios
@@ -26,3 +29,15 @@ def test_reports_and_exports_leave_a_killed_job_as_it_is(store, crawl, own_redis
     for command in commands:
         crawl.webcrawl(*command)
         assert contents(crawl, redis_url) == before, command
+
+
+def test_a_job_that_was_killed_as_it_began_its_log_can_be_read(crawl, serve):
+    crawl(serve({"/": "home"}))
+    log, index = (crawl.path / f"catalogue.sqlite-{ending}" for ending in ("wal", "shm"))
+    with closing(sqlite3.connect(crawl.path / "catalogue.sqlite")) as db:
+        db.executescript("UPDATE progress SET seconds = 1")
+        header, size = log.read_bytes()[:32], index.stat().st_size
+    log.write_bytes(header)
+    index.write_bytes(bytes(size))
+
+    assert "Sound" in crawl.webcrawl("verify").out

@@ -70,10 +70,11 @@ def test_the_example_spider_survives_crashes(serve, any_crawl):
     assert "already finished" in project.run("books", shop=shop).err
 
 
-def test_the_example_subclass_extracts_fields(serve, crawl):
+@pytest.mark.parametrize("pipelines", [None, {"tests.support.project.DropsAll": 100}])
+def test_the_example_subclass_extracts_fields(serve, crawl, pipelines):
     site = bookshop(serve)
 
-    Project(crawl).run("prices", seeds=site.url("/shelf/0"), delay=0)
+    Project(crawl).run("prices", seeds=site.url("/shelf/0"), delay=0, ITEM_PIPELINES=pipelines)
 
     rows = crawl.rows(site)
     assert (rows["/book/7"]["fields"], rows["/shelf/1"]["fields"]) == ({"price": "7.50"}, None)

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 
 from itemadapter import ItemAdapter
-from scrapy.exceptions import IgnoreRequest
+from scrapy.exceptions import DropItem, IgnoreRequest
 
 from webcrawl.items import Page
 from webcrawl.middlewares.directives import DirectivesMiddleware
@@ -80,6 +80,11 @@ class DuplicatesExceptPrintViews(DuplicatesPipeline):
 class StorageExceptDrafts(StoragePipeline):
     def process_item(self, item):
         return item if "draft" in item.url else super().process_item(item)
+
+
+class DropsAll:
+    def process_item(self, item):
+        raise DropItem
 
 
 class TitleAsAList:

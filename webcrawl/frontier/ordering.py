@@ -12,7 +12,8 @@ from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
-from webcrawl.policy.views.looks import Certainty, views_in
+from webcrawl.policy.views.looks import views_in
+from webcrawl.policy.views.view import Certainty
 
 LAST = 2**50  # This is the priority of the lowest score.
 SEED_SCORE = 1.0

@@ -10,16 +10,17 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.middlewares.base import AfterParse, BeforeFetch, Step, Steps
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.shapes import Address
-from webcrawl.policy.views import looks
-from webcrawl.policy.views.looks import Certainty, View, views_in
+from webcrawl.policy.views import code, lists
+from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.tally import has_tallies, tally_of
 from webcrawl.policy.views.templates import takes_as_argument
+from webcrawl.policy.views.view import Certainty, View
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.flow.decisions import Defer, Refuse
 from webcrawl.worker.flow.stages import Leased, Parsed
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.views import TREE_KEY, Views, may_be_view, onward_keys, template_for
+from webcrawl.worker.views import CODE_KEY, TREE_KEY, Views, may_be_view, onward_keys, template_for
 
 _POLL = 0.1
 # A template gets this many tries. It gets more unless its URLs are made from their parents'.
@@ -49,6 +50,8 @@ class ViewMiddleware(BeforeFetch):
         if (entry.history and entry.history.is_live) or self.plan.admission.is_no_trap(entry.url):
             return None
         views = [view for view in views_in(entry.key) if view.kind not in self._wanted]
+        if views and not page.origin.host.read(CODE_KEY):
+            views = [view for view in views if not view.is_of_code]
         if entry.listings:  # A sitemap vouches for a doubtful URL, but a wiki's feed lists diffs.
             views = [view for view in views if view.certainty is not Certainty.LIKELY]
         if views:
@@ -83,9 +86,9 @@ class ViewMiddleware(BeforeFetch):
             return True
         parent = canonical_key(entry.parent or entry.url)
         if view.is_query or "=" not in view.kind:
-            return view.is_query and looks.is_same_list(entry.key, parent)
+            return view.is_query and lists.is_same_list(entry.key, parent)
         is_about_parent = takes_as_argument(Address.of(entry.key), Address.of(parent))
-        is_about_parent = is_about_parent or looks.is_same_list(entry.key, parent)
+        is_about_parent = is_about_parent or lists.is_same_list(entry.key, parent)
         return is_about_parent or (view.certainty is Certainty.SURE and parent in self.views.tried)
 
     def _is_needed(self, page: Leased, view: View) -> bool:
@@ -93,15 +96,15 @@ class ViewMiddleware(BeforeFetch):
         if not view.is_pinned_file or page.origin.host.read(TREE_KEY):
             return False
         key = page.entry.key
-        return self._files.setdefault(looks.without_hashes(key), key) == key
+        return self._files.setdefault(code.without_hashes(key), key) == key
 
     def _is_new(self, entry: Entry, view: View) -> bool:
         """Return whether a query may list what no other has: each filter's value is tried once."""
         if not view.is_query:
             return False
-        is_next_page = looks.is_next_page(entry.key, canonical_key(entry.parent or entry.url))
+        is_next_page = lists.is_next_page(entry.key, canonical_key(entry.parent or entry.url))
         return is_next_page or (
-            not view.subjects and not self.views.choices.keys() >= looks.choices_in(entry.key)
+            not view.subjects and not self.views.choices.keys() >= lists.choices_in(entry.key)
         )
 
     def _by_template(self, page: Leased) -> Steps:

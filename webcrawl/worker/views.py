@@ -7,14 +7,17 @@ from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Role
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.views import code
 from webcrawl.policy.views.learning import Learning, Sample
-from webcrawl.policy.views.looks import choices_in, is_in_a_tree, views_in
+from webcrawl.policy.views.lists import choices_in
+from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.templates import Template, mentions, template_of
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.flow.records import Record
 from webcrawl.worker.flow.stages import Fetched, Leased, Parsed
 
-TREE_KEY = "shows files"  # The host has a code browser whose files have URLs without a revision.
+CODE_KEY = "has code"  # The host has a code browser.
+TREE_KEY = "shows files"  # Its files have URLs without a revision.
 
 
 class Views:
@@ -45,8 +48,8 @@ class Views:
             self.learning.from_view(sample, page.view, host)
             return
         self.learning.from_page(sample, template_for(entry), host)
-        if sample.status == 200 and not host.read(TREE_KEY) and is_in_a_tree(entry.key):
-            host.write(TREE_KEY, None if views_in(entry.key) else 1)
+        if isinstance(page, Parsed) and page.is_success:
+            _note_code_browser(page)
 
     def repeats_prose(self, page: Parsed) -> bool:
         content, text = page.reading.content_fingerprint, page.reading.document.text
@@ -94,6 +97,15 @@ def onward_keys(page: Parsed, template: Template | None) -> Iterator[str]:
         has_arguments = "?" in link.key
         if not (subject and has_arguments and mentions(Address.of(link.key), subject)):
             yield link.key
+
+
+def _note_code_browser(page: Parsed) -> None:
+    host, key, here = page.origin.host, page.entry.key, page.origin.name
+    links = (link.key for link in page.reading.document.links if link.key.startswith(here))
+    if not host.read(CODE_KEY) and code.name_a_revision(links):
+        host.write(CODE_KEY, 1)
+    if not host.read(TREE_KEY) and code.is_in_a_tree(key) and not views_in(key):
+        host.write(TREE_KEY, 1)
 
 
 def _kinds(page: Leased) -> list[tuple[str, str]]:

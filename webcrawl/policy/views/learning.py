@@ -1,17 +1,20 @@
 """Judging what a fetched page was worth, to learn which views to stop asking for."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from webcrawl.core.containers import Recent
 from webcrawl.policy.traps.evidence import HostState
 from webcrawl.policy.traps.fingerprints import SHORT_TEXT
 from webcrawl.policy.views import tally
-from webcrawl.policy.views.looks import Certainty, View, views_in
+from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.tally import Worth
 from webcrawl.policy.views.templates import Template
+from webcrawl.policy.views.view import Certainty, View
 
 _MOST_PARAGRAPHS = 300_000
-_SHARE_OF_PROSE = 0.7
+_SHARE_OF_PROSE = 0.4
+_MOST_PAGES = 3
 _LINKS_OF_A_LIST = 3  # A list has at least this many links that the last of its template lacked.
 
 
@@ -26,7 +29,7 @@ class Sample(NamedTuple):
     original: str | None = None  # This is the key of the page that it duplicates.
     canonical: str | None = None
     paragraphs: tuple[int, ...] = ()  # These are digests of its longer lines.
-    repeats_prose: bool = False  # Most of its text is in paragraphs that other pages had.
+    repeats_prose: bool = False  # Much of its text is another page's paragraphs.
     is_login_wall: bool = False
     links: frozenset[str] = frozenset()  # These are keys.
     new_pages: int = 0  # It links to this many ordinary URLs that were not known.
@@ -36,7 +39,7 @@ class Learning:
     """The samples stay in this process. The tallies go into the host's state, for all workers."""
 
     def __init__(self) -> None:
-        self._paragraphs: set[int] = set()
+        self._paragraphs: Counter[int] = Counter()  # This many ordinary pages had each.
         self._indexable: Recent[str, None] = Recent(20_000)  # keys
         self._with_content: Recent[str, None] = Recent(20_000)  # templates
         self._subjects: Recent[Template, None] = Recent(20_000)
@@ -46,21 +49,31 @@ class Learning:
         return template.text in self._with_content
 
     def repeats_prose(self, text: str, paragraphs: tuple[int, ...]) -> bool:
-        """Return whether most of a text is in paragraphs, and all of them were seen before."""
-        if not (paragraphs and self._paragraphs.issuperset(paragraphs)):
+        """Return whether much of a text is another page's paragraphs, and none of them is new.
+
+        A paragraph that many pages have is boilerplate, and does not count.
+        """
+        if self._has_new(paragraphs):
             return False
-        lengths = (len(line) for line in text.split("\n"))
-        return sum(n for n in lengths if n > SHORT_TEXT) >= _SHARE_OF_PROSE * len(text)
+        lengths = (len(line) for line in text.split("\n") if len(line) > SHORT_TEXT)
+        pairs = zip(lengths, paragraphs, strict=False)
+        repeated = sum(length for length, one in pairs if self._paragraphs[one] <= _MOST_PAGES)
+        return repeated > _SHARE_OF_PROSE * len(text)
+
+    def _has_new(self, paragraphs: tuple[int, ...]) -> bool:
+        return not all(one in self._paragraphs for one in paragraphs)
 
     def from_view(self, sample: Sample, view: View, state: HostState) -> None:
         """Learn from a URL that looks like a view."""
         worth, lack = self._worth_of_view(sample, view)
         tally.count(view.kind, worth, f"{sample.key}, which {lack}", state)
-        self._note_paragraphs(sample)
+        self._paragraphs.update(dict.fromkeys(sample.paragraphs, 0))
 
     def from_page(self, sample: Sample, template: Template | None, state: HostState) -> None:
         """Learn from a URL that looks like any other."""
-        self._note_paragraphs(sample)
+        if len(self._paragraphs) > _MOST_PARAGRAPHS:
+            self._paragraphs.clear()
+        self._paragraphs.update(() if sample.original else sample.paragraphs)
         if not sample.says_noindex:
             self._indexable[sample.key] = None
         is_answered = sample.status == 200 or sample.is_login_wall
@@ -87,8 +100,8 @@ class Learning:
             return Worth.WASTE, "says noindex"
         if sample.original:
             return Worth.WASTE, f"repeats {sample.original}"
-        if not self._paragraphs.issuperset(sample.paragraphs):
-            return Worth.CONTENT, ""
+        if self._has_new(sample.paragraphs):
+            return Worth.NEW_ROWS if view.is_query else Worth.CONTENT, ""
         # A page without a new paragraph may still be a table of facts.
         others = (other for key in sample.links for other in views_in(key))
         lists_views = any(other.certainty is Certainty.SURE for other in others)
@@ -123,8 +136,3 @@ class Learning:
         before, links = self._last_links.get(template.text), sample.links
         self._last_links[template.text] = links
         return not sample.original and len(links - (before or links)) >= _LINKS_OF_A_LIST
-
-    def _note_paragraphs(self, sample: Sample) -> None:
-        if len(self._paragraphs) > _MOST_PARAGRAPHS:
-            self._paragraphs.clear()
-        self._paragraphs.update(sample.paragraphs)

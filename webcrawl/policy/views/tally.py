@@ -15,6 +15,7 @@ class Worth(Enum):
     MANY_LEADS = 10  # It links to several pages that were not known.
     CONTENT = 4  # It is a page of its own.
     LEADS = 3
+    NEW_ROWS = 1  # It is a sorted or filtered list with some new text.
     UNCLEAR = 0
     LITTLE = -0.5
     WASTE = -1

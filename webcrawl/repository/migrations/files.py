@@ -36,7 +36,9 @@ def migrate_job(job: Job, *, skip: Iterable[Path] = ()) -> None:
     with ExitStack() as stack:
         if job.exists() and job.manifest().format < FORMAT:
             stack.enter_context(locked_for_migration(job))
-            logger.info("Migrating the job %s to format %d.", job.path, FORMAT)
+            logger.warning(
+                "Migrating %s to format %d, which older releases refuse.", job.path, FORMAT
+            )
             job.save(job.manifest())
             sync_directory(job.path)
         for path in paths:

@@ -21,7 +21,7 @@ from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.sessions import WALLS, sign_in_head
 from webcrawl.policy.traps.mirrors import url_rank
-from webcrawl.policy.views.looks import Certainty, View
+from webcrawl.policy.views.view import Certainty, View
 from webcrawl.repository.page import metadata_of
 from webcrawl.repository.visit import SOFT_404, WANTS_LOGIN, Visit
 from webcrawl.urls.canonical import canonical_key
