@@ -25,6 +25,8 @@ def entry(line):
 
 
 ACTS = """
+/me/repo/compare/main...draft?style=split
+/api.php?action=createaccount&createtoken=123ABC
 /logout
 /accounts/logout/ Bye
 /users/sign_out
@@ -108,6 +110,7 @@ ACTS = """
 """
 
 SHOWS = """
+/list?pageToken=8f3a9c2e51d04b7a
 /docs/15/sql-delete.html DELETE
 /git-revert.html git-revert[1]
 /3/library/logout.html Logout

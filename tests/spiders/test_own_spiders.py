@@ -11,7 +11,7 @@ from tests.support.crashing import SMALL_COMMITS, crash_after
 from tests.support.crawling import ROOT, TIMEOUT
 from tests.support.site import Reply, in_turn, plain, redirect
 
-PROJECT = {"SCRAPY_SETTINGS_MODULE": "bookshop.settings"}
+PROJECT = {"SCRAPY_SETTINGS_MODULE": "bookshop.settings", "PYTHONPATH": str(ROOT)}
 
 
 class Project:

@@ -68,6 +68,8 @@ class ViewMiddleware(BeforeFetch):
         if entry.history:  # It was tried before, and is revisited for its links.
             self.views.begin(page := replace(page, view=view))
             return page
+        if view.kind == code.REVISION and host.read(TREE_KEY):  # The files are all at hand.
+            view = view._replace(certainty=Certainty.CERTAIN)
         tally = tally_of(view.kind, host)
         if (left := tally.tries_left(view.certainty.value)) <= 0 and not self._is_new(entry, view):
             of = next((f" of {key}" for key in view.subjects if key in known), "")

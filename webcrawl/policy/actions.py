@@ -33,7 +33,11 @@ _SHOWS = re.compile(r"(view|show|list|read|display|get|search|help)\b")
 _CHOICE = re.compile(r"\d+|up|down|yes|true")
 _ONE_TIME = re.compile(
     r"csrf|xsrf|nonce|sesskey|sectok|form ?(key|hash|token)|authenticity|verification token"
-    r"|^(wp |edit |security |session |user |action )?token$"
+    r"|^(?!.*(page|paging|next|prev|continu|cursor|skip|share|access|download)).*token$"
+)
+# A site may save these choices as the user's preference.
+_PREFERENCE = re.compile(
+    r"style=(split|unified)|set_?(lang\w*|locale|theme|skin)=.+|mobileaction=.+"
 )
 _FILE = re.compile(r"\.(?!(php\d?|aspx?|jsp|cgi|pl|cfm|do|action|ashx)$)[a-z][a-z0-9]{0,4}$", re.I)
 _PAGE_FILE = re.compile(r"\.html?$", re.IGNORECASE)
@@ -102,6 +106,8 @@ def _by_command(url: _Url) -> str | None:
                 return f"its query says {name}={value}"
         elif verbs.ORDERS.fullmatch(words.removesuffix(" id")) and value not in ("0", "false"):
             return f"its query has the parameter {name}"
+        elif _PREFERENCE.fullmatch(f"{name}={value}".lower()):
+            return f"its query sets a preference, {name}"
         elif words in ("vote", "like", "subscribe", "del") and _CHOICE.fullmatch(value):
             return f"its query says {name}={value}"
     return None

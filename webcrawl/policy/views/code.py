@@ -21,7 +21,12 @@ _SURE_OF_CODE = words("tree commit commitdiff blobdiff blame patch shortlog")
 WORDS = _OF_A_REVISION.union(_TREES, ["info"])
 
 _HASH = re.compile(r"(?<=[/=])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{7,64}(?=$|[/&;?.])")
-_REVISION = re.compile(r"/(commit|changeset|rev|info)/(?=\d*[a-f])[0-9a-f]{7,}\b|/changeset/\d")
+REVISION = "a revision"
+
+_REVISION = re.compile(
+    r"/(commit|changeset|rev|info)/(?=\d*[a-f])[0-9a-f]{7,}\b|/changeset/\d|/compare/[^/]+\.\.\.?\w"
+)
+_SNAPSHOT = re.compile(r"/(archive|snapshot|tarball|zip)/.*\.(zip|tar(\.\w+)?|tgz|bundle)$")
 _LINK_TO_A_REVISION = re.compile(rf"{_REVISION.pattern}|[=/][0-9a-f]{{40}}")
 _MOVING_REF = re.compile(r"=(HEAD|tip|trunk|refs/heads/[^&;]*)($|[&;])")
 _BINARY = re.compile(
@@ -32,6 +37,8 @@ _BRANCH = re.compile(r"(/src/)(?:branch|tag)/[^/]+|(/blob/|/-/tree/)[^/]+")
 
 def views_in(page: Address) -> Iterator[View]:
     yield from _at_a_revision(page)
+    if _SNAPSHOT.search(page.path):
+        yield View("a snapshot", Certainty.CERTAIN, is_of_code=True)
     yield from _of_a_file(page)
     yield from _on_another_branch(page)
 
@@ -67,7 +74,10 @@ def _at_a_revision(page: Address) -> Iterator[View]:
         is_whole = any(len(one) in (40, 64) for one in hashes)
         is_sure = _REVISION.search(target) or (is_whole and not names.isdisjoint(_SURE_OF_CODE))
         is_file = is_tree and said <= {"commit"} and not _BINARY.search(page.path)
-        yield View("a revision", Certainty.SURE, is_of_code=not is_sure, is_pinned_file=is_file)
+        if "info" in names:  # Fossil shows tickets and wiki pages at such URLs too.
+            yield View("an event", Certainty.LIKELY)
+        else:
+            yield View(REVISION, Certainty.SURE, is_of_code=not is_sure, is_pinned_file=is_file)
 
 
 def _of_a_file(page: Address) -> Iterator[View]:

@@ -23,6 +23,8 @@ def views_in(page: Address) -> Iterator[View]:
     if sorting := [name for name in page.names if _SORTING.fullmatch(name)]:
         kind = f"a sort order of {page.path_shape}"
         yield View(kind, Certainty.LIKELY, (str(page.without(*sorting)),), is_query=True)
+    if "idx" in page.names and "id" in page.names:  # DokuWiki shows it under every page's name.
+        yield View("a folder's index", Certainty.LIKELY, is_query=True)
     filters = [name for name in page.names if name not in _PAGING]
     is_query_page = page.segments[-1:] and page.segments[-1] in _QUERY_PAGES
     has_id = any(name.lower().endswith("id") for name in filters)
@@ -37,7 +39,7 @@ def choices_in(key: str) -> set[str]:
     return {
         f"{page.origin}{page.path}?{argument}"
         for argument in page.arguments
-        if not (_SORTING.fullmatch(name := name_of(argument)) or name in _PAGING)
+        if not (_SORTING.fullmatch(name := name_of(argument)) or name in _PAGING or name == "id")
         and not re.search(r"=(19|20)\d\d-\d\d", unquote_plus(argument))
     }
 

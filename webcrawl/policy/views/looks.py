@@ -17,7 +17,8 @@ from webcrawl.policy.views.view import Certainty, View, address_of, words
 from webcrawl.urls.resolve import target_of
 
 _PLUMBING = re.compile(
-    r"/wp-json(/|$)|[?&](rest_route|replytocom)=|oembed.*[?&]url=|/xmlrpc\.php|[?&]action=rsd"
+    r"/wp-json(/|$)|[?&](rest_route|replytocom)=|oembed.*[?&]url=|/xmlrpc\.php"
+    r"|/api\.php\?(.*&)?action=(rsd|help|query|parse|feed\w+|opensearch)\b"
 )
 _SPECIAL_PAGE = re.compile(
     r"(?:/|title=)(?:Sp[eé][cz]ia[al]?l?e?|Especial|Specjalna|Служебная|特別|特殊):([^/&]+)"
@@ -35,7 +36,9 @@ _SURE_COMMANDS = re.compile(
     r"history|revisions|diff|raw|render|print(able|page)?|backlinks?|export_\w+|blame|annotate"
     r"|shortlog|commit(diff)?|patch|snapshot|blob_plain|blobdiff|rss|atom|login|register|resendpwd"
 )
-_LIKELY_COMMANDS = words("info media recent log source credits cite search versions embed")
+_LIKELY_COMMANDS = words(
+    "info media recent log source credits cite search versions embed index profile"
+)
 _SURE_ARGUMENTS = words("""
     oldid diff rev revision old_version curid printable print printview embed uselang useskin
     mobileaction redirect
