@@ -7,7 +7,7 @@ import pytest
 import redis
 
 from tests.support.members import PASSWORD, WALLS, Members
-from tests.support.site import Reply, article, links, redirect
+from tests.support.site import Raw, Reply, article, links, redirect
 
 ENV = {"PASSWORD": PASSWORD}
 
@@ -140,10 +140,13 @@ def test_a_site_that_wants_a_login_gets_a_warning_until_it_has_one(crawl, serve,
     assert stored(crawl, members) == everything(members)
 
 
-def test_a_refresh_without_any_login_keeps_pages_that_a_login_page_hides(crawl, serve):
+@pytest.mark.parametrize(
+    "wall", ["<meta name=robots content=noindex><title>Login required", redirect("/login", 301)]
+)
+def test_a_refresh_without_any_login_keeps_pages_that_a_login_page_hides(crawl, serve, wall):
     site = serve({"/": article("/", "/a"), "/a": article("/a")})
     crawl(site)
-    site.pages["/a"] = "<meta name=robots content=noindex><title>Login required</title>"
+    site.pages["/a"] = wall
 
     crawl(refresh="all")
 
@@ -165,3 +168,39 @@ def test_a_seed_that_says_nofollow_gets_a_warning_with_its_remedy(crawl, serve):
 
     assert f"own={site.host}" in crawl(site).err.partition("Warning, seed_nofollow")[2]
     assert "Warning" not in crawl(own=site.host).err
+
+
+def test_a_page_is_not_blamed_for_sessions_that_end_by_themselves(crawl, serve):
+    members = Members(serve, lasts=[6, 1, 1])
+
+    crawl(config=members.crawl_file(crawl.directory), env=ENV)
+
+    assert stored(crawl, members) == everything(members)
+
+
+def test_a_lost_session_is_noticed_at_a_url_that_looks_like_a_logins(crawl, serve):
+    members = Members(serve, "page", lasts=[3])
+    members.targets.insert(1, "/docs/sso/setup")
+
+    crawl(config=members.crawl_file(crawl.directory), env=ENV)
+
+    assert stored(crawl, members) == everything(members)
+
+
+def test_a_login_that_fails_without_a_word_ends_with_a_warning(crawl, serve):
+    members = Members(serve, "403")
+    members.site.pages["/"] = article("home", *members.targets)
+    flash = redirect("/", Set_Cookie="flash=no")
+    members.site.pages["/login"] = lambda hit: flash if hit.body else members.form(hit)
+
+    assert "Warning, login_wall" in crawl(config=members.crawl_file(crawl.directory), env=ENV).err
+    assert len(members.posts) == 1
+
+
+def test_a_login_that_breaks_off_is_not_tried_again(crawl, serve):
+    members = Members(serve)
+    members.site.pages["/login"] = lambda hit: redirect("/x") if hit.body else members.form(hit)
+    members.site.pages["/x"] = Raw(b"")
+
+    assert "broke off" in crawl(config=members.crawl_file(crawl.directory), env=ENV, status=1).err
+    assert len(members.posts) == 1

@@ -73,6 +73,8 @@ def test_pages_that_only_look_like_views_are_all_kept(serve, crawl):
         ("/wiki/{}?version=2", lambda name: article(f"{name} in version 2")),
         ("/wiki/{}?order=lepidoptera", lambda name: article(f"moths of {name}")),
         ("/download?name={}x&format=csv", lambda name: Reply(prose(f"{name},"), type="text/csv")),
+        ("/wiki/{}?rev=B", lambda name: article(f"revision B of {name}")),
+        ("/wiki/{}/create", lambda name: f"<table><td>{name}<td>string</table>"),
         ("/blog/log/{}", lambda name: article(f"the log of {name}")),
         ("/wiki/{}/changes", lambda name: f"<table><td>{name}<td>7</table>{links('/')}"),
     )
@@ -85,6 +87,20 @@ def test_pages_that_only_look_like_views_are_all_kept(serve, crawl):
     crawl(site)
 
     assert stored(crawl, site) == site.pages.keys()
+
+
+def test_a_sitemap_vouches_for_a_view_and_a_feed_does_not(serve, crawl):
+    site = wiki(serve, ("/wiki/{}?oldid=7", lambda name: article(f"old {name}")))
+    listed = [f"/wiki/{name}?oldid=7" for name in NAMES]
+    sitemap = "".join(f"<url><loc>{site.url(target)}</loc></url>" for target in listed[:9])
+    feed = "".join(f"<item><link>{site.url(target)}</link></item>" for target in listed[9:])
+    site.pages["/sitemap.xml"] = Reply(f"<urlset>{sitemap}</urlset>", type="text/xml")
+    site.pages["/feed"] = Reply(f"<rss><channel>{feed}</channel></rss>", type="text/xml")
+    site.pages["/"] += links("/feed")
+
+    crawl(site)
+
+    assert stored(crawl, site).intersection(listed) == set(listed[:9])
 
 
 def test_a_listing_that_leads_to_new_pages_is_never_waste(serve, crawl):

@@ -149,3 +149,16 @@ def test_a_misspelt_setting_names_the_right_one_before_any_job_is_made(crawl):
 
     assert "Did you mean DOWNLOAD_TIMEOUT?" in crawl(config="crawl.toml", status=2).err
     assert not crawl.path.exists()
+
+
+def test_what_is_denied_stays_denied(crawl, serve):
+    site = serve({"/": links("/top", "/own", "/a"), "/a": links("/own?again")})
+    path = crawl.directory / "crawl.toml"
+    top = 'delay = 0\ndeny = "(?i)/TOP"\n'
+    path.write_text(f'{top}max_pages = 1\n[[site]]\nseeds = "{site.url()}"\ndeny = "/own"')
+    crawl(config=path)
+
+    path.write_text(top)
+    crawl()
+
+    assert site.asked == ["/", "/a"]

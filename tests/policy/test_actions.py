@@ -25,6 +25,13 @@ def entry(line):
 
 
 ACTS = """
+/index.php/logout Log out
+/blog/logout Log out
+/support/logout Log out
+/support/tickets/5/delete Delete
+/library/books/5/delete Delete
+/kb/article/delete?id=5 Delete
+/x?action=list_delete&id=5
 /me/repo/compare/main...draft?style=split
 /api.php?action=createaccount&createtoken=123ABC
 /logout
@@ -110,6 +117,12 @@ ACTS = """
 """
 
 SHOWS = """
+/index.php/Logout Logout
+/wiki/Help:Logout Logout
+/calendar?event=star-party Star party
+/api?function=array_add array_add
+/title/123/the-star The Star film
+/p/4711 Buy now
 /list?pageToken=8f3a9c2e51d04b7a
 /docs/15/sql-delete.html DELETE
 /git-revert.html git-revert[1]
@@ -120,7 +133,6 @@ SHOWS = """
 /help/delete-account Delete account
 /how-to-log-out How to log out
 /logging-out Logging out
-/blog/logout Logout
 /blog/why-we-delete-old-posts Why we delete old posts
 /2024/05/delete-account/ Delete account
 /2024/05/vote Vote
@@ -176,6 +188,12 @@ def test_a_link_that_acts_has_evidence(line):
 @pytest.mark.parametrize("line", SHOWS.strip().splitlines())
 def test_a_link_that_only_shows_something_has_none(line):
     assert action_in(entry(line)) is None
+
+
+@pytest.mark.parametrize("line", ["/blog/logout Logout", "/upkeep/logout/ Logout"])
+def test_a_doubtful_logout_is_taken_for_an_article_where_there_is_no_session_to_end(line):
+    assert action_in(entry(line), has_login=True)
+    assert action_in(entry(line), has_login=False) is None
 
 
 def test_a_token_that_the_linking_page_has_too_is_no_one_time_token():

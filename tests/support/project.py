@@ -84,7 +84,7 @@ class StorageExceptDrafts(StoragePipeline):
 
 class DropsAll:
     def process_item(self, item):
-        raise DropItem
+        raise DropItem("not wanted")
 
 
 class TitleAsAList:

@@ -27,7 +27,8 @@ _DEMANDS_LOGIN = re.compile(
     r"(log|sign)[ -]?in (is )?required|authentication (is )?required"
     r"|please (log|sign)[ -]?in( first| again| to (view|see|continue|access|read)|\W*$)"
     r"|(must|need to|have to) (be (logged|signed) in|(log|sign)[ -]?in)"
-    r" to (view|see|continue|access|read)|session (has )?(expired|timed out)"
+    r" to (view|see|continue|access|read)(?! (the )?comments)"
+    r"|session (has )?(expired|timed out)([.!,]|\W*$)"
     r"|anmeldung erforderlich|connexion (nécessaire|requise)|es necesario iniciar sesión",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.documents.logins import is_login_url
+from webcrawl.documents.logins import has_password_field, is_login_url
 from webcrawl.documents.model import Document
 from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.messages import Exchange, FetchError, NotNowError
@@ -25,7 +25,7 @@ from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.glue.responses import exchange_for
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.sessions.session import Session, Verdict
+from webcrawl.worker.sessions.session import Session, Suspect, Verdict
 from webcrawl.worker.sessions.visitor import Visitor
 
 _MOST_FAILURES = 5  # After this many in a row, the requests of a session are given up.
@@ -76,13 +76,19 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
 
     async def _judge(self, page: Fetched, session: Session, visitor: Visitor) -> Step:
         entry, evidence, history = page.entry, session.evidence, page.entry.own_history
-        sign, is_page = (await visitor.read(page.exchange)).sign, entry.role is Role.PAGE
+        answer = await visitor.read(page.exchange)
+        sign, is_page = answer.sign, entry.role is Role.PAGE
         is_suspect = evidence.is_suspect(sign, was_stored=bool(history and history.is_live))
-        if is_login_url(entry.url) and not entry.chain:  # Such a page may look as it likes.
-            return None
         if is_suspect and (is_page or sign in WALLS or sign is Sign.FORBIDDEN):
-            is_seed = entry.is_seed and is_page and not is_login_url((*entry.chain, entry.key)[0])
-            verdict = await session.judge(entry.url, sign, page.session, visitor, is_seed=is_seed)
+            # A short page that only mentions logging in is no proof that cookies are stale.
+            is_sure = (
+                session.form or sign is not Sign.LOGIN_WALL or has_password_field(answer.markup)
+            )
+            is_barred = sign in WALLS and is_sure and not is_login_url((*entry.chain, entry.key)[0])
+            suspect = Suspect(
+                entry.url, sign, page.session, bool(is_barred), entry.is_seed and is_page
+            )
+            verdict = await session.judge(suspect, visitor)
             if verdict is Verdict.RENEWED:
                 return _again(visitor.wait)
             if verdict is Verdict.ENDS_SESSION:

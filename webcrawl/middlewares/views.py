@@ -1,5 +1,6 @@
 """Views of known pages: a few of each kind are tried, and no more if those gave nothing."""
 
+import re
 from dataclasses import dataclass, replace
 
 from scrapy import Request
@@ -9,25 +10,22 @@ from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason
 from webcrawl.middlewares.base import AfterParse, BeforeFetch, Step, Steps
 from webcrawl.policy.entry import Entry
-from webcrawl.policy.traps.shapes import Address
-from webcrawl.policy.views import code, lists
 from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.tally import has_tallies, tally_of
-from webcrawl.policy.views.templates import takes_as_argument
-from webcrawl.policy.views.view import Certainty, View
+from webcrawl.policy.views.view import Certainty
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.flow.decisions import Defer, Refuse
 from webcrawl.worker.flow.stages import Leased, Parsed
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.views import CODE_KEY, TREE_KEY, Views, may_be_view, onward_keys, template_for
+from webcrawl.worker.views import Views, may_be_view, onward_keys, template_for
 
 _POLL = 0.1
 # A template gets this many tries. It gets more unless its URLs are made from their parents'.
 _TRIES, _TRIES_WITHOUT_SUBJECT = 4, 20
 _SPOT_CHECK_EVERY = 10
 _MOST_LINKS = 2000
-_SEEDS_EXAMINED = 1000
+_FEED = re.compile(r"feed|rss|atom", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -37,77 +35,42 @@ class ViewMiddleware(BeforeFetch):
     lookups: Lookups
 
     def __post_init__(self) -> None:
-        seeds = map(canonical_key, self.plan.manifest.seeds[:_SEEDS_EXAMINED])
-        # Whoever names a revision or an API as a seed wants more of its kind.
-        self._wanted = {v.kind for key in seeds for v in views_in(key) if not v.subjects}
-        self._files: Recent[str, str] = Recent(50_000)  # Each file has its first pinned URL.
         self._skipped: Recent[str, int] = Recent(1000)  # These go by template.
 
     def before_fetch(self, page: Leased, request: Request) -> Steps:
-        entry = page.entry
+        entry, host = page.entry, page.origin.host
         if not may_be_view(page) or entry.is_seed or entry.chain:
             return None
         if (entry.history and entry.history.is_live) or self.plan.admission.is_no_trap(entry.url):
             return None
-        views = [view for view in views_in(entry.key) if view.kind not in self._wanted]
-        if views and not page.origin.host.read(CODE_KEY):
-            views = [view for view in views if not view.is_of_code]
-        if entry.listings:  # A sitemap vouches for a doubtful URL, but a wiki's feed lists diffs.
-            views = [view for view in views if view.certainty is not Certainty.LIKELY]
-        if views:
-            return self._by_look(page, views)
-        may_have_rule = has_tallies(page.origin.host) and not (entry.history or entry.listings)
+        if entry.listings and not _FEED.search(entry.parent or ""):
+            return None
+        if readings := self.views.recognition.readings(entry.key, host):
+            return self._by_look(page, [key for view in readings for key in view.subjects])
+        may_have_rule = has_tallies(host) and not (entry.history or entry.listings)
         return self._by_template(page) if may_have_rule else None
 
-    async def _by_look(self, page: Leased, views: list[View]) -> Step:
-        entry, host = page.entry, page.origin.host
-        known = await self.lookups.known([key for view in views for key in view.subjects])
-        confirmed = (view for view in views if self._has_subject(entry, view, known))
-        if (view := next(confirmed, None)) is None or self._is_needed(page, view):
+    async def _by_look(self, page: Leased, subjects: list[str]) -> Step:
+        entry, host, recognition = page.entry, page.origin.host, self.views.recognition
+        parent, known = canonical_key(entry.parent or entry.url), await self.lookups.known(subjects)
+        view = recognition.view_of(entry.key, parent, known, host)
+        # A feed vouches for a doubtful URL, but a wiki's feed lists diffs.
+        if view is None or (entry.listings and view.certainty is Certainty.LIKELY):
             return None
-        if entry.history:  # It was tried before, and is revisited for its links.
-            self.views.begin(page := replace(page, view=view))
-            return page
-        if view.kind == code.REVISION and host.read(TREE_KEY):  # The files are all at hand.
-            view = view._replace(certainty=Certainty.CERTAIN)
+        if await self._is_in_sitemap(page):
+            return None
         tally = tally_of(view.kind, host)
-        if (left := tally.tries_left(view.certainty.value)) <= 0 and not self._is_new(entry, view):
-            of = next((f" of {key}" for key in view.subjects if key in known), "")
-            evidence = f"it looks like {view.name}{of}{tally.evidence}"
-            is_sure = view.certainty is not Certainty.LIKELY
-            return Refuse(Reason.VIEW, evidence) if is_sure else await self._refuse(page, evidence)
-        # A page that is still being read may have ordinary links, which go first.
-        is_early = page.lease.host_leases and tally.balance <= 0
-        if is_early or 0 < left <= self.views.under_way(host.name, view.kind):
-            return Defer(entry, _POLL)
+        left = tally.tries_left(view.certainty.value)
+        if not entry.history:  # One that was tried before is revisited for its links.
+            if left <= 0 and not recognition.may_list_more(entry.key, parent, view):
+                of = next((f" of {key}" for key in view.subjects if key in known), "")
+                return Refuse(Reason.VIEW, f"it looks like {view.name}{of}{tally.evidence}")
+            # A page that is still being read may have ordinary links, which go first.
+            is_early = page.lease.host_leases and tally.balance <= 0
+            if is_early or 0 < left <= self.views.under_way(host.name, view.kind):
+                return Defer(entry, _POLL)
         self.views.begin(page := replace(page, view=view))
         return page
-
-    def _has_subject(self, entry: Entry, view: View, known: set[str]) -> bool:
-        if not view.subjects or not known.isdisjoint(view.subjects):
-            return True
-        parent = canonical_key(entry.parent or entry.url)
-        if view.is_query or "=" not in view.kind:
-            return view.is_query and lists.is_same_list(entry.key, parent)
-        is_about_parent = takes_as_argument(Address.of(entry.key), Address.of(parent))
-        is_about_parent = is_about_parent or lists.is_same_list(entry.key, parent)
-        return is_about_parent or (view.certainty is Certainty.SURE and parent in self.views.tried)
-
-    def _is_needed(self, page: Leased, view: View) -> bool:
-        """Return whether a view is the first to show a file that has no URL but such views."""
-        if not view.is_pinned_file or page.origin.host.read(TREE_KEY):
-            return False
-        key = page.entry.key
-        return self._files.setdefault(code.without_hashes(key), key) == key
-
-    def _is_new(self, entry: Entry, view: View) -> bool:
-        """Return whether a query may list what no other has: each filter's value is tried once."""
-        if not view.is_query:
-            return False
-        is_next_page = lists.is_next_page(entry.key, canonical_key(entry.parent or entry.url))
-        return is_next_page or (
-            not view.subjects and not self.views.choices.keys() >= lists.choices_in(entry.key)
-        )
 
     def _by_template(self, page: Leased) -> Steps:
         """Refuse a URL of a wasteful template, once the spot checks that came before it are in."""
@@ -128,8 +91,10 @@ class ViewMiddleware(BeforeFetch):
         return page
 
     async def _refuse(self, page: Leased, evidence: str) -> Refuse | None:
-        is_in_sitemap = await self.lookups.is_in_sitemap(page.entry.key)
-        return None if is_in_sitemap else Refuse(Reason.VIEW, evidence)
+        return None if await self._is_in_sitemap(page) else Refuse(Reason.VIEW, evidence)
+
+    async def _is_in_sitemap(self, page: Leased) -> bool:
+        return not all(map(_FEED.search, await self.lookups.listed_in(page.entry.key)))
 
 
 @dataclass(eq=False)

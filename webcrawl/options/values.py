@@ -97,9 +97,14 @@ def one_of(words: Iterable[str]) -> Callable[[Any], str]:
 def pattern(value: Any) -> str:
     """Parse a regular expression, or a list of them of which any may match."""
     try:
-        return re.compile("|".join(map(str, value if isinstance(value, list) else [value]))).pattern
+        return re.compile(_any_of(value) if isinstance(value, list) else str(value)).pattern
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"It is not a regular expression: {error}.") from None
+
+
+def _any_of(patterns: list[Any]) -> str:
+    """Join patterns. A flag such as (?i) may stand only at the start, so it gets a group."""
+    return "|".join(re.sub(r"(?s)^\(\?([aimsux]+)\)(.*)", r"(?\1:\2)", str(p)) for p in patterns)
 
 
 def header_text(value: Any) -> str:

@@ -47,5 +47,7 @@ def _as_original(page: Parsed) -> Original | None:
     entry, reading = page.entry, page.reading
     if reading.signature is None or reading.flaw or page.exchange.cut_by or not entry.is_plain:
         return None
+    if entry.own_history and reading.document.is_login_wall:  # It will not replace the page.
+        return None
     canonical = reading.document.canonical
     return Original(fingerprint(entry.key), entry.url, reading.signature, page.rank, canonical)

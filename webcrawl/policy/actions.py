@@ -29,6 +29,9 @@ _COMMAND_VERB = re.compile(
     r"|markpatrolled|(un)?protect|close|reopen|publish|reset|clear|send|submit|cancel|accept|toggle"
     r"|enable|disable|activate|set|admin|draft\w*|recover|checkout)(?!\S)(?<!credit)"
 )
+# These parameters may name a thing, as in event=star-party, so their values need a surer verb.
+_NAMES_OF_THINGS = ("event", "function", "func", "method")
+_SURE_VERB = re.compile(rf"^{verbs.ORDERS.pattern}$|(?<!\S)(delete|remove|logout)$")
 _SHOWS = re.compile(r"(view|show|list|read|display|get|search|help)\b")
 _CHOICE = re.compile(r"\d+|up|down|yes|true")
 _ONE_TIME = re.compile(
@@ -45,16 +48,20 @@ _SCRIPT_ENDING = re.compile(r"\.[a-z]\w{1,5}$|;.*", re.IGNORECASE)
 _SLUG = re.compile(r"[^\W_]+(-[^\W_]+)+")
 # Below one of these folders, names are those of commands, functions or files.
 _MANUALS = frozenset(
-    """doc docs documentation manual manuals man reference ref guide guides help support faq kb hc
-    tutorial tutorials howto learn library commands cli hilfe aide ayuda
+    """doc docs documentation manual manuals man reference ref guide guides help faq hc
+    tutorial tutorials howto learn commands cli hilfe aide ayuda
     tree blob src browser plain raw blame""".split()
 )
+# One of these may hold a manual too, or be where a program is installed.
+_MANUALS_OR_PROGRAMS = frozenset({"support", "kb", "library"})
+_PROGRAMS = _MANUALS_OR_PROGRAMS | {"index", "doku", "w", "wiki", "blog", "news"}
+_NAMESPACES = re.compile(r"help|manual|talk|category|template|user|project|hilfe|aide", re.I)
 # Straight below one of these folders, a name or a number is that of an article.
 _COLLECTIONS = frozenset(
     """wiki w index doku blog news article articles post posts story stories tag tags category
     categories topic topics t questions q issue issues ticket bug bugs pull pulls thread threads
     word words define dictionary glossary term terms page pages node book books film movie song
-    product products item items""".split()
+    product products p item items""".split()
 )
 # Below one of these folders, a name that says "log out" means it.
 _ACCOUNTS = frozenset(
@@ -85,7 +92,7 @@ def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
     may_be_chapter = url.is_folder and not query and _ACCOUNTS.isdisjoint(names) and len(names) > 1
     if may_be_chapter and (entry.listings or not has_login) and _by_logout(url, entry):
         return None
-    evidence = _by_command(url) or _by_logout(url, entry)
+    evidence = _by_command(url) or _by_logout(url, entry, has_login)
     if evidence or entry.role is Role.ASSET:
         return evidence
     kind, _, label = entry.cue.partition(":")
@@ -101,8 +108,9 @@ def _by_command(url: _Url) -> str | None:
     for name, value in url.arguments:
         words, said = verbs.plain(name), verbs.plain(value[:80])
         is_command = words in COMMANDS or words.endswith(" action")
-        if is_command and said.count(" ") < 4 and not _SHOWS.match(said):
-            if _COMMAND_VERB.search(said):
+        if is_command and said.count(" ") < 4:
+            is_doubtful = words in _NAMES_OF_THINGS or _SHOWS.match(said)
+            if (_SURE_VERB if is_doubtful else _COMMAND_VERB).search(said):
                 return f"its query says {name}={value}"
         elif verbs.ORDERS.fullmatch(words.removesuffix(" id")) and value not in ("0", "false"):
             return f"its query has the parameter {name}"
@@ -113,7 +121,7 @@ def _by_command(url: _Url) -> str | None:
     return None
 
 
-def _by_logout(url: _Url, entry: Entry) -> str | None:
+def _by_logout(url: _Url, entry: Entry, has_login: bool = False) -> str | None:
     """Judge the one action that needs no object."""
     says_so = entry.cue.startswith(Kind.LOGOUT)
     for names in (url.names, *_routes(url)):
@@ -121,7 +129,12 @@ def _by_logout(url: _Url, entry: Entry) -> str | None:
         special = names[-1].rpartition(":")[2] if names else ""  # as in Special:UserLogout
         if not verbs.LOGS_OUT.fullmatch(verbs.plain(special)):
             continue
-        is_article = special == names[-1] and _is_article(folders, special)
+        if special != names[-1]:
+            is_article = _NAMESPACES.fullmatch(names[-1].rpartition(":")[0]) is not None
+        elif says_so and has_login and special.islower() and _PROGRAMS.issuperset(folders):
+            is_article = False  # A wiki's page would be called Logout.
+        else:
+            is_article = _is_article(folders, special)
         if not is_article and (not url.is_file or (says_so and len(folders) < 2)):
             return f"it has the name {names[-1]}"
     return None
@@ -174,9 +187,13 @@ def _by_path(url: _Url, kind: str) -> Iterator[str]:
                 continue
             has_query = any(_is_id(value) for _, value in url.arguments)
             is_title = not (rest or has_query) or _SLUG.fullmatch(name)
+            follows_id = bool(folders) and _is_id(folders[-1]) and not _is_date(folders)
+            if is_labelled and (follows_id or has_query) and not _SLUG.fullmatch(name):
+                folders = [one for one in folders if one not in _MANUALS_OR_PROGRAMS]
             if kind != Kind.BUTTON and _is_article(folders, name, is_title=bool(is_title)):
                 continue
-            follows_id = bool(folders) and _is_id(folders[-1]) and not _is_date(folders)
+            if words.startswith("the ") and not is_labelled:  # It is a title, such as The Star.
+                continue
             precedes_id = any(map(_is_id, rest)) and bool(kind or verbs.ORDERS.fullmatch(words))
             is_said = is_labelled and (kind == Kind.BUTTON or not url.is_folder)
             if has_query or follows_id or precedes_id or is_said:
@@ -198,7 +215,7 @@ def _by_label(url: _Url, kind: str, label: str) -> str | None:
 
 def _is_article(folders: list[str], name: str, *, is_title: bool = True) -> bool:
     """Return whether a name in these folders is that of something to read."""
-    if not _MANUALS.isdisjoint(folders) or (folders and _is_date(folders)):
+    if not (_MANUALS | _MANUALS_OR_PROGRAMS).isdisjoint(folders) or (folders and _is_date(folders)):
         return True
     if _SLUG.fullmatch(name) and folders and _is_id(folders[-1]):  # as in /questions/5/delete-it
         folders = folders[:-1]

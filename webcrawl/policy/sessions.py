@@ -85,6 +85,7 @@ class Evidence:
         self._marked_pages = len(self._marked)
         self._plain_pages = 0
         self.landing: Probe | None = None  # The latest login has led to this page.
+        self._landings: list[Probe] = []  # These earlier ones had arguments.
         self.credit = float(MOST_LOGINS)  # This many more logins are allowed.
 
     def note_good(self, url: str, sign: Sign) -> None:
@@ -98,6 +99,7 @@ class Evidence:
 
     def note_landing(self, url: str, sign: Sign) -> None:
         self.landing = Probe(url, sign)
+        self._landings += [self.landing] if "?" in url or ";" in url else []
         if sign is Sign.MARKED and not self._marked:
             self._marked, self._marked_pages = [self.landing], 1
 
@@ -140,7 +142,9 @@ class Evidence:
         """The probes to keep for other workers and later starts. They seldom change."""
         folders = sorted(self._by_folder, key=lambda folder: (-folder.count("/"), folder))
         probes = [*self._marked, *(self._by_folder[folder] for folder in folders), *self._earlier]
-        return list({probe.url: probe for probe in probes}.values())[:_SHARED_PROBES]
+        # The URL to which a login leads may hold the session's id.
+        by_url = {probe.url: probe for probe in probes if probe not in self._landings}
+        return list(by_url.values())[:_SHARED_PROBES]
 
 
 def _shared_segments(one: str, other: str) -> int:

@@ -28,6 +28,8 @@ class Sources:
     overruled: list[str] = field(default_factory=list)  # These were typed since it was last named.
     from_environment: list[str] = field(default_factory=list)  # These settings are not kept.
     has_logins: bool = False  # The crawl file has a login or headers.
+    site_options: dict[str, dict[str, Any]] = field(default_factory=dict)  # These go by host.
+    site_scopes: dict[str, str | None] = field(default_factory=dict)  # These go by seed.
     seed_files: dict[str, str] = field(default_factory=dict)  # Each path has its file's stamp.
     mappings: dict[str, Any] = field(default_factory=dict)  # These settings are as they were given.
 

@@ -45,7 +45,7 @@ def _login_wall(host: str, store: Store) -> CrawlWarning | None:
         walls.urls,
         walls.example,
         f"{host} wants a login",
-        "give it a [site.login] in a crawl file, or its cookies in WEBCRAWL_COOKIES_FILE",
+        "give it a [site.login] in a crawl file, or check the login or cookies that it has",
         {"config": "FILE"},
     )
 

@@ -41,8 +41,9 @@ class Lookups:
         unknown = await self.executor.call(self.store.unknown, list(entries.values()))
         return {key for key, entry in entries.items() if entry.id not in unknown}
 
-    async def is_in_sitemap(self, key: str) -> bool:
-        return bool(await self.executor.call(self.catalogue.listings, key))
+    async def listed_in(self, key: str) -> list[str]:
+        """Return the URLs of the sitemaps and feeds that list a URL."""
+        return [row["sitemap"] for row in await self.executor.call(self.catalogue.listings, key)]
 
     async def outcome_of(self, key: str) -> str | None:
         """Return what became of a URL, by this worker's catalogue and all workers' originals."""

@@ -1,30 +1,26 @@
 """The worker's memory of views: which are being tried, and what each fetched page has shown."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Role
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.shapes import Address
-from webcrawl.policy.views import code
 from webcrawl.policy.views.learning import Learning, Sample
-from webcrawl.policy.views.lists import choices_in
-from webcrawl.policy.views.looks import views_in
+from webcrawl.policy.views.recognition import Recognition
 from webcrawl.policy.views.templates import Template, mentions, template_of
+from webcrawl.policy.views.view import Certainty
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.flow.records import Record
 from webcrawl.worker.flow.stages import Fetched, Leased, Parsed
 
-CODE_KEY = "has code"  # The host has a code browser.
-TREE_KEY = "shows files"  # Its files have URLs without a revision.
+_SEEDS_EXAMINED = 1000
 
 
 class Views:
-    def __init__(self) -> None:
+    def __init__(self, seeds: Sequence[str]) -> None:
         self.learning = Learning()
-        self.tried: Recent[str, None] = Recent(20_000)  # These are keys.
-        self.choices: Recent[str, None] = Recent(50_000)  # Some query has had these arguments.
+        self.recognition = Recognition(map(canonical_key, seeds[:_SEEDS_EXAMINED]))
         self._under_way: Counter[tuple[str, str]] = Counter()  # These go by host and kind.
 
     def under_way(self, host: str, kind: str) -> int:
@@ -32,7 +28,6 @@ class Views:
 
     def begin(self, page: Leased) -> None:
         """Count a view as being tried, until `end`."""
-        self.tried[page.entry.key] = None
         self._under_way.update(_kinds(page))
 
     def end(self, page: Leased, record: Record | None) -> None:
@@ -44,12 +39,12 @@ class Views:
             return
         sample = self._sample(page, record)
         if page.view:
-            self.choices.update(dict.fromkeys(choices_in(entry.key) if page.view.is_query else ()))
+            self.recognition.note_view(entry.key, page.view)
             self.learning.from_view(sample, page.view, host)
             return
         self.learning.from_page(sample, template_for(entry), host)
         if isinstance(page, Parsed) and page.is_success:
-            _note_code_browser(page)
+            self.recognition.note_page(entry.key, page.reading.document.links, host)
 
     def repeats_prose(self, page: Parsed) -> bool:
         content, text = page.reading.content_fingerprint, page.reading.document.text
@@ -64,8 +59,9 @@ class Views:
         if not isinstance(page, Parsed):
             return sample
         content, says_noindex = page.reading.content_fingerprint, page.says_noindex
-        is_suspect = page.view or says_noindex or visit.duplicate_of
+        is_suspect = says_noindex and not page.view
         return sample._replace(
+            is_html=content is not None,
             says_noindex=says_noindex,
             is_own=page.is_own,
             original=visit.duplicate_of and canonical_key(visit.duplicate_of),
@@ -73,6 +69,7 @@ class Views:
             paragraphs=content.paragraphs if content else (),
             repeats_prose=self.repeats_prose(page),
             links=frozenset(onward_keys(page, template_for(entry)) if is_suspect else ()),
+            lists_views=bool(page.view) and _lists_views(page),
             new_pages=page.new_pages,
         )
 
@@ -99,13 +96,9 @@ def onward_keys(page: Parsed, template: Template | None) -> Iterator[str]:
             yield link.key
 
 
-def _note_code_browser(page: Parsed) -> None:
-    host, key, here = page.origin.host, page.entry.key, page.origin.name
-    links = (link.key for link in page.reading.document.links if link.key.startswith(here))
-    if not host.read(CODE_KEY) and code.name_a_revision(links):
-        host.write(CODE_KEY, 1)
-    if not host.read(TREE_KEY) and code.is_in_a_tree(key) and not views_in(key):
-        host.write(TREE_KEY, 1)
+def _lists_views(page: Parsed) -> bool:
+    views = (view for link in page.reading.document.links for view in views_in(link.key))
+    return any(view.certainty is Certainty.SURE and view.is_by_argument for view in views)
 
 
 def _kinds(page: Leased) -> list[tuple[str, str]]:

@@ -104,7 +104,7 @@ class Worker:
         self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
         self.parser = Parser(plan, lambda: self.focus.examples.topic if self.focus else None)
         self.trap_learning = TrapLearning(dispatcher.host)
-        self.views = Views()
+        self.views = Views(plan.manifest.seeds)
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()
         self.session_jars: dict[int, list[Cookie]] = {}  # These go by the number of the login.

@@ -7,7 +7,6 @@ from webcrawl.core.containers import Recent
 from webcrawl.policy.traps.evidence import HostState
 from webcrawl.policy.traps.fingerprints import SHORT_TEXT
 from webcrawl.policy.views import tally
-from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.tally import Worth
 from webcrawl.policy.views.templates import Template
 from webcrawl.policy.views.view import Certainty, View
@@ -24,12 +23,14 @@ class Sample(NamedTuple):
     key: str
     parent: str | None
     status: int | None
+    is_html: bool = False
     says_noindex: bool = False
     is_own: bool = False
     original: str | None = None  # This is the key of the page that it duplicates.
     canonical: str | None = None
     paragraphs: tuple[int, ...] = ()  # These are digests of its longer lines.
     repeats_prose: bool = False  # Much of its text is another page's paragraphs.
+    lists_views: bool = False  # It links to revisions or the like, as a history does.
     is_login_wall: bool = False
     links: frozenset[str] = frozenset()  # These are keys.
     new_pages: int = 0  # It links to this many ordinary URLs that were not known.
@@ -103,9 +104,7 @@ class Learning:
         if self._has_new(sample.paragraphs):
             return Worth.NEW_ROWS if view.is_query else Worth.CONTENT, ""
         # A page without a new paragraph may still be a table of facts.
-        others = (other for key in sample.links for other in views_in(key))
-        lists_views = any(other.certainty is Certainty.SURE for other in others)
-        if view.is_query or sample.repeats_prose or lists_views or not sample.links:
+        if view.is_query or sample.repeats_prose or sample.lists_views or not sample.is_html:
             return Worth.WASTE, "has no new paragraph and leads to no new page"
         return Worth.UNCLEAR, ""
 

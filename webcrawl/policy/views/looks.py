@@ -30,7 +30,9 @@ _SPECIAL_LISTS = words("""
 _WAYS_BACK = re.compile(
     r"next|return_?(to|url)?|redirect_?(to|ur[il])?|continue|back_?url|referr?er"
 )
-_ACCOUNT_PAGE = re.compile(r"(register|sign[-_]?up|password|CreateAccount)\b")
+_ACCOUNT_PAGE = re.compile(
+    r"[/=:](register|sign[-_]?up|(lost|forgot_?)password|CreateAccount)($|[/&?.])"
+)
 
 _SURE_COMMANDS = re.compile(
     r"history|revisions|diff|raw|render|print(able|page)?|backlinks?|export_\w+|blame|annotate"
@@ -109,6 +111,8 @@ def _mark(page: Address, name: str) -> tuple[str, Certainty] | None:
         return f"{name}={value}", Certainty.LIKELY
     if name in _FORMAT_ARGUMENTS and value in _FORMATS:
         return f"{name}={value}", Certainty.SURE
+    if name in ("rev", "revision") and not re.fullmatch(r"[0-9a-f]*\d[0-9a-f]*", value):
+        return f"{name}=", Certainty.LIKELY  # A data sheet has revisions A and B.
     if name in _SURE_ARGUMENTS:
         return f"{name}=", Certainty.SURE
     return ("version=", Certainty.LIKELY) if name == "version" else None

@@ -23,6 +23,11 @@ class View(NamedTuple):
     is_pinned_file: bool = False  # It is a file or a folder at one revision.
 
     @property
+    def is_by_argument(self) -> bool:
+        """Whether one argument of the query asks for it, as in do=diff."""
+        return "=" in self.kind
+
+    @property
     def name(self) -> str:
         return self.kind if " " in self.kind else f"the view {self.kind}"
 

@@ -180,7 +180,8 @@ class Flow:
 def _note_login_wall(page: Fetched) -> None:
     """Count a login wall for the crawl's warnings. One before a mere view costs no page."""
     entry, history = page.entry, page.entry.own_history
-    if not page.is_login_wall:
+    is_forbidden = page.session and page.exchange.head.status == 403  # The login may have failed.
+    if not (page.is_login_wall or is_forbidden):
         if history and entry.is_seed and page.is_success and not history.is_live:
             page.origin.forget_login_walls()  # The site has opened.
     elif (not history or history.is_live) and (entry.is_seed or not views_in(entry.key)):

@@ -9,7 +9,7 @@ from webcrawl.fetch.messages import Exchange, Head
 from webcrawl.policy.duplicates.signature import checksum
 from webcrawl.policy.revisits.history import History, Validators
 from webcrawl.policy.revisits.versions import decayed
-from webcrawl.repository.visit import Visit
+from webcrawl.repository.visit import WANTS_LOGIN, Visit
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.parsing.messages import Reading
 
@@ -30,6 +30,7 @@ def compared(
         flaw = Reason.LOGIN_WALL
     if was_live and flaw:  # A part of a page must not take the place of the whole.
         visit = replace(visit, outcome=Outcome.FAILED, reason=flaw, text=None, original=None)
+        visit = replace(visit, supersedes=None, duplicate_of=None)
     is_live = visit.outcome in _LIVE
     if history and not is_live and not _is_conclusive(visit, history):
         return visit, history.after(now, changed=None)
@@ -67,6 +68,8 @@ def _flaw(exchange: Exchange | None, reading: Reading) -> Reason | None:
 
 def _is_conclusive(visit: Visit, history: History) -> bool:
     """Return whether a visit that got no page shows that there is none."""
+    if history.is_live and visit.detail == WANTS_LOGIN:
+        return False
     if not history.is_live:
         return visit.status is not None and visit.status < 500 and visit.status != 429
     if visit.status in (301, 308):

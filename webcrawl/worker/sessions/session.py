@@ -3,13 +3,14 @@
 import asyncio
 import itertools
 import logging
-from collections import Counter
 from enum import Enum, auto
+from typing import NamedTuple
 
 from webcrawl.core.errors import UserError
 from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.logins import FormLogin
-from webcrawl.policy.sessions import GOOD, MOST_LOGINS, WALLS, Evidence, Probe, Sign
+from webcrawl.fetch.messages import FetchError, NotNowError
+from webcrawl.policy.sessions import GOOD, MOST_LOGINS, Evidence, Probe, Sign
 from webcrawl.worker.sessions.form_login import log_in
 from webcrawl.worker.sessions.visitor import Visitor
 
@@ -22,6 +23,16 @@ class Verdict(Enum):
     ALIVE = auto()  # As far as can be told, the response is the page's own.
     RENEWED = auto()  # There is a new session, so the page must be fetched again.
     ENDS_SESSION = auto()  # There is a new session, which this page would end again.
+
+
+class Suspect(NamedTuple):
+    """A response that may mean that the session is lost."""
+
+    url: str
+    sign: Sign
+    login: int  # It was asked for under the login of this number.
+    is_barred: bool  # It plainly asks for a login, and is not the login page itself.
+    is_seed: bool
 
 
 class Session:
@@ -49,14 +60,12 @@ class Session:
         self._failure: UserError | None = None
         self._is_confirmed = True
         self.good_pages = 0  # These were fetched since the latest login.
-        self._has_lasted = False  # Some session has lasted for several pages.
-        self._losses: Counter[str] = Counter()  # These URLs came just before a loss.
+        self._retried: str | None = None  # This URL comes next, in a session known to be alive.
         jars[self.number] = list(cookies)
 
     def note_good(self, url: str, sign: Sign) -> None:
         self.evidence.note_good(url, sign)
         self.good_pages += 1
-        self._has_lasted = self._has_lasted or self.good_pages > 1
 
     async def open(self, visitor: Visitor) -> None:
         """Log in, unless that has been done."""
@@ -64,20 +73,19 @@ class Session:
             if self.needs_login:
                 await self._log_in(visitor)
 
-    async def judge(
-        self, url: str, sign: Sign, number: int, visitor: Visitor, *, is_seed: bool
-    ) -> Verdict:
-        """Find out what a suspect response means. It was asked for under the login `number`."""
+    async def judge(self, suspect: Suspect, visitor: Visitor) -> Verdict:
+        """Find out what a suspect response means."""
+        url, sign, number, is_barred, is_seed = suspect
         async with self._lock:
             if self._failure:
                 raise self._failure
             if number != self.number or self.needs_login:
                 return Verdict.RENEWED
-            if sign in WALLS and not self._is_confirmed:
+            if is_barred and not self._is_confirmed:
                 raise self._fail(self._not_let_in(url, sign))
             if proof := await self._proof_of_loss(url, sign, visitor):
-                return await self._renew(url, proof, visitor)
-            if is_seed and sign in WALLS and not self.good_pages and self._has_cookies:
+                return await self._renew(url, sign, proof, visitor)
+            if is_seed and is_barred and not self.good_pages and self._has_cookies:
                 raise self._fail(self._not_let_in(url, sign))
             return Verdict.ALIVE
 
@@ -98,13 +106,15 @@ class Session:
             is_doubtful = sign in (Sign.MISSING, Sign.REDIRECT)
             if turned or not is_doubtful or (len(probes) == 1 and sign is suspect):
                 what = "lacks the signs of a login" if sign is Sign.PLAIN else sign
-                return f"{probe.url} was fine before, and now {what}"
+                is_landing = probe is self.evidence.landing  # Its query may hold the session's id.
+                shown = probe.url.partition("?")[0] if is_landing else probe.url
+                return f"{shown} was fine before, and now {what}"
             turned.append(probe)
         for probe in turned:
             self.evidence.forget(probe.url)
         return None
 
-    async def _renew(self, url: str, proof: str, visitor: Visitor) -> Verdict:
+    async def _renew(self, url: str, sign: Sign, proof: str, visitor: Visitor) -> Verdict:
         lost = (
             f"The login at {self._site} was lost: {proof}. The crawl is paused and nothing is lost."
         )
@@ -120,12 +130,15 @@ class Session:
                 "a user one session at a time, or end those of a crawler that is too fast."
             )
         logger.info("The login at %s was lost: %s. Logging in again.", self._site, proof)
-        # A page that is fetched again comes straight after the login, so a second loss is its own.
-        is_to_blame = self._losses[url] and self._has_lasted and not self.good_pages
-        self._losses[url] += 1
+        is_to_blame = self._retried == url and not self.good_pages
         self.needs_login = True
         await self._log_in(visitor)
-        return Verdict.ENDS_SESSION if is_to_blame else Verdict.RENEWED
+        if is_to_blame:
+            logger.warning("%s has ended the session twice, so it is refused as an action.", url)
+            return Verdict.ENDS_SESSION
+        # A session that fails by itself, or by another worker's login, must not blame the page.
+        self._retried = None if await self._proof_of_loss(url, sign, visitor) else url
+        return Verdict.RENEWED
 
     async def _log_in(self, visitor: Visitor) -> None:
         assert self.form
@@ -136,6 +149,11 @@ class Session:
             landing, self._is_confirmed = await log_in(self.form, self._site, visitor, jar)
         except UserError as error:
             raise self._fail(str(error)) from None
+        except (FetchError, NotNowError) as error:
+            if visitor.has_posted and not self.evidence.landing:  # The password may be wrong.
+                cause = f"The login at {self.form.url} broke off: {error}. Resume to try again."
+                raise self._fail(cause) from None
+            raise
         self.evidence.credit -= 1
         if landing.sign in GOOD and landing.can_be_repeated:
             self.evidence.note_landing(landing.url, landing.sign)

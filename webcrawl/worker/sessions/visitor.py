@@ -45,6 +45,7 @@ class Visitor:
     check: str | None  # Only a page that is logged in has this text.
     pace: Callable[[float], float]  # It gives the wait after a response that took so many seconds.
     wait: float = 0.0  # The next request has to wait this long.
+    has_posted: bool = False
 
     async def ask(
         self, url: str, jar: list[Cookie], body: bytes | None = None, **headers: str
@@ -53,6 +54,7 @@ class Visitor:
         await self.pause()
         if cookies := cookie_header(jar, url):
             headers["Cookie"] = cookies
+        self.has_posted = self.has_posted or body is not None
         exchange = await self.send(url, headers, body)
         self.wait = self.pace(exchange.seconds)
         jar[:] = updated(jar, url, exchange.head.all("set-cookie"))

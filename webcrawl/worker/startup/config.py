@@ -123,7 +123,10 @@ def apply_settings(settings: Settings, chosen: Mapping[str, Any]) -> None:
 def logins_of(
     chosen: Mapping[str, Any], of_sites: Mapping[str, Any], tuning: Tuning, seeds: list[str]
 ) -> Logins:
-    credentials = {**of_sites, **parse_credentials(chosen.get(CREDENTIALS) or {})}
+    credentials = dict(of_sites)
+    for place, given in parse_credentials(chosen.get(CREDENTIALS) or {}).items():
+        is_table = isinstance(given, Mapping)  # `Logins` names the mistake if it is none.
+        credentials[place] = {**of_sites.get(place, {}), **given} if is_table else given
     user, password = chosen.get("HTTPAUTH_USER", ""), chosen.get("HTTPAUTH_PASS", "")
     if user or password:
         hosts = set(map(host_of, seeds))

@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 _HELD_IN_FILES = (HOSTS, "WEBCRAWL_CONVERTERS")
 _SETTINGS_WITHOUT_DEFAULTS = ("REDIS_URL", "REDIS_PARAMS", "HTTPAUTH_USER", "HTTPAUTH_PASS")
+_SENT_IN_THE_CLEAR = {"DEFAULT_REQUEST_HEADERS", "USER_AGENT"}
 _MISSPELT = 0.92  # A setting whose name is this close to a known one is taken for a mistake.
 
 
@@ -65,7 +66,8 @@ def read_input(spider: Spider, settings: Settings) -> Input:
     if file or not sources.crawl_file:
         sources = _apply_mappings(sources, stored, settings)
     if file:
-        _apply_sites(file, sources, stored, settings)
+        deny = (stored.options | options | typed).get("deny")
+        sources = _apply_sites(file, sources, deny, settings)
     file, schemes = file or CrawlFile(), guard_protocols(settings)  # A seed may have one of those.
     seeds, sources = _seeds(typed_seeds, file, sources)
     credentials = sites.credentials_by_origin(file.sites)
@@ -98,7 +100,7 @@ def _read(path: str, spider: Spider) -> CrawlFile:
 def _read_again(sources: Sources, spider: Spider) -> CrawlFile | None:
     if Path(path := str(sources.crawl_file)).exists():
         return _read(path, spider)
-    if sources.has_logins or sources.from_environment:
+    if sources.has_logins or sources.from_environment or "HTTPAUTH_PASS" in sources.keys:
         raise UserError(
             f"This job's crawl file, {path}, is gone, and held secrets that the job does not keep. "
             "Name its new place with --config, or with -a config=..."
@@ -117,9 +119,6 @@ def _apply(
     options, given = dict(file.options), dict(file.settings)
     if own := [host for site in file.sites if site.is_own for host in site.hosts]:
         options["own"] = (*options.get("own", ()), *own)
-    scoped = [site for site in file.sites if site.scope and "scope" not in sources.overruled]
-    if scoped:
-        given[SCOPES] = {url: site.scope for site in scoped for url in site.seeds.urls}
     for name in sources.keys:
         if name in OPTIONS:
             options.setdefault(name, OPTIONS[name].default)
@@ -131,6 +130,8 @@ def _apply(
     for name in file.spider_arguments.keys() - vars(spider).keys():
         setattr(spider, name, file.spider_arguments[name])
     hidden = sorted(file.from_environment.difference(sources.overruled))
+    for name in _SENT_IN_THE_CLEAR.intersection(hidden):
+        logger.warning("%s is archived with requests. A secret belongs in a site's headers.", name)
     sources = replace(
         sources, keys=sorted({*options, *given} - {"refresh"}), from_environment=hidden
     )
@@ -151,21 +152,21 @@ def _check_spelling(name: str, settings: Settings, sources: Sources) -> None:
 
 
 def _apply_mappings(sources: Sources, stored: Manifest, settings: Settings) -> Sources:
-    """Give again the settings that are held in files."""
+    """Give again the settings that are held in files.
+
+    With a crawl file, the job's WEBCRAWL_HOSTS includes the sites, so the rest is noted apart.
+    """
     kept = dict(sources.mappings)
     if sources.crawl_file and not stored.sources.crawl_file:
         kept.setdefault(HOSTS, stored.settings.get(HOSTS))
     for name in _HELD_IN_FILES:
         if was_given(settings, name):
-            value = settings[name]
+            value = settings[name] if name not in sources.from_environment else None
+            kept.pop(name, None)
             if value and values.is_path(value):
                 kept[name] = values.file_path(value)
-            elif (
-                name == HOSTS and sources.crawl_file
-            ):  # The job keeps only the sum with the sites'.
+            elif name == HOSTS and sources.crawl_file:
                 kept[name] = value and checked(name, value, parse_hosts)
-            else:
-                kept.pop(name, None)
         elif values.is_path(path := kept.get(name)) and not Path(str(path)).exists():
             logger.warning("%s is gone, so %s stays as it was last read.", path, name)
         elif kept.get(name):
@@ -173,16 +174,31 @@ def _apply_mappings(sources: Sources, stored: Manifest, settings: Settings) -> S
     return replace(sources, mappings=kept)
 
 
-def _apply_sites(file: CrawlFile, sources: Sources, stored: Manifest, settings: Settings) -> None:
-    """Add the sites' options to WEBCRAWL_HOSTS, which wins where both name an option."""
+def _apply_sites(
+    file: CrawlFile, sources: Sources, deny: str | None, settings: Settings
+) -> Sources:
+    """Put the sites' options in force, beneath those of WEBCRAWL_HOSTS.
+
+    A job never loses a seed, so a site that has been taken out of the file keeps its options.
+    """
+    hosts: dict[str, dict[str, Any]] = {host: {} for site in file.sites for host in site.hosts}
+    hosts = sources.site_options | hosts | sites.options_by_host(file.sites)
+    scopes = sources.site_scopes | {u: site.scope for site in file.sites for u in site.seeds.urls}
+    typed = set(sources.overruled) - {"deny"}  # What either denies stays denied.
     by_host = {
-        host: {name: value for name, value in options.items() if name not in sources.overruled}
-        for host, options in sites.options_by_host(file.sites).items()
+        host: {n: v for n, v in own.items() if n not in typed} for host, own in hosts.items()
     }
+    for own in by_host.values():
+        if deny and own.get("deny"):
+            own["deny"] = values.pattern([deny, own["deny"]])
     for host, options in checked(HOSTS, settings[HOSTS] or {}, parse_hosts).items():
         by_host[host] = by_host.get(host, {}) | options
-    if by_host or stored.settings.get(HOSTS):
-        settings.set(HOSTS, by_host, priority="cmdline")
+    if hosts or settings[HOSTS] or sources.mappings.get(HOSTS) is not None:
+        settings.set(HOSTS, {host: own for host, own in by_host.items() if own}, priority="cmdline")
+    if scopes and not was_given(settings, SCOPES):
+        chosen = {url: kind for url, kind in scopes.items() if kind and "scope" not in typed}
+        settings.set(SCOPES, chosen, priority="cmdline")
+    return replace(sources, site_options=hosts, site_scopes=scopes)
 
 
 def _seeds(typed: Any, file: CrawlFile, sources: Sources) -> tuple[Seeds, Sources]:

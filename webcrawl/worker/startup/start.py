@@ -98,6 +98,10 @@ def _plan(
         stored = renamed_if_copied(job, stored)
     else:
         stored = replace(given, options={"crawl_id": f"crawl-{secrets.token_hex(4)}"}, settings={})
+    # The crawl file gives its secrets itself, unless they have been taken out of it.
+    in_file = {name for name in given.sources.keys if not name.startswith("REDIS_")}
+    in_file -= set(given.sources.overruled)
+    stored = replace(stored, secrets=[name for name in stored.secrets if name not in in_file])
     chosen = with_secrets(stored, given.settings)
     # A seed that the user names is theirs, though a search engine found it first.
     found = [url for url in stored.found if url not in given.seeds]
