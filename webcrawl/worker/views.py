@@ -7,6 +7,7 @@ from webcrawl.core.outcomes import Role
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.shapes import Address
 from webcrawl.policy.views.learning import Learning, Sample
+from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.recognition import Recognition
 from webcrawl.policy.views.templates import Template, mentions, template_of
 from webcrawl.policy.views.view import Certainty
