@@ -204,3 +204,11 @@ def test_a_login_that_breaks_off_is_not_tried_again(crawl, serve):
 
     assert "broke off" in crawl(config=members.crawl_file(crawl.directory), env=ENV, status=1).err
     assert len(members.posts) == 1
+
+
+def test_a_check_that_the_login_page_passes_too_is_an_error(crawl, serve):
+    members = Members(serve)
+    config = members.crawl_file(crawl.directory, 'check = "Cancel"')
+
+    assert "is on the login page too" in crawl(config=config, env=ENV, status=1).err
+    assert members.posts == []

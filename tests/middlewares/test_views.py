@@ -34,7 +34,8 @@ VIEWS = [
     ("/wiki/Special:WhatLinksHere/{}", lambda name: links("/")),
     ("/wp-json/pages/{}", lambda name: Reply("{}", type="application/json")),
     ("/login?next=/wiki/{}", lambda name: "<p>Who are you?"),
-    # No word gives these two away.
+    # No word gives these away.
+    ("/wiki/{}/annex", lambda name: f"<title>{name}</title><h1>{name}</h1>There are no files."),
     ("/wiki/{}?tab=zq", lambda name: NOINDEX + article(f"about {name}")),
     ("/kurz/{}", lambda name: f"<link rel=canonical href=/wiki/{name}>{article(name)}"),
 ]
@@ -46,8 +47,8 @@ def test_views_are_left_until_they_are_asked_for(serve, any_crawl):
 
     assert "finished and complete" in any_crawl(site).err
 
-    assert {target for target in stored(any_crawl, site) if "/history" not in target} == pages
-    assert len(site.asked) <= 2 * len(pages)
+    assert {target for target in stored(any_crawl, site) if target.count("/") < 3} == pages
+    assert len(site.asked) <= 2.5 * len(pages)
     assert not [target for target in site.asked if "wp-json" in target]
     said = any_crawl.webcrawl("explain", site.url(VIEWS[0][0].format(NAMES[-1]))).out
     assert "action=history" in said.partition("view: ")[2]
@@ -75,6 +76,8 @@ def test_pages_that_only_look_like_views_are_all_kept(serve, crawl):
         ("/download?name={}x&format=csv", lambda name: Reply(prose(f"{name},"), type="text/csv")),
         ("/wiki/{}?rev=B", lambda name: article(f"revision B of {name}")),
         ("/wiki/{}/create", lambda name: f"<table><td>{name}<td>string</table>"),
+        ("/wiki/{}/photo", lambda name: f"<title>{name}</title><img src=/{len(name)}{name}.jpg>"),
+        ("/wiki/{}/score", lambda name: f"<title>{name}</title>Score: {NAMES.index(name)}"),
         ("/blog/log/{}", lambda name: article(f"the log of {name}")),
         ("/wiki/{}/changes", lambda name: f"<table><td>{name}<td>7</table>{links('/')}"),
     )

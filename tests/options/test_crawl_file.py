@@ -40,6 +40,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
         ("[settings]\ndelay = 1", "delay is no setting. It belongs at the top"),
         ("USER_AGENT = 'x'", "belongs under [settings]"),
         ("[login]\nuser = 'x'", "[site.login]"),
+        ("own = true", "At the top, own names hosts"),
+        (f"{SITE}[site.login]\ndeny = '/x'", "Move it above the line [site.login]"),
         ("[[site]]\nscope = 'host'", "It has no seeds"),
         ("delay = 'soon'", "delay='soon' cannot be used"),
         ('deny = "\\.zip"', "'single quotes'"),

@@ -25,6 +25,12 @@ def entry(line):
 
 
 ACTS = """
+/topic/green-tea-5/7/post/update/ Edit
+/forum/teas-2/topic/green-tea-5/delete/ Delete topic
+/moderation/topic/green-tea-5/change/sticky/ Change to sticky
+/tracking/mark/forums/ Mark forums read
+/green-tea/_edit/ Edit
+/wikiedit?name=Tea Edit
 /index.php/logout Log out
 /blog/logout Log out
 /support/logout Log out
@@ -117,6 +123,7 @@ ACTS = """
 """
 
 SHOWS = """
+/help?cmd=delete delete
 /index.php/Logout Logout
 /wiki/Help:Logout Logout
 /calendar?event=star-party Star party

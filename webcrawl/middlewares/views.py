@@ -109,7 +109,8 @@ class ViewLinksMiddleware(AfterParse):
         if not (may_be_view(page) and page.is_success) or page.entry.own_history:
             return None
         is_alias = page.reading.document.canonical not in (None, page.entry.key)
-        is_suspect = page.says_noindex or is_alias or has_tallies(page.origin.host)
+        is_short = (content := page.reading.content_fingerprint) and content.is_short
+        is_suspect = page.says_noindex or is_alias or is_short or has_tallies(page.origin.host)
         template = template_for(page.entry) if is_suspect or page.view else None
         if page.view or (template and not self.views.learning.has_content(template)):
             return self._count(page, set(onward_keys(page, template)))

@@ -39,6 +39,10 @@ def read_crawl_file(path: Path, spider_arguments: Collection[str] = ()) -> Crawl
         written = _table(path)
         top, folder = with_underscores(_filled(written)), path.absolute().parent
         _check_names(top, [*_SECTIONS, *OPTIONS, *spider_arguments])
+        if isinstance(top.get("own"), bool):
+            raise UserError(
+                'At the top, own names hosts: own = ["example.org"]. A site takes true.'
+            )
         if not isinstance(settings := top.get("settings", {}), dict):
             raise UserError("settings is a table, which begins with the line [settings].")
         sites = top.get("site", [])

@@ -60,7 +60,7 @@ def _site(table: dict[str, Any], number: int) -> Site:
         is_own = values.flag(table.get("own", False))
     except ValueError as error:
         raise UserError(f"own says whether the site is yours. {error}") from None
-    _check_password(table.get("login"))
+    _check_login(table.get("login"))
     return Site(
         number,
         read_seeds("\n".join(table["seeds"])),
@@ -72,8 +72,10 @@ def _site(table: dict[str, Any], number: int) -> Site:
     )
 
 
-def _check_password(login: Any) -> None:
-    """Keep a variable's name from being tried as the password."""
+def _check_login(login: Any) -> None:
+    """Catch a site's key that has slipped into its login, and a variable that lacks its braces."""
+    if isinstance(login, dict) and (name := min(login.keys() & _KEYS, default=None)):
+        raise UserError(f"{name} is the site's. Move it above the line [site.login].")
     password = str(login.get("password")) if isinstance(login, dict) else ""
     if (found := re.fullmatch(r"\$(\w+)|%(\w+)%", password)) and (
         (name := found[1] or found[2]) in os.environ

@@ -40,11 +40,13 @@ _ONE_TIME = re.compile(
 )
 # A site may save these choices as the user's preference.
 _PREFERENCE = re.compile(
-    r"style=(split|unified)|set_?(lang\w*|locale|theme|skin)=.+|mobileaction=.+"
+    r"style=(split|unified)|set_?(lang\w*|locale|theme|skin)=.+|(skin|mobileaction)=.+"
 )
 _FILE = re.compile(r"\.(?!(php\d?|aspx?|jsp|cgi|pl|cfm|do|action|ashx)$)[a-z][a-z0-9]{0,4}$", re.I)
 _PAGE_FILE = re.compile(r"\.html?$", re.IGNORECASE)
 _SCRIPT_ENDING = re.compile(r"\.[a-z]\w{1,5}$|;.*", re.IGNORECASE)
+_ENDS_IN_ID = re.compile(r"[-_.]\d+$")
+_MODERATES = re.compile(r"/moderat\w+/.*\d/\w|/mark/(forums?|topics?|read|all)\b")
 _SLUG = re.compile(r"[^\W_]+(-[^\W_]+)+")
 # Below one of these folders, names are those of commands, functions or files.
 _MANUALS = frozenset(
@@ -105,6 +107,8 @@ def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
 
 
 def _by_command(url: _Url) -> str | None:
+    if len(url.arguments) == 1 and url.names[-1:] in (["help"], ["man"]):
+        return None  # As in /help?cmd=delete.
     for name, value in url.arguments:
         words, said = verbs.plain(name), verbs.plain(value[:80])
         is_command = words in COMMANDS or words.endswith(" action")
@@ -162,8 +166,11 @@ def _by_token(url: _Url, entry: Entry) -> str | None:
 def _by_place(url: _Url) -> str | None:
     if "wp-admin" in url.names:  # Merely opening its pages makes drafts and takes locks.
         return "it is in WordPress's administration"
+    if not url.is_file and (found := _MODERATES.search("/" + "/".join(url.names))):
+        return f"its path says {found[0].split('/')[1]}"
+    is_in_manual = not _MANUALS.isdisjoint(url.names) and url.is_folder
     for before, name in zip(["", *url.names], url.names, strict=False):
-        is_marked = name.startswith("_") and not url.is_folder and name.lstrip("_").isalpha()
+        is_marked = name.startswith("_") and not is_in_manual and name.lstrip("_").isalpha()
         is_marked = is_marked and verbs.ORDERS.fullmatch(verbs.plain(name)) is not None
         is_ordered = before in ("action", "do") and not url.is_file
         if is_marked or (is_ordered and _COMMAND_VERB.fullmatch(verbs.plain(name))):
@@ -188,6 +195,7 @@ def _by_path(url: _Url, kind: str) -> Iterator[str]:
             has_query = any(_is_id(value) for _, value in url.arguments)
             is_title = not (rest or has_query) or _SLUG.fullmatch(name)
             follows_id = bool(folders) and _is_id(folders[-1]) and not _is_date(folders)
+            follows_id |= bool(is_labelled and folders and _ENDS_IN_ID.search(folders[-1]))
             if is_labelled and (follows_id or has_query) and not _SLUG.fullmatch(name):
                 folders = [one for one in folders if one not in _MANUALS_OR_PROGRAMS]
             if kind != Kind.BUTTON and _is_article(folders, name, is_title=bool(is_title)):
@@ -205,11 +213,15 @@ def _by_label(url: _Url, kind: str, label: str) -> str | None:
     if kind not in (Kind.VERB, Kind.BUTTON, Kind.LOGOUT) or (url.is_file and not url.arguments):
         return None
     names, values = [name.lower() for name in url.names], [value for _, value in url.arguments]
-    is_named = any(verbs.plain(label) in verbs.plain(part) for part in (*url.names, *values))
+    parts = (f" {verbs.plain(part)} " for part in (*url.names, *values))
+    is_named = any(f" {verbs.plain(label)} " in part for part in parts)
     is_post = [name for name, _ in url.arguments] in (["p"], ["page_id"])
-    if is_named or is_post or (not values and names and _is_article(names[:-1], names[-1])):
+    is_title = bool(names) and not _COMMAND_VERB.fullmatch(names[-1])
+    is_article = names and not values and _is_article(names[:-1], names[-1], is_title=is_title)
+    if is_named or is_post or is_article:
         return None
-    has_object = bool(values) or any(map(_is_id, names)) or (kind == Kind.LOGOUT and bool(names))
+    has_id = any(map(_is_id, names)) or any(map(_ENDS_IN_ID.search, names[:-1]))
+    has_object = bool(values) or has_id or (kind == Kind.LOGOUT and bool(names))
     return f"its link says {label!r}" if has_object else None
 
 

@@ -142,7 +142,8 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
     if budgets:
         yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
         per_host = status.manifest.settings.get("WEBCRAWL_HOSTS", {}).values()
-        if Reason.MAX_PAGES_PER_HOST in set(budgets) & set(chain(*per_host)):
+        is_by_host = Reason.MAX_PAGES_PER_HOST in set(budgets) & set(chain(*per_host))
+        if is_by_host and not status.manifest.sources.site_options:  # The command beats a site.
             yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
     elif not status.running and not status.complete and status.ending != PARTIAL:
         yield "start a worker" if status.controls.paused else "resume", commands.resume()

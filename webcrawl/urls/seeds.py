@@ -129,6 +129,8 @@ def _is_seed(text: str) -> bool:
 
 
 def _read_file(path: Path, seeds: Seeds) -> None:
+    if path.suffix.lower() == ".toml":
+        raise UserError(f"{path} looks like a crawl file. Name it with --config, or -a config=...")
     try:
         is_csv = path.suffix.lower() in (".csv", ".tsv")
         tables = read_tables(path.read_bytes(), is_csv=is_csv, is_seed=_is_seed)

@@ -68,6 +68,7 @@ class Views:
             original=visit.duplicate_of and canonical_key(visit.duplicate_of),
             canonical=visit.canonical,
             paragraphs=content.paragraphs if content else (),
+            wording=content.wording if content else None,
             repeats_prose=self.repeats_prose(page),
             links=frozenset(onward_keys(page, template_for(entry)) if is_suspect else ()),
             lists_views=bool(page.view) and _lists_views(page),

@@ -148,7 +148,9 @@ class Worker:
         if count := reconsider(self.store, self.plan, self.catalogue):
             logger.info("Queued %d URLs that had been left out.", count)
         if count := queue_walled(self.store, self.plan, self.catalogue):
-            logger.info("Queued %d URLs that had wanted a login.", count)
+            logger.info(
+                "Queued %d URLs again for the login. refresh=all would fetch the rest.", count
+            )
         resources.catch_up(self.store, self.plan, self.job, self.catalogue)
         tally = self.store.tally()
         self.refresher.prepare(self.seconds())

@@ -47,6 +47,7 @@ class ContentFingerprint(NamedTuple):
     is_short: bool
     not_found: int | None  # a digest of the wording, if the page is worded like a soft 404
     lists_nothing: bool
+    wording: int | None  # a digest of a short page's images, and its words beyond its title and URL
     paragraphs: tuple[int, ...]  # a digest of each long line of the text
     # These hold digests of the masked parts of a page that looks generated from its URL.
     clauses: dict[int, int] | None = None  # each clause's length in words
@@ -74,6 +75,7 @@ def fingerprint_content(
         len(text) < SHORT_TEXT,
         _wording(key, f"{document.title}\n{text}") if _NOT_FOUND.search(opening) else None,
         _NOTHING_LISTED.search(opening) is not None,
+        _own_words(key, document.title, text, images) if opening else None,
         tuple(_digest(line) for line in text.split("\n", _MOST_LINES) if len(line) > SHORT_TEXT),
     )
     if len(text) > _LONGEST_MASKED_TEXT or len(links) > _MOST_MASKED_LINKS:
@@ -87,6 +89,11 @@ def _wording(key: str, text: str) -> int:
     """Return a digest that all of a site's error pages share, though each quotes its URL."""
     asked = set(dates.words_of(unquote_plus(target_of(key))))
     return _digest(*(w for w in dates.words_of(text) if w not in asked and not w[0].isdigit()))
+
+
+def _own_words(key: str, title: str, text: str, images: list[str]) -> int:
+    given = set(dates.words_of(f"{title} {unquote_plus(target_of(key))}"))
+    return _digest(*images, *sorted(set(dates.words_of(text)) - given))
 
 
 def _links_elsewhere(page: Address, links: list[Link]) -> Iterator[str]:

@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     original: str | None = None  # This is the key of the page that it duplicates.
     canonical: str | None = None
     paragraphs: tuple[int, ...] = ()  # These are digests of its longer lines.
+    wording: int | None = None  # This is a digest of what a short page says beyond its name.
     repeats_prose: bool = False  # Much of its text is another page's paragraphs.
     lists_views: bool = False  # It links to revisions or the like, as a history does.
     is_login_wall: bool = False
@@ -44,6 +45,7 @@ class Learning:
         self._indexable: Recent[str, None] = Recent(20_000)  # keys
         self._with_content: Recent[str, None] = Recent(20_000)  # templates
         self._subjects: Recent[Template, None] = Recent(20_000)
+        self._last_wording: Recent[str, int] = Recent(5000)  # by template
         self._last_links: Recent[str, frozenset[str]] = Recent(200)  # by template
 
     def has_content(self, template: Template) -> bool:
@@ -116,7 +118,7 @@ class Learning:
             is_hidden = is_hidden and bool(template.subject) and sample.parent in self._indexable
         is_copy = sample.original or (template.subject and sample.repeats_prose)
         if not (is_hidden or is_copy):
-            return Worth.CONTENT, ""
+            return self._worth_of_text(sample, template)
         if sample.new_pages:
             return Worth.MANY_LEADS, ""
         if self._is_list(sample, template):
@@ -129,6 +131,20 @@ class Learning:
         if template.subject and sample.original in (None, sample.parent):
             return Worth.LITTLE, f"repeats {sample.parent}"
         return Worth.UNCLEAR, ""
+
+    def _worth_of_text(self, sample: Sample, template: Template) -> tuple[Worth, str]:
+        """Tell content from an empty tab, which reads the same whichever page it belongs to."""
+        if sample.wording is None or sample.paragraphs or not template.subject:
+            return Worth.CONTENT, ""
+        if sample.new_pages:
+            return Worth.MANY_LEADS, ""
+        before, self._last_wording[template.text] = (
+            self._last_wording.get(template.text),
+            sample.wording,
+        )
+        if before is None:
+            return Worth.UNCLEAR, ""
+        return Worth.WASTE if before == sample.wording else Worth.CONTENT, "says only its own name"
 
     def _is_list(self, sample: Sample, template: Template) -> bool:
         """Return whether it lists pages. They are known, but those of the next list may not be."""

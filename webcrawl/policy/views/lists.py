@@ -8,7 +8,7 @@ from webcrawl.policy.traps.shapes import Address, name_of
 from webcrawl.policy.views.view import Certainty, View, address_of, words
 
 _SORTING = re.compile(
-    r"@?(sort\w*|order_?(by|way|dir)?|orderby|asc|desc|direction|per_?page|page_?size|[CO])"
+    r"@?(sort\w*|order_?(by|way|dir)?|orderby|asc|desc|direction|per_?page|page_?size|[COo])"
 )
 _PAGING = words("page p pg paged start offset ofs @startwith")
 _FILTERS = re.compile(

@@ -45,6 +45,7 @@ _SURE_ARGUMENTS = words("""
     oldid diff rev revision old_version curid printable print printview embed uselang useskin
     mobileaction redirect
 """)
+_LIKELY_ARGUMENTS = words("version post comment comment_id highlight hilit goto plaintext")
 _FORMAT_ARGUMENTS = words("format output feed tmpl view display")
 _FORMATS = words(
     "csv tab rss rss2 atom json xml txt raw print rdf diff sql component embed source rendered"
@@ -54,10 +55,13 @@ _LIKELY_SEGMENTS = words("""
     drucken imprimer imprimir versionen historique historial
 """)
 _FORM = re.compile(r"./(new|add|create|reply|upload|fork)/?$|/(_new|_upload|_\w*patch)/")
+_PROGRAM = re.compile(
+    r"/(\w{1,4}(?:history|diff|timeline))(?:\?|/[0-9a-f]{10,})"
+)  # as in /wdiff?id=
 _SCRIPT = re.compile(r"/$|/index\.\w+$")
 _MAY_BE_A_VIEW = re.compile(
-    rf"[?:;]|%3A|/({'|'.join(sorted(code.WORDS | _LIKELY_SEGMENTS))}|wp-json|xmlrpc)\b"
-    rf"|{_FORM.pattern}"
+    rf"[?:;]|%3A|/_?({'|'.join(sorted(code.WORDS | _LIKELY_SEGMENTS))}|wp-json|xmlrpc)\b"
+    rf"|{_FORM.pattern}|{_PROGRAM.pattern}"
 )
 
 
@@ -115,15 +119,17 @@ def _mark(page: Address, name: str) -> tuple[str, Certainty] | None:
         return f"{name}=", Certainty.LIKELY  # A data sheet has revisions A and B.
     if name in _SURE_ARGUMENTS:
         return f"{name}=", Certainty.SURE
-    return ("version=", Certainty.LIKELY) if name == "version" else None
+    return (f"{name}=", Certainty.LIKELY) if name in _LIKELY_ARGUMENTS else None
 
 
 def _by_path(page: Address) -> Iterator[View]:
     segments = page.segments
     if form := _FORM.search(page.path):
         yield View(f"a form at /{form[1] or form[2]}", Certainty.LIKELY)
+    if found := _PROGRAM.search(target_of(str(page))):
+        yield View(f"a page of /{found[1]}", Certainty.LIKELY)
     for place, word in enumerate(segments if len(segments) > 1 else ()):
-        if word in _LIKELY_SEGMENTS:
+        if word.lstrip("_") in _LIKELY_SEGMENTS:
             section = f"/{segments[0]}/…" if place > 1 else "…" * place
             rests = ("/".join(segments[:place] + segments[place + 1 :]), "/".join(segments[:place]))
             keys = (f"{page.origin}/{rest}{end}" for rest in rests if rest for end in ("", "/"))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from webcrawl.core.errors import UserError
 from webcrawl.documents.login_form import fill_login_form
+from webcrawl.documents.logins import has_text
 from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.logins import FormLogin
 from webcrawl.fetch.messages import NotNowError
@@ -34,6 +35,8 @@ async def log_in(form: FormLogin, site: str, visitor: Visitor, jar: list[Cookie]
     if page.status >= 500 or page.status == 429:
         raise NotNowError(f"{page.url} answered {page.status}")
     filled = fill_login_form(page.markup, page.url, page.encoding, *form.answers)
+    if filled is None and page.status in (404, 410):
+        raise _error(form, f"{page.url} answered {page.status}. Check the login's url.")
     if filled is None:
         if page.sign is Sign.MARKED:  # The cookies that were given are a login already.
             return Result(page, is_confirmed=True)
@@ -49,6 +52,9 @@ async def log_in(form: FormLogin, site: str, visitor: Visitor, jar: list[Cookie]
             f"its form sends the password to {elsewhere}, so nothing was sent. If you trust that "
             "place, give the address of its own login page as the url.",
         )
+    if form.check and has_text(page.markup, form.check):
+        cause = "is on the login page too. Choose a text that only a logged-in page has."
+        raise _error(form, f"the text of `check`, {form.check!r}, {cause}")
     if not filled.is_post:
         raise _error(form, "its form would put the password in a URL, so nothing was sent.")
 
