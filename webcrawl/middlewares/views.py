@@ -16,9 +16,9 @@ from webcrawl.policy.views.view import Certainty
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.flow.decisions import Defer, Refuse
 from webcrawl.worker.flow.stages import Leased, Parsed
+from webcrawl.worker.flow.views import Views, may_be_view, onward_keys, template_for
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.views import Views, may_be_view, onward_keys, template_for
 
 _POLL = 0.1
 # A template gets this many tries. It gets more unless its URLs are made from their parents'.

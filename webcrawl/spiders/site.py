@@ -1,6 +1,8 @@
 """The `site` spider: seeds in, pages out."""
 
+import json
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from functools import cached_property
 from operator import le
 from typing import Any
@@ -12,7 +14,7 @@ from scrapy.http import HtmlResponse, Response
 from webcrawl.core.containers import Recent, batches
 from webcrawl.core.outcomes import Role
 from webcrawl.documents.directives import Directives
-from webcrawl.items import Page
+from webcrawl.items import Page, as_json
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import linked
 from webcrawl.worker.flow.stages import Parsed
@@ -49,7 +51,9 @@ class SiteSpider(Spider):
             return
         yield from self._requests(self._new_links(page))
         if page.is_indexable and not context.record:
-            yield worker_of(self.crawler).pages.make(context, self._extracted(response))
+            if fields := self._extracted(response):  # They are kept even if the item is dropped.
+                context.advance(replace(page, fields=json.loads(as_json(fields))))
+            yield worker_of(self.crawler).pages.make(context, fields)
 
     def extract(self, response: HtmlResponse) -> dict[str, Any] | None:
         """Return the fields to keep with an HTML page. A subclass may override this."""

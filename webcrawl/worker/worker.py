@@ -34,6 +34,7 @@ from webcrawl.worker.flow.flow import Flow
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.pages import PagesInFlight
 from webcrawl.worker.flow.turns import Turns
+from webcrawl.worker.flow.views import Views
 from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.ordering.focus import Focus
@@ -46,7 +47,6 @@ from webcrawl.worker.sessions.walled import queue_walled
 from webcrawl.worker.subresources import Subresources
 from webcrawl.worker.trap_learning import TrapLearning
 from webcrawl.worker.verdicts import Verdicts
-from webcrawl.worker.views import Views
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis.store import RedisStore

@@ -24,12 +24,12 @@ from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.records import Record, Recording
 from webcrawl.worker.flow.stages import NOTHING_READ, Fetched, Leased, Parsed
 from webcrawl.worker.flow.turns import Turns
+from webcrawl.worker.flow.views import Views
 from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Answer, Subresources
 from webcrawl.worker.trap_learning import TrapLearning
-from webcrawl.worker.views import Views
 
 
 @dataclass(eq=False)

@@ -1,18 +1,13 @@
 """Finding the fetch that a `Page` item in the pipelines has come from."""
 
-import json
 from collections.abc import MutableMapping
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
 from itemadapter import ItemAdapter, is_item
 
-from webcrawl.items import as_json
 from webcrawl.repository.page import Page, page_of
 from webcrawl.worker.flow.context import FetchContext
-from webcrawl.worker.flow.stages import Parsed
 
 
 def values_of(item: Any) -> MutableMapping[str, Any]:
@@ -29,9 +24,6 @@ class PagesInFlight:
         self._contexts: WeakValueDictionary[tuple[str, str], FetchContext] = WeakValueDictionary()
 
     def make(self, context: FetchContext, fields: dict[str, Any] | None) -> Page:
-        if fields and isinstance(context.page, Parsed):  # They are kept even if the item is not.
-            with suppress(TypeError, ValueError):  # The storage pipeline reports that.
-                context.advance(replace(context.page, fields=json.loads(as_json(fields))))
         item = page_of(context.page.visit(), fields)
         self._contexts.pop(key := (item.url, item.fetched_at), None)
         self._contexts[key] = context
