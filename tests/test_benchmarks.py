@@ -76,4 +76,4 @@ def test_two_crawls_that_find_a_page_by_different_parents_agree(new_crawl, serve
         crawl.webcrawl("export", "--all", "-o", path := crawl.directory / "export.jsonl")
         exports.append(Export.load(path, crawl.path))
 
-    assert {one.excuse for one in differences(*exports)} == {"time", "parent", "depth", "original"}
+    assert {one.excuse for one in differences(*exports)} == {"time", "parent", "depth"}

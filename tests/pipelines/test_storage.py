@@ -100,11 +100,11 @@ def test_the_original_is_the_canonical_url_or_else_the_plainest(serve, any_crawl
     canonical = '<link rel="canonical" href="/wiki/The_Article">'
     pages = {
         "/wiki/The_Article": f"{canonical}<p>{story}",
-        "/note": f"<p>{note}",
-        "/a/b/note": f"<p>{note}",
+        "/my-note": f"<p>{note}",
+        "/a/b/my-note": f"<p>{note}",
         "/6": f"<p>{note}",
         "/7b912a1855": f"<p>{note}",
-        "/note?id=7&from=list": f"<p>{note} seen at revision seven",
+        "/my-note?id=7&from=list": f"<p>{note} seen at revision seven",
         "/Alias": f"{canonical}<p>Redirected from Alias {story}",
         "/Other": f"{canonical}<p>Redirected from Alias {story}",
         "/hidden": f"<meta name=robots content=noindex><p>{prose('hidden')}",
@@ -116,13 +116,13 @@ def test_the_original_is_the_canonical_url_or_else_the_plainest(serve, any_crawl
 
     rows = any_crawl.rows(site).items()
     assert {t: (r["duplicate_of"], r["reason"]) for t, r in rows if r["duplicate_of"]} == {
-        "/6": (site.url("/note"), "exact_copy"),
-        "/7b912a1855": (site.url("/note"), "exact_copy"),
-        "/a/b/note": (site.url("/note"), "exact_copy"),
-        "/note?id=7&from=list": (site.url("/note"), "near_duplicate"),
+        "/6": (site.url("/my-note"), "exact_copy"),
+        "/7b912a1855": (site.url("/my-note"), "exact_copy"),
+        "/a/b/my-note": (site.url("/my-note"), "exact_copy"),
+        "/my-note?id=7&from=list": (site.url("/my-note"), "near_duplicate"),
         "/Alias": (site.url("/wiki/The_Article"), "near_duplicate"),
         "/Other": (site.url("/wiki/The_Article"), "near_duplicate"),
     }
     sitemap = any_crawl.webcrawl("export", "--format", "sitemap").out
     listed = re.findall(f"<loc>{site.url('')}(.*?)</loc>", sitemap)
-    assert sorted(listed) == ["/", "/note", "/wiki/The_Article"]
+    assert sorted(listed) == ["/", "/my-note", "/wiki/The_Article"]

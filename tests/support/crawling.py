@@ -16,7 +16,7 @@ from pathlib import Path
 
 from warcio import ArchiveIterator
 
-from tests.support.forking import ForkedScrapy
+from tests.support.forking import FORKABLE, Forked
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
@@ -57,8 +57,9 @@ class Process:
     def __init__(self, command, cwd, env=None, under=()):
         self._output = [tempfile.NamedTemporaryFile() for _ in range(2)]  # noqa: SIM115
         words = [str(BIN / command[0]), *map(str, command[1:])]
-        if command[0] == "scrapy" and not (env or under):
-            self.popen = ForkedScrapy(words, cwd, ENVIRONMENT, self._output)
+        is_brief = command[0] == "webcrawl" and words[1:2] not in (["crawl"], ["demo"], ["serve"])
+        if (is_brief or command[0] == "scrapy") and FORKABLE.issuperset(env or ()) and not under:
+            self.popen = Forked(words, cwd, ENVIRONMENT | (env or {}), self._output)
             return
         self.popen = subprocess.Popen(
             [*under, *words],

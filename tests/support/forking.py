@@ -1,23 +1,29 @@
-"""`scrapy` in a process that is forked from one that has imported it, which halves a short crawl.
+"""`scrapy` or `webcrawl`, forked from a process that has imported it, which saves its start-up.
 
-webcrawl itself is still imported by each. A test that gives an environment gets the real program.
+A test that gives other variables than those in `FORKABLE` gets the real program.
 """
 
+import gc
 import multiprocessing
 import os
 import subprocess
 import sys
+
+FORKABLE = {"PASSWORD", "PYTHONPATH", "SCRAPY_SETTINGS_MODULE"}
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(
     [
         *(__name__, "scrapy.cmdline", "scrapy.core.engine", "scrapy.spiders", "protego"),
         *("twisted.web.client", "twisted.internet.asyncioreactor", "uvloop", "ada_url"),
+        *("webcrawl.addon", "webcrawl.scheduler", "webcrawl.extensions.summary"),
+        *("webcrawl.middlewares.sessions", "webcrawl.worker.glue.handler", "redis"),
+        "webcrawl.cli.main",
     ]
 )
 
 
-class ForkedScrapy:
+class Forked:
     """As much of Popen as the tests use."""
 
     def __init__(self, arguments, cwd, env, outputs):
@@ -50,10 +56,18 @@ class ForkedScrapy:
 def _run(arguments, cwd, env, outputs):
     from scrapy.cmdline import execute
 
+    from webcrawl.cli.main import main
+
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
     for stream, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY), stream)
+    sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = arguments
-    execute()
+    try:
+        (execute if arguments[0].endswith("scrapy") else main)()
+    except SystemExit as ending:
+        status = ending.code
+    gc.collect()  # A forked process would leave its databases open, unlike one that ends.
+    sys.exit(status)

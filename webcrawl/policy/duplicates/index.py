@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, Self
 
 from webcrawl.policy.duplicates.signature import Signature, Similarity
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.plainness import clutter
+from webcrawl.urls.plainness import clutter, is_title_of
 
 # A band that many originals share comes from boilerplate, and says little about any of them.
 BUCKET_SIZE = 8
@@ -49,6 +49,8 @@ class Original(NamedTuple):
         if (other.canonical == key) != (self.canonical == other_key):
             return other.canonical == key
         ours, theirs = self._standing(key), other._standing(other_key)
+        if ours == theirs and is_title_of(key, other_key) != is_title_of(other_key, key):
+            return is_title_of(key, other_key)
         if ours == theirs and self.signature.same_as(other.signature):
             return (len(key), key) < (len(other_key), other_key)
         return ours < theirs
