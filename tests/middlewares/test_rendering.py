@@ -151,7 +151,7 @@ def test_a_missing_browser_or_extra_is_named(serve, crawl):
     (crawl.directory / "sitecustomize.py").write_text(
         "import sys; sys.modules['scrapy_playwright'] = None"
     )
-    site, lacking = serve(), {"PYTHONPATH": str(crawl.directory)}
+    site, lacking = serve(), {"PYTHONPATH": str(crawl.directory), "NOT_FORKED": "1"}
     assert "none on PATH" in crawl(site, render="auto", env={"PATH": "/nowhere"}, status=2).err
     assert '".[render]"' in crawl(site, render="auto", env=lacking, status=2).err
     assert site.log == []
