@@ -8,12 +8,11 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webcrawl.documents.links import LinkCollector
-from webcrawl.documents.words import words
+from webcrawl.documents.words import spaced_words
 
 _CONTROLS = "input, select, textarea, button"
 _BUTTONS = ("submit", "button", "image", "reset")
 _NO_QUERY = ("hidden", "checkbox", "radio", *_BUTTONS)
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEARCH = re.compile(
     r"search|\b(find|query|look ?up|filter|browse|such(e|en)|recherche\w*|chercher|busca\w*"
     r"|cerca|ricerca|zoek\w*|pesquisa\w*|szukaj|sök|søk|поиск|найти|検 +索|搜 +索|검색)\b"
@@ -112,4 +111,4 @@ def type_of(node: LexborNode) -> str:
 def _words_in(nodes: list[LexborNode], *attributes: str, with_text: bool = False) -> str:
     texts = [node.attrs.sget(name) for node in nodes for name in attributes]
     texts += [node.text() for node in nodes if with_text]
-    return " ".join(words(_CAMEL_HUMP.sub(" ", " ".join(texts))))
+    return spaced_words(" ".join(texts))

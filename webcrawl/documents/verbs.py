@@ -4,9 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from webcrawl.documents.words import words
+from webcrawl.documents.words import spaced_words
 
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 _LOG_OUT = """
@@ -61,7 +60,7 @@ _OBJECTS = """
 @lru_cache(maxsize=8192)
 def plain(text: str) -> str:
     """Return the words of a text or a name, in lower case, without accents and one space apart."""
-    spaced = " ".join(words(_CAMEL_HUMP.sub(" ", text)))
+    spaced = spaced_words(text)
     return spaced if spaced.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", spaced))
 
 

@@ -18,6 +18,7 @@ _ASCII_WORDS = bytes(
     for b in range(256)
 )
 _LONGEST_RUN = 200  # Longer runs are not worth caching.
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def words(text: str) -> list[str]:
@@ -48,3 +49,8 @@ def _spaced(character: str) -> str:
     if unicodedata.category(character)[0] not in "LMN":
         return " "
     return f" {character} " if UNSPACED.match(character) else character
+
+
+def spaced_words(text: str) -> str:
+    """Return the words of a text, or of a name such as logOut, one space apart."""
+    return " ".join(words(_CAMEL_HUMP.sub(" ", text)))

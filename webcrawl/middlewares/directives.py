@@ -5,7 +5,7 @@ from dataclasses import replace
 from scrapy.http import Response
 
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.documents.directives import Directives, from_headers
+from webcrawl.documents.directives import Directives
 from webcrawl.middlewares.base import AfterParse
 from webcrawl.worker.flow.stages import Parsed
 
@@ -18,8 +18,7 @@ _RULES = {
 
 class DirectivesMiddleware(AfterParse):
     def after_parse(self, page: Parsed, response: Response) -> Parsed | None:
-        in_headers = from_headers(page.exchange.head.all("x-robots-tag"))
-        directives = page.reading.document.directives | in_headers
+        directives = page.directives
         if not directives or page.entry.role is not Role.PAGE:
             return None
         if not page.is_own:

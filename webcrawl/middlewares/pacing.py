@@ -13,7 +13,6 @@ from scrapy.http import Response
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.host import RETRY_KEY
-from webcrawl.frontier.origin import crawl_delay
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch, OnError
 from webcrawl.policy.politeness.failures import Trouble, trouble_with
 from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
@@ -67,7 +66,7 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
 
     def _pace(self, page: Leased, response_time: float) -> float:
         """Return the seconds between this response and the next request to the same host."""
-        return pace(self.delay(page.lease.host), response_time, _crawl_delay(page))
+        return pace(self.delay(page.lease.host), response_time, page.crawl_delay)
 
     def _end_turn(
         self, page: Leased, response_time: float, asked: float, may_overlap: bool
@@ -81,12 +80,8 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
 
     def _hold(self, page: Leased, asked: float) -> str:
         delay, max_wait = self.delay(page.lease.host), self.plan.tuning.max_wait
-        is_too_slow = asks_too_much(_crawl_delay(page), asked, delay, max_wait)
+        is_too_slow = asks_too_much(page.crawl_delay, asked, delay, max_wait)
         return Reason.HOST_TOO_SLOW if is_too_slow else ""
 
     def _slots(self, page: Leased, wait: float) -> int:
         return 1 if wait else page.options.host_concurrency
-
-
-def _crawl_delay(page: Leased) -> float:
-    return 0.0 if page.is_own else crawl_delay(page.origin.host)

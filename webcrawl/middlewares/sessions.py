@@ -14,7 +14,6 @@ from webcrawl.documents.logins import has_password_field, is_login_url
 from webcrawl.documents.model import Document
 from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.messages import Exchange, FetchError, NotNowError
-from webcrawl.frontier.origin import crawl_delay
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch, Step, Steps
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.pacing import back_off, pace
@@ -133,8 +132,7 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
 
     def _visitor(self, page: Leased, session: Session) -> Visitor:
         def wait_after(seconds: float) -> float:
-            asked = 0.0 if page.is_own else crawl_delay(page.origin.host)
-            return pace(self.delay_at(page.lease.host), seconds, asked)
+            return pace(self.delay_at(page.lease.host), seconds, page.crawl_delay)
 
         check = session.form.check if session.form else None
         return Visitor(self._send, self._parse, check, wait_after)

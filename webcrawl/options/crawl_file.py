@@ -45,8 +45,10 @@ def read_crawl_file(path: Path, spider_arguments: Collection[str] = ()) -> Crawl
             )
         if not isinstance(settings := top.get("settings", {}), dict):
             raise UserError("settings is a table, which begins with the line [settings].")
-        sites = top.get("site", [])
-        sites = [_with_paths(site, folder) for site in _listed(sites) if _is_site(site)]
+        sites = _listed(top.get("site", []))
+        if not all(isinstance(site, dict) for site in sites):
+            raise UserError("Each site is a table, which begins with the line [[site]].")
+        sites = [_with_paths(site, folder) for site in sites]
         top = _with_paths(top, folder)
         job = top.get("job") or settings.get("JOBDIR")
         return CrawlFile(
@@ -121,12 +123,6 @@ def _check_names(top: Mapping[str, Any], known: list[str]) -> None:
         if name in ("login", "headers"):
             raise UserError(f"{name} belongs to a site, as in [site.{name}] under a [[site]].")
         raise UserError(f"There is no key called {name!r}. {suggestion(name, known)}")
-
-
-def _is_site(value: Any) -> bool:
-    if not isinstance(value, dict):
-        raise UserError("Each site is a table, which begins with the line [[site]].")
-    return True
 
 
 def _setting(name: str, value: Any, folder: Path) -> Any:

@@ -106,6 +106,10 @@ class Tuning:
     def user_agent(self) -> str:
         return f"webcrawl/{__version__}" + (f" (+{self.contact})" if self.contact else "")
 
+    def by_host(self, option: str) -> list[tuple[str, Any]]:
+        """Return the hosts that have their own value of an option, each with that value."""
+        return sorted((host, own[option]) for host, own in self.hosts.items() if option in own)
+
     def check_intervals(self) -> None:
         if self.min_interval > self.max_interval:
             raise UserError(

@@ -33,6 +33,11 @@ class Sources:
     seed_files: dict[str, str] = field(default_factory=dict)  # Each path has its file's stamp.
     mappings: dict[str, Any] = field(default_factory=dict)  # These settings are as they were given.
 
+    @property
+    def given_by_file(self) -> set[str]:
+        """Return the keys that the crawl file decides, because nothing typed overrules them."""
+        return set(self.keys).difference(self.overruled)
+
 
 @dataclass(frozen=True)
 class Manifest:

@@ -44,8 +44,7 @@ class Commands:
         return line if self.manifest.spider == "site" else f"{line}  # and the spider's own -a"
 
     def _secrets(self) -> list[str]:
-        sources = self.manifest.sources
-        in_file = set(sources.keys).difference(sources.overruled)
+        in_file = self.manifest.sources.given_by_file
         names = [name for name in self.manifest.secrets if name not in in_file]
         return [word for name in names for word in ("-s", f"{name}=...")]
 

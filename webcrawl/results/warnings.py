@@ -30,7 +30,8 @@ def warnings_of(
     manifest: Manifest, catalogue: Catalogue, store: Store, refusals: Mapping[str, int]
 ) -> list[CrawlWarning]:
     seeds = manifest.seeds[:_SEEDS_EXAMINED]
-    walled = {host: found for host in map(host_of, seeds) if (found := _login_wall(host, store))}
+    hosts = dict.fromkeys(map(host_of, seeds))
+    walled = {host: found for host in hosts if (found := _login_wall(host, store))}
     others = [seed for seed in seeds if host_of(seed) not in walled]
     return [*walled.values(), *_nofollow_seeds(others, manifest, catalogue, refusals)]
 

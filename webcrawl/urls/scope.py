@@ -46,9 +46,10 @@ class Scope:
                 self._prefixes[_site(key)].add(_folder(key) if kind == "prefix" else "/")
 
     def covers(self, key: str) -> bool:
+        if self._covers_domain(key):
+            return True
         prefixes = self._prefixes.get(_site(key))
-        is_under = prefixes and f"{_path(key)}/".startswith(tuple(prefixes))
-        return bool(is_under) or self._covers_domain(key)
+        return bool(prefixes and f"{_path(key)}/".startswith(tuple(prefixes)))
 
     def covers_site(self, key: str) -> bool:
         return _site(key) in self._prefixes or self._covers_domain(key)

@@ -52,7 +52,7 @@ def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:
     if options.check_links and not _CHECKS_LINKS.read(store):
         outside = (one for one in store.parked() if one.reason == Reason.OUT_OF_SCOPE)
         _queue(store, plan, (check_for(Entry.decode(one.payload)) for one in outside))
-    by_host = (f"{h}={own['render']}" for h, own in plan.tuning.hosts.items() if "render" in own)
+    by_host = (f"{host}={mode}" for host, mode in plan.tuning.by_host("render"))
     modes = " ".join([options.render, *sorted(by_host)])
     if plan.renders and _RENDER_MODES.read(store).get(worker) != modes:
         _queue(store, plan, _unrendered(job, catalogue, plan.hosts))

@@ -114,17 +114,13 @@ def _workers_differing(store: Store, digests: dict[str, str]) -> set[str]:
     return {worker for worker, digest in _ADMISSION_RULES.read(store).items() if digest != ours}
 
 
-def _by_host(plan: Plan, option: str) -> list[tuple[str, object]]:
-    return sorted((host, own[option]) for host, own in plan.tuning.hosts.items() if option in own)
-
-
 def _digests(plan: Plan) -> dict[str, str]:
     """Return, for each kind of refusal, a digest of the options that it rests on."""
     options, tuning = plan.options, plan.tuning
     rests_on: dict[str, object] = {
         Reason.ROBOTS_TXT: sorted(options.own),
-        Reason.MEDIA_TYPE: [*sorted(options.types), *_by_host(plan, "types")],
-        Reason.VIEW: [options.views, _by_host(plan, "views"), tuning.not_traps],
+        Reason.MEDIA_TYPE: [*sorted(options.types), *tuning.by_host("types")],
+        Reason.VIEW: [options.views, tuning.by_host("views"), tuning.not_traps],
         Reason.BLOCKED: None,
         Reason.NOT_STORED: plan.stores_pages,
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],

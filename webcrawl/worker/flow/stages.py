@@ -14,7 +14,7 @@ from webcrawl.documents.logins import is_login_url
 from webcrawl.documents.model import Document
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Lease
-from webcrawl.frontier.origin import Origin
+from webcrawl.frontier.origin import Origin, crawl_delay
 from webcrawl.options.arguments import Options
 from webcrawl.policy.admission import type_wanted
 from webcrawl.policy.duplicates.index import Verdict
@@ -57,6 +57,11 @@ class Leased:
     def size(self) -> int:
         """The number of bytes that count against the crawl's budget."""
         return 0
+
+    @property
+    def crawl_delay(self) -> float:
+        """The Crawl-delay that is obeyed, which on the user's own host is none."""
+        return 0.0 if self.is_own else crawl_delay(self.origin.host)
 
     def fetched(self, exchange: Exchange) -> "Fetched":
         leased = {name: getattr(self, name) for name in Leased.__annotations__}
@@ -172,10 +177,14 @@ class Parsed(Fetched):
         return super()._detail or (SOFT_404 if is_missing else None)
 
     @property
-    def says_noindex(self) -> bool:
-        """Whether it says so, be that obeyed or not."""
+    def directives(self) -> Directives:
+        """What its meta tags and headers tell robots, be that obeyed or not."""
         in_headers = from_headers(self.exchange.head.all("x-robots-tag"))
-        return Directives.NOINDEX in self.reading.document.directives | in_headers
+        return self.reading.document.directives | in_headers
+
+    @property
+    def says_noindex(self) -> bool:
+        return Directives.NOINDEX in self.directives
 
     @property
     def rank(self) -> int:

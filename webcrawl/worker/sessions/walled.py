@@ -24,8 +24,8 @@ def queue_walled(store: Store, plan: Plan, catalogue: Catalogue) -> int:
 
     While a host has walls, every start with a login tries again, since that may be a new one.
     """
-    worker, hosts = plan.manifest.worker, set(map(host_of, plan.manifest.seeds))
-    covered = set(filter(plan.logins.covers, hosts)) if plan.logins else set()
+    worker, seeds = plan.manifest.worker, plan.manifest.seeds if plan.logins else []
+    covered = set(filter(plan.logins.covers, set(map(host_of, seeds))))
     before = _LOGGED_IN_AT.read(store).get(worker)
     gained = covered.difference(before) if before is not None else set()
     gained |= {host for host in covered if LoginWalls.of(store.host_state(host)).urls}

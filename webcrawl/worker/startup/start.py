@@ -99,8 +99,7 @@ def _plan(
     else:
         stored = replace(given, options={"crawl_id": f"crawl-{secrets.token_hex(4)}"}, settings={})
     # The crawl file gives its secrets itself, unless they have been taken out of it.
-    in_file = {name for name in given.sources.keys if not name.startswith("REDIS_")}
-    in_file -= set(given.sources.overruled)
+    in_file = {name for name in given.sources.given_by_file if not name.startswith("REDIS_")}
     stored = replace(stored, secrets=[name for name in stored.secrets if name not in in_file])
     chosen = with_secrets(stored, given.settings)
     # A seed that the user names is theirs, though a search engine found it first.
