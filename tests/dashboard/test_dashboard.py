@@ -148,6 +148,18 @@ def test_the_api(job):
     assert (samples["webcrawl_pages_total",], samples["webcrawl_refused", "robots_txt"]) == (16, 1)
 
 
+def test_warnings_show_in_the_overview_and_the_metrics(serve, crawl):
+    site = serve({"/": article("home", "/<b>"), "/%3Cb%3E": Reply("Oops", 500)})
+    crawl(site, RETRY_TIMES=0)
+    board = Dashboard(crawl)
+    try:
+        assert board.json("/overview")["warnings"] == list(crawl.warnings().values())
+        assert b"--reason failures &amp;&amp; webcrawl crawl" in board.ask("/").read()
+        assert b'webcrawl_warnings{name="failures"} 1.0' in board.ask("/metrics").read()
+    finally:
+        board.process.kill()
+
+
 def test_every_endpoint_that_a_template_names_exists(job):
     app = make_app(Job(job.crawl.path), {}, AccessControl(None, []))
     templates = app.jinja_env

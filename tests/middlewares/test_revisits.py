@@ -43,8 +43,10 @@ def test_a_second_run_tells_what_came_changed_and_went(serve, any_crawl):
 
     asked = rerun(any_crawl, site, refresh="all")
 
-    # A 304 that brings a directive is asked again, for the page that it applies to.
-    assert asked == sorted([*{*site.pages} - {"/robots.txt", "/forbidden"}, "/header"])
+    assert set(asked) == {*site.pages} - {"/robots.txt", "/forbidden"}
+    # A 304 that brings a directive is asked again, and so is a page that seems to be gone.
+    assert [asked.count(target) for target in ("/header", "/404", "/410")] == [2, 2, 2]
+    assert len(asked) <= len(set(asked)) + 5
     assert site.hits("/dated")[0].headers["if-modified-since"] == MODIFIED
     gone, new = ["/404", "/410", "/noindex", "/header", "/moved"], ["/new", "/back", "/target"]
     expected = dict.fromkeys(gone, "gone") | dict.fromkeys(new, "new") | {"/price": "changed"}
@@ -78,7 +80,7 @@ def test_a_duplicate_is_classified_again_when_its_original_changes_or_goes(serve
     then = last_time(any_crawl)
     site.pages |= {"/a": None, "/b": article("other"), "/c": edited("c"), "/d": article("other")}
 
-    assert rerun(any_crawl, site, refresh="all") == sorted(site.pages)
+    assert set(rerun(any_crawl, site, refresh="all")) == set(site.pages)
 
     copies = [(t, row["duplicate_of"]) for t, row in any_crawl.rows(site).items()]
     pairs = [sorted([target, of.removeprefix(site.url(""))]) for target, of in copies if of]

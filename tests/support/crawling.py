@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shlex
 import signal
 import sqlite3
 import subprocess
@@ -141,6 +142,15 @@ class Crawl:
 
     def webcrawl(self, command, *more, status=0):
         return self.command("webcrawl", command, self.path, *more).wait(status)
+
+    def warnings(self):
+        """The warnings of `status --format json`, by name."""
+        status = json.loads(self.webcrawl("status", "--format", "json").out)
+        return {warning["name"]: warning for warning in status["warnings"]}
+
+    def paste(self, line):
+        """Run the commands that a message suggests, and return the last."""
+        return [self.command(*shlex.split(one)).wait() for one in line.split(" && ")][-1]
 
     def rows(self, site=None):
         """`export --all` by URL, or one site's rows by target."""

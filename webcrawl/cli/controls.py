@@ -8,11 +8,14 @@ from typing import Any
 import click
 
 from webcrawl.cli.parameters import Settings, job_argument, settings_option
-from webcrawl.core.terminal import printable
+from webcrawl.core.errors import UserError
+from webcrawl.core.terminal import counted, printable
 from webcrawl.frontier.contract import Store
 from webcrawl.repository.job import Job
 from webcrawl.repository.stores import open_store
 from webcrawl.results import controls
+from webcrawl.results.query import Query
+from webcrawl.results.retry import Selection, queue_again
 from webcrawl.urls.seeds import read_seeds
 
 
@@ -39,12 +42,36 @@ def add(store: Store, seeds: tuple[str, ...]) -> str:
     return controls.add(store, found, trusted=True)
 
 
+@click.command()
+@job_argument
+@click.option("--reason", "reasons", multiple=True, metavar="NAME", help="A reason or a warning.")
+@click.option("--status", "statuses", multiple=True, metavar="CODE", help="Such as 403, or 5xx.")
+@click.option("--match", "pattern", metavar="REGEX", help="Only URLs that match this.")
+@settings_option
+def retry(
+    job: Job, reasons: list[str], statuses: list[str], pattern: str | None, settings: Settings
+) -> None:
+    """Queue what failed or was cut off, for the next resume to fetch again."""
+    selection = Selection.of(reasons, statuses, pattern)
+    if job.manifest().own_spider:
+        raise UserError(
+            "A job does not keep the failed requests of your own spider, which went to its "
+            "errbacks. Run the spider again, with a new JOBDIR."
+        )
+    with closing(open_store(job, settings, write=True)) as store:
+        if count := queue_again(Query(job, settings).catalogue, store, selection):
+            click.echo(printable(f"Queued {counted(count, 'URL')}. {controls.when(job, store)}"))
+        else:
+            click.echo("Queued 0 URLs: no such fetch has failed.")
+
+
 _WHAT = click.Argument(["what"], metavar="HOST")
 _PATTERN = click.Option(
     ["--pattern", "is_pattern"], is_flag=True, help="HOST is a regular expression for URLs."
 )
 
 COMMANDS = (
+    retry,
     _command(controls.pause),
     _command(controls.resume),
     _command(add, click.Argument(["seeds"], nargs=-1, required=True)),

@@ -21,8 +21,9 @@ from webcrawl.repository.job import Job, unused_path
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import Explanation
 from webcrawl.results.option_types import whole_url
+from webcrawl.results.output import as_json
 from webcrawl.results.query import Query
-from webcrawl.results.summary import summary
+from webcrawl.results.summary import as_object, summary
 from webcrawl.urls.seeds import read_seeds
 
 
@@ -102,10 +103,14 @@ def demo(job: Path | None, settings: Settings) -> None:
 
 @cli.command()
 @job_argument
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
 @settings_option
-def status(job: Job, settings: Settings) -> None:
-    """Show a job's progress."""
-    click.echo(summary(Query(job, settings).status(), Commands(job)))
+def status(job: Job, format_: str, settings: Settings) -> None:
+    """Show a job's progress and its warnings."""
+    found, commands = Query(job, settings).status(), Commands(job)
+    click.echo(
+        as_json(as_object(found, commands)) if format_ == "json" else summary(found, commands)
+    )
 
 
 @cli.command()

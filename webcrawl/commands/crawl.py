@@ -15,6 +15,7 @@ from webcrawl.core.terminal import report_error
 
 BAD_INPUT = 2
 FAILED = 1
+WARNED = 3
 
 
 class Command(crawl.Command):
@@ -54,6 +55,8 @@ class Command(crawl.Command):
             raise error
         elif bootstrap_failed:
             self.exitcode = FAILED
+        elif addon and addon.worker.breaks_strict:
+            self.exitcode = WARNED
 
     def _fail(self, message: str, status: int = BAD_INPUT) -> None:
         report_error(message, self.settings["LOG_FILE"] if self.settings else None)

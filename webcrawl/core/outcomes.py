@@ -103,6 +103,8 @@ class Reason(StrEnum):
     REDIRECT_LOOP = "redirect_loop", "its redirects do not end"
     BAD_REDIRECT = "bad_redirect", "it redirects to something that is not an http or https URL"
     LOGIN_WALL = "login_wall", "a login page came in the place of a page that is stored"
+    BOT_CHALLENGE = "bot_challenge", "a test for human visitors came in the place of the page"
+    BAD_SPELL = "bad_spell", "its host answers wrongly, even for pages that were good"
     INTERNAL_ERROR = "internal_error", "a component raised an exception; see the log"
 
     # These are remarks on a response that was kept.

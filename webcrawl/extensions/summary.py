@@ -52,6 +52,10 @@ class Summary(Component):
                 self._check_revisits(status)
         except (StoreUnavailableError, UserError):
             status = read_status(self.job, self.catalogue, None, running=False)
+        self.worker.breaks_strict = self.plan.options.strict and bool(status.warnings)
+        if self.crawler.stats:
+            for warning in status.warnings:
+                self.crawler.stats.inc_value(f"webcrawl/warnings/{warning.name}", warning.count)
         was_in_vain = not (any(self.counts.values()) or self.plan.refresh)
         self._text = summary(status, commands, fetched_now=not was_in_vain)
         logger.info(

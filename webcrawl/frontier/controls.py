@@ -19,6 +19,7 @@ _HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "
 # These prefixes name batches of seeds, from a user and from a search engine. A batch has one URL on
 # each line.
 NAMED_SEEDS, _FOUND = "seeds named ", "seeds found "
+_RETRIES = "retries "  # This prefix names a batch of entries that are to be fetched again.
 # A name with this prefix stays until a worker has queued the URLs that an unblock has freed.
 _UNBLOCKED = "unblocked "
 _USUAL = "usual"  # This marks a delay that was reset, so that workers cut the host's wait short.
@@ -34,6 +35,7 @@ class Controls:
     reset_delays: tuple[str, ...] = ()
     batches: dict[str, str] = field(default_factory=dict)  # These hold seeds that wait, by name.
     unblocked: tuple[str, ...] = ()
+    retries: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -47,11 +49,16 @@ class Controls:
             tuple(host for host, delay in delays.items() if delay == _USUAL),
             {name: urls for name, urls in state.items() if name.startswith((NAMED_SEEDS, _FOUND))},
             tuple(sorted(name for name in state if name.startswith(_UNBLOCKED))),
+            {name: entries for name, entries in state.items() if name.startswith(_RETRIES)},
         )
 
     @property
     def waiting_seeds(self) -> int:
         return sum(urls.count("\n") + 1 for urls in self.batches.values())
+
+    @property
+    def waiting_retries(self) -> int:
+        return len({line for entries in self.retries.values() for line in entries.split("\n")})
 
     def block_on(self, url: str) -> str | None:
         """Return the blocked host or the pattern that matches a URL, if there is one."""
@@ -80,12 +87,19 @@ def set_delay(store: Store, host: str, seconds: float | None) -> None:
 
 
 def add_seeds(store: Store, urls: Sequence[str], *, trusted: bool) -> None:
-    texts = ("\n".join(urls[start : start + _BATCH]) for start in range(0, len(urls), _BATCH))
-    prefix = NAMED_SEEDS if trusted else _FOUND
+    _add_batches(store, NAMED_SEEDS if trusted else _FOUND, urls)
+
+
+def add_retries(store: Store, payloads: Sequence[str]) -> None:
+    _add_batches(store, _RETRIES, payloads)
+
+
+def _add_batches(store: Store, prefix: str, lines: Sequence[str]) -> None:
+    texts = ("\n".join(lines[start : start + _BATCH]) for start in range(0, len(lines), _BATCH))
     with store.together():
         _CONTROLS.write(store, {f"{prefix}{fingerprint(text):x}": text for text in texts})
 
 
 def mark_done(store: Store, *names: str) -> None:
-    """Delete batches of seeds that have been injected, or unblocks that have been acted on."""
+    """Delete batches that have been queued, or unblocks that have been acted on."""
     _CONTROLS.write(store, dict.fromkeys(names))

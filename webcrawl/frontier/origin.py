@@ -8,6 +8,7 @@ from webcrawl.frontier.contract import State
 from webcrawl.frontier.host import Host
 from webcrawl.policy.politeness.failures import OUTAGE_KEY, Outage, extend
 from webcrawl.policy.politeness.robots import MAX_AGE, ROBOTS_KEY, RobotsFile, Rules
+from webcrawl.policy.politeness.spells import Health
 from webcrawl.policy.revisits import claims
 from webcrawl.policy.revisits.claims import Credit
 
@@ -38,6 +39,7 @@ class Origin:
         self.host = host
         self.name = name
         self.robots_url = f"{name}/robots.txt"
+        self.health = Health(host, name)
 
     def rules(self, now: float, since: float = 0.0) -> Rules | None:
         """Return the rules if they are fresh, and were read no earlier than `since`."""

@@ -80,10 +80,10 @@ class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
         trouble = trouble_with(response.status)
         if trouble is None and page.exchange.ended_early:
             trouble = Trouble.BROKEN
-        if trouble in (None, Trouble.BROKEN):
+        if trouble in (None, Trouble.BROKEN) and not page.origin.health.spell:
             page.origin.recover()
-            if page.probe:
-                return PutBack()
+        if trouble in (None, Trouble.BROKEN) and page.probe:
+            return PutBack()
         if response.status == 200 and page.entry.role is Role.PAGE and not page.origin.probe_url:
             page.origin.probe_url = request.url
         if trouble is None:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response, TextResponse
+from selectolax.lexbor import LexborHTMLParser
 
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.documents.notices import is_challenge
 from webcrawl.fetch.coding import unpack
-from webcrawl.fetch.messages import NotNowError
+from webcrawl.fetch.messages import Head, NotNowError
 from webcrawl.middlewares.base import AfterFetch, Step
 from webcrawl.policy.entry import Entry
 from webcrawl.worker.flow.decisions import Keep, PutBack, Refuse
@@ -21,6 +23,8 @@ from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
 
 _LARGEST_ERROR_PAGE = 4 * 1024**2  # An error page is unpacked in the reactor.
+_LARGEST_CHALLENGE = 64 * 1024
+_OF_CHALLENGES = (403, 405, 429, 503)
 
 
 @dataclass(eq=False)
@@ -36,7 +40,7 @@ class ReadingMiddleware(AfterFetch):
             return Keep(page.visit())
         if not 200 <= response.status < 300:
             body = unpack(response.body, head.tokens("content-encoding"), _LARGEST_ERROR_PAGE)[0]
-            return page.parsed(NOTHING_READ), typed(response, body)
+            return page.parsed(_of_error(head, body)), typed(response, body)
         if page.exchange.cut_by is Reason.MEDIA_TYPE:
             return Refuse(Reason.MEDIA_TYPE, head.media_type)
         try:
@@ -62,6 +66,16 @@ class ReadingMiddleware(AfterFetch):
         if is_page and not self.plan.admission.refusal(replace(entry, role=Role.PAGE)):
             return Role.PAGE
         return entry.role
+
+
+def _of_error(head: Head, body: bytes) -> Reading:
+    """Return the reading of an error page, which tells only whether it is a challenge."""
+    if head.status not in _OF_CHALLENGES or head.media_type not in HTML_TYPES:
+        return NOTHING_READ
+    tree = LexborHTMLParser(body[:_LARGEST_CHALLENGE])
+    tree.strip_tags(["script", "style"])
+    title, text = (n.text(separator=" ") if n else "" for n in (tree.css_first("title"), tree.body))
+    return NOTHING_READ._replace(is_challenge=is_challenge(title.strip(), " ".join(text.split())))
 
 
 def _as_read(response: Response, reading: Reading) -> Response:

@@ -9,7 +9,6 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.documents.model import HTML_TYPES
 from webcrawl.documents.read import AS_RENDERED
 from webcrawl.documents.shells import is_spoilt
 from webcrawl.fetch.messages import NotNowError
@@ -52,7 +51,7 @@ class RenderingMiddleware(AfterParse):
             return PutBack()
 
     def _is_wanted(self, page: Parsed) -> bool:
-        is_html = page.entry.role is Role.PAGE and page.reading.document.media_type in HTML_TYPES
+        is_html = page.entry.role is Role.PAGE and page.is_html
         is_needed = page.options.render == "always" or page.reading.is_shell
         return is_html and is_needed and page.entry.is_plain and not page.exchange.cut_by
 

@@ -93,7 +93,7 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
             if verdict is Verdict.ENDS_SESSION:
                 await visitor.pause()
                 return Refuse(Reason.ACTION, "the login was lost twice straight after it")
-        if is_page and sign in GOOD and page.is_success and not page.view:
+        if is_page and sign in GOOD and page.is_success and not (page.view or page.probe):
             session.note_good(entry.url, sign)
             if session.good_pages % _SHARE_EVERY == 0 or session.good_pages.bit_count() == 1:
                 page.origin.session_probes = evidence.to_share

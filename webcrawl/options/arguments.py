@@ -64,6 +64,7 @@ class Options:
         values.one_of(list(Refresh)),
         "Start a run of revisits: due, all or continuous. `off` ends one.",
     )
+    strict: bool = _option(False, values.flag, "Exit with 3 if the crawl ends with a warning.")
     crawl_id: str | None = _option(
         None, values.name, "Workers with one id and Redis share a crawl."
     )

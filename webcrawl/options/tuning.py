@@ -73,6 +73,7 @@ class Tuning:
 
     patience: float = _setting(600.0, values.seconds)
     back_off: float = _setting(0.5, values.seconds)
+    check_spells: bool = _setting(True, values.flag)
     max_wait: float = _setting(300.0, values.seconds)
 
     lease_time: float = _setting(20.0, values.positive(values.seconds))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from typing import Any, Self
 
@@ -13,6 +13,8 @@ from webcrawl.policy.revisits.history import History
 from webcrawl.policy.topics.features import LinkFeatures
 from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
+
+_RETRY = "retry "  # The salt of a retry begins with this.
 
 
 @dataclass(slots=True)
@@ -84,6 +86,27 @@ class Entry:
     def may_be_sitemap(self) -> bool:
         """Return whether it is read whatever its type, and may be a plain list of URLs."""
         return self.nesting > 0 or self.is_seed
+
+    @property
+    def retries(self) -> int:
+        """Return how often in a row the URL was queued again after it had been recorded."""
+        return int(self.salt.split()[1]) if self.salt.startswith(_RETRY) else 0
+
+    def retried(self, after: object, history: History | None) -> "Entry":
+        """Return the entry that fetches the URL whole again, `after` a visit that left `history`.
+
+        It is a revisit if that visit stored a page, so that it can replace that page.
+        """
+        is_revisit = history and (history.is_live or self.own_history)
+        return replace(
+            self,
+            salt=f"{_RETRY}{self.retries + 1} {after}",
+            history=history._replace(validators=None) if history and is_revisit else None,
+            chain=(),
+            attempts=0,
+            last_try=False,
+            alias_of=None,
+        )
 
     def encode(self) -> str:
         """Return the stored form, which is a JSON list.

@@ -1,7 +1,7 @@
 """Reading the catalogue, which is safe while a crawl writes to it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.repository.page import FIELDS, METADATA
 from webcrawl.repository.reading import open_to_read
-from webcrawl.repository.visit import WANTS_LOGIN
+from webcrawl.repository.visit import NEEDS_SCRIPTS, WANTS_LOGIN
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 
@@ -36,6 +36,35 @@ _STATE_AT = """
         max((role != 'asset' AND (outcome != 'refused' OR revisit)) || decisive || fetched_at)
             AS standing
     FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' AND role != 'check' GROUP BY key
+"""
+# Each condition here is that of an index, which SQLite uses only if the words are the same.
+_IMPERFECT = f"""
+    SELECT id, key, url, host, role, outcome, reason, detail, status, depth, revisit, fetched_at
+    FROM visits AS this WHERE role IN ('page', 'sitemap', 'asset') AND id IN (
+        SELECT id FROM visits WHERE outcome = 'failed'
+            OR (outcome = 'http_error' AND role NOT IN ('robots', 'sitemap'))
+        UNION SELECT visit FROM urls WHERE role = 'sitemap'
+            AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'
+        UNION SELECT visit FROM urls WHERE visit NOT NULL AND (detail = '{NEEDS_SCRIPTS}'
+            OR (outcome = 'stored' AND reason NOT NULL))
+    ) AND NOT EXISTS (
+        SELECT 1 FROM visits WHERE key = this.key AND fetched_at > this.fetched_at
+            AND role != 'check' AND (outcome != 'confirmed' OR this.revisit AND NOT this.decisive)
+    )
+"""
+_ORIGIN = "substr(key, 1, instr(substr(key, 9), '/') + 7)"
+_REFUSED = f"""
+    SELECT min(url) AS url, count(*) AS urls FROM urls
+    WHERE outcome = 'refused' AND reason NOT IN ('out_of_scope', 'max_depth', 'view', 'action')
+        AND reason IN (SELECT value FROM json_each(?)) AND role = 'page'
+    GROUP BY {_ORIGIN}
+"""
+_MERGED = f"""
+    SELECT min(url) AS url, sum(iif(copies > ?1, copies, near)) AS urls FROM (
+        SELECT min(key) AS key, min(url) AS url, count(*) AS copies,
+            sum(reason = 'near_duplicate') AS near
+        FROM urls WHERE duplicate_of IS NOT NULL GROUP BY duplicate_of
+    ) WHERE copies > ?1 OR near GROUP BY {_ORIGIN}
 """
 _SLOTS = {13: "+1 hour", 16: "+1 minute", 19: "+1 second"}
 _TIMELINE = """
@@ -115,6 +144,18 @@ class Catalogue:
         flawed = "urls WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL"
         counts = self._db.execute(f"SELECT reason, count(*) FROM {flawed} GROUP BY reason")
         return {reason: count for reason, count in counts if reason not in _NO_FLAWS}
+
+    def imperfect_visits(self) -> Iterator[Row]:
+        """Yield the visits that failed or have a remark, unless a later one has done better."""
+        return self.select(_IMPERFECT)
+
+    def refused_by_origin(self, reasons: Sequence[Reason]) -> Iterator[Row]:
+        """Yield the number of `urls` refused for these reasons at each origin, and one `url`."""
+        return self.select(_REFUSED, json.dumps(reasons))
+
+    def merged_by_origin(self, most_aliases: int) -> Iterator[Row]:
+        """Yield the same of duplicates, without exact copies of which a page has only a few."""
+        return self.select(_MERGED, most_aliases)
 
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))

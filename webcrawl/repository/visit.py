@@ -14,6 +14,7 @@ from webcrawl.policy.revisits.history import History
 
 # These are details by which visits are found, so their wording is part of the format.
 WANTS_LOGIN = "the site asks for a login here"
+NEEDS_SCRIPTS = "the page is empty until scripts build it"
 SOFT_404 = "the page says that it does not exist"
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from webcrawl.options.tuning import CONFIG, OPTIONS
@@ -17,14 +18,22 @@ class Commands:
         self.job, self.manifest = job, manifest or job.manifest()
         self._by_webcrawl = Path(sys.argv[0]).name == "webcrawl" and self.manifest.spider == "site"
 
-    def resume(self, **options: str) -> str:
+    def resume(self, settings: Mapping[str, object] | None = None, /, **options: str) -> str:
+        return self._crawl(str(self.job.path), settings or {}, options)
+
+    def anew(self, settings: Mapping[str, object], /, **options: str) -> str:
+        """Return the command that runs a user's own spider again, into a new job directory."""
+        return self._crawl(f"{self.job.path}-again", settings, options)
+
+    def _crawl(self, path: str, settings: Mapping[str, object], options: dict[str, str]) -> str:
+        more = [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
         if self._by_webcrawl:
             flags = [_flag(name, value) for name, value in options.items()]
-            return _line("webcrawl", "crawl", "--job", str(self.job.path), *flags, *self._secrets())
+            return _line("webcrawl", "crawl", "--job", path, *flags, *more, *self._secrets())
         flags = [word for name, value in options.items() for word in ("-a", f"{name}={value}")]
         if options and self.manifest.own_spider:
             flags = ["-s", f"{OPTIONS}={json.dumps(options)}"]
-        return self._scrapy("-s", f"JOBDIR={self.job.path}", *flags)
+        return self._scrapy("-s", f"JOBDIR={path}", *flags, *more)
 
     def join(self) -> str:
         crawl_id = self.manifest.crawl_id

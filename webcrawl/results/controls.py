@@ -41,14 +41,14 @@ def add(store: Store, seeds: Seeds, *, trusted: bool) -> str:
 
 def block(store: Store, what: str, is_pattern: bool) -> str:
     """Fetch no more from a host and its subdomains. Its URLs are kept."""
-    what = _parsed(what.strip(), values.pattern if is_pattern else values.host)
+    what = parsed(what.strip(), values.pattern if is_pattern else values.host)
     controls.block(store, what, is_pattern=is_pattern, blocked=True)
     return f"{what} is blocked."
 
 
 def unblock(store: Store, what: str, is_pattern: bool) -> str:
     """Lift a block, and queue what it had refused."""
-    what = _parsed(what.strip(), values.pattern if is_pattern else values.host)
+    what = parsed(what.strip(), values.pattern if is_pattern else values.host)
     now = Controls.of(store)
     if what not in (now.patterns if is_pattern else now.hosts):
         raise UserError(f"{what} is not blocked. `webcrawl status` lists what is.")
@@ -58,8 +58,8 @@ def unblock(store: Store, what: str, is_pattern: bool) -> str:
 
 def delay(store: Store, host: str, seconds: str) -> str:
     """Set a host's delay. `none` gives it the crawl's own again."""
-    host = _parsed(host.strip(), values.host)
-    wait = None if seconds.strip().lower() in ("", "none") else _parsed(seconds, values.seconds)
+    host = parsed(host.strip(), values.host)
+    wait = None if seconds.strip().lower() in ("", "none") else parsed(seconds, values.seconds)
     controls.set_delay(store, host, wait)
     is_known = any(store.host(name) for name in (host, f"www.{host}", without_www(host)))
     said = f"{host} has {'the usual delay' if wait is None else f'a delay of {wait:g} s'}"
@@ -75,7 +75,7 @@ def when(job: Job, store: Store) -> str:
     return f"No worker is running. To start one: {Commands(job).resume()}"
 
 
-def _parsed(text: str, parse: values.Parser) -> Any:
+def parsed(text: str, parse: values.Parser) -> Any:
     try:
         if not text:
             raise ValueError("It is empty.")

@@ -1,7 +1,7 @@
 """The status of a job, as its catalogue and its frontier give it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from webcrawl.core.outcomes import Outcome, Reason
@@ -11,7 +11,11 @@ from webcrawl.frontier.controls import Controls
 from webcrawl.frontier.runs import RUN, Run
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
-from webcrawl.results.warnings import CrawlWarning, warnings_of
+from webcrawl.results.warnings.answers import of_answers
+from webcrawl.results.warnings.model import CrawlWarning
+from webcrawl.results.warnings.rules import of_rules
+from webcrawl.results.warnings.seeds import of_seeds
+from webcrawl.results.warnings.waiting import of_blocks, of_waiting
 
 BUDGETS = (Reason.MAX_PAGES, Reason.MAX_BYTES, Reason.MAX_TIME)
 _ORDERLY = (None, "complete", "finished", "merged", "shutdown", "error", *BUDGETS)
@@ -45,7 +49,8 @@ class Status:
     @property
     def queued(self) -> int:
         """Return the number of URLs still to be fetched, with those that wait for a resume."""
-        return self.tally.queued + self.tally.leased + self.set_aside if self.tally else 0
+        waiting = self.set_aside + self.controls.waiting_retries
+        return self.tally.queued + self.tally.leased + waiting if self.tally else 0
 
     @property
     def is_at_work(self) -> bool:
@@ -57,16 +62,16 @@ class Status:
         return self.waiting_seeds > 0 or (self.ending not in _ORDERLY and len(self.workers) < 2)
 
     @property
+    def state(self) -> str:
+        if self.controls.paused:
+            return "paused"
+        return "running" if self.is_at_work else "complete" if self.complete else "stopped"
+
+    @property
     def complete(self) -> bool:
         if self.tally is None:
             return self.ending == "complete"
-        idle = not (
-            self.tally.queued
-            or self.tally.leased
-            or self.waiting
-            or self.run.is_open
-            or self.controls.unblocked
-        )
+        idle = not (self.queued or self.waiting or self.run.is_open or self.controls.unblocked)
         return idle and self.tally.moves > 0 and not self.running and not self.cut_short
 
 
@@ -76,11 +81,12 @@ def read_status(
     store: Store | None,
     *,
     running: bool,
-    held: Iterable[HostQueue] | None = None,
+    held: Sequence[HostQueue] | None = None,
+    warnings: Sequence[CrawlWarning] | None = None,
 ) -> Status:
     """Return a job's status.
 
-    A caller may give the `held` hosts, because a store with many is slow to list them.
+    A caller may give the `held` hosts and the `warnings`, which are slow to find in a large job.
     """
     seconds, ending = catalogue.progress()
     outcomes = catalogue.outcomes()
@@ -95,13 +101,25 @@ def read_status(
         status.waiting_seeds = status.controls.waiting_seeds + len(getattr(store, "feed", ()))
         status.refusals = store.refusals()
         status.set_aside = status.refusals.pop(Reason.HOST_FAILING, 0)
-        status.warnings = warnings_of(status.manifest, catalogue, store, status.refusals)
         waiting = Counter({Reason.HOST_FAILING.value: status.set_aside})
-        for host in store.held() if held is None else held:
+        held = store.held() if held is None else held
+        for host in held:
             waiting[host.hold] += host.queued
             if host.hold == Reason.HOST_TOO_SLOW and host.queued:
                 status.longest_wait = max(status.longest_wait, host.due_in)
         if ending in BUDGETS:
             waiting[ending] = status.tally.active
         status.waiting = dict(+waiting)
+        status.warnings = list(_warnings(status, store, held) if warnings is None else warnings)
     return status
+
+
+def _warnings(status: Status, store: Store, held: Sequence[HostQueue]) -> list[CrawlWarning]:
+    manifest, catalogue = status.manifest, status.catalogue
+    return [
+        *of_seeds(manifest, catalogue, store, status.refusals),
+        *of_answers(manifest, catalogue, store),
+        *of_rules(manifest, catalogue, store),
+        *of_blocks(status.controls, catalogue),
+        *of_waiting(status.waiting, held, store),
+    ]

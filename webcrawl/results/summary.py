@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
+from typing import Any
 
 from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Change, Outcome, Reason
 from webcrawl.core.terminal import counted, duration, moment, printable, size, table
@@ -10,7 +11,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.results.commands import Commands
 from webcrawl.results.status import BUDGETS, Status
-from webcrawl.results.warnings import CrawlWarning
+from webcrawl.results.warnings.model import CrawlWarning
 
 _HOSTS_SHOWN = 5
 _HOSTS_EXAMINED = 1000
@@ -27,11 +28,30 @@ def summary(status: Status, commands: Commands, *, fetched_now: bool = True) -> 
     return "\n".join([first, *table(_details(status)), *warnings, "", "Next:", *steps])
 
 
+def as_object(status: Status, commands: Commands) -> dict[str, Any]:
+    """Return the status for programs. What only the frontier knows is None if that is down."""
+    tally = status.tally
+    return {
+        "job": str(status.job.path),
+        "state": status.state,
+        "headline": headline(status),
+        "run": status.run.number,
+        "seconds": status.seconds,
+        "pages": tally.pages if tally else status.catalogue.pages_fetched(),
+        "archive_bytes": status.catalogue.archive_size(),
+        "outcomes": status.outcomes,
+        "queued": status.queued if tally else None,
+        "waiting": status.waiting if tally else None,
+        "refusals": status.refusals if tally else None,
+        "warnings": [warning.shown(commands) for warning in status.warnings] if tally else None,
+    }
+
+
 def _warning(warning: CrawlWarning, commands: Commands) -> Iterator[str]:
     yield ""
     yield printable(f"Warning, {warning.name}: {warning.cause}.")
     affected = f"{counted(warning.count, 'URL')}, such as {warning.example}"
-    remedy = commands.resume(**warning.options)
+    remedy = warning.remedy.command(commands)
     yield from table([("affects", affected), ("to mend it", warning.advice), ("and run", remedy)])
 
 
@@ -61,6 +81,8 @@ def headline(status: Status) -> str:
         return "The crawl stopped with an error, and is incomplete."
     if status.ending in BUDGETS:
         return f"The crawl stopped, incomplete: {Reason(status.ending).meaning} ({status.ending})."
+    if status.controls.retries:
+        return "The crawl is incomplete: URLs are queued to be retried."
     if status.ending == "finished":
         if status.tally is None:
             return "This worker has finished."
@@ -140,7 +162,7 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "lift the pause", commands.on_job("resume")
     budgets = [name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in status.waiting]
     if budgets:
-        yield "carry on", commands.resume(**dict.fromkeys(map(str, budgets), "none"))
+        yield "carry on", commands.resume(None, **dict.fromkeys(map(str, budgets), "none"))
         per_host = status.manifest.settings.get("WEBCRAWL_HOSTS", {}).values()
         is_by_host = Reason.MAX_PAGES_PER_HOST in set(budgets) & set(chain(*per_host))
         if is_by_host and not status.manifest.sources.site_options:  # The command beats a site.
@@ -148,20 +170,20 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
     elif not status.running and not status.complete and status.ending != PARTIAL:
         yield "start a worker" if status.controls.paused else "resume", commands.resume()
     if Reason.HOST_TOO_SLOW in status.waiting:
-        yield "sit the waits out", f"{commands.resume()} -s WEBCRAWL_MAX_WAIT=1d"
+        yield "sit the waits out", commands.resume({"WEBCRAWL_MAX_WAIT": "1d"})
     if Reason.MAX_DEPTH in status.refusals and not status.running:
         yield "go deeper", commands.resume(max_depth="none")
     if not status.refusals.keys().isdisjoint([*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES]):
-        yield "overrule trap rules", f"{commands.resume()} -s WEBCRAWL_NOT_TRAPS=REGEX"
+        yield "overrule trap rules", commands.resume({"WEBCRAWL_NOT_TRAPS": "REGEX"})
     if Reason.VIEW in status.refusals and not status.running:
         yield "add histories and such", commands.resume(views="on")
     if Reason.OFF_TOPIC in status.refusals and not status.running:
         depth = status.manifest.in_force.get("WEBCRAWL_TUNNEL_DEPTH", Tuning().tunnel_depth)
-        yield "tunnel further", f"{commands.resume()} -s WEBCRAWL_TUNNEL_DEPTH={depth + 2}"
+        yield "tunnel further", commands.resume({"WEBCRAWL_TUNNEL_DEPTH": depth + 2})
     if Reason.BARREN_HOST in status.refusals and not status.running:
-        yield "give up on no host", f"{commands.resume()} -s WEBCRAWL_BARREN_AFTER=0"
+        yield "give up on no host", commands.resume({"WEBCRAWL_BARREN_AFTER": 0})
     if Reason.SEED_MOVED in status.refusals:
-        yield "follow moved seeds", f"{commands.resume()} -s WEBCRAWL_FOLLOW_MOVED_SEEDS=1"
+        yield "follow moved seeds", commands.resume({"WEBCRAWL_FOLLOW_MOVED_SEEDS": 1})
     if len(status.workers) > 1:
         yield "join the workers' jobs", commands.on_job("merge", "OTHER_JOBS", "--into", "DIR")
     if status.manifest.own_spider:

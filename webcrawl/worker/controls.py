@@ -61,9 +61,11 @@ class ControlWatcher:
             self._unblock_at = time.monotonic() + _TIME_TO_REACH_ALL
         if now.batches:
             self._inject(*next(iter(now.batches.items())))
+        elif now.retries:
+            self._retry(*next(iter(now.retries.items())))
         elif self._intervals.work is None:
             self._intervals.work = self._next_work(now)
-        is_busy = self._intervals.advance(idle=drained) or bool(now.batches)
+        is_busy = self._intervals.advance(idle=drained) or bool(now.batches or now.retries)
         self._poll_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy or bool(now.unblocked)
 
@@ -85,6 +87,14 @@ class ControlWatcher:
         add_seeds(self._store, self._job, self._plan, urls.split("\n"), trusted=trusted)
         controls.mark_done(self._store, name)
         self._is_wider = True
+
+    def _retry(self, name: str, payloads: str) -> None:
+        """Queue a batch of retries, without those that the crawl's rules have ruled out since."""
+        admission, ordering = self._plan.admission, self._plan.ordering
+        entries = (Entry.decode(payload) for payload in payloads.split("\n"))
+        admitted = (admission.rooted(one) for one in entries if admission.refusal(one) is None)
+        self._store.add([ordering.queued(entry) for entry in admitted])
+        controls.mark_done(self._store, name)
 
     def _next_work(self, now: Controls) -> Iterator[None] | None:
         if self._is_wider:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from webcrawl.core.outcomes import Outcome
 from webcrawl.frontier.contract import Done, State, Store
 from webcrawl.frontier.host import Host
-from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.dispatcher import Dispatcher
@@ -44,6 +44,15 @@ class Lookups:
     async def listed_in(self, key: str) -> list[str]:
         """Return the URLs of the sitemaps and feeds that list a URL."""
         return [row["sitemap"] for row in await self.executor.call(self.catalogue.listings, key)]
+
+    async def stored_version(self, key: str) -> Row | None:
+        """Return the visit that gives a URL its state, if this worker made it."""
+
+        def look() -> Row | None:
+            state = self.catalogue.state(key)
+            return self.catalogue.visit(state["visit"]) if state and state["visit"] else None
+
+        return await self.executor.call(look)
 
     async def outcome_of(self, key: str) -> str | None:
         """Return what became of a URL, by this worker's catalogue and all workers' originals."""

@@ -33,6 +33,7 @@ from webcrawl.worker.fleet import Fleet
 from webcrawl.worker.flow.flow import Flow
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.pages import PagesInFlight
+from webcrawl.worker.flow.spells import Spells
 from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.flow.views import Views
 from webcrawl.worker.leasing import Leasing
@@ -66,6 +67,7 @@ class Worker:
         self.store = store
         self.counts: Counter[str] = Counter()  # These become Scrapy's stats.
         self.error: Exception | None = None  # This is what stopped the crawl.
+        self.breaks_strict = False  # The crawl is strict, and has ended with a warning.
 
         self.catalogue = Catalogue(job.catalogue_path)
         self._seconds_before = self.catalogue.progress()[0]
@@ -104,6 +106,7 @@ class Worker:
         self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
         self.parser = Parser(plan, lambda: self.focus.examples.topic if self.focus else None)
         self.trap_learning = TrapLearning(dispatcher.host)
+        self.spells = assembled(Spells, self)
         self.views = Views(plan.manifest.seeds)
         self.lookups = Lookups(store, self.catalogue, dispatcher, executor)
         self.pages = PagesInFlight()

@@ -32,6 +32,8 @@ class _Job(Collector):
         yield _gauge("hosts", "Hosts that have had a URL queued", tally.hosts)
         yield _by("reason", "refused", "URLs that were refused", status.refusals)
         yield _by("reason", "waiting", "URLs that need a resume", status.waiting)
+        warned = sum((Counter({one.name: one.count}) for one in status.warnings), Counter[str]())
+        yield _by("name", "warnings", "URLs that a warning covers", warned)
         yield _by("change", "run_visits", "What the latest run found here", status.findings)
         yield _by("state", "workers", "A fleet's workers", Counter(s for _, s in status.workers))
 

@@ -1,5 +1,6 @@
 """The overview, and its charts."""
 
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ from flask import Blueprint, Response, abort, request
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.core.terminal import counted, duration, moment
 from webcrawl.dashboard import charts
-from webcrawl.dashboard.context import PageData, page, query, store_if_any
+from webcrawl.dashboard.context import PageData, page, query, store_if_any, tasks
 from webcrawl.dashboard.formatting import seconds
 from webcrawl.dashboard.views.hosts import all_hosts, held_hosts
 from webcrawl.dashboard.views.reports import report_rows
@@ -16,17 +17,28 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.results.commands import Commands
 from webcrawl.results.status import Status, read_status
 from webcrawl.results.summary import headline
+from webcrawl.results.warnings.model import CrawlWarning
 
 routes = Blueprint("overview", __name__)
 
 _UNITS = {"pages": "", "bytes": "B"}
 _FEW_HOSTS, _MANY_HOSTS = 100, 2000
+_MANY_PAGES = 20_000
 
 
 def current_status() -> Status:
     job, store = query().job, store_if_any()
-    held = held_hosts().value or () if store and store.tally().hosts > _MANY_HOSTS else None
-    return read_status(job, query().catalogue, store, running=job.is_running(), held=held)
+    tally, catalogue = store and store.tally(), query().catalogue
+    held = held_hosts().value or () if tally and tally.hosts > _MANY_HOSTS else None
+    warnings = None
+    if tally and (tally.pages > _MANY_PAGES or held is not None):
+        warnings = tasks().result("warnings", time.time(), _warnings, interval=1).value or ()
+    running = job.is_running()
+    return read_status(job, catalogue, store, running=running, held=held, warnings=warnings)
+
+
+def _warnings() -> list[CrawlWarning]:
+    return query().status().warnings
 
 
 @page(routes, "/", "overview.html")
@@ -34,13 +46,15 @@ def overview() -> PageData:
     status, timeline = current_status(), _timeline()
     outcomes, (scored, on_topic) = status.outcomes, status.catalogue.harvest()
     kept = outcomes.get(Outcome.STORED, 0) + outcomes.get(Outcome.DUPLICATE, 0)
-    needs_start = _state(status) != "complete" and not status.is_at_work
+    commands = Commands(status.job, status.manifest)
+    needs_start = status.state != "complete" and not status.is_at_work
     return {
         "job": status.job.path.resolve().name,
-        "state": _state(status),
+        "state": status.state,
         "headline": headline(status),
         "why": list(_why(status)),
-        "start_with": Commands(status.job).resume() if needs_start else None,
+        "start_with": commands.resume() if needs_start else None,
+        "warnings": [warning.shown(commands) for warning in status.warnings],
         "pages": status.tally.pages if status.tally else query().catalogue.pages_fetched(),
         "bytes": status.tally.size if status.tally else timeline[-1]["bytes"] if timeline else 0,
         "archive_bytes": status.catalogue.archive_size(),
@@ -60,12 +74,6 @@ def overview() -> PageData:
         ],
         "timeline": timeline,
     }
-
-
-def _state(status: Status) -> str:
-    if status.controls.paused:
-        return "paused"
-    return "running" if status.is_at_work else "complete" if status.complete else "stopped"
 
 
 def _why(status: Status) -> Iterator[str]:

@@ -22,6 +22,7 @@ from webcrawl.worker.flow.context import FetchContext
 from webcrawl.worker.flow.decisions import Decision, Keep, PutBack, Refuse
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.records import Record, Recording
+from webcrawl.worker.flow.spells import Spells
 from webcrawl.worker.flow.stages import NOTHING_READ, Fetched, Leased, Parsed
 from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.flow.views import Views
@@ -29,7 +30,6 @@ from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Answer, Subresources
-from webcrawl.worker.trap_learning import TrapLearning
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ class Flow:
     links: LinkQueue
     refresher: Refresher
     prioritizer: Prioritizer
-    trap_learning: TrapLearning
+    spells: Spells
     views: Views
     subresources: Subresources
     has_failed: Callable[[], bool]
@@ -59,6 +59,7 @@ class Flow:
         if host.read(TRUSTED_KEY):
             self.guard.trust(host.name)
         origin = Origin(host, origin_of(canonical_key(entry.url) if entry.subject else entry.key))
+        control = self.spells.control_for(entry, origin)
         page = Leased(
             lease=lease,
             entry=entry,
@@ -69,7 +70,8 @@ class Flow:
             is_seeded=origin.name in plan.seed_origins,
             is_outside=entry.role in RESOURCES and not plan.admission.reaches(origin.name),
             # A URL's last try is not spent on an origin that may still be down.
-            probe=origin.probe_url if entry.last_try and origin.outage else None,
+            probe=control or (origin.probe_url if entry.last_try and origin.outage else None),
+            is_control=control is not None,
         )
         return FetchContext(page, self._carry_out)
 
@@ -88,6 +90,7 @@ class Flow:
         if not self.has_failed():
             record = context.record or context.decide(self._by_default(page))
             self._learn(page, record)
+            self.spells.observe(page, record, _finding(page, record))
         self.views.end(page, record)
         if record is None or self.has_failed():  # What it yielded may not have been taken.
             record = self._carry_out(page, PutBack())
@@ -153,7 +156,7 @@ class Flow:
             origin.credit = origin.credit.after(now, self.refresher.policy.ceiling, true=was_true)
 
     def _learn(self, page: Leased, record: Record) -> None:
-        """Tell the crawl's order and the trap rules what the page has shown."""
+        """Tell the crawl's order what the page has shown."""
         if not record.is_final:
             return
         entry, pages, prioritizer = page.entry, record.settlement.pages, self.prioritizer
@@ -165,16 +168,21 @@ class Flow:
         prioritizer.learn(entry, page.origin.host, reading, record.visit, pages)
         if isinstance(page, Fetched) and entry.role is Role.PAGE:
             _note_login_wall(page)
-        # A view must not count against the patterns that it shares with ordinary pages.
-        is_view = page.view and not page.view.is_query
-        is_new_page = not (entry.own_history or entry.role is Role.ASSET or is_view)
-        if is_new_page and isinstance(page, Parsed) and (content := reading.content_fingerprint):
-            parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
-            visit = record.visit
-            original = (visit.duplicate_of or visit.supersedes) if visit else None
-            original = original and canonical_key(original)
-            finding = Finding(Address.of(entry.key), parent, content, original, page.rank)
-            self.trap_learning.learn(finding, page.origin)
+
+
+def _finding(page: Leased, record: Record) -> Finding | None:
+    """Return what the trap rules may learn from a page."""
+    entry, visit = page.entry, record.visit
+    if not (isinstance(page, Parsed) and (content := page.reading.content_fingerprint)):
+        return None
+    # A view must not count against the patterns that it shares with ordinary pages.
+    is_view = page.view and not page.view.is_query
+    if not record.is_final or entry.own_history or entry.role is Role.ASSET or is_view:
+        return None
+    parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
+    original = (visit.duplicate_of or visit.supersedes) if visit else None
+    original = original and canonical_key(original)
+    return Finding(Address.of(entry.key), parent, content, original, page.rank)
 
 
 def _note_login_wall(page: Fetched) -> None:

@@ -83,7 +83,8 @@ class Recording:
         entry = visit.entry
         # What was listed as a page counts as one, so that max_pages ends endless sitemaps too.
         is_page = entry.role is Role.PAGE or entry.listings > 0
-        is_page = is_page and visit.outcome is not Outcome.REDIRECT and not entry.own_history
+        is_counted = entry.own_history or entry.retries
+        is_page = is_page and visit.outcome is not Outcome.REDIRECT and not is_counted
         visit, revisit = self._with_history(visit)
         return self._finish(revisit, pages=int(is_page))._replace(visit=visit)
 

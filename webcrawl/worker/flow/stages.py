@@ -11,7 +11,8 @@ from typing import Any
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.documents.directives import Directives, from_headers
 from webcrawl.documents.logins import is_login_url
-from webcrawl.documents.model import Document
+from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.documents.notices import announces_challenge
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Lease
 from webcrawl.frontier.origin import Origin, crawl_delay
@@ -19,11 +20,12 @@ from webcrawl.options.arguments import Options
 from webcrawl.policy.admission import type_wanted
 from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.policy.entry import Entry
+from webcrawl.policy.politeness.spells import sign_of_redirect
 from webcrawl.policy.sessions import WALLS, sign_in_head
 from webcrawl.policy.traps.mirrors import url_rank
 from webcrawl.policy.views.view import Certainty, View
 from webcrawl.repository.page import metadata_of
-from webcrawl.repository.visit import SOFT_404, WANTS_LOGIN, Visit
+from webcrawl.repository.visit import NEEDS_SCRIPTS, SOFT_404, WANTS_LOGIN, Visit
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
@@ -48,6 +50,7 @@ class Leased:
     is_seeded: bool  # One of the seeds is on the same origin.
     is_outside: bool  # It is an asset or a checked link on a site that is not crawled.
     probe: str | None  # If set, this URL that has worked is fetched instead, to test the origin.
+    is_control: bool = False  # The probe tests for a bad spell, and so its body is read too.
     waived_rule: Reason | None = None  # It was not obeyed, because the host is the user's.
     session: int = 0  # If set, this is the number of the login whose cookies it is asked with.
     view: View | None = None  # It is taken for this view of a known page, and is being tried.
@@ -91,6 +94,12 @@ class Fetched(Leased):
     @property
     def is_success(self) -> bool:
         return 200 <= self.exchange.head.status < 300
+
+    @property
+    def sign(self) -> str:
+        """What it has in common with the other answers of a bad spell."""
+        head = self.exchange.head
+        return sign_of_redirect(head.location) if head.location else str(head.status)
 
     @property
     def is_login_wall(self) -> bool:
@@ -146,6 +155,24 @@ class Parsed(Fetched):
     fields: dict[str, Any] | None = None  # The spider's `extract` returned these.
 
     @property
+    def sign(self) -> str:
+        return self.reading.sign or super().sign
+
+    @property
+    def is_html(self) -> bool:
+        return self.reading.document.media_type in HTML_TYPES
+
+    @property
+    def is_challenge(self) -> bool:
+        """Whether a test for human visitors has come in the place of the page."""
+        return self.reading.is_challenge or announces_challenge(self.exchange.head.fields)
+
+    @property
+    def is_notice(self) -> bool:
+        """Whether it is worded like something that a site shows in the place of every page."""
+        return self.reading.is_notice or self.is_challenge
+
+    @property
     def is_wanted(self) -> bool:
         """Whether its type was asked for. The links of an unwanted page are still followed."""
         is_page = self.entry.role is Role.PAGE and self.is_success
@@ -174,6 +201,8 @@ class Parsed(Fetched):
     def _detail(self) -> str | None:
         content = self.reading.content_fingerprint
         is_missing = content and content.not_found is not None and self.says_noindex
+        if self.reading.is_empty_shell and not self.reading.is_rendered:
+            return NEEDS_SCRIPTS
         return super()._detail or (SOFT_404 if is_missing else None)
 
     @property

@@ -54,7 +54,8 @@ def leased_request(context: FetchContext, spider: Spider) -> Request:
     if entry.request and not probe:
         request = restored(entry, spider, meta)
     else:
-        request = Request(probe or entry.url, None, "HEAD" if probe else "GET", meta=meta)
+        method = "HEAD" if probe and not context.page.is_control else "GET"
+        request = Request(probe or entry.url, None, method, meta=meta)
     _leased[request] = context
     return request
 

@@ -16,11 +16,13 @@ import traceback
 
 from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.documents.notices import is_challenge, is_notice
 from webcrawl.documents.read import assets_in, read, reparse
-from webcrawl.documents.shells import is_shell
+from webcrawl.documents.shells import is_empty_shell, is_shell, may_be_empty_shell
 from webcrawl.fetch.coding import unpack
 from webcrawl.policy.duplicates.signature import Similarity, checksum
 from webcrawl.policy.duplicates.sketch import permutations, sign
+from webcrawl.policy.politeness.spells import sign_of_page
 from webcrawl.policy.revisits.versions import Version, version_of
 from webcrawl.policy.spam.page import inspect
 from webcrawl.policy.topics.relevance import score_topic
@@ -47,13 +49,21 @@ def perform(task: Task) -> Reading:
     is_html = document.media_type in HTML_TYPES
     traits = fingerprint_content(task.key, document, content, views_in) if is_html else None
     reading = Reading(document, signature, None if content == task.body else content, flaw, traits)
-    reading = reading._replace(version=_version(task, document, content))
+    reading = reading._replace(
+        version=_version(task, document, content),
+        sign=sign_of_page(task.url, document, signature and signature.body),
+        is_notice=is_notice(document.title, document.text),
+        is_challenge=is_html and is_challenge(document.title, document.text),
+    )
     if task.wants_assets:
         assets = assets_in(task.url, task.head, content, document.media_type)
         reading = reading._replace(assets=assets)
-    if task.looks_for_shell and is_html:
+    if is_html and (task.looks_for_shell or may_be_empty_shell(content, document.text)):
         tree = reparse(task.url, task.head, content)[0]
-        reading = reading._replace(is_shell=is_shell(tree, document.text))
+        reading = reading._replace(
+            is_shell=task.looks_for_shell and is_shell(tree, document.text),
+            is_empty_shell=is_empty_shell(tree, document),
+        )
     if task.topic is not None:
         contexts = link_contexts(*reparse(task.url, task.head, content)) if is_html else {}
         topic_score = score_topic(task.topic, document, contexts, is_example=task.is_example)

@@ -47,7 +47,11 @@ class Reading(NamedTuple):
     version: Version | None = None
     assets: tuple[Link, ...] = ()
     is_shell: bool = False  # Scripts have yet to build it.
+    is_empty_shell: bool = False  # It shows next to nothing until they have.
     is_rendered: bool = False
+    sign: str = ""  # The copies of one notice share this. See policy/politeness/spells.py.
+    is_notice: bool = False
+    is_challenge: bool = False
 
     @property
     def relevance(self) -> float | None:

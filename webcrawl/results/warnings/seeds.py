@@ -1,13 +1,13 @@
-"""The named warnings of a crawl. Each tells of something that may have cost pages."""
+"""The warnings for seeds that lead nowhere: a login wall, and nofollow."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.origin import LoginWalls
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
+from webcrawl.results.warnings.model import CrawlWarning, Remedy
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
 
@@ -16,27 +16,23 @@ _FEWEST_WALLS = 3
 _SHARE_OF_WALLS = 0.2  # A healthy site has a few links that lead to its login, too.
 
 
-@dataclass(frozen=True)
-class CrawlWarning:
-    name: str
-    count: int  # This many URLs are affected.
-    example: str
-    cause: str
-    advice: str
-    options: dict[str, str] = field(default_factory=dict)  # A resume with these is the remedy.
-
-
-def warnings_of(
+def of_seeds(
     manifest: Manifest, catalogue: Catalogue, store: Store, refusals: Mapping[str, int]
 ) -> list[CrawlWarning]:
     seeds = manifest.seeds[:_SEEDS_EXAMINED]
     hosts = dict.fromkeys(map(host_of, seeds))
-    walled = {host: found for host in hosts if (found := _login_wall(host, store))}
+    walled = {host: found for host in hosts if (found := _login_wall(host, manifest, store))}
     others = [seed for seed in seeds if host_of(seed) not in walled]
     return [*walled.values(), *_nofollow_seeds(others, manifest, catalogue, refusals)]
 
 
-def _login_wall(host: str, store: Store) -> CrawlWarning | None:
+def owning(manifest: Manifest, urls: list[str]) -> Remedy:
+    """Return the remedy that adds the hosts of these URLs to the user's own."""
+    own = dict.fromkeys([*manifest.options.get("own", ()), *map(host_of, urls)])
+    return Remedy(options={"own": ",".join(own)})
+
+
+def _login_wall(host: str, manifest: Manifest, store: Store) -> CrawlWarning | None:
     walls, queue = LoginWalls.of(store.host_state(host)), store.host(host)
     many = max(_FEWEST_WALLS, _SHARE_OF_WALLS * (queue.pages if queue else 0))
     if not (walls.has_seed or walls.urls >= many):
@@ -47,7 +43,7 @@ def _login_wall(host: str, store: Store) -> CrawlWarning | None:
         walls.example,
         f"{host} wants a login",
         "give it a [site.login] in a crawl file, or check the login or cookies that it has",
-        {"config": "FILE"},
+        Remedy(options={"config": manifest.sources.crawl_file or "crawl.toml"}),
     )
 
 
@@ -59,7 +55,6 @@ def _nofollow_seeds(
     states = (catalogue.end_of_redirects(canonical_key(seed)) for seed in seeds)
     visits = (catalogue.visit(state["visit"]) for state in states if state and state["visit"])
     if urls := [visit["url"] for visit in visits if visit["nofollow"]]:
-        own = dict.fromkeys([*manifest.options.get("own", ()), *map(host_of, urls)])
         cause = "a seed says nofollow, so its links were left"
         advice = "if the site is yours, say so"
-        yield CrawlWarning("seed_nofollow", count, urls[0], cause, advice, {"own": ",".join(own)})
+        yield CrawlWarning("seed_nofollow", count, urls[0], cause, advice, owning(manifest, urls))

@@ -1,0 +1,137 @@
+"""A host that answers wrongly for a while loses no page, and a forbidden section ends quickly."""
+
+import itertools
+
+import pytest
+
+from tests.support.site import Reply, article, redirect
+
+QUICK = {"WEBCRAWL_BACK_OFF": 0.002}
+MAINTENANCE = "<title>Back soon</title><h1>We are down for maintenance</h1>"
+CHALLENGE = "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>"
+_rays = itertools.count(10**12)
+WRONG_ANSWERS = {
+    "403": Reply("Forbidden", 403),
+    "404": Reply("Not found", 404),
+    "500": Reply("Oops", 500),
+    "502": Reply("Bad gateway", 502),
+    "maintenance": MAINTENANCE,
+    "wordless": lambda hit: f"<title>Palvelu on suljettu</title><p>Tunnus {next(_rays)}</p>",
+    "redirect": lambda hit: MAINTENANCE if hit.target == "/closed" else redirect("/closed"),
+    "challenge": Reply(CHALLENGE, 403),
+}
+
+
+def tree(sections, leaves):
+    pages = {"/": article("home", *(f"/s{s}/" for s in range(sections)))}
+    for s in range(sections):
+        targets = [f"/s{s}/p{n}" for n in range(leaves)]
+        pages[f"/s{s}/"] = article(f"section {s}", *targets)
+        pages |= {target: article(target) for target in targets}
+    return pages
+
+
+class Moody:
+    """Serves its pages, except for the run of requests that `spoil` names."""
+
+    def __init__(self, pages):
+        self.pages, self.wrong, self.spoilt, self.count = pages, None, range(0), 0
+
+    def spoil(self, wrong, after, answers=10**9):
+        self.wrong, self.spoilt = wrong, range(self.count + after, self.count + after + answers)
+
+    def __call__(self, hit):
+        if hit.target in ("/robots.txt", "/sitemap.xml"):
+            return None
+        self.count += 1
+        if self.count - 1 not in self.spoilt:
+            return self.pages.get(hit.target)
+        return self.wrong(hit) if callable(self.wrong) else self.wrong
+
+
+def texts(crawl, site):
+    rows = crawl.rows(site).items()
+    return {target: row["title"] for target, row in rows if row["outcome"] == "stored"}
+
+
+def titles(pages):
+    return {target: html.split("</title>")[0][7:] for target, html in pages.items()}
+
+
+@pytest.mark.parametrize("kind", ["403", "500", "maintenance"])
+def test_a_tree_of_301_pages_is_whole_after_a_spell(serve, any_crawl, kind):
+    moody = Moody(tree(20, 14))
+    moody.spoil(WRONG_ANSWERS[kind], after=3, answers=12)
+    site = serve(otherwise=moody)
+    ended = any_crawl(site, **QUICK)
+    assert texts(any_crawl, site) == titles(moody.pages)
+    assert "finished and complete" in ended.err + ended.out
+    assert moody.count < 301 + 30
+
+
+@pytest.mark.parametrize("kind", ["404", "502", "wordless", "redirect", "challenge"])
+def test_a_spell_heals_whatever_its_answers_are(serve, crawl, kind):
+    moody = Moody(tree(10, 2))
+    moody.spoil(WRONG_ANSWERS[kind], after=3, answers=12)
+    site = serve(otherwise=moody)
+    crawl(site, **QUICK)
+    found = texts(crawl, site)
+    found.pop("/closed", None)
+    assert found == titles(moody.pages)
+
+
+@pytest.mark.parametrize("kind", ["403", "500", "maintenance"])
+def test_a_chain_outlasts_a_spell(serve, crawl, kind):
+    moody = Moody({f"/{n or ''}": article(f"p{n}", f"/{min(n + 1, 9)}") for n in range(10)})
+    moody.spoil(WRONG_ANSWERS[kind], after=4, answers=8)
+    site = serve(otherwise=moody)
+    crawl(site, **QUICK)
+    assert texts(crawl, site) == titles(moody.pages)
+
+
+@pytest.mark.parametrize("kind", ["403", "404", "maintenance", "wordless", "redirect"])
+def test_a_refresh_during_a_spell_keeps_the_good_versions(serve, crawl, kind):
+    moody = Moody(tree(10, 9))
+    site = serve(otherwise=moody)
+    crawl(site, **QUICK)
+    moody.spoil(WRONG_ANSWERS[kind], after=0)
+    before = moody.count
+    ended = crawl(refresh="all", WEBCRAWL_PATIENCE=0.3, status=1)
+    assert titles(moody.pages).items() <= texts(crawl, site).items()
+    assert "finished and complete" not in ended.err + ended.out
+    assert moody.count - before < 100
+
+
+def test_a_spell_that_outlasts_the_crawl_is_healed_by_a_resume(serve, any_crawl):
+    moody = Moody(tree(30, 1))
+    moody.spoil(WRONG_ANSWERS["wordless"], after=3)
+    site = serve(otherwise=moody)
+    ended = any_crawl(site, WEBCRAWL_PATIENCE=0.3, **QUICK)
+    assert "incomplete" in ended.err + ended.out
+    moody.spoil(None, after=0, answers=0)
+    any_crawl()
+    assert texts(any_crawl, site) == titles(moody.pages)
+
+
+@pytest.mark.parametrize("status", [403, 404, 410])
+def test_a_section_that_is_closed_ends_quickly(serve, crawl, status):
+    closed = [f"/closed/{n}" for n in range(100)]
+    pages = {"/": article("home", *closed, "/open"), "/open": article("open")}
+    site = serve(pages, lambda hit: Reply("No", status) if hit.target in closed else None)
+    crawl(site)
+    assert all(crawl.fates(site)[target] == "http_error" for target in closed)
+    assert len(site.asked) < 102 + 20
+
+
+def test_a_page_that_is_really_gone_goes_in_a_refresh(serve, crawl):
+    site = serve(tree(2, 2))
+    crawl(site)
+    del site.pages["/s0/p0"]
+    crawl(refresh="all")
+    assert crawl.rows(site)["/s0/p0"]["status"] == 404
+
+
+def test_an_article_about_maintenance_is_stored(serve, crawl):
+    site = serve({"/": article("home", "/news"), "/news": MAINTENANCE})
+    crawl(site)
+    assert crawl.fates(site)["/news"] == "stored"

@@ -1,0 +1,116 @@
+"""Bad spells: an answer that may be the host's and not the page's is checked before it counts."""
+
+import json
+from dataclasses import dataclass, replace
+
+from scrapy import Request
+from scrapy.http import Response
+
+from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.documents.notices import LONGEST_NOTICE
+from webcrawl.fetch.messages import NotNowError
+from webcrawl.middlewares.base import AfterFetch, AfterParse, Step, Steps
+from webcrawl.policy.entry import Entry
+from webcrawl.policy.politeness.spells import GONE
+from webcrawl.worker.flow.decisions import Defer, Keep, PutBack
+from webcrawl.worker.flow.spells import Spells
+from webcrawl.worker.flow.stages import Fetched, Parsed
+from webcrawl.worker.lookups import Lookups
+from webcrawl.worker.parsing.parser import Parser
+from webcrawl.worker.subresources import Subresources
+
+
+@dataclass(eq=False)
+class SpellMiddleware(AfterFetch):
+    """Judges controls, and errors. It comes before the retries, which a spell must not use up."""
+
+    spells: Spells
+    parser: Parser
+    subresources: Subresources
+
+    def after_fetch(self, page: Fetched, request: Request, response: Response) -> Steps:
+        if page.is_control:
+            return self._judge_control(page)
+        if page.is_success or not self.spells.watches(page) or self.subresources.awaits(page.lease):
+            return None
+        health, history = page.origin.health, page.entry.own_history
+        if (spell := health.spell) and (response.status >= 400 or page.sign in spell.signs):
+            return PutBack()
+        is_moved_with_others = response.status in (301, 308) and self.spells.repeats_latest(page)
+        if history and history.is_live and (page.sign in GONE or is_moved_with_others):
+            return _second_try(page, self.spells)
+        is_refused = response.status == 403 and not health.is_vouched(page.sign)
+        return _second_try(page, self.spells) if is_refused else None
+
+    async def _judge_control(self, page: Fetched) -> PutBack:
+        exchange, spell = page.exchange, page.origin.health.spell
+        wrong = f"HTTP {exchange.head.status}" if exchange.head.status >= 400 else None
+        if page.is_success:
+            try:
+                entry = Entry.of(exchange.url, depth=1)
+                page = page.parsed(await self.parser.parse(entry, exchange.head, exchange.body))
+            except NotNowError:
+                return PutBack()
+        if isinstance(page, Parsed) and page.is_notice:
+            wrong = "a notice"
+        if not wrong and spell and page.sign in spell.signs:
+            wrong = "the same answer as other pages"
+        if wrong:
+            self.spells.control_failed(page, wrong)
+        else:
+            self.spells.control_passed(page)
+        return PutBack()
+
+
+@dataclass(eq=False)
+class NoticeMiddleware(AfterParse):
+    """Judges the answers that claim to be pages, and marks the challenges among all answers."""
+
+    spells: Spells
+    lookups: Lookups
+
+    def after_parse(self, page: Parsed, response: Response) -> Steps:
+        if page.entry.role is not Role.PAGE:
+            return None
+        if not (page.is_success and self.spells.watches(page)):
+            return _unless_challenge(page)
+        health, history, version = page.origin.health, page.entry.own_history, page.reading.version
+        if (spell := health.spell) and page.sign in spell.signs:
+            return PutBack()
+        is_source = page.options.render == "always" or page.reading.is_shell
+        if history and history.is_live and version and version.changed and not is_source:
+            return self._before_replacing(page)
+        is_doubted = page.is_notice and not health.is_vouched(page.sign)
+        return (is_doubted and _second_try(page, self.spells)) or _unless_challenge(page)
+
+    async def _before_replacing(self, page: Parsed) -> Step:
+        is_doubted = page.is_notice or self.spells.repeats_latest(page) or await self._shrank(page)
+        return (is_doubted and _second_try(page, self.spells)) or _unless_challenge(page)
+
+    async def _shrank(self, page: Parsed) -> bool:
+        """Return whether the page has lost its title, and most of its text or of its links."""
+        new = page.reading.document
+        if (old := await self.lookups.stored_version(page.entry.key)) is None:
+            return len(new.text) < LONGEST_NOTICE  # Another worker holds it.
+        if old["title"] and old["title"] == new.title:
+            return False
+        links = {url for url, *_ in json.loads(old["links"] or "[]")}
+        kept = links.intersection(link.url for link in new.links)
+        return len(new.text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
+
+
+def _second_try(page: Fetched, spells: Spells) -> Defer | None:
+    """Send the URL to the back of its queue, once. The host must answer well before it is asked."""
+    if page.entry.last_try:
+        return None
+    spells.doubt(page)
+    return Defer(replace(page.entry, last_try=True))
+
+
+def _unless_challenge(page: Parsed) -> Keep | None:
+    """Keep a challenge in the archive, but not as the page that was asked for."""
+    if not page.is_challenge:
+        return None
+    outcome = Outcome.FAILED if page.is_success else Outcome.HTTP_ERROR
+    visit = replace(page.visit(), title=None, text=None, links=(), metadata=None, detail=None)
+    return Keep(replace(visit, outcome=outcome, reason=Reason.BOT_CHALLENGE))
