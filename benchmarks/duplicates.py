@@ -5,6 +5,7 @@ on the pair. The truth is the Jaccard similarity of their sets of word 4-grams, 
 """
 
 import random
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.servers import MANUALS
 from webcrawl.documents.html import read_html
+from webcrawl.documents.model import Document
 from webcrawl.documents.words import spaced
 from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.policy.duplicates.index import DuplicateClassifier, Original
@@ -33,19 +35,21 @@ def texts() -> Iterator[str]:
 
 
 def edited(text: str, chance: random.Random) -> str:
-    """Words changed here and there, a passage cut, or a passage added."""
-    run, share = text.split(), chance.uniform(0, 0.55)
+    """Words changed here and there, a passage cut, or a passage added. The lines are kept."""
+    run, share = re.findall(r"\S+\s*", text), chance.uniform(0, 0.55)
     start, length = chance.randrange(len(run)), round(share * len(run))
-    new = [f"w{chance.getrandbits(32)}" for _ in range(length + 1)]
+    new = [f"w{chance.getrandbits(32)} " for _ in range(length + 1)]
     match chance.randrange(3):
         case 0:
             for place in chance.sample(range(len(run)), length // 6):
-                run[place] = new.pop()
+                run[place] = new.pop().replace(
+                    " ", run[place][-1] if run[place][-1] == "\n" else " "
+                )
         case 1:
             del run[start : start + length]
         case _:
             run[start:start] = new
-    return " ".join(run)
+    return "".join(run)
 
 
 def grams(text: str) -> set[tuple[bytes, ...]]:
@@ -58,10 +62,12 @@ def jaccard(one: set, other: set) -> float:
 
 
 def page(id_: int, text: str) -> Original:
-    return Original(id_, "", sign(f"{id_} {text}".encode(), text, SIMILARITY))
+    return Original(
+        id_, f"http://manual/{id_}", sign(f"{id_} {text}".encode(), Document(text=text), SIMILARITY)
+    )
 
 
-def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
+def trials(index_path: Path, *, keeps_lines: bool) -> Iterator[tuple[float, bool]]:
     """Each pair's true similarity, and whether it was merged. One index holds all the pages."""
     chance, index = random.Random(1), SqliteStore(index_path).index
     filed: dict[int, str] = {}
@@ -75,6 +81,7 @@ def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
     for id_, text in filed.items():
         truth = grams(text)
         for copy in (edited(text, chance) for _ in range(COPIES)):
+            copy = copy if keeps_lines else " ".join(copy.split())
             [match] = DuplicateClassifier(index, SIMILARITY).classify([page(-1, copy)])
             if match and match.original.id != id_:
                 yield jaccard(grams(filed[match.original.id]), grams(copy)), True
@@ -84,7 +91,7 @@ def trials(index_path: Path) -> Iterator[tuple[float, bool]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as work:
-        results = list(trials(Path(work) / "index"))
+        results = list(trials(Path(work) / "index", keeps_lines="--keep-lines" in sys.argv))
     if not results:
         sys.exit(f"Install the Debian packages {' '.join(MANUALS)}.")
     binned = [(min(max(int(truth / STEP + 1e-9), 10), 19), merged) for truth, merged in results]

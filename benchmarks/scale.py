@@ -19,6 +19,7 @@ from benchmarks.servers import redis_server
 from benchmarks.web import Web, serving
 from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
+from webcrawl.documents.model import Document
 from webcrawl.frontier.contract import Queued, Release, Settlement, Store
 from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.redis.shards import Shards
@@ -138,7 +139,9 @@ def memory() -> None:
         for number in range(pages):
             text = site.answer("", f"/page/{number}")[1]
             address = f"http://h.localhost/{number}".ljust(70, "x")
-            store.index.file([Original(number, address, sign(text.encode(), text, Similarity()))])
+            store.index.file(
+                [Original(number, address, sign(text.encode(), Document(text=text), Similarity()))]
+            )
         used.append(client.info("memory")["used_memory"])
         movable = RedisStore(Shards(client, "movable", create=16), "w")
         fill(movable, urls, 1000, 80, Ordering(Opic()))

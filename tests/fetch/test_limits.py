@@ -78,7 +78,7 @@ def test_a_page_that_takes_too_long_to_read_is_archived_and_the_rest_goes_on(ser
     site = serve({"/": links("/heavy", "/a"), "/heavy": heavy, "/a": "a"})
     (crawl.directory / "slow.py").write_text(NEVER_ENDING_CONVERTER)
 
-    crawl(site, WEBCRAWL_CONVERTERS={"text/plain": "slow.convert"}, WEBCRAWL_READ_TIMEOUT=scaled(4))
+    crawl(site, WEBCRAWL_CONVERTERS={"text/plain": "slow.convert"}, WEBCRAWL_READ_TIMEOUT=scaled(3))
 
     assert crawl.fates(site) == {"/": "stored", "/heavy": "stored unreadable", "/a": "stored"}
     assert crawl.response(site.url("/heavy")).body == heavy.body.encode()

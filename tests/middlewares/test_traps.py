@@ -45,7 +45,7 @@ def test_urls_that_grow_are_refused_by_their_look(serve, crawl):
 )
 def test_a_trap_ends_within_200_requests(serve, crawl, trap, entrance, real, options):
     site = serve({"/": links(entrance, "/about"), "/about": article("about")}, trap)
-    assert "finished and complete" in crawl(site, **SAFETY, **options).err
+    assert "The crawl is finished" in crawl(site, **SAFETY, **options).err
     assert len(site.log) <= 200
     stored = {t.partition("?")[0] for t, fate in crawl.fates(site).items() if fate == "stored"}
     assert stored >= {"/about", *real}
@@ -65,7 +65,7 @@ def test_a_trap_ends_within_200_requests(serve, crawl, trap, entrance, real, opt
 )
 def test_other_forms_of_those_traps_end_too(serve, crawl, trap, entrance, real):
     site = serve({"/": links(entrance)}, trap)
-    assert "finished and complete" in crawl(site, **SAFETY).err
+    assert "The crawl is finished" in crawl(site, **SAFETY).err
     assert len(site.log) <= 200
     assert list(crawl.fates().values()).count("stored") > real
 

@@ -14,7 +14,6 @@ from webcrawl.repository.job import Job
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.output import opened
 from webcrawl.results.query import Query
-from webcrawl.urls.canonical import canonical_key
 
 _COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "snippet")
 
@@ -75,7 +74,8 @@ def _result(row: Row, is_live: bool) -> Iterator[str]:
 @at_option
 def show(job: Job, url: str, form: str, at: str | None) -> None:
     """Print a stored page, or the one that it redirects to."""
-    query, key = Query(job), canonical_key(whole_url(url))
+    query = Query(job)
+    key = query.catalogue.key_of(whole_url(url))
     catalogue = query.catalogue
     with query.as_of(at):
         state = catalogue.state(key) if form == "headers" else catalogue.end_of_redirects(key)

@@ -9,9 +9,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webcrawl.core.outcomes import Reason
 from webcrawl.documents.cues import cue_of
 from webcrawl.documents.directives import Directives, from_meta
+from webcrawl.documents.highlights import highlights, sources
 from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
 from webcrawl.documents.logins import is_login_wall
-from webcrawl.documents.main_text import main_text, mark_blocks, one_line
+from webcrawl.documents.main_text import main_part, mark_blocks, one_line
 from webcrawl.documents.model import Document
 from webcrawl.documents.nesting import flatten
 from webcrawl.urls.resolve import try_resolve
@@ -19,7 +20,7 @@ from webcrawl.urls.resolve import try_resolve
 _MAX_ANCHOR_TEXT = 300
 _MAX_TITLE = 1000
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*|)/>")
-_OF_INTEREST = "a, area, base, frame, iframe, link, meta, title"
+_OF_INTEREST = "a, area, base, frame, h1, iframe, link, meta, title"
 _KINDS = {"area": "a", "iframe": "frame"}
 _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
@@ -48,7 +49,11 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
     flaw = Reason.NESTED_TOO_DEEP if flattened else None
     canonical_key = links.key_of(canonical.attrs.sget("href")) if canonical else None
     language = tree.root.attrs.get("lang") if tree.root else None
-    text = main_text(tree)
+    # These are read first, because finding the main part takes the tree apart.
+    frames = list(sources(found["frame"]))
+    named_in_title = [line for node in found["h1"][:9] if (line := one_line(node.text())) in title]
+    main, text = main_part(tree.body) if tree.body else (None, "")
+    headlines, media = highlights(main) if main else ([], [])
     return Document(
         flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
         encoding=encoding,
@@ -59,6 +64,8 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
         directives=directives,
         title=title,
         text=text,
+        headlines=tuple(filter(None, [*named_in_title, *headlines])),
+        media=(*media, *frames),
         is_login_wall=is_login_wall(markup, title, text, len(found["a"])),
     )
 

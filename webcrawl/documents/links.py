@@ -8,6 +8,7 @@ from webcrawl.documents.model import Link, as_links
 from webcrawl.fetch.messages import Head
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import resolve
+from webcrawl.urls.session_ids import keys_among
 
 MAX_LINKS = 50_000
 MAX_LINK_BYTES = 16 * 1024 * 1024  # A long base makes every link long.
@@ -17,6 +18,7 @@ _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNOR
 _SAME_IN_ANY_FILE = re.compile(r"(?i:https?://|(?!http))[\w./]")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL = re.compile(r"""rel\s*=\s*("[^"]*"|[\w-]+)""", re.IGNORECASE)
+_ONWARD = re.compile(r"\b(next|prev|previous|older|newer)\b|[«»←→]", re.IGNORECASE)
 _MAX_CACHED_HREF = 500
 
 
@@ -72,14 +74,18 @@ class LinkCollector:
     def found(self) -> tuple[Link, ...]:
         """Return the links. One without words takes the cue of another to the same target."""
         links, cues = as_links(self._links), self._cues
-        if not cues:
-            return links
-        return tuple(
-            link._replace(cue=cues[link.key])
-            if link.key in cues and not (link.cue or is_worded(link.text))
-            else link
-            for link in links
-        )
+        if cues:
+            links = tuple(
+                link._replace(cue=cues[link.key])
+                if link.key in cues and not (link.cue or is_worded(link.text))
+                else link
+                for link in links
+            )
+        urls = [link.url for link in links]
+        onward = {link.url for link in links if "id=" in link.url and _ONWARD.search(link.text)}
+        if keys := keys_among(urls, self._url, onward):
+            links = tuple(link._replace(key=keys.get(link.url, link.key)) for link in links)
+        return links
 
     def _target(self, href: str) -> tuple[str, str] | None:
         # The pages of a folder share most of their links, so they share the work too.

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 # A form feed is white space to the parser, so it can stand anywhere without changing the tree.
 # One before each block's tags shows afterwards where the lines are, without a walk in Python.
@@ -45,12 +45,14 @@ _TEMPLATE_NAME = re.compile(
     re.IGNORECASE,
 )
 _CONTENT = "h1, article, #content, #main, .content"
+_PROSE = 60  # This is in letters outside links.
+_TITLE_PARTS = re.compile(r"(?<=.) [-|·:\u2013\u2014] ")
 _MENU_LINKS = 5
 _MENU_SHARE = 0.8
 
 
 def mark_blocks(markup: str) -> str:
-    """Prepare markup for `main_text`."""
+    """Prepare markup for `main_part`."""
     return _BLOCK_TAG.sub(BREAK + "<", _POWER.sub(r"\g<0>^", markup).replace(BREAK, " "))
 
 
@@ -70,15 +72,11 @@ def lines(text: str, separator: str = "\n") -> str:
     return b"\n".join(filter(None, map(bytes.strip, data.split(b"\n")))).decode()
 
 
-def main_text(tree: LexborHTMLParser) -> str:
-    """Return the main text. This takes the tree apart, so call it last."""
-    return main_part(tree.body)[1] if tree.body else ""
-
-
 def main_part(body: LexborNode, *, flatten: bool = True) -> tuple[LexborNode, str]:
     """Return the element that holds the main text, cleared of the template, and that text.
 
-    With `flatten`, each `pre` element is replaced by its lines, which keeps them in the text.
+    This takes the tree apart, so call it last. With `flatten`, each `pre` element is replaced by
+    its lines, which keeps them in the text.
     """
     text_of = _text if flatten else lambda root: root.text(strip=True)
     remove(body.css(INVISIBLE))
@@ -89,7 +87,7 @@ def main_part(body: LexborNode, *, flatten: bool = True) -> tuple[LexborNode, st
             return main, text
     remove(body.css(_LANDMARKS))
     remove([node for node in body.css("header, footer") if not _in_article(node)])
-    remove([node for node in body.css(_CONTAINERS) if _named_as_template(node)])
+    remove([node for node in body.css(_CONTAINERS) if _is_template(node)])
     _remove_menus(body)
     return body, text_of(body)
 
@@ -109,9 +107,22 @@ def _in_article(node: LexborNode) -> bool:
     return node.parent is not None and node.parent.tag in ("article", "section")
 
 
-def _named_as_template(node: LexborNode) -> bool:
-    names = f"{node.attrs.sget('id')} {node.attrs.sget('class')}"
-    return bool(_TEMPLATE_NAME.search(names)) and node.css_first(_CONTENT) is None
+def _is_template(node: LexborNode) -> bool:
+    """Return whether a block has the name of a template's part, and does not belie that name.
+
+    An advertisement is a picture, a script or a link. One in prose is what a page of small ads is
+    there for, and so is prose under any name that begins with the page's title.
+    """
+    names = _TEMPLATE_NAME.findall(f"{node.attrs.sget('id')} {node.attrs.sget('class')}")
+    if not names or node.css_first(_CONTENT) is not None:
+        return False
+    if _letters(node) - sum(map(_letters, node.css("a"))) < _PROSE:
+        return True
+    is_ad = all(name.strip().lower().startswith("ad") for name in names)
+    title = node.parser.css_first("title")
+    subject, *site = _TITLE_PARTS.split(one_line(title.text()) if title else "")
+    has_subject = bool(site) and one_line(node.text()).startswith(subject)
+    return not (is_ad or has_subject)
 
 
 def _remove_menus(body: LexborNode) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.documents.directives import Directives
+from webcrawl.documents.figures import figures_in
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -42,6 +43,8 @@ class Document:
     language: str | None = None
     title: str = ""
     text: str = ""  # the main text, with a line for each block
+    headlines: tuple[str, ...] = ()
+    media: tuple[str, ...] = ()  # the addresses of its main pictures and players, without a host
     links: tuple[Link, ...] = ()
     listings: tuple[Listing, ...] | None = None  # the entries of a sitemap or a feed
     malformed_links: int = 0
@@ -51,9 +54,14 @@ class Document:
     is_login_wall: bool = False  # It says little more than "log in".
     flaw: Reason | None = None  # why the document holds less than the response did
 
+    @cached_property
+    def figures(self) -> tuple[str, ...]:
+        return tuple(figures_in(self.text))
+
     # Plain tuples pass between processes several times as fast as named ones.
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"links": list(map(tuple, self.links))}
+        state = {name: value for name, value in vars(self).items() if name != "figures"}
+        return state | {"links": list(map(tuple, self.links))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, links=as_links(state["links"]))

@@ -10,6 +10,7 @@ from webcrawl.documents.model import Document, Listing
 from webcrawl.fetch.coding import GZIP_MAGIC, unpack
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.session_ids import keys_among
 
 # These are the protocol's own limits (sitemaps.org).
 MAX_URLS = 50_000
@@ -54,11 +55,16 @@ def read_sitemap(url: str, content: bytes, *, expected: bool) -> Document | None
     listings: dict[str, Listing] = {}
     for fields in entries:
         if listing := _listing(fields, url):
-            if len(listings) == MAX_URLS and listing.key not in listings:
+            if len(listings) == MAX_URLS and listing.url not in listings:
                 flaw = Reason.TOO_MANY_LINKS
                 break
-            listings.setdefault(listing.key, listing)
-    return Document(listings=tuple(listings.values()), flaw=flaw)
+            listings.setdefault(listing.url, listing)
+    keys = keys_among(list(listings), url)
+    by_key: dict[str, Listing] = {}
+    for one in listings.values():
+        one = one._replace(key=keys[one.url]) if one.url in keys else one
+        by_key.setdefault(one.key, one)
+    return Document(listings=tuple(by_key.values()), flaw=flaw)
 
 
 def _text(content: bytes) -> str:

@@ -34,7 +34,7 @@ class SpellMiddleware(AfterFetch):
         if page.is_success or not self.spells.watches(page) or self.subresources.awaits(page.lease):
             return None
         health, history = page.origin.health, page.entry.own_history
-        if (spell := health.spell) and (response.status >= 400 or page.sign in spell.signs):
+        if _is_spoilt(page):
             return PutBack()
         is_moved_with_others = response.status in (301, 308) and self.spells.repeats_latest(page)
         if history and history.is_live and (page.sign in GONE or is_moved_with_others):
@@ -75,7 +75,7 @@ class NoticeMiddleware(AfterParse):
         if not (page.is_success and self.spells.watches(page)):
             return _unless_challenge(page)
         health, history, version = page.origin.health, page.entry.own_history, page.reading.version
-        if (spell := health.spell) and page.sign in spell.signs:
+        if _is_spoilt(page):
             return PutBack()
         is_source = page.options.render == "always" or page.reading.is_shell
         if history and history.is_live and version and version.changed and not is_source:
@@ -97,6 +97,14 @@ class NoticeMiddleware(AfterParse):
         links = {url for url, *_ in json.loads(old["links"] or "[]")}
         kept = links.intersection(link.url for link in new.links)
         return len(new.text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
+
+
+def _is_spoilt(page: Fetched) -> bool:
+    """Return whether an answer belongs to a spell. For a stored page, a suspicion is enough."""
+    spell = page.origin.health.spell
+    if not (spell and (spell.is_certain or page.entry.own_history)):
+        return False
+    return page.exchange.head.status >= 400 or page.sign in spell.signs
 
 
 def _second_try(page: Fetched, spells: Spells) -> Defer | None:

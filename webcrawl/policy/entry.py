@@ -11,8 +11,9 @@ import xxhash
 from webcrawl.core.outcomes import RESOURCES, Reason, Role
 from webcrawl.policy.revisits.history import History
 from webcrawl.policy.topics.features import LinkFeatures
-from webcrawl.urls.canonical import canonical_key, fingerprint
+from webcrawl.urls.canonical import DOUBTFUL_ID, canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
+from webcrawl.urls.session_ids import key_alone
 
 _RETRY = "retry "  # The salt of a retry begins with this.
 
@@ -118,9 +119,11 @@ class Entry:
         parent = self.parent or ""
         shared = _shared_folder(self.url, parent)
         record: list[Any] = [self.url, self.depth, shared, parent[shared:]]
-        if (values := _rare_values(self)) != _USUAL:
+        keeps_ids = "?" in self.key and DOUBTFUL_ID.search(self.key)
+        if (values := _rare_values(self)) != _USUAL or keeps_ids:
             pairs = zip(_RARE, values, strict=True)
-            record.append({_STORED_AS.get(n, n): v for (n, usual), v in pairs if v != usual})
+            rare = {_STORED_AS.get(n, n): v for (n, usual), v in pairs if v != usual}
+            record.append(rare | {"ids": 1} if keeps_ids else rare)
         return _dumps(record) + (f"\t{self.remark}" if self.features or self.detours else "")
 
     @property
@@ -139,14 +142,17 @@ class Entry:
         if remark:
             rare["detours"], features = json.loads(remark)
             rare["features"] = features and LinkFeatures(*features)
-        subject = rare.get("subject")
-        key = f"{subject}/robots.txt" if subject else key_of(url, rare.get("request"))
+        subject, key = rare.get("subject"), canonical_key(url, keep_ids=rare.pop("ids", False))
+        key = f"{subject}/robots.txt" if subject else _with_request(key, rare.get("request"))
         return cls(url, key, depth, url[:shared] + rest or None, **rare)
 
 
 def key_of(url: str, request: dict[str, Any] | None) -> str:
     """Return a request's key. A method or a body becomes one more argument of the query."""
-    key = canonical_key(url)
+    return _with_request(key_alone(url), request)
+
+
+def _with_request(key: str, request: dict[str, Any] | None) -> str:
     if request is None or _is_plain(request):
         return key
     body = xxhash.xxh3_64_hexdigest(request.get("body", "").encode())

@@ -13,7 +13,6 @@ from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import FetchError, Head
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
-from webcrawl.urls.canonical import canonical_key
 
 LARGEST_BODY = 2**30  # This limit applies after unpacking.
 
@@ -65,7 +64,9 @@ def original_of(fields: dict[str, str], catalogue: Catalogue) -> Row | None:
     """Return the visit that has the payload of a revisit record with these fields."""
     if url := fields.get("WARC-Refers-To-Target-URI"):
         sql = "SELECT * FROM visits WHERE key = ? AND fetched_at = ?"
-        return next(catalogue.select(sql, canonical_key(url), fields["WARC-Refers-To-Date"]), None)
+        return next(
+            catalogue.select(sql, catalogue.key_of(url), fields["WARC-Refers-To-Date"]), None
+        )
     return None
 
 

@@ -11,7 +11,7 @@ from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.repository.page import FIELDS, METADATA
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.visit import NEEDS_SCRIPTS, WANTS_LOGIN
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import keys_of
 from webcrawl.urls.redirects import follow
 
 Row = dict[str, Any]
@@ -88,12 +88,17 @@ class Catalogue:
     def state(self, key: str) -> Row | None:
         return next(self.select(f"{_STATE} WHERE urls.key = ?", key), None)
 
+    def key_of(self, url: str) -> str:
+        """Return the key under which a URL is recorded, or else would be."""
+        *exact, key = keys_of(url)
+        return next((one for one in exact if self.state(one) or not self.state(key)), key)
+
     def end_of_redirects(self, key: str) -> Row | None:
         """Return the state of the last known URL in the chain of redirects from `key`."""
 
         def next_key(key: str) -> str | None:
             state = self.state(key)
-            target = state and state["location"] and canonical_key(state["location"])
+            target = state and state["location"] and self.key_of(state["location"])
             return target if target and self.state(target) else None
 
         return self.state(follow(key, next_key).end)

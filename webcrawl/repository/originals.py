@@ -12,7 +12,7 @@ from webcrawl.core.database import Database
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.policy.duplicates.index import DuplicateClassifier, Index, Original, Verdict
 from webcrawl.policy.duplicates.signature import Similarity
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import keys_of
 
 _PAGES = "urls JOIN visits ON visits.id = visit WHERE signature IS NOT NULL"
 _COPIES = f"SELECT signature, urls.duplicate_of FROM {_PAGES} AND urls.outcome = 'duplicate'"
@@ -67,12 +67,12 @@ def record_verdicts(db: Database, verdicts: Iterable[Verdict]) -> None:
     for page, match in verdicts:
         if match is None or match.displaced:
             sql = "UPDATE urls SET outcome = 'stored', reason = NULL, duplicate_of = NULL"
-            db.execute(f"{sql} WHERE key = ? AND outcome = 'duplicate'", canonical_key(page.url))
+            db.execute(f"{sql} WHERE key = ? AND outcome = 'duplicate'", page.key)
         if match:
             copy, original = (match.original, page) if match.displaced else (page, match.original)
             reason = Reason.EXACT_COPY if match.exact else Reason.NEAR_DUPLICATE
             sql = "UPDATE urls SET outcome = ?, reason = ?, duplicate_of = ? WHERE key = ?"
-            db.execute(sql, Outcome.DUPLICATE, reason, original.url, canonical_key(copy.url))
+            db.execute(sql, Outcome.DUPLICATE, reason, original.url, copy.key)
         if match and match.displaced:
             sql = "UPDATE urls SET duplicate_of = ?, reason = iif(?, reason, 'near_duplicate')"
             db.execute(f"{sql} WHERE duplicate_of = ?", page.url, match.exact, match.original.url)
@@ -81,9 +81,10 @@ def record_verdicts(db: Database, verdicts: Iterable[Verdict]) -> None:
 def _still_matches(db: Database, copy: str, original: str, measure: Similarity) -> bool | None:
     """Return whether a copy still matches its original, or None if that has no visit here."""
     sql = "SELECT urls.outcome, signature FROM urls JOIN visits ON id = visit WHERE urls.key = ?"
-    if not (row := db.execute(sql, canonical_key(original)).fetchone()):
+    rows = (db.execute(sql, key).fetchone() for key in keys_of(original))
+    if not (row := next(filter(None, rows), None)):
         return None
     if row[0] != Outcome.STORED or row[1] is None:
         return False
     one, other = (Original.decode(record).signature for record in (copy, row[1]))
-    return one.similarity(other) >= measure.threshold
+    return one.similarity(other) >= measure.threshold and not one.differs_from(other)

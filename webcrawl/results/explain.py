@@ -23,7 +23,7 @@ from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.log import entry_in
 from webcrawl.results.commands import Commands
 from webcrawl.results.exports.rows import queued_row, reason_to_wait
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import DOUBTFUL_ID, canonical_key
 from webcrawl.urls.resolve import host_of, origin_of
 
 _SEEDS_EXPLAINED = 5
@@ -47,7 +47,11 @@ class Explanation:
         most: int = -1,
         most_queued: int | None = None,
     ) -> None:
-        self.key = key = canonical_key(url)
+        self.key = key = catalogue.key_of(url)
+        # The URL's doubtful id was taken for a session's, so its state is another URL's.
+        self.session_id = (
+            found[0] if (found := DOUBTFUL_ID.search(url)) and key == canonical_key(url) else None
+        )
         self.state = catalogue.state(key)  # This is None if the crawl has never met the URL.
         self.listings = catalogue.listings(key)
         visits = catalogue.visits(key, most)
@@ -87,7 +91,7 @@ def why_seeds_gave_nothing(
     seeds: Sequence[str], catalogue: Catalogue, store: Store
 ) -> Iterator[str]:
     for seed in seeds[:_SEEDS_EXPLAINED]:
-        end = catalogue.end_of_redirects(canonical_key(seed))
+        end = catalogue.end_of_redirects(catalogue.key_of(seed))
         url = (end["location"] or end["url"]) if end else seed
         cause = Explanation(url, catalogue, store).cause
         yield f"  {seed}{'' if url == seed else f' -> {url}'}: {cause}"
@@ -154,6 +158,11 @@ def _present(found: Explanation) -> Iterator[tuple[str, object]]:
         return
     state = found.state
     yield "address", state["url"] if state["url"] != found.key else None
+    if found.session_id and found.session_id not in state["url"]:
+        yield (
+            "not fetched",
+            f"{found.session_id} is taken for a session's id, so that address stands for it",
+        )
     yield "depth", state["depth"]
     yield "found on", state["parent"]
     for listing in found.listings:

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from webcrawl.core.progress import Progress, tracked
 from webcrawl.policy.ranks import Mask, adjacency
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
 from webcrawl.urls.resolve import host_of
 
@@ -85,7 +84,7 @@ def _nodes(catalogue: Catalogue, progress: Progress) -> tuple[list[str], dict[st
     rows = tracked(catalogue.tuples(_NODES), progress, "reading pages", catalogue.pages_fetched())
     for key, url, original, location in rows:
         if location or original:
-            stands_for[key] = canonical_key(location or original)
+            stands_for[key] = catalogue.key_of(location or original)
             duplicates |= {key: url} if original else {}
         else:
             nodes[key] = len(urls)

@@ -16,6 +16,7 @@ from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.log import entry_in
 from webcrawl.results.controls import parsed
 from webcrawl.results.losses import Loss, losses
+from webcrawl.urls.canonical import keys_of
 
 _NAMES = [str(name) for name in (*Loss, Outcome.FAILED, Outcome.HTTP_ERROR, *Reason)]
 _STATUS = re.compile(r"[1-5](\d\d|xx)")
@@ -60,7 +61,7 @@ def queue_again(catalogue: Catalogue, store: Store, selection: Selection) -> int
     selected = (visit for loss, visit in losses(catalogue, store) if selection.has(loss, visit))
     entries = (_again(catalogue.visit(visit["id"])) for visit in selected)
     # The catalogue lacks the body of a POST, which must not be repeated as a GET either.
-    payloads = [entry.encode() for entry in entries if entry.key == Entry.of(entry.url).key]
+    payloads = [entry.encode() for entry in entries if entry.key in keys_of(entry.url)]
     controls.add_retries(store, payloads)
     return len(payloads)
 

@@ -24,22 +24,30 @@ _NOISE = re.compile(
     | (utm_\w+|[gdf]b?clid|msclkid|yclid|ttclid|twclid|[gw]braid|igshid|srsltid
         |mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok)=                # These track visitors.
     | (jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|zenid|oscsid)=
-    | sess(ion)?_?id=(?!\d{1,6}$)                                # A short number is no id.
-    | sid=[\w-]{16,}$                                            # A short value may be a story.
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Such an argument names a visitor's session on some sites, and a talk or a story on others.
+DOUBTFUL_ID = re.compile(
+    r"(?<![^?&])(?:sess(?:ion)?_?id=(?!\d{0,6}(?:&|$))[^&]*|sid=[\w-]{16,}(?=&|$))", re.IGNORECASE
+)
 
 
-def canonical_key(url: str) -> str:
-    """Return the key of a resolved URL."""
+def canonical_key(url: str, *, keep_ids: bool = False) -> str:
+    """Return the key of a resolved URL. See session_ids.py for when doubtful ids are kept."""
     if _ALREADY_CANONICAL.fullmatch(url):
         return url
     port = port_of(url)
     origin = f"{url.partition(':')[0]}://{host_of(url)}{'' if port is None else f':{port}'}"
     path, _, query = _STRAY_PERCENT.sub("%25", target_of(url)).partition("?")
-    query = _canonical_query(query)
+    query = _canonical_query(query, keep_ids)
     return origin + _canonical_path(path) + (f"?{query}" if query else "")
+
+
+def keys_of(url: str) -> list[str]:
+    """Return the keys under which a crawl may have recorded a URL, the most exact first."""
+    key = canonical_key(url)
+    return [canonical_key(url, keep_ids=True), key] if DOUBTFUL_ID.search(url) else [key]
 
 
 def _canonical_path(path: str) -> str:
@@ -51,10 +59,11 @@ def _canonical_path(path: str) -> str:
     return target_of(resolve(_PATH_SESSION.sub("", url)) or url)
 
 
-def _canonical_query(query: str) -> str:
+def _canonical_query(query: str, keep_ids: bool) -> str:
     # This decodes each escape of an unreserved character, and puts the others in upper case.
     arguments = _ESCAPE.sub(lambda escape: quote(unquote_to_bytes(escape[0]), ""), query).split("&")
     kept = [argument for argument in arguments if argument and not _NOISE.match(argument)]
+    kept = [argument for argument in kept if keep_ids or not DOUBTFUL_ID.match(argument)]
     # The sort is stable: the order of one name's values can carry meaning.
     return "&".join(sorted(kept, key=lambda argument: argument.partition("=")[0]))
 

@@ -19,6 +19,7 @@ from webcrawl.worker.intake import add_seeds
 from webcrawl.worker.intervals import RunIntervals
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import readmit_where
+from webcrawl.worker.withdrawals import readmit_untrapped
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class ControlWatcher:
         self._changed_hosts: set[str] = set()  # The last poll found new delays for these.
         self._is_wider = False
         self._unblock_at = 0.0
+        self._moves = -1  # The frontier had made this many when the trap rules were last checked.
 
     def poll(self) -> None:
         if time.monotonic() >= self._poll_at:
@@ -46,7 +48,11 @@ class ControlWatcher:
 
     def expects_more(self) -> bool:
         """Return whether more work may come, though nothing is queued or leased."""
-        return self._act(drained=True) or self.controls.paused
+        return self._act(drained=True) or self.controls.paused or self._readmit_untrapped()
+
+    def _readmit_untrapped(self) -> bool:
+        before, self._moves = self._moves, self._store.tally().moves
+        return before != self._moves and readmit_untrapped(self._store, self._plan)
 
     def _act(self, *, drained: bool) -> bool:
         """Read the controls, act on them, and return whether there was anything to do."""

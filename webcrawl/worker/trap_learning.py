@@ -16,12 +16,12 @@ class TrapLearning:
 
     def __init__(self, host_named: Callable[[str], Host]) -> None:
         self.aliases = Aliases()
-        self._patterns = Patterns()
+        self.patterns = Patterns()
         self._mirrors = mirrors.Mirrors()
         self._host_named = host_named
 
     def learn(self, finding: Finding, origin: Origin) -> None:
-        self._patterns.learn(finding, origin.host)
+        self.patterns.learn(finding, origin.host)
         self.aliases.learn(finding, origin.host)
         if mirror := self._mirrors.learn(finding, origin.preferred_host):
             host = self._host_named(host_of(mirror.origin + "/"))

@@ -15,7 +15,6 @@ from webcrawl.results.search import clicks
 from webcrawl.results.search.index import Index
 from webcrawl.results.search.results import search as find
 from webcrawl.results.search.snippets import split_at
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
 
 routes = Blueprint("search", __name__)
@@ -75,7 +74,7 @@ def web() -> PageData:
 
 
 def _is_fetched(url: str) -> bool:
-    state = query().catalogue.state(canonical_key(url))
+    state = query().catalogue.state(query().catalogue.key_of(url))
     return bool(state and state["visit"])
 
 
@@ -83,7 +82,7 @@ def _is_fetched(url: str) -> bool:
 def visit() -> ResponseReturnValue:
     given = request.get_json(silent=True)
     url = try_resolve(str(given.get("url"))) if isinstance(given, dict) else None
-    key, index = canonical_key(url) if url else "", index_so_far()
+    key, index = query().catalogue.key_of(url) if url else "", index_so_far()
     if not (url and (query().catalogue.state(key) or (index and index.state.anchors(key)))):
         abort(404, "That URL is not in the job.")
     return jsonify(url=url, visits=clicks.count_click(query().job, url))

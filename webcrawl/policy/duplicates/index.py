@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 from webcrawl.policy.duplicates.signature import Signature, Similarity
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.plainness import clutter, is_title_of
 
 # A band that many originals share comes from boilerplate, and says little about any of them.
@@ -25,14 +25,20 @@ class Original(NamedTuple):
     canonical: str | None = None  # the key that its rel=canonical names
 
     def encode(self) -> str:
-        body, text, sketch, _ = self.signature
-        packed = base64.b64encode(sketch).decode()
-        return json.dumps([self.id, self.url, self.rank, self.canonical, body, text, packed])
+        body, text, sketch, _, marks, passages = self.signature
+        packed = (base64.b64encode(part).decode() for part in (sketch, marks, passages))
+        return json.dumps([self.id, self.url, self.rank, self.canonical, body, text, *packed])
 
     @classmethod
     def decode(cls, record: str) -> Self:
-        id_, url, rank, canonical, body, text, sketch = json.loads(record)
-        return cls(id_, url, Signature(body, text, base64.b64decode(sketch)), rank, canonical)
+        id_, url, rank, canonical, body, text, *packed = json.loads(record)
+        sketch, *rest = map(base64.b64decode, packed)
+        return cls(id_, url, Signature(body, text, sketch, (), *rest), rank, canonical)
+
+    @property
+    def key(self) -> str:
+        key = canonical_key(self.url)
+        return key if fingerprint(key) == self.id else canonical_key(self.url, keep_ids=True)
 
     def with_bands(self, measure: Similarity) -> "Original":
         """Return this original with its LSH bands, which the stored record leaves out."""
@@ -45,7 +51,7 @@ class Original(NamedTuple):
         A canonical URL is best, then the form that the site prefers, and then the plainest. Exact
         copies that are equal in all that go by their URLs, so the order of fetching plays no part.
         """
-        key, other_key = canonical_key(self.url), canonical_key(other.url)
+        key, other_key = self.key, other.key
         if (other.canonical == key) != (self.canonical == other_key):
             return other.canonical == key
         ours, theirs = self._standing(key), other._standing(other_key)
@@ -99,6 +105,7 @@ def best_match(page: Original, candidates: Iterable[Original], threshold: float)
         Match(other, similarity, page.signature.same_as(other.signature), page.displaces(other))
         for other in by_id.values()
         if (similarity := page.signature.similarity(other.signature)) >= threshold
+        and not page.signature.differs_from(other.signature)
     ]
     if filed and filed.signature.same_as(page.signature):  # The page is being fetched again.
         matches = [m for m in matches if m.displaced or m.original.displaces(page)]

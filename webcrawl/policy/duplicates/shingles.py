@@ -13,6 +13,7 @@ from webcrawl.documents.words import spaced
 _MULTIPLIER = np.uint32(0x9E3779B1)
 _BASE = 0x01000193
 _USUAL_SIZE = 2**19
+_LINE_END = "zqxjlinezqxj"  # This is a word that no text has.
 
 Hashes = NDArray[np.uint32]
 
@@ -33,6 +34,13 @@ def word_hashes(text: str) -> Hashes:
     )
     sums: Hashes = np.add.reduceat(powers[: len(data)] * data, edges, dtype=np.uint32)[::2]
     return sums * inverses[edges[::2]]
+
+
+def line_hashes(text: str) -> list[bytes]:
+    """Return the hashes of each line's words as bytes, leaving out digits."""
+    letters = text.encode("utf-8", "replace").translate(None, b"0123456789").decode()
+    marked = word_hashes(f"{letters}\n".replace("\n", f" {_LINE_END} "))
+    return marked.tobytes().split(marked[-1].tobytes())
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import xxhash
 
 from webcrawl.options.tuning import Tuning
+from webcrawl.policy.duplicates.marks import differing_kinds, have_own_passages
 
 _RECALL_AT_THRESHOLD = 0.95
 
@@ -56,14 +57,27 @@ class Signature(NamedTuple):
     text: int | None = None  # a checksum of the main text, unless that is very short
     sketch: bytes = b""  # MinHash values of 4 bytes each, unless the text is very short
     bands: tuple[int, ...] = ()
+    marks: bytes = b""  # See marks.py for these two. A page that format 1 stored has neither.
+    passages: bytes = b""
 
     @property
     def tokens(self) -> tuple[int, ...]:
         """Return what the page is filed under. Pages that share no token are never compared."""
-        return (self.body,) if self.text is None else (self.body, self.text, *self.bands)
+        if self.text is None:
+            return (self.body,)
+        # The buckets of a template's bands are soon full, but a page's copies share its marks too.
+        by_marks = (checksum(self.marks, seed=1),) if self.marks else ()
+        return (self.body, self.text, *self.bands, *by_marks)
 
     def same_as(self, other: "Signature") -> bool:
         return self.body == other.body or (self.text is not None and self.text == other.text)
+
+    def differs_from(self, other: "Signature") -> bool:
+        """Return whether each page has marks or passages of its own."""
+        return self.body != other.body and (
+            bool(differing_kinds(self.marks, other.marks))
+            or have_own_passages(self.passages, other.passages)
+        )
 
     def similarity(self, other: "Signature") -> float:
         """Estimate the Jaccard similarity of the two texts' shingles."""

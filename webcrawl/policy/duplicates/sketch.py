@@ -3,26 +3,47 @@
 A sketch is that of datasketch's `MinHash`, bit for bit, and is part of the job format.
 """
 
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
 import numpy as np
 from platformdirs import user_cache_path
 
-from webcrawl.policy.duplicates.shingles import Hashes, shingles, word_hashes
+from webcrawl.documents.model import Document
+from webcrawl.policy.duplicates import marks
+from webcrawl.policy.duplicates.shingles import Hashes, line_hashes, shingles, word_hashes
 from webcrawl.policy.duplicates.signature import Signature, Similarity, checksum
 
 _BATCH = 1024  # The permutations of this many shingles fit in the processor's cache.
+_MOST_LINES = 500
 
 
-def sign(content: bytes, text: str, measure: Similarity) -> Signature:
+def sign(content: bytes, document: Document, measure: Similarity) -> Signature:
     """Return a page's signature. A very short text gets no sketch, so only its bytes can match."""
-    words = word_hashes(text)
+    words = word_hashes(document.text)
     if len(words) < max(measure.min_words, measure.shingle_size):
         return Signature(checksum(content))
     sketch = minhash(shingles(words, measure.shingle_size), measure.permutations)
-    bands = measure.bands(sketch)
-    return Signature(checksum(content), checksum(text.encode(), seed=1), sketch, bands)
+    has_few_lines = document.text.count("\n") < _MOST_LINES
+    return Signature(
+        checksum(content),
+        checksum(document.text.encode(), seed=1),
+        sketch,
+        measure.bands(sketch),
+        marks.pack_marks(_marks_of(document)),
+        marks.pack_passages(line_hashes(document.text)) if has_few_lines else b"",
+    )
+
+
+def _marks_of(document: Document) -> Iterator[tuple[int, str]]:
+    yield from ((marks.HEADLINE, headline.casefold()) for headline in document.headlines)
+    yield from ((marks.MEDIUM, source) for source in document.media)
+    # A figure is numbered, because a price may happen to stand in the terms below it too.
+    for figure, count in Counter(document.figures).items():
+        kind = marks.kind_of(figure)
+        yield from ((kind, f"{figure} {number}") for number in range(count))
 
 
 def minhash(hashes: Hashes, count: int) -> bytes:

@@ -9,7 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from webcrawl.core.containers import Recent
-from webcrawl.policy.traps.evidence import MAX_RULES, Finding, HostState, is_spot_check
+from webcrawl.policy.duplicates.marks import HEADLINE, differing_kinds
+from webcrawl.policy.duplicates.signature import Signature
+from webcrawl.policy.traps.evidence import MAX_RULES, Finding, HostState, is_alike, is_spot_check
 from webcrawl.policy.traps.shapes import Address, is_token
 
 PAIRS = 5
@@ -45,6 +47,7 @@ class _Sample(NamedTuple):
     digest: int
     cluster: tuple[str, int]
     leads: int
+    signature: Signature | None  # It is kept only for a URL with a token.
 
 
 class Aliases:
@@ -56,7 +59,9 @@ class Aliases:
         page, content = finding.page, finding.content
         if content.not_found is not None or len(page.arguments) > _MOST_ARGUMENTS:
             return
-        sample = _Sample(str(page), content.digest, finding.cluster, content.leads)
+        has_token = any(is_token(page.value(name)) for name in page.names)
+        signature = finding.signature if has_token else None
+        sample = _Sample(str(page), content.digest, finding.cluster, content.leads, signature)
         self._samples[str(page.without(*_ignorable_names(page, state))), ""] = sample
         for name in page.names:
             rest = str(page.without(name))
@@ -82,6 +87,11 @@ class Aliases:
         return Alias(rest, evidence, is_known, is_session)
 
 
+def is_withdrawn(page: Address, state: HostState) -> bool:
+    """Return whether a URL is no longer taken for an alias."""
+    return not _ignorable_names(page, state)
+
+
 def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
     """Yield the evidence against each parameter that a host's state marks as ignorable."""
     for name, stored in state.items():
@@ -99,15 +109,25 @@ def _agree(one: _Sample, other: _Sample) -> bool:
     return one.digest == other.digest or (one.cluster, one.leads) == (other.cluster, other.leads)
 
 
+def _differ_in_teasers(one: _Sample, other: _Sample) -> bool:
+    """Return whether two pages have the same title and headline, and most of their text."""
+    if not (one.signature and other.signature and one.cluster != other.cluster):
+        return one.cluster == other.cluster
+    kinds = differing_kinds(one.signature.marks, other.signature.marks)
+    has_same_subject = one.cluster[1] == other.cluster[1] and HEADLINE not in kinds
+    return has_same_subject and is_alike(one.signature, other.signature)
+
+
 def _record_pair(state: HostState, page: Address, name: str, one: _Sample, other: _Sample) -> None:
     at_path, value = _key_at_path(page, name), page.value(name)
     stored, before = state.read(_KEY + name), state.read(at_path)
     has_room = before is not None or len(state.names(_KEY_AT_PATH)) < MAX_RULES
     if _MATTERS in (stored, before):
         return
-    if not _agree(one, other):
-        # Under a session's id, a page's teasers may still change from one visit to the next.
-        if (has_room or stored) and not (is_token(value) and one.cluster == other.cluster):
+    # Under a session's id, a page's teasers may still change from one visit to the next.
+    is_like = is_token(value) and _differ_in_teasers(one, other)
+    if not (_agree(one, other) or (is_like and one.leads == other.leads)):
+        if (has_room or stored) and not is_like:
             state.write(at_path if has_room else _KEY + name, _MATTERS)
         return
     if stored is None and len(state.names(_KEY)) >= MAX_RULES:
@@ -115,7 +135,10 @@ def _record_pair(state: HostState, page: Address, name: str, one: _Sample, other
     if has_room and not is_token(value):
         state.write(at_path, min((before or 0) + 1, PAIRS_AT_A_PATH))
     record = Record(*stored or (0, [], [], []))
-    pages = list(dict.fromkeys([*record.pages, other.digest]))[:PAGES]
+    identity = other.digest if _agree(one, other) else other.cluster[1]
+    if not _agree(one, other) and identity in record.pages and len(record.pages) < PAGES:
+        return  # Pages that merely resemble each other must have several titles to prove anything.
+    pages = list(dict.fromkeys([*record.pages, identity]))[:PAGES]
     values = [*record.values, value, Address.of(other.key).value(name)]
     values = list(dict.fromkeys(value[:_LONGEST_VALUE] for value in values))[:VALUES]
     state.write(_KEY + name, Record(record.pairs + 1, pages, values, [other.key, one.key]))

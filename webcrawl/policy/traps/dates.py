@@ -1,6 +1,10 @@
 """Recognising dates, which is all that tells one page of an empty calendar from the next."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from webcrawl.documents.figures import figures_in
 
 _MONTHS = """
     january february march april may june july august september october november december
@@ -29,6 +33,40 @@ _IN_URL = re.compile(
 _PART_OF_A_DATE = re.compile(r"([0-5]?\d|[12]\d{3})(st|nd|rd|th)?")
 _WORD = re.compile(r"\d+[.,]\d+|[^\W\d_]+|\d+(?:st|nd|rd|th)?")
 _DATE_AND_TIME = re.compile(rf"{_NUMERIC_DATE}|\d\d?:\d\d(:\d\d)?")
+_NAME = "|".join(_NAMES | {"day", "kw", "cw"})
+_DAY = r"\d\d?(st|nd|rd|th|\.)?"
+# This matches a date in words, and the number of a week or of a day.
+_IN_WORDS = re.compile(
+    rf"(\b{_DAY}( ?[-\u2013] ?{_DAY})? (of |de )?)?"
+    rf"\b({_NAME})\b\.?,?( \d+(st|nd|rd|th)?\b(?![.,]\d),?){{0,2}}"
+)
+_YEAR_OR_DATE = re.compile(rf"\W*(({_NUMERIC_DATE})|(1[6-9]|2[0-4])\d\d)")
+_DAYS_OF_A_MONTH = frozenset(map(str, range(1, 29)))
+
+
+def is_date(figure: str) -> bool:
+    return _YEAR_OR_DATE.fullmatch(figure) is not None
+
+
+def undated_figures(text: str, target: str) -> list[str]:
+    """Return the figures of a page about a date, without those that any calendar would show."""
+    given = {word.lstrip("0") for word in words_of(target)}
+    figures = list(figures_in(_IN_WORDS.sub(" ", text.lower())))
+    if _DAYS_OF_A_MONTH.issubset(figures):
+        given.update(map(str, range(54)))
+    days = {figures[place] for place in _places_of_weeks(figures)}
+    figures = [f for f in figures if not (f.lstrip("0") in given or f in days or is_date(f))]
+    is_clock = len(figures) == 1 and ":" in figures[0]
+    return [] if is_clock else figures
+
+
+def _places_of_weeks(figures: list[str]) -> Iterator[int]:
+    """Yield the places of the figures that count five days in a row."""
+    days = [int(figure) if figure.isdecimal() and len(figure) < 3 else -9 for figure in figures]
+    follows = [b == a + 1 or (a >= 28 and b == 1) for a, b in pairwise(days)]
+    for start in range(len(follows) - 3):
+        if all(follows[start : start + 4]):
+            yield from range(start, start + 5)
 
 
 def in_url(target: str) -> bool:

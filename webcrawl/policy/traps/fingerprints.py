@@ -13,6 +13,7 @@ from urllib.parse import unquote_plus
 
 import xxhash
 
+from webcrawl.documents.highlights import CACHE_BUSTER
 from webcrawl.documents.model import Document, Link
 from webcrawl.policy.traps import dates
 from webcrawl.policy.traps.shapes import Address, is_token, name_of
@@ -26,7 +27,6 @@ _LONGEST_LINK = 2000
 _MOST_LINES = 200
 
 _IMAGE = re.compile(rb"""<img\s[^<>]{0,300}?src\s*=\s*["']?([^"'\s>]{1,300})""", re.IGNORECASE)
-_CACHE_BUSTER = re.compile(r"(?<=\.gif|\.png|\.jpg|\.svg)\?.*|(?<==)(\d\.\d+|\d{9,}|\w{16,})")
 _CLAUSE_END = re.compile(r"\n|[,;|•] ")
 _NOT_FOUND = re.compile(
     r"not found|error 404|404 error|(could ?n.t|could not|can.?t|cannot) (be )?(find|found)"
@@ -49,13 +49,15 @@ class ContentFingerprint(NamedTuple):
     lists_nothing: bool
     wording: int | None  # a digest of a short page's images, and its words beyond its title and URL
     paragraphs: tuple[int, ...]  # a digest of each long line of the text
+    facts: int  # a digest of the headlines, media and figures that its URL does not account for
     # These hold digests of the masked parts of a page that looks generated from its URL.
     clauses: dict[int, int] | None = None  # each clause's length in words
     references: dict[int, str] | None = None  # each link's shape, or "" for an image
+    figures: int | None = None  # a digest of a dated page's figures, without its dates
 
 
 def fingerprint_content(
-    key: str, document: Document, content: bytes, is_view: Callable[[str], object] = lambda key: ()
+    key: str, document: Document, content: bytes, is_view: Callable[[str], object]
 ) -> ContentFingerprint:
     """Return a page's fingerprint. A link whose key `is_view` does not count as leading on."""
     page, text = Address.of(key), document.text
@@ -63,7 +65,7 @@ def fingerprint_content(
     for value in filter(is_token, map(page.value, page.names)):
         text = text.replace(value, "")
     sources = (source.decode("latin-1") for source in _IMAGE.findall(content))
-    images = sorted({_CACHE_BUSTER.sub("", source) for source in sources})
+    images = sorted({CACHE_BUSTER.sub("", source) for source in sources})
     text_digest = _digest(document.title, text)
     opening = f"{document.title}\n{text[:300]}".lower() if len(text) < _LONGEST_ERROR_PAGE else ""
     leads = _digest(*images, *sorted(set(_links_elsewhere(page, links))))
@@ -77,12 +79,20 @@ def fingerprint_content(
         _NOTHING_LISTED.search(opening) is not None,
         _own_words(key, document.title, text, images) if opening else None,
         tuple(_digest(line) for line in text.split("\n", _MOST_LINES) if len(line) > SHORT_TEXT),
+        _facts(key, document),
     )
     if len(text) > _LONGEST_MASKED_TEXT or len(links) > _MOST_MASKED_LINKS:
         return fingerprint
     return _with_masked_parts(
         fingerprint, page, replace(document, links=tuple(links)), images, is_view
     )
+
+
+def _facts(key: str, document: Document) -> int:
+    given = set(dates.words_of(unquote_plus(target_of(key))))
+    words = dates.undated_words(" ".join(document.headlines))
+    figures = (figure for figure in document.figures if not dates.is_date(figure))
+    return _digest(*document.media, *(word for word in (*words, *figures) if word not in given))
 
 
 def _wording(key: str, text: str) -> int:
@@ -134,7 +144,9 @@ def _with_masked_parts(
     targets = (Address.of(link.key) for link in document.links if not is_view(link.key))
     references = dict.fromkeys(map(_digest, images), "")
     references.update(_named(page, (t for t in targets if t not in variants), dated))
-    return fingerprint._replace(clauses=clauses, references=references)
+    # The figures on a faceted listing are counts, which each selection has anew.
+    figures = None if variants else _digest(*dates.undated_figures(document.text, target))
+    return fingerprint._replace(clauses=clauses, references=references, figures=figures)
 
 
 def _facets(page: Address, links: Iterable[Link]) -> set[Address]:

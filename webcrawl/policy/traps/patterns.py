@@ -4,6 +4,9 @@ A pattern's streak is the number of pages in a row that held nothing new. One pr
 the streak, and also that of the page that led to it, since a list is as good as what it lists.
 Demotion gives those pages their chance to come first. A pattern is recursive if its pages are found
 on pages of its own kind.
+
+A stopped pattern is still sampled. If a sample is productive, the rule is withdrawn, and the URLs
+that it refused are queued again.
 """
 
 from collections.abc import Iterator, Mapping
@@ -12,12 +15,16 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from webcrawl.core.containers import Recent
-from webcrawl.policy.traps.evidence import MAX_RULES, Finding, HostState, is_spot_check
-from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.duplicates.marks import have_own_passages
+from webcrawl.policy.duplicates.signature import Signature
+from webcrawl.policy.traps.evidence import MAX_RULES, Finding, HostState, is_alike, is_spot_check
+from webcrawl.policy.traps.shapes import Address, is_file_name
 
 DEMOTE_AT = 15
 STOP_AT = 40
 STOP_FOLDER_AT = 80  # The limit is higher because a folder's pages have less in common.
+
+_SAMPLES = 10  # A stopped pattern that feeds on itself gets this many. Any other has an end.
 
 STATE_KEY = "pattern "
 _NEW_SHARE = 0.1  # New words below this share of a page are taken for a counter or a clock.
@@ -34,7 +41,7 @@ class Lack(StrEnum):
     # These count only against a recursive pattern.
     SHORT_OR_ALIKE = "is nearly the same as another page"
     EMPTY_LIST = "lists nothing"
-    NO_NEWS = "has no new text, image or link, apart from dates and its own URL"
+    NO_NEWS = "has no new text, figure, image or link, apart from dates and its own URL"
 
 
 class Streak(NamedTuple):
@@ -68,16 +75,26 @@ def patterns_of(page: Address, parent: Address | None) -> Mapping[str, int]:
 
 
 def verdict_on(page: Address, parent: Address | None, state: HostState) -> Verdict | None:
-    if not state.names(STATE_KEY):
+    if not (streaks := _long_streaks(page, parent, state)):
         return None
-    verdicts = [
-        Verdict(streak.length >= streak.stops_at, _evidence(pattern, streak))
-        for pattern in patterns_of(page, parent)
-        if (streak := _streak(state, pattern)) and streak.length >= DEMOTE_AT
-    ]
-    if verdicts and is_spot_check(page) and not (parent and _descends(page, parent, state)):
+    if is_spot_check(page) and not (parent and _descends(page, parent, state)):
         return None
-    return max(verdicts, default=None)
+    extra = _SAMPLES if is_spot_check(page) or is_file_name(str(page)) else 0
+    return max(
+        Verdict(streak.length >= streak.stops_at + extra, _evidence(pattern, streak))
+        for pattern, streak in streaks.items()
+    )
+
+
+def is_withdrawn(page: Address, parent: Address | None, state: HostState) -> bool:
+    """Return whether no rule stops a URL any longer."""
+    return all(s.length < s.stops_at for s in _long_streaks(page, parent, state).values())
+
+
+def _long_streaks(page: Address, parent: Address | None, state: HostState) -> dict[str, Streak]:
+    patterns = patterns_of(page, parent) if state.names(STATE_KEY) else ()
+    streaks = ((pattern, _streak(state, pattern)) for pattern in patterns)
+    return {pattern: streak for pattern, streak in streaks if streak and streak.length >= DEMOTE_AT}
 
 
 def rules_in(state: Mapping[str, Any]) -> Iterator[str]:
@@ -97,17 +114,18 @@ class Patterns:
         self._seen: Recent[int, None] = Recent(50_000)  # digests of pages and their parts
         self._productive: Recent[str, int] = Recent(10_000)  # each pattern's productive pages
         self._unproductive: Recent[str, int] = Recent(10_000)  # each shape's streak
+        self._latest: Recent[str, Signature | None] = Recent(2000)  # each shape's last page
+        # This maps each page that held nothing new to its parent.
+        self._lacking: Recent[Address, Address | None] = Recent(10_000)
 
     def learn(self, finding: Finding, state: HostState) -> None:
         page, parent = finding.page, finding.parent
         own, lack = patterns_of(page, parent), self._lack_of(finding)
-        self._unproductive[page.shape] = self._unproductive.get(page.shape, 0) + 1 if lack else 0
         if lack is None:
-            for pattern in own:
-                self._productive[pattern] = self._productive.get(pattern, 0) + 1
-            for pattern in [*own, *(patterns_of(parent, None) if parent else ())]:
-                state.write(STATE_KEY + pattern, None)
+            self.credit(page, parent, state)
             return
+        self._unproductive[page.shape] = self._unproductive.get(page.shape, 0) + 1
+        self._lacking[page] = parent
         is_sure = lack in (Lack.NOT_FOUND, Lack.REPEAT)
         is_recursive = parent is not None and _descends(page, parent, state)
         # One bad folder must not count against the others.
@@ -118,17 +136,30 @@ class Patterns:
             earned //= _PRODUCTIVE_PER_EXTRA_TRY if is_recursive else 1
             _lengthen(state, pattern, stops_at + earned, f"{page}, which {lack}")
 
+    def credit(self, page: Address, parent: Address | None, state: HostState) -> None:
+        """End the streaks of a productive page, and of the pages that have led to it."""
+        own = patterns_of(page, parent)
+        self._unproductive[page.shape] = 0
+        for pattern in own:
+            self._productive[pattern] = self._productive.get(pattern, 0) + 1
+        ended = {*own, *(patterns_of(parent, None) if parent else ())}
+        while parent and parent in self._lacking:
+            page, parent = parent, self._lacking.pop(parent)
+            ended.update(patterns_of(page, parent))
+        for pattern in ended:
+            state.write(STATE_KEY + pattern, None)
+
     def _lack_of(self, finding: Finding) -> Lack | None:
         content = finding.content
         repeated = not self._is_new(finding, content.digest)
         title_repeated = not self._is_new(finding, content.title)
         says_nothing_new = self._says_nothing_new(finding)
-        is_copy = self._is_copy(finding)
+        is_copy, only_echoes = self._is_copy(finding), self._only_echoes_its_url(finding)
         if content.not_found is not None and not self._is_new(finding, content.not_found):
             return Lack.NOT_FOUND
         if not content.is_short and (repeated or (is_copy and title_repeated)):
             return Lack.REPEAT
-        if repeated or is_copy:
+        if repeated or is_copy or only_echoes:
             return Lack.SHORT_OR_ALIKE
         if content.lists_nothing:
             return Lack.EMPTY_LIST
@@ -144,6 +175,14 @@ class Patterns:
         is_local = finding.original.startswith(finding.page.origin + "/")
         return is_local or not self._is_new(finding, hash(finding.original))
 
+    def _only_echoes_its_url(self, finding: Finding) -> bool:
+        """Return whether a page is like the last of its shape, but for what its URL says."""
+        shape, ours = finding.page.shape, finding.signature
+        last, self._latest[shape] = self._latest.get(shape), ours
+        if self._is_new(finding, finding.content.facts) or not (last and ours):
+            return False
+        return is_alike(last, ours) and not have_own_passages(last.passages, ours.passages)
+
     def _says_nothing_new(self, finding: Finding) -> bool:
         clauses, references = finding.content.clauses, finding.content.references
         if clauses is None or references is None:
@@ -151,7 +190,8 @@ class Patterns:
         new_words = sum(words for clause, words in clauses.items() if self._is_new(finding, clause))
         shapes = [shape for digest, shape in references.items() if self._is_new(finding, digest)]
         leads_on = any(self._unproductive.get(shape, 0) < _DEAD_END_AT for shape in shapes)
-        return not leads_on and new_words <= _NEW_SHARE * sum(clauses.values())
+        has_news = (figures := finding.content.figures) and self._is_new(finding, figures)
+        return not (leads_on or has_news) and new_words <= _NEW_SHARE * sum(clauses.values())
 
     def _is_new(self, finding: Finding, digest: int) -> bool:
         at_origin = hash((finding.page.origin, digest))

@@ -9,6 +9,9 @@ from webcrawl.urls.resolve import origin_of, target_of
 _TOKEN = re.compile(r"(?=\w*\d)(?=\w*[A-Za-z])\w{8,}+|(?=.*?\w{16})[\w%-]++|[0-9a-f-]{36}")
 _TOKEN_WITHIN = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*+\d)[0-9A-Za-z]{16,}+")
 _PATH_PARAMETER = re.compile(r";[\w.-]+=[^;/]*")
+_FILE = re.compile(
+    r"\.(?!([sxp]?html?|php|aspx?|jsp|cgi|ics|rss|atom|xml|json)$)[a-z]\w{0,4}$", re.I
+)
 _DIGITS = re.compile(r"-?\d+")
 _ESCAPE_OR_DIGITS = re.compile(r"(%[0-9A-F]{2})|\d+")
 
@@ -74,6 +77,11 @@ class Address(NamedTuple):
 
 def name_of(argument: str) -> str:
     return argument.partition("=")[0]
+
+
+def is_file_name(key: str) -> bool:
+    """Return whether a URL names a document, and not a page, a script or a calendar's feed."""
+    return _FILE.search(target_of(key)) is not None and "?" not in key
 
 
 def is_token(value: str) -> bool:

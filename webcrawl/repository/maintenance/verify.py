@@ -22,7 +22,6 @@ from webcrawl.repository.maintenance.jobs import at_work, common_manifest, not_a
 from webcrawl.repository.maintenance.records import archive_problems
 from webcrawl.repository.reading import open_untouched
 from webcrawl.repository.stores import open_store
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import target_of
 
 # Until a merge, an original can have gone, or become a duplicate itself, at another worker.
@@ -101,7 +100,7 @@ def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[st
         yield f"The frontier counts {short:,} more pages as done than the catalogue holds."
     for catalogue in catalogues:
         for row in catalogue.select("SELECT * FROM urls WHERE duplicate_of IS NOT NULL"):
-            original = canonical_key(row["duplicate_of"])
+            original = catalogue.key_of(row["duplicate_of"])
             visits = (visit for other in catalogues for visit in other.visits(original))
             if original == row["key"] or not any(visit["outcome"] in _KEPT for visit in visits):
                 yield f"{row['url']} is a duplicate of itself, or of a page that is not stored."

@@ -14,8 +14,8 @@ from webcrawl.repository.log import links
 from webcrawl.repository.page import METADATA
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
+from webcrawl.urls.session_ids import key_alone
 
 _OF_NODES = {"url": "string", "title": "string", "content_type": "string", "depth": "int"}
 _OF_NODES |= dict.fromkeys(METADATA, "string")
@@ -73,7 +73,7 @@ def _folding(selection: Selection, db: Database) -> Callable[[str], int | None]:
         if node_at(key) is not None:
             return None
         [url] = next(selection.catalogue.tuples(f"{sql} WHERE urls.key = ?", key), [None])
-        return url and canonical_key(url)
+        return url and key_alone(url)
 
     return lru_cache(maxsize=50_000)(lambda key: node_at(follow(key, next_key).end))
 

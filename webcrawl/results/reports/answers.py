@@ -9,8 +9,8 @@ from typing import NamedTuple
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.visit import SOFT_404
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import follow
+from webcrawl.urls.session_ids import key_alone
 
 # A URL's state ignores a revisit that failed, and this query does not.
 _LAST = """
@@ -56,7 +56,7 @@ class Answers:
         return Route(urls, chain.end, chain.is_loop or is_endless)
 
     def _next_key(self, key: str) -> str | None:
-        return canonical_key(self.redirects[key]["location"]) if key in self.redirects else None
+        return key_alone(self.redirects[key]["location"]) if key in self.redirects else None
 
     def last_answer(self, key: str) -> Row:
         """Return the URL's last error, or else its state. The row is empty for an unknown URL."""

@@ -8,8 +8,8 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.results.pages import present_links, present_listings
 from webcrawl.results.query import Query
 from webcrawl.results.reports.answers import Answers
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
+from webcrawl.urls.session_ids import key_alone
 
 _BLOCKING = (401, 403, 429, 451)
 _REFUSED = "FROM urls WHERE outcome = 'refused' AND role IN ('page', 'asset')"
@@ -24,7 +24,7 @@ def seeds(query: Query) -> None:
 
 
 def _seed(url: str, answers: Answers) -> Row:
-    route = answers.route_from(key := canonical_key(url))
+    route = answers.route_from(key := key_alone(url))
     end = answers.last_answer(route.end)
     is_barred = end.get("reason") in (Reason.ROBOTS_TXT, Reason.PRIVATE_ADDRESS)
     if end.get("status") in _BLOCKING or (is_barred and end["outcome"] == Outcome.REFUSED):
@@ -65,14 +65,14 @@ def orphans(query: Query) -> None:
     unreached = {one.key: (one.url, sitemap) for sitemap, one in listings if not one.is_sitemap}
 
     def reach(key: str) -> None:
-        for passed in [key, *map(canonical_key, answers.route_from(key).urls)]:
+        for passed in [key, *map(key_alone, answers.route_from(key).urls)]:
             unreached.pop(passed, None)
 
     for seed in query.job.manifest().seeds:
-        reach(canonical_key(seed))
+        reach(key_alone(seed))
     for source, link in present_links(catalogue):
         may_matter = link.key in unreached or link.key in answers.redirects
-        if may_matter and link.key != canonical_key(source):
+        if may_matter and link.key != key_alone(source):
             reach(link.key)
     for key, (url, sitemap) in sorted(unreached.items()):
         state = catalogue.state(key) or {"outcome": Outcome.QUEUED.value, "status": None}

@@ -11,7 +11,6 @@ from webcrawl.policy.duplicates.passages import shared_passages
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.query import Query
-from webcrawl.urls.canonical import canonical_key
 
 _COPIES = """
     SELECT urls.url, urls.reason, urls.duplicate_of, similarity, signature
@@ -32,7 +31,7 @@ def report(query: Query, pair: tuple[str, str] | None) -> None:
 def _clusters(catalogue: Catalogue) -> Iterator[Row]:
     """Yield a row for each duplicate, cluster by cluster."""
     for original, members in groupby(catalogue.select(_COPIES), itemgetter("duplicate_of")):
-        [record] = next(catalogue.tuples(_SIGNATURE, canonical_key(original)), [None])
+        [record] = next(catalogue.tuples(_SIGNATURE, catalogue.key_of(original)), [None])
         size = 1 + catalogue.count_duplicates(original)
         for copy in members:
             similarity = copy["similarity"]  # This is used if another worker has the original.
@@ -57,7 +56,7 @@ def _report_passages(query: Query, urls: list[str]) -> None:
 
 
 def _text(catalogue: Catalogue, url: str) -> str:
-    state = catalogue.state(canonical_key(url))
+    state = catalogue.state(catalogue.key_of(url))
     if not (state and state["text"]):
         raise UserError(
             f"The job has no text of {url}. `webcrawl explain` tells what became of it."

@@ -24,7 +24,7 @@ from webcrawl.results.link_graph import Graph, link_graph
 from webcrawl.results.plots import check_name, plot_by_pages
 from webcrawl.results.query import Query
 from webcrawl.results.reports.replay import Edge, Replay, Web
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.session_ids import key_alone
 
 IDEAL = "(ideal)"
 
@@ -92,7 +92,7 @@ def _web(graph: Graph, catalogue: Catalogue, manifest: Manifest) -> Web:
         linked = dict.fromkeys(ends[bounds[node] : bounds[node + 1]].tolist())
         return [Edge(target) for target in linked if target != node]
 
-    seeds = [nodes[key] for key in map(canonical_key, manifest.seeds) if key in nodes]
+    seeds = [nodes[key] for key in map(key_alone, manifest.seeds) if key in nodes]
     starts = [*dict.fromkeys(seeds), *range(size, size + len(listed))]
     return Web([*graph.names, *listed], size, starts, edges_from)
 
@@ -105,7 +105,7 @@ def _with_anchors(web: Web, graph: Graph, catalogue: Catalogue, topic: Topic) ->
     classifier = Classifier()
 
     def edges_from(node: int) -> list[Edge]:
-        visits = catalogue.visits(canonical_key(web.urls[node]))
+        visits = catalogue.visits(key_alone(web.urls[node]))
         if not visits:
             return web.edges_from(node)
         document = document_in(visits[-1])

@@ -8,8 +8,8 @@ from typing import Any
 from webcrawl.core.database import Database
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.job import Job
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
+from webcrawl.urls.session_ids import key_alone
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_VISITED = """
@@ -23,7 +23,7 @@ def count_click(job: Job, url: str) -> int:
     with closing(Database(job.clicks_path, durable=True)) as db:
         db.create(__package__, "clicks.sql")
         sql = "INSERT INTO clicks VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
-        db.execute(sql, key := canonical_key(url), url, host_of(url))
+        db.execute(sql, key := key_alone(url), url, host_of(url))
         return int(db.value("SELECT count FROM clicks WHERE key = ?", key))
 
 

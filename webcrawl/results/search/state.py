@@ -11,7 +11,8 @@ from webcrawl.core.progress import Progress, rounds, tracked
 from webcrawl.documents.model import Link
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.log import links
-from webcrawl.urls.canonical import canonical_key, fingerprint
+from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.session_ids import key_alone
 
 _MOST_ANCHORS = 60
 _RERANK_SHARE = 0.1
@@ -79,7 +80,7 @@ class IndexState:
         ranks = pagerank(graph.links, step=rounds(progress, "PageRank")) * len(graph.names)
         with self._db.transaction():
             self._db.execute("DELETE FROM ranks")
-            for batch in batches(zip(map(canonical_key, graph.names), ranks.tolist(), strict=True)):
+            for batch in batches(zip(map(key_alone, graph.names), ranks.tolist(), strict=True)):
                 self._db.insert("ranks", batch)
             self._db.execute("UPDATE progress SET unranked = 0")
 
@@ -133,7 +134,7 @@ def _latest_ids(catalogue: Catalogue) -> tuple[int, int]:
 
 def _target(state: Row) -> str | None:
     url = state["duplicate_of"] or state["location"]
-    return url and canonical_key(url)
+    return url and key_alone(url)
 
 
 def _links_of(visit: int | None, catalogue: Catalogue) -> list[Link]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Reason
+from webcrawl.core.outcomes import FIXED_TRAP_RULES, Reason
 from webcrawl.frontier.contract import Store
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Manifest
@@ -22,7 +22,8 @@ def of_rules(manifest: Manifest, catalogue: Catalogue, store: Store) -> Iterator
     def pages_at(host: str) -> int:
         return queue.pages if (queue := store.host(host)) else 0
 
-    trapped = _by_host(catalogue.refused_by_origin([*FIXED_TRAP_RULES, *LEARNT_TRAP_RULES]))
+    # An alias or a mirror's page is refused only if the same page is fetched under another name.
+    trapped = _by_host(catalogue.refused_by_origin([*FIXED_TRAP_RULES, Reason.TRAP]))
     merged = _by_host(catalogue.merged_by_origin(_MOST_ALIASES))
     forbidden = _by_host(catalogue.refused_by_origin([Reason.ROBOTS_TXT]))
     if much := {url: n for url, n in trapped.items() if n >= pages_at(host_of(url)) / 2}:

@@ -8,7 +8,6 @@ from webcrawl.frontier.origin import LoginWalls
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
 from webcrawl.results.warnings.model import CrawlWarning, Remedy
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of
 
 _SEEDS_EXAMINED = 100
@@ -52,7 +51,7 @@ def _nofollow_seeds(
 ) -> Iterator[CrawlWarning]:
     if not (count := refusals.get(Reason.ROBOTS_NOFOLLOW)):
         return
-    states = (catalogue.end_of_redirects(canonical_key(seed)) for seed in seeds)
+    states = (catalogue.end_of_redirects(catalogue.key_of(seed)) for seed in seeds)
     visits = (catalogue.visit(state["visit"]) for state in states if state and state["visit"])
     if urls := [visit["url"] for visit in visits if visit["nofollow"]]:
         cause = "a seed says nofollow, so its links were left"

@@ -13,9 +13,9 @@ from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.origin import crawl_delay
 from webcrawl.policy.entry import Entry
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
 from webcrawl.urls.scope import registered_domain
+from webcrawl.urls.session_ids import key_alone
 from webcrawl.worker.flow.stages import Fetched
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
@@ -105,7 +105,7 @@ class Tab:
             self._is_opened, self._answered_at = True, time.monotonic()
             return self._reply_with(self._source.exchange)
         self.went_without = True
-        self.leads += [Link(url, canonical_key(url))] if url else []
+        self.leads += [Link(url, key_alone(url))] if url else []
         return {"status": 204}  # This leaves the page where it is.
 
     async def _fetch(self, url: str, fields: dict[str, str]) -> dict[str, Any] | None:

@@ -11,7 +11,7 @@ from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.frontier.origin import Origin
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.evidence import Finding
-from webcrawl.policy.traps.shapes import Address
+from webcrawl.policy.traps.shapes import Address, is_file_name
 from webcrawl.policy.views.looks import views_in
 from webcrawl.repository.visit import Visit, Yield
 from webcrawl.urls.canonical import canonical_key
@@ -30,6 +30,7 @@ from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Answer, Subresources
+from webcrawl.worker.trap_learning import TrapLearning
 
 
 @dataclass(eq=False)
@@ -45,6 +46,7 @@ class Flow:
     refresher: Refresher
     prioritizer: Prioritizer
     spells: Spells
+    trap_learning: TrapLearning
     views: Views
     subresources: Subresources
     has_failed: Callable[[], bool]
@@ -168,6 +170,16 @@ class Flow:
         prioritizer.learn(entry, page.origin.host, reading, record.visit, pages)
         if isinstance(page, Fetched) and entry.role is Role.PAGE:
             _note_login_wall(page)
+        if isinstance(page, Parsed) and entry.parent and _is_new_file(page, record):
+            parent = Address.of(canonical_key(entry.parent))
+            self.trap_learning.patterns.credit(Address.of(entry.key), parent, page.origin.host)
+
+
+def _is_new_file(page: Parsed, record: Record) -> bool:
+    """Return whether a page is a new document that is not HTML, and is no export of its parent."""
+    is_stored = record.visit is not None and record.visit.outcome is Outcome.STORED
+    is_file = page.entry.role is Role.PAGE and not page.is_html and is_file_name(page.entry.key)
+    return is_stored and is_file and not (page.view or page.entry.own_history)
 
 
 def _finding(page: Leased, record: Record) -> Finding | None:
@@ -182,7 +194,8 @@ def _finding(page: Leased, record: Record) -> Finding | None:
     parent = Address.of(canonical_key(entry.parent)) if entry.parent else None
     original = (visit.duplicate_of or visit.supersedes) if visit else None
     original = original and canonical_key(original)
-    return Finding(Address.of(entry.key), parent, content, original, page.rank)
+    signature = page.reading.signature
+    return Finding(Address.of(entry.key), parent, content, original, page.rank, signature)
 
 
 def _note_login_wall(page: Fetched) -> None:

@@ -26,7 +26,6 @@ from webcrawl.policy.traps.mirrors import url_rank
 from webcrawl.policy.views.view import Certainty, View
 from webcrawl.repository.page import metadata_of
 from webcrawl.repository.visit import NEEDS_SCRIPTS, SOFT_404, WANTS_LOGIN, Visit
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
 
@@ -261,6 +260,6 @@ def _with_verdict(visit: Visit, verdict: Verdict) -> Visit:
         return replace(visit, original=page)
     visit = replace(visit, original=page, similarity=match.similarity)
     if match.displaced:
-        return replace(visit, supersedes=canonical_key(match.original.url))
+        return replace(visit, supersedes=match.original.key)
     reason = Reason.EXACT_COPY if match.exact else Reason.NEAR_DUPLICATE
     return replace(visit, outcome=Outcome.DUPLICATE, reason=reason, duplicate_of=match.original.url)

@@ -14,8 +14,8 @@ from scrapy.http import Response
 
 from webcrawl.core.outcomes import Role
 from webcrawl.policy.entry import Entry
-from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.session_ids import key_alone
 from webcrawl.worker.flow.context import FetchContext
 from webcrawl.worker.glue.saved_requests import META_KEY, restored
 
@@ -37,7 +37,7 @@ def links_in(request: Request) -> Sequence[Entry]:
     if request.url == links[0].url:
         return links
     url = try_resolve(request.url)  # A middleware has rewritten it.
-    return [replace(links[0], url=url, key=canonical_key(url))] if url else ()
+    return [replace(links[0], url=url, key=key_alone(url))] if url else ()
 
 
 def source_of(request: Request) -> FetchContext | str | None:

@@ -17,7 +17,7 @@ from webcrawl.policy.topics.relevance import score_topic
 from webcrawl.policy.topics.terms import ENGLISH, terms
 from webcrawl.policy.topics.topic import Topic
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.session_ids import key_alone
 
 Profile = dict[str, float]  # It is empty for an example that gave no text.
 PROFILES = Table[Profile]("examples")  # Each profile is stored under `name_of` its example.
@@ -63,7 +63,7 @@ class Examples:
                 continue
             if "://" not in place:
                 news[name] = _profile_of_file(place)
-            elif (state := catalogue.end_of_redirects(canonical_key(place))) and state["text"]:
+            elif (state := catalogue.end_of_redirects(key_alone(place))) and state["text"]:
                 news[name] = _profile_of(Document(title=state["title"] or "", text=state["text"]))
             else:
                 salt = secrets.token_hex(4) if resumed else ""

@@ -45,7 +45,7 @@ def perform(task: Task) -> Reading:
         expects_sitemap=task.expects_sitemap,
         converters=task.converters,
     )
-    signature = sign(content, document.text, task.measure) if content else None
+    signature = sign(content, document, task.measure) if content else None
     is_html = document.media_type in HTML_TYPES
     traits = fingerprint_content(task.key, document, content, views_in) if is_html else None
     reading = Reading(document, signature, None if content == task.body else content, flaw, traits)

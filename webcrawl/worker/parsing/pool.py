@@ -74,7 +74,10 @@ class Readers:
         )
 
     def replace_dead(self, helper: "_Helper") -> None:
-        """Hand a dead helper's tasks to others, except for one that killed it."""
+        """Hand a dead helper's tasks to others, except for one that has killed two.
+
+        Even a timeout may be no fault of the page's, since time runs on while a process is stopped.
+        """
         if not helper.ready and helper.exit_status() >= 0:
             self.close(UserError("A helper process could not start. Its error is printed above."))
             return
@@ -82,10 +85,10 @@ class Readers:
         requests = helper.stop()
         if requests and helper.ready:
             requests[0].deaths += 1
-            if helper.exit_status() == -signal.SIGALRM:
-                requests.popleft().give_up("it took longer than WEBCRAWL_READ_TIMEOUT")
-            elif requests[0].deaths > 1:
-                requests.popleft().give_up("it crashed the reader twice")
+            if requests[0].deaths > 1:
+                is_late = helper.exit_status() == -signal.SIGALRM
+                why = "took longer than WEBCRAWL_READ_TIMEOUT" if is_late else "crashed the reader"
+                requests.popleft().give_up(f"it {why}, twice")
         for request in requests:
             self._assign(request)
 

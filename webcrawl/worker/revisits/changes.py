@@ -10,7 +10,7 @@ from webcrawl.policy.duplicates.signature import checksum
 from webcrawl.policy.revisits.history import History, Validators
 from webcrawl.policy.revisits.versions import decayed
 from webcrawl.repository.visit import WANTS_LOGIN, Visit
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.canonical import keys_of
 from webcrawl.worker.parsing.messages import Reading
 
 _LIVE = (Outcome.STORED, Outcome.DUPLICATE)
@@ -73,7 +73,7 @@ def _is_conclusive(visit: Visit, history: History) -> bool:
     if not history.is_live:
         return visit.status is not None and visit.status < 500 and visit.status != 429
     if visit.status in (301, 308):
-        return canonical_key(visit.location or visit.entry.url) != visit.entry.key
+        return visit.entry.key not in keys_of(visit.location or visit.entry.url)
     return visit.status in (404, 410) or visit.outcome is Outcome.NOINDEX
 
 

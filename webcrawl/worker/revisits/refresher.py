@@ -15,7 +15,7 @@ from webcrawl.options.arguments import Refresh
 from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import entry_in
-from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.session_ids import key_alone
 from webcrawl.worker.intervals import RunIntervals
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.resume import readmit_where
@@ -79,7 +79,7 @@ class Refresher:
     def _retry_seeds(self) -> None:
         """Requeue the seeds that robots.txt forbade, since no revisit would read it again."""
         if Reason.ROBOTS_TXT in self._store.refusals():
-            keys = map(canonical_key, self._plan.manifest.seeds)
+            keys = map(key_alone, self._plan.manifest.seeds)
             ends = map(self._catalogue.end_of_redirects, keys)
             refused = (end for end in ends if end and end["reason"] == Reason.ROBOTS_TXT)
             seeds = (entry_in(end) for end in refused if end["entry"])
