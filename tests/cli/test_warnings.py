@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.support.site import Reply, article, links, prose
+from tests.support.spells import CHALLENGE
 
 QUICK = {"WEBCRAWL_BACK_OFF": 0.002}
-CHALLENGE = "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>"
 
 
 def site_with(serve, wrong, count):

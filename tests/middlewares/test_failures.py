@@ -9,7 +9,7 @@ QUICK = {"WEBCRAWL_BACK_OFF": 0.02}
 def test_broken_pages_get_their_tries_and_do_not_stall_the_site(serve, any_crawl):
     broken = {"/500": Reply(status=500), "/503": Reply(status=503), "/silent": Raw(b"")}
     site = serve({"/": links(*broken, "/fine"), "/fine": "fine", **broken})
-    assert "finished and complete" in any_crawl(site, **QUICK).err
+    assert "Warning, failures" in any_crawl(site, **QUICK).err
     assert any_crawl.fates(site) == {
         "/": "stored",
         "/fine": "stored",

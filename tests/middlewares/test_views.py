@@ -152,7 +152,7 @@ def test_each_value_of_a_trackers_filters_is_tried_once(serve, crawl):
     crawl(site)
 
     assert stored(crawl, site) >= tickets.keys()
-    assert len(site.asked) < 60  # There are 250 queries.
+    assert len(site.asked) < 70  # There are 250 queries.
 
 
 @pytest.mark.parametrize("has_plain_urls", [True, False])

@@ -160,6 +160,9 @@ def main() -> None:
     except UserError as error:
         report_error(str(error))
         sys.exit(2)
+    except PermissionError as error:
+        report_error(f"{error.filename} cannot be used: permission denied.")
+        sys.exit(2)
     except (sqlite3.DatabaseError, StoreUnavailableError) as error:
-        report_error(f"The job could not be read: {error}.")
+        report_error(f"The job could not be read: {error}. `webcrawl verify` tells more.")
         sys.exit(1)

@@ -52,12 +52,17 @@ def merge(jobs: list[Job], into: Path) -> None:
 @click.option("--force", is_flag=True, help="Replace a crawl that Redis still holds.")
 @settings_option
 def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
-    """Make a lost frontier anew from the catalogues of all its JOBS."""
-    from webcrawl.repository.maintenance.rebuild import rebuild as make_anew
+    """Make a lost catalogue anew from the archive, and the frontier from all its JOBS."""
+    from webcrawl.worker.recovery.repair import repair
 
-    tally = make_anew(jobs, settings, force=force)
-    done = counted(tally.pages, "page")
-    click.echo(f"Rebuilt the frontier: {done} done, {tally.queued:,} queued.")
+    visits, tally, obstacle = repair(jobs, settings, force=force)
+    if visits:
+        click.echo(f"Read {counted(visits, 'visit')} back from the archive.")
+    if tally:
+        done = counted(tally.pages, "page")
+        click.echo(f"Rebuilt the frontier: {done} done, {tally.queued:,} queued.")
+    else:
+        click.echo(printable(f"warning: the frontier stays as it is. {obstacle}"), err=True)
     click.echo(f"Next: {Commands(jobs[0]).resume()}")
 
 

@@ -105,6 +105,7 @@ class Reason(StrEnum):
     LOGIN_WALL = "login_wall", "a login page came in the place of a page that is stored"
     BOT_CHALLENGE = "bot_challenge", "a test for human visitors came in the place of the page"
     BAD_SPELL = "bad_spell", "its host answers wrongly, even for pages that were good"
+    BODY_LOST = "body_lost", "its record refers to a body that the archive no longer has"
     INTERNAL_ERROR = "internal_error", "a component raised an exception; see the log"
 
     # These are remarks on a response that was kept.

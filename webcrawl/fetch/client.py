@@ -1,16 +1,19 @@
 """Fetching one URL: where to connect, which connection to reuse, and the exchange itself."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from webcrawl.core.outcomes import Reason
-from webcrawl.fetch.address_limit import AddressLimit
+from webcrawl.fetch.address_limit import AddressLimit, Share
 from webcrawl.fetch.connection import Connection, Limits
 from webcrawl.fetch.dialing import Dialer, Proxy
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, Fields, Head, NotNowError, request_head
+from webcrawl.fetch.spooling import Spool
 from webcrawl.urls.resolve import authority_of, host_of, origin_of, target_of
 
 _MAX_ADDRESSES_TRIED = 4
@@ -27,12 +30,19 @@ class Fetch:
     method: str = "GET"
     body: bytes = b""
     proxy: Proxy | None = None
-    address_cap: int = 8
+    share: Share = Share()
     wants_body: Callable[[Head], bool] = lambda head: True
+    # This returns the seconds for which a response closes its address to other hosts.
+    closes_for: Callable[[Head], float] = lambda head: 0.0
+    # This is awaited with the body's size, before the body is taken into memory.
+    room_for: Callable[[int], Awaitable[None]] | None = None
 
 
 class Client:
-    def __init__(self, guard: Guard, dialer: Dialer, most_idle: int) -> None:
+    def __init__(
+        self, guard: Guard, dialer: Dialer, most_idle: int, spool_in: Path | None = None
+    ) -> None:
+        self._spool_in = spool_in
         self._most_idle = most_idle
         self._guard = guard
         self._dialer = dialer
@@ -47,16 +57,26 @@ class Client:
 
         Raise FetchError if no response head arrives.
         """
+        with closing(Spool(self._spool_in)) as body:
+            exchange = await self._fetch(fetch, body)
+            if fetch.room_for:
+                await fetch.room_for(body.size)
+            return replace(exchange, body=body.read())
+
+    async def _fetch(self, fetch: Fetch, body: Spool) -> Exchange:
         host, route = host_of(fetch.url), (origin_of(fetch.url), fetch.proxy)
         addresses = await self._permitted(host, proxied=fetch.proxy is not None)
-        async with self._address_limit.place_at(min(addresses, default=host), fetch.address_cap):
+        address = min(addresses, default=host)
+        async with self._address_limit.place_at(address, host, fetch.share):
             if (connection := self._reuse(route)) is None:
                 if fetch.proxy:
                     addresses = await self._resolver.addresses(host_of(fetch.proxy.url))
                 addresses = _both_families_first(addresses)[:_MAX_ADDRESSES_TRIED]
                 connection = await self._dialer.connect(fetch.url, addresses, fetch.proxy)
             try:
-                return await _exchange(connection, fetch)
+                exchange = await _exchange(connection, fetch, body)
+                self._address_limit.close(address, host, fetch.closes_for(exchange.head))
+                return exchange
             except NotNowError:
                 self._close_idle(route)
                 raise
@@ -118,7 +138,8 @@ def _both_families_first(addresses: list[str]) -> list[str]:
     return list(dict.fromkeys([addresses[0], *other[:1], *addresses]))
 
 
-async def _exchange(connection: Connection, fetch: Fetch) -> Exchange:
+async def _exchange(connection: Connection, fetch: Fetch, body: Spool) -> Exchange:
+    """Return the exchange without its body, which goes to the spool."""
     target, fields, secrets = target_of(fetch.url), _fields(fetch), fetch.secret_fields
     sent = recorded = request_head(fetch.method, target, fields) + fetch.body
     if fetch.proxy and fetch.url.startswith("http:"):
@@ -128,13 +149,11 @@ async def _exchange(connection: Connection, fetch: Fetch) -> Exchange:
 
     started_at, started = time.time(), time.monotonic()
     head = await connection.ask(sent, fetch.limits)
-    if fetch.wants_body(head):
-        body, cut_by = await connection.body(head, fetch.method)
-    else:
-        body, cut_by = b"", Reason.MEDIA_TYPE
+    is_wanted = fetch.wants_body(head)
+    cut_by = await connection.body(head, fetch.method, body) if is_wanted else Reason.MEDIA_TYPE
     address = None if fetch.proxy else connection.address
     seconds = time.monotonic() - started
-    return Exchange(fetch.url, recorded, head, body, cut_by, address, started_at, seconds)
+    return Exchange(fetch.url, recorded, head, b"", cut_by, address, started_at, seconds)
 
 
 def _fields(fetch: Fetch) -> Fields:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.messages import FetchError, Head, NotNowError
+from webcrawl.fetch.spooling import Spool
 
 MAX_HEAD_SIZE = 256 * 1024
 _LONGEST_SILENCE = 30.0  # the time allowed without a byte arriving
@@ -59,9 +60,8 @@ class Connection:
             raise
         return head
 
-    async def body(self, head: Head, method: str) -> tuple[bytes, Reason | None]:
-        """Return as much of the body as arrived, and the reason if that is not all of it."""
-        body = bytearray()
+    async def body(self, head: Head, method: str, body: Spool) -> Reason | None:
+        """Write as much of the body as arrives, and return the reason if that is not all of it."""
         try:
             if method == "HEAD" or head.status in (204, 304):
                 pass
@@ -73,10 +73,10 @@ class Connection:
                 await self._until_closed(body)
         except FetchError as cut:
             overdue = asyncio.get_running_loop().time() >= self._deadline - _TIMER_SLACK
-            return bytes(body), Reason.BODY_TOO_SLOW if overdue else cut.reason
+            return Reason.BODY_TOO_SLOW if overdue else cut.reason
         keep_alive = head.protocol == "HTTP/1.1" and "close" not in head.tokens("connection")
         self._between_responses = keep_alive
-        return bytes(body), None
+        return None
 
     async def _head(self) -> bytes:
         searched = 0
@@ -91,7 +91,7 @@ class Connection:
                 raise FetchError(Reason.HEADERS_TOO_LARGE)
             await self._fill()
 
-    async def _chunks(self, body: bytearray) -> None:
+    async def _chunks(self, body: Spool) -> None:
         while True:
             line = await self._line()
             if not line.strip():  # This line break ends the previous chunk.
@@ -107,7 +107,7 @@ class Connection:
         except FetchError:  # The body is whole even without its trailers.
             self.close()
 
-    async def _until_closed(self, body: bytearray) -> None:
+    async def _until_closed(self, body: Spool) -> None:
         try:
             await self._copy(math.inf, body)
         except FetchError as cut:
@@ -115,14 +115,14 @@ class Connection:
             if cut.reason is not Reason.DISCONNECTED or self._reader.exception():
                 raise
 
-    async def _copy(self, length: float, body: bytearray) -> None:
+    async def _copy(self, length: float, body: Spool) -> None:
         while length:
-            if len(body) >= self._most_bytes and self._buffer:
+            if body.size >= self._most_bytes and self._buffer:
                 raise FetchError(Reason.BODY_TOO_LARGE)
             if not self._buffer:
                 await self._fill()
-            size = int(min(length, len(self._buffer), self._most_bytes - len(body)))
-            body += self._take(size)
+            size = int(min(length, len(self._buffer), self._most_bytes - body.size))
+            body.write(self._take(size))
             length -= size
 
     async def _line(self) -> bytes:

@@ -4,15 +4,17 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from webcrawl.frontier.contract import State
+from webcrawl.frontier.contract import Store
 from webcrawl.frontier.host import Host
 from webcrawl.policy.politeness.failures import OUTAGE_KEY, Outage, extend
+from webcrawl.policy.politeness.limiters import LIMIT_KEY, Limit
 from webcrawl.policy.politeness.robots import MAX_AGE, ROBOTS_KEY, RobotsFile, Rules
 from webcrawl.policy.politeness.spells import Health
 from webcrawl.policy.revisits import claims
 from webcrawl.policy.revisits.claims import Credit
 
 WALLS_KEY = "login walls"
+_FEWEST_WALLS, _SHARE_OF_WALLS = 3, 0.2
 
 
 class PendingRobots(NamedTuple):
@@ -30,8 +32,14 @@ class LoginWalls(NamedTuple):
     has_seed: bool = False
 
     @classmethod
-    def of(cls, state: State) -> Self:
-        return cls(*json.loads(state.get(WALLS_KEY) or "[]"))
+    def barring(cls, host: str, store: Store) -> Self | None:
+        """Return a host's walls, unless they are the few that a healthy site has too."""
+        walls, queue = (
+            cls(*json.loads(store.host_state(host).get(WALLS_KEY) or "[]")),
+            store.host(host),
+        )
+        many = max(_FEWEST_WALLS, _SHARE_OF_WALLS * (queue.pages if queue else 0))
+        return walls if walls.has_seed or walls.urls >= many else None
 
 
 class Origin:
@@ -57,6 +65,16 @@ class Origin:
     @credit.setter
     def credit(self, credit: Credit) -> None:
         self.host.write(claims.CREDIT_KEY, credit)
+
+    @property
+    def limit(self) -> Limit | None:
+        """Return what has been learnt of the host's rate limit."""
+        stored = self.host.read(LIMIT_KEY)
+        return Limit(*stored) if stored else None
+
+    @limit.setter
+    def limit(self, limit: Limit | None) -> None:
+        self.host.write(LIMIT_KEY, limit)
 
     @property
     def preferred_host(self) -> str | None:

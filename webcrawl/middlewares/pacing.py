@@ -15,10 +15,13 @@ from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.host import RETRY_KEY
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch, OnError
 from webcrawl.policy.politeness.failures import Trouble, trouble_with
+from webcrawl.policy.politeness.limiters import after_answer, after_refusal
 from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
+from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.decisions import PutBack
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.flow.turns import Turns
+from webcrawl.worker.flow.twins import Twins
 from webcrawl.worker.plan import Plan
 
 _SHORT_WAIT = 0.05
@@ -31,6 +34,10 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
     turns: Turns
     now: Callable[[], float]
     delay_at: Callable[[str], float]
+    dispatcher: Dispatcher
+
+    def __post_init__(self) -> None:
+        self._twins = Twins(self.dispatcher.host)
 
     def before_fetch(self, page: Leased, request: Request) -> PutBack | None:
         """Put back a lease that was granted before the host asked for a wait."""
@@ -42,6 +49,8 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
             return PutBack(wait, slots, usual, self._hold(page, 0.0))
         if host.in_flight >= slots:
             return PutBack(_SHORT_WAIT, slots, usual)
+        if usual and (wait := self._twins.wait_for(host, now)) > 0:
+            return PutBack(wait)
         self.turns.begin(page)
         return None
 
@@ -50,6 +59,7 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
         if asked := retry_after(head.get("retry-after"), head.get("date"), now):
             # The frontier's own wait is not enough, because a control may cut it short.
             page.origin.host.write(RETRY_KEY, now + asked + _CLOCK_LAG)
+        self._learn_limit(page, is_refusal=response.status == 429 and not asked)
         is_well = trouble_with(response.status) in (None, Trouble.BROKEN)
         # A robots.txt has yet to be read, and may ask for a delay.
         may_overlap = is_well and page.entry.role is not Role.ROBOTS
@@ -66,7 +76,17 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
 
     def _pace(self, page: Leased, response_time: float) -> float:
         """Return the seconds between this response and the next request to the same host."""
-        return pace(self.delay(page.lease.host), response_time, page.crawl_delay)
+        usual = pace(self.delay(page.lease.host), response_time, page.crawl_delay)
+        return max(usual, limit.pace) if (limit := page.origin.limit) else usual
+
+    def _learn_limit(self, page: Fetched, *, is_refusal: bool) -> None:
+        limit, back_off = page.origin.limit, self.plan.tuning.back_off
+        usual = pace(self.delay(page.lease.host), 0.0, page.crawl_delay)
+        is_news = not (limit and page.origin.host.in_flight > 1)  # Others were sent along with it.
+        if is_refusal and is_news:
+            page.origin.limit = after_refusal(limit, usual, back_off)
+        elif limit and is_news:
+            page.origin.limit = after_answer(limit, usual, back_off)
 
     def _end_turn(
         self, page: Leased, response_time: float, asked: float, may_overlap: bool
@@ -75,6 +95,8 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
         if asked:
             page.origin.host.not_before = self.now() + asked
         wait = max(usual, asked)
+        if wait:
+            self._twins.end_turn(page.lease.host, self.now() + min(wait, self.plan.tuning.max_wait))
         slots = self._slots(page, wait) if may_overlap else 1
         self.turns.end(page, wait, slots, usual, self._hold(page, asked))
 

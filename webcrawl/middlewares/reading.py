@@ -15,6 +15,7 @@ from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import Head, NotNowError
 from webcrawl.middlewares.base import AfterFetch, Step
 from webcrawl.policy.entry import Entry
+from webcrawl.policy.leads import role_by_content
 from webcrawl.worker.flow.decisions import Keep, PutBack, Refuse
 from webcrawl.worker.flow.stages import NOTHING_READ, Fetched
 from webcrawl.worker.glue.responses import recast, typed
@@ -56,16 +57,9 @@ class ReadingMiddleware(AfterFetch):
         return page.parsed(reading), _as_read(response, reading)
 
     def _role_of(self, entry: Entry, document: Document) -> Role:
-        """Let the content decide what is a sitemap. A home page at /sitemap.xml is only a miss."""
-        if entry.role is Role.ASSET or self.plan.manifest.own_spider:
+        if self.plan.manifest.own_spider:
             return entry.role
-        if document.listings is not None:
-            return Role.SITEMAP
-        is_page = entry.role is Role.SITEMAP and document.media_type in HTML_TYPES
-        is_page = is_page and not entry.key.endswith("/sitemap.xml")
-        if is_page and not self.plan.admission.refusal(replace(entry, role=Role.PAGE)):
-            return Role.PAGE
-        return entry.role
+        return role_by_content(entry, document, lambda page: not self.plan.admission.refusal(page))
 
 
 def _of_error(head: Head, body: bytes) -> Reading:

@@ -1,6 +1,5 @@
 """Redirects: each hop is recorded, and its target is admitted and paced like any link."""
 
-import re
 from dataclasses import dataclass, replace
 
 from scrapy import Request
@@ -8,11 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawl.core.containers import Recent
-from webcrawl.core.outcomes import RESOURCES, Outcome, Reason, Role
+from webcrawl.core.outcomes import RESOURCES, Outcome, Reason
 from webcrawl.middlewares.base import AfterFetch, Step
 from webcrawl.policy.entry import Entry, key_of
+from webcrawl.policy.leads import role_after_redirect
 from webcrawl.urls.redirects import follow, redirect_target
-from webcrawl.urls.resolve import target_of
 from webcrawl.worker.flow.decisions import Fail, Keep
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Fetched
@@ -21,8 +20,6 @@ from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
 
-# A missing sitemap often redirects to the home page, which must not be taken for a sitemap.
-_LIKE_A_SITEMAP = re.compile(r"sitemap|feed|rss|atom|\.(xml|gz|txt)$", re.IGNORECASE)
 _MOST_BOUNCED = 256
 
 
@@ -77,7 +74,6 @@ class RedirectMiddleware(AfterFetch):
         loops = not set(chain).isdisjoint(follow(key, self._targets.get, self._max_hops).keys)
         again = unfiltered or source.example or loops
         again = again or (page.gained_cookie and key in self._targets)
-        is_sitemap = source.role is Role.SITEMAP and _LIKE_A_SITEMAP.search(target_of(key))
         return replace(
             _afresh(source),
             url=target,
@@ -88,7 +84,7 @@ class RedirectMiddleware(AfterFetch):
             request=record,
             history=None if status in (301, 308) and key != source.key else source.history,
             salt=_salt(source) if again else "",
-            role=source.role if is_sitemap or source.role in RESOURCES else Role.PAGE,
+            role=role_after_redirect(source, key),
         )
 
     def _remember(self, page: Fetched, hop: Entry, *, temporary: bool) -> None:

@@ -13,6 +13,9 @@ from webcrawl.middlewares.base import AfterFetch, BeforeFetch, Step
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.signature import checksum
 from webcrawl.policy.revisits.history import History
+from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.job import Job
+from webcrawl.repository.mismatches import lost_bodies
 from webcrawl.worker.flow.decisions import Defer, Keep, Postpone, Refuse
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.plan import Plan
@@ -24,6 +27,13 @@ class RevisitMiddleware(BeforeFetch, AfterFetch):
     plan: Plan
     refresher: Refresher
     now: Callable[[], float]
+    job: Job
+    catalogue: Catalogue
+
+    def __post_init__(self) -> None:
+        # The archive lacks the whole of these bodies, so a 304 would be of no use.
+        cut = self.catalogue.cut_below(self.plan.body_limit)
+        self._incomplete = {*lost_bodies(self.job, self.catalogue), *(v["key"] for v in cut)}
 
     def before_fetch(self, page: Leased, request: Request) -> Step:
         entry, history = page.entry, page.entry.own_history
@@ -37,6 +47,8 @@ class RevisitMiddleware(BeforeFetch, AfterFetch):
         if page.origin.host.read(revision_key(entry)):
             history = history._replace(validators=None, digest=0, outline="")
             return replace(page, entry=replace(entry, history=history))
+        if entry.key in self._incomplete:
+            return replace(page, entry=replace(entry, history=history._replace(validators=None)))
         if validators := history.validators:
             fields = {"If-None-Match": validators.etag, "If-Modified-Since": validators.modified}
             request.headers.update({n: v.encode("latin-1") for n, v in fields.items() if v})
@@ -54,6 +66,8 @@ class RevisitMiddleware(BeforeFetch, AfterFetch):
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Step:
         history, exchange = page.entry.own_history, page.exchange
+        if response.status == 200:
+            self._incomplete.discard(page.entry.key)
         if not (history and history.validators):
             return None
         is_whole = response.status == 200 and not exchange.cut_by

@@ -16,11 +16,12 @@ from webcrawl.frontier import runs
 from webcrawl.frontier.origin import Origin, PendingRobots
 from webcrawl.middlewares.base import AfterFetch, OnError, Steps
 from webcrawl.policy.entry import Entry
+from webcrawl.policy.leads import sitemaps_of
 from webcrawl.policy.politeness.failures import Outage
 from webcrawl.policy.politeness.robots import MAX_REDIRECTS, RobotsFile, robots_in
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import redirect_target
-from webcrawl.urls.resolve import host_of, origin_of, try_resolve
+from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.decisions import Fail, Keep
 from webcrawl.worker.flow.links import LinkQueue
@@ -92,11 +93,7 @@ class RobotsFetchMiddleware(AfterFetch, OnError):
         is_crawled = not is_incidental or self.plan.admission.reaches(origin.name)
         if self.plan.manifest.own_spider or not is_crawled:
             return []
-        urls = [try_resolve(href, origin.robots_url) for href in robots.sitemaps]
-        if robots.rules.allow(guess := f"{origin.name}/sitemap.xml"):
-            urls.append(guess)
-        details = {"depth": 1, "parent": origin.robots_url, "nesting": 1, "root": page.entry.root}
-        sitemaps = (Entry.of(url, role=Role.SITEMAP, **details) for url in urls if url)
+        sitemaps = sitemaps_of(origin.name, robots, page.entry.root)
         return [sitemap for sitemap in sitemaps if self.links.add(sitemap)]
 
     def _fail(self, page: Leased, detail: str, reason: Reason = Reason.HOST_FAILING) -> None:

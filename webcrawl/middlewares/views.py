@@ -14,6 +14,7 @@ from webcrawl.policy.views.looks import views_in
 from webcrawl.policy.views.tally import has_tallies, tally_of
 from webcrawl.policy.views.view import Certainty
 from webcrawl.urls.canonical import canonical_key
+from webcrawl.urls.resolve import target_of
 from webcrawl.worker.flow.decisions import Defer, Refuse
 from webcrawl.worker.flow.stages import Leased, Parsed
 from webcrawl.worker.flow.views import Views, may_be_view, onward_keys, template_for
@@ -43,7 +44,7 @@ class ViewMiddleware(BeforeFetch):
             return None
         if (entry.history and entry.history.is_live) or self.plan.admission.is_no_trap(entry.url):
             return None
-        if entry.listings and not _FEED.search(entry.parent or ""):
+        if entry.listings and not _is_feed(entry.parent or entry.url):
             return None
         if readings := self.views.recognition.readings(entry.key, host):
             return self._by_look(page, [key for view in readings for key in view.subjects])
@@ -94,7 +95,7 @@ class ViewMiddleware(BeforeFetch):
         return None if await self._is_in_sitemap(page) else Refuse(Reason.VIEW, evidence)
 
     async def _is_in_sitemap(self, page: Leased) -> bool:
-        return not all(map(_FEED.search, await self.lookups.listed_in(page.entry.key)))
+        return not all(map(_is_feed, await self.lookups.listed_in(page.entry.key)))
 
 
 @dataclass(eq=False)
@@ -130,3 +131,7 @@ class ViewLinksMiddleware(AfterParse):
         if page.view and self.views.repeats_prose(page):  # That removes any doubt.
             page = replace(page, view=page.view._replace(certainty=Certainty.SURE))
         return replace(page, new_pages=len(set(wanted) - await self.lookups.known(wanted)))
+
+
+def _is_feed(url: str) -> bool:
+    return _FEED.search(target_of(url)) is not None

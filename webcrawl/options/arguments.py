@@ -82,7 +82,9 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     parsed = {}
     for name, value in given.items():
         if name not in OPTIONS:
-            hint = suggestion(name, ["seeds", "config", *OPTIONS])
+            hint = suggestion(name.lower(), ["seeds", "config", *OPTIONS])
+            if name.isupper() and name.lower() not in OPTIONS:
+                hint = f"A setting is given with -s, as in -s {name}=..."
             raise UserError(f"There is no argument called {name!r}. {hint}")
         option = OPTIONS[name]
         is_text = name in ("allow", "deny", "crawl_id", "topic", "refresh")

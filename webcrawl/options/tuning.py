@@ -8,6 +8,7 @@ from webcrawl import __version__
 from webcrawl.core.errors import UserError, suggestion
 from webcrawl.core.times import DAY
 from webcrawl.options import values
+from webcrawl.options.arguments import OPTIONS as ARGUMENTS
 from webcrawl.options.hosts import parse_hosts, parse_scopes
 from webcrawl.options.values import Parser
 from webcrawl.urls.seeds import without_passwords
@@ -68,6 +69,7 @@ class Tuning:
 
     allow_networks: tuple[str, ...] = _setting((), values.list_of(values.network))
     ip_concurrency: int = _setting(8, _count)
+    ip_rate: int = _setting(20, values.whole_number(0))
     ca_file: str | None = _setting(None, values.file_path, local=True)
     cookies_file: str | None = _setting(None, values.file_path, local=True)
 
@@ -98,6 +100,8 @@ class Tuning:
                 continue
             if name not in SETTINGS:
                 hint = suggestion(name, [*SETTINGS, *_WITHOUT_FIELDS])
+                if (argument := name.removeprefix(PREFIX).lower()) in {"seeds", *ARGUMENTS}:
+                    hint = f"Did you mean -a {argument}=...?"
                 raise UserError(f"There is no setting called {name}. {hint}")
             if value not in (None, ""):
                 parsed[SETTINGS[name].name] = checked(name, value, SETTINGS[name].metadata["parse"])

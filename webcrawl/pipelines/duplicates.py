@@ -6,8 +6,7 @@ from typing import Any
 
 from scrapy import Spider
 
-from webcrawl.policy.duplicates.index import Original, Verdict
-from webcrawl.urls.canonical import fingerprint
+from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.worker.flow.decisions import PutBack
 from webcrawl.worker.flow.pages import PagesInFlight, values_of
 from webcrawl.worker.flow.stages import Parsed
@@ -27,7 +26,7 @@ class DuplicatesPipeline(Component):
         context = self.pages.undecided(item)
         if context is None or not isinstance(page := context.page, Parsed):
             return item
-        if (candidate := _as_original(page)) is None:
+        if (candidate := page.as_original()) is None:
             return item
         try:
             match = await self.verdicts.original_for(candidate)
@@ -40,14 +39,3 @@ class DuplicatesPipeline(Component):
             marks = {"outcome": str(visit.outcome), "reason": str(visit.reason)}
             values_of(item).update(marks, duplicate_of=visit.duplicate_of)
         return item
-
-
-def _as_original(page: Parsed) -> Original | None:
-    """Return the page as the index would file it. A part of a page must not stand for the whole."""
-    entry, reading = page.entry, page.reading
-    if reading.signature is None or reading.flaw or page.exchange.cut_by or not entry.is_plain:
-        return None
-    if entry.own_history and reading.document.is_login_wall:  # It will not replace the page.
-        return None
-    canonical = reading.document.canonical
-    return Original(fingerprint(entry.key), entry.url, reading.signature, page.rank, canonical)

@@ -1,7 +1,6 @@
-"""A job's WARC files: appended to, rolled by size, and cut back after a crash."""
+"""A job's WARC files: appended to, and rolled by size."""
 
 import json
-import logging
 import os
 import time
 from collections.abc import Sequence
@@ -12,8 +11,6 @@ from webcrawl.core.database import Database
 from webcrawl.fetch.messages import Exchange
 from webcrawl.repository.job import sync_directory
 from webcrawl.repository.warc import Body, RecordMaker, digest
-
-logger = logging.getLogger(__name__)
 
 _BUFFER = 1024 * 1024
 
@@ -41,19 +38,6 @@ class Archive:
         self._lengths: dict[str, int] = {}  # These files have been written since the last commit.
         self._new_bodies: dict[str, Body] = {}
         directory.mkdir(exist_ok=True)
-        self._cut_uncommitted()
-
-    def _cut_uncommitted(self) -> None:
-        """Cut off what was written but never committed. Its pages will be fetched again."""
-        for name, length in self._db.rows("name, length", "warc_files"):
-            path = self._directory / name
-            if not length:
-                path.unlink(missing_ok=True)
-                self._db.execute("DELETE FROM warc_files WHERE name = ?", name)
-            elif not path.exists() or path.stat().st_size < length:
-                logger.warning("%s is missing or cut short. Its pages are not fetched again.", path)
-            elif path.stat().st_size > length:
-                os.truncate(path, length)
 
     def write(self, captures: Sequence[tuple[Exchange, str | None]]) -> list[Placement]:
         """Put records on the disk. They count once `commit` has run in a transaction.
@@ -85,7 +69,7 @@ class Archive:
         file = self._file_with_room()
         offset = file.tell()
         request = self._records.request(exchange, body)
-        self._lengths[self._name] = offset + file.write(response + request)
+        self._lengths[self._name] = offset + file.write(response) + file.write(request)
         return Placement(body.digest or None, self._name, offset, len(response))
 
     def _file_with_room(self) -> BinaryIO:

@@ -1,7 +1,7 @@
 """Reading the catalogue, which is safe while a crawl writes to it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -65,6 +65,21 @@ _MERGED = f"""
             sum(reason = 'near_duplicate') AS near
         FROM urls WHERE duplicate_of IS NOT NULL GROUP BY duplicate_of
     ) WHERE copies > ?1 OR near GROUP BY {_ORIGIN}
+"""
+_WITHOUT_BODY = """
+    WITH lost AS MATERIALIZED (
+        SELECT visits.id, payload_digest AS digest, fetched_at AS date
+        FROM visits CROSS JOIN json_each(?) AS file
+        WHERE warc_file = file.key AND warc_offset + warc_length > file.value
+    )
+    SELECT urls.key, urls.url FROM urls JOIN visits ON visits.id = visit
+    WHERE urls.outcome IN ('stored', 'duplicate') AND urls.role != 'robots' AND (
+        visit IN (SELECT id FROM lost)
+        OR payload_digest IN (SELECT digest FROM lost) AND visits.size > 0 AND NOT EXISTS (
+            SELECT 1 FROM bodies WHERE digest = payload_digest AND date <= fetched_at
+                AND (digest, date) NOT IN (SELECT digest, date FROM lost)
+        )
+    )
 """
 _SLOTS = {13: "+1 hour", 16: "+1 minute", 19: "+1 second"}
 _TIMELINE = """
@@ -191,6 +206,16 @@ class Catalogue:
         outcomes = self.outcomes()
         return sum(outcomes.get(outcome, 0) for outcome in PAGE_OUTCOMES)
 
+    def pages_visited(self) -> int:
+        """Return the number of visits that may have counted as pages, with any repeats."""
+        sql = "SELECT count(*) FROM visits WHERE role != 'robots' AND outcome != 'redirect'"
+        return int(self._db.value(sql))
+
+    def cut_below(self, size: float) -> Iterator[Row]:
+        """Yield the visits of the pages whose bodies were cut at less than this size."""
+        cut = (v for v in self.imperfect_visits() if v["reason"] == Reason.BODY_TOO_LARGE)
+        return (visit for one in cut if (visit := self.visit(one["id"]))["size"] < size)
+
     def items(self) -> Iterator[Row]:
         for (items,) in self._db.execute("SELECT items FROM yields"):
             yield from json.loads(items)
@@ -242,6 +267,13 @@ class Catalogue:
     def progress(self) -> tuple[float, str | None]:
         """Return the seconds spent crawling, and how the latest start ended, if it did."""
         return tuple(self._db.execute("SELECT * FROM progress").fetchone())
+
+    def warc_lengths(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT * FROM warc_files"))
+
+    def without_body(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
+        """Yield the key and URL of each page whose body lay beyond these sizes of these files."""
+        return self._db.execute(_WITHOUT_BODY, json.dumps(sizes))
 
     def archive_size(self) -> int:
         return int(self._db.value("SELECT total(length) FROM warc_files"))

@@ -85,6 +85,10 @@ CREATE TABLE urls (
 CREATE INDEX urls_unread_sitemaps ON urls (url)
     WHERE role = 'sitemap' AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml';
 CREATE INDEX urls_remarks ON urls (reason) WHERE outcome = 'stored' AND role = 'page' AND reason NOT NULL;
+CREATE INDEX urls_imperfect ON urls (visit) WHERE visit NOT NULL
+    AND (detail = 'the page is empty until scripts build it' OR (outcome = 'stored' AND reason NOT NULL));
+CREATE INDEX urls_refused ON urls (reason)
+    WHERE outcome = 'refused' AND reason NOT IN ('out_of_scope', 'max_depth', 'view', 'action');
 CREATE INDEX urls_original ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
 -- The search index reads here which URLs have changed their state without a visit of their own.

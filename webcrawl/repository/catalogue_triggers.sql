@@ -8,13 +8,6 @@ CREATE VIEW links (source, url, key, text, nofollow) AS
         json_extract(link.value, '$[1]'), coalesce(json_extract(link.value, '$[2]'), 0)
     FROM urls JOIN visits ON visits.id = urls.visit, json_each(visits.links) AS link;
 
--- These make a job's warnings quick to find. A job that lacks them is read all the same.
-CREATE INDEX IF NOT EXISTS urls_imperfect ON urls (visit)
-    WHERE visit NOT NULL AND (detail = 'the page is empty until scripts build it'
-        OR (outcome = 'stored' AND reason NOT NULL));
-CREATE INDEX IF NOT EXISTS urls_refused ON urls (reason)
-    WHERE outcome = 'refused' AND reason NOT IN ('out_of_scope', 'max_depth', 'view', 'action');
-
 CREATE TEMP TRIGGER summed AFTER INSERT ON visits BEGIN
     INSERT INTO traffic VALUES (NEW.host, 1,
         NEW.outcome = 'failed'

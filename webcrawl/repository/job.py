@@ -7,10 +7,13 @@ import secrets
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
+
+import xxhash
+from platformdirs import user_cache_path
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.formats import FORMAT as FORMAT
@@ -95,9 +98,9 @@ class Job:
         self.roster_path = path / "workers.json"
         self.classifier_path = path / "classifier.json"
         self.cloaking_path = path / "cloaking.json"
-        self.search_dir = path / "search"
+        self.aside_dir = path / "set-aside"
+        self.committed_path = path / "committed"
         self.clicks_path = path / "clicks.sqlite"
-        self.reports_dir = path / "reports"
         self.log_path = path / "crawl.log"
         self.lock_path = path / "lock"
         self._manifest_path = path / "job.json"
@@ -108,8 +111,49 @@ class Job:
         """Return the machine and the directory, by which a fleet's messages name a worker."""
         return f"{socket.gethostname()}:{self.path.resolve()}"
 
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self.path, os.W_OK)
+
+    @property
+    def search_dir(self) -> Path:
+        return self._derived("search")
+
+    @property
+    def reports_dir(self) -> Path:
+        return self._derived("reports")
+
+    def _derived(self, name: str) -> Path:
+        """Return a folder for what can be made again. For another user's job it is in our cache."""
+        folder = self.path / name
+        if os.access(folder if folder.exists() else self.path, os.W_OK):
+            return folder
+        identity = f"{self.path.resolve()} {self.manifest().worker}"
+        cache = user_cache_path("webcrawl") / xxhash.xxh3_64_hexdigest(os.fsencode(identity))
+        cache.mkdir(parents=True, exist_ok=True)
+        return cache / name
+
+    def aside(self, name: str) -> Path:
+        """Return an unused path for something that is taken out of the job, but not destroyed."""
+        self.aside_dir.mkdir(exist_ok=True)
+        return self.aside_dir / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}-{name}"
+
+    def committed_visits(self) -> int:
+        """Return a number of visits that the catalogue has had. It may have had more since."""
+        with suppress(FileNotFoundError, ValueError):
+            return int(self.committed_path.read_bytes())
+        return 0
+
+    def note_committed(self, visits: int) -> None:
+        """Note the number outside the catalogue, so that an older copy of that is noticed."""
+        with os.fdopen(os.open(self.committed_path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+            file.write(b"%019d\n" % visits)
+
     def exists(self) -> bool:
-        return self._manifest_path.is_file()
+        try:
+            return self._manifest_path.is_file()
+        except PermissionError:
+            raise _forbidden(self.path) from None
 
     def manifest(self) -> Manifest:
         if not self.exists():
@@ -121,6 +165,8 @@ class Job:
             stored = json.loads(self._manifest_path.read_bytes())
             check_format(stored["format"], f"The job {self.path}")
             return Manifest(**stored | {"sources": Sources(**stored.get("sources", {}))})
+        except PermissionError:
+            raise _forbidden(self._manifest_path) from None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{self._manifest_path} cannot be read ({error}). Restore it from a copy, or "
@@ -131,8 +177,9 @@ class Job:
         """Raise UserError if a file is missing, since SQLite would silently make an empty one."""
         needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
         if path := next((one for one in needed if not (one.exists() and one.stat().st_size)), None):
-            cure = "run `webcrawl rebuild`" if path == self.frontier_path else "start a new job"
-            raise UserError(f"{path} is missing or empty. Restore it from a copy, or {cure}.")
+            raise UserError(
+                f"{path} is missing or empty. Restore it from a copy, or run `webcrawl rebuild`."
+            )
 
     def save(self, manifest: Manifest) -> None:
         """Write job.json in the present format, which older releases then refuse."""
@@ -143,6 +190,8 @@ class Job:
         """Make the directory if need be, and hold it until `unlock` or the process ends."""
         if self._lock:
             return
+        if self.exists():
+            check_access(self.path, os.W_OK)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             file = self.lock_path.open("a+")
@@ -192,6 +241,18 @@ class Job:
         with self.locked():
             here = self.path.resolve()
             return here.rename(unused_path(here.parent, f"{here.name}.old"))
+
+
+def check_access(path: Path, mode: int = os.R_OK) -> None:
+    if path.exists() and not os.access(path, mode):
+        raise _forbidden(path, "read" if mode == os.R_OK else "changed")
+
+
+def _forbidden(path: Path, how: str = "read") -> UserError:
+    return UserError(
+        f"{path} cannot be {how}: permission denied. Run the command as the job's owner, or have "
+        f"them allow it, as with `chmod -R a+{'rX' if how == 'read' else 'rwX'}`."
+    )
 
 
 def write_whole(path: Path, text: str) -> None:

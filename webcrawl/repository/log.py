@@ -9,7 +9,9 @@ from webcrawl.core.outcomes import Role
 from webcrawl.documents.model import Document, Link, Listing
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import linked, listed
+from webcrawl.policy.revisits.history import History
 from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.urls.canonical import keys_of
 
 Step = tuple[Entry, list[Entry]]  # This is a fetched entry, and the entries that it led to.
 
@@ -42,3 +44,10 @@ def document_in(row: Row) -> Document:
 def links(column: str) -> Iterator[Link]:
     for url, text, *rest in json.loads(column):
         yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]), *rest[2:])
+
+
+def retry_of(visit: Row) -> Entry | None:
+    """Return the entry that fetches a visit's URL again. The log lacks the body of a POST."""
+    history = History.of(json.loads(visit["past"])) if visit["past"] else None
+    entry = entry_in(visit).retried(visit["fetched_at"], history)
+    return entry if entry.key in keys_of(entry.url) else None

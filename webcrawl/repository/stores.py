@@ -1,5 +1,6 @@
 """Opening a job's frontier, wherever it is kept."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options import values
 from webcrawl.repository.agreement import REBUILDING
-from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.job import Job, Manifest, check_access
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.secrets import with_secrets, without_password
@@ -29,6 +30,9 @@ def open_store(job: Job, given: Mapping[str, Any], *, write: bool = False) -> St
     if manifest.redis_url:
         store = open_redis(redis_client(with_secrets(manifest, given, "REDIS_")), manifest)
     if write:
+        check_access(
+            job.catalogue_path if store else job.frontier_path, os.R_OK if store else os.W_OK
+        )
         return migrated(job, store, manifest.worker)
     return store or SqliteStore(open_to_read(job.frontier_path))
 

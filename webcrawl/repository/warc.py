@@ -5,6 +5,7 @@ They are written here rather than by warcio, which rewrites header bytes beyond 
 
 import base64
 import hashlib
+import io
 import re
 import uuid
 from collections.abc import Callable, Mapping
@@ -19,7 +20,8 @@ from webcrawl.fetch.messages import Exchange
 
 _IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
-_TRUNCATED = {
+_PIECE = 1024 * 1024
+TRUNCATED = {
     Reason.BODY_TOO_LARGE: "length",
     Reason.BODY_TOO_SLOW: "time",
     Reason.TIMEOUT: "time",
@@ -83,7 +85,7 @@ class RecordMaker:
             headers["WARC-Profile"] = _NOT_MODIFIED if is_unmodified else _IDENTICAL
             return _record("revisit", own.record_id, own.date, headers, head), own
         if exchange.cut_by:
-            headers["WARC-Truncated"] = _TRUNCATED.get(exchange.cut_by, "unspecified")
+            headers["WARC-Truncated"] = TRUNCATED.get(exchange.cut_by, "unspecified")
         return _record("response", own.record_id, own.date, headers, head, exchange.body), own
 
     def request(self, exchange: Exchange, response: Body) -> bytes:
@@ -121,5 +123,12 @@ def _record(
         "Content-Length": str(sum(map(len, block))),
     }
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items() if value)
-    record = b"".join([b"WARC/1.1\r\n", head.encode(), b"\r\n", *block, b"\r\n\r\n"])
-    return isal_zlib.compress(record, 1, wbits=31)
+    parts = [b"WARC/1.1\r\n", head.encode(), b"\r\n", *block, b"\r\n\r\n"]
+    if sum(map(len, block)) < _PIECE:
+        return isal_zlib.compress(b"".join(parts), 1, wbits=31)
+    packed, stream = io.BytesIO(), isal_zlib.compressobj(1, wbits=31)
+    for part in parts:  # A large body is not copied whole on its way.
+        for start in range(0, len(part), _PIECE):
+            packed.write(stream.compress(part[start : start + _PIECE]))
+    packed.write(stream.flush())
+    return packed.getvalue()

@@ -1,6 +1,5 @@
 """Queueing what has failed, so that the next resume fetches it again."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +9,10 @@ from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.frontier import controls
 from webcrawl.frontier.contract import Store
 from webcrawl.options import values
-from webcrawl.policy.entry import Entry
-from webcrawl.policy.revisits.history import History
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.log import entry_in
+from webcrawl.repository.log import retry_of
 from webcrawl.results.controls import parsed
 from webcrawl.results.losses import Loss, losses
-from webcrawl.urls.canonical import keys_of
 
 _NAMES = [str(name) for name in (*Loss, Outcome.FAILED, Outcome.HTTP_ERROR, *Reason)]
 _STATUS = re.compile(r"[1-5](\d\d|xx)")
@@ -59,16 +55,10 @@ class Selection:
 def queue_again(catalogue: Catalogue, store: Store, selection: Selection) -> int:
     """Queue the selected losses, and count them. A second call before a resume adds nothing."""
     selected = (visit for loss, visit in losses(catalogue, store) if selection.has(loss, visit))
-    entries = (_again(catalogue.visit(visit["id"])) for visit in selected)
-    # The catalogue lacks the body of a POST, which must not be repeated as a GET either.
-    payloads = [entry.encode() for entry in entries if entry.key in keys_of(entry.url)]
+    entries = (retry_of(catalogue.visit(visit["id"])) for visit in selected)
+    payloads = [entry.encode() for entry in entries if entry]
     controls.add_retries(store, payloads)
     return len(payloads)
-
-
-def _again(visit: Row) -> Entry:
-    history = History.of(json.loads(visit["past"])) if visit["past"] else None
-    return entry_in(visit).retried(visit["fetched_at"], history)
 
 
 def _split(given: Sequence[str]) -> list[str]:

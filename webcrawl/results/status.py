@@ -12,6 +12,7 @@ from webcrawl.frontier.runs import RUN, Run
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.results.warnings.answers import of_answers
+from webcrawl.results.warnings.archive import of_archive
 from webcrawl.results.warnings.model import CrawlWarning
 from webcrawl.results.warnings.rules import of_rules
 from webcrawl.results.warnings.seeds import of_seeds
@@ -120,6 +121,7 @@ def _warnings(status: Status, store: Store, held: Sequence[HostQueue]) -> list[C
         *of_seeds(manifest, catalogue, store, status.refusals),
         *of_answers(manifest, catalogue, store),
         *of_rules(manifest, catalogue, store),
+        *of_archive(status.job, catalogue),
         *of_blocks(status.controls, catalogue),
         *of_waiting(status.waiting, held, store),
     ]

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
+from webcrawl.fetch.spooling import MemoryBudget
 from webcrawl.frontier.contract import (
     Changes,
     Fate,
@@ -35,6 +36,7 @@ from webcrawl.worker.subresources import Subresources
 _RENEWALS_PER_LEASE = 5
 # A step waits its turn in the reactor, so the busier that is, the fewer requests are begun.
 _LEASES_PER_STEP = 32
+_LARGE_BODIES = 64 * 1024**2
 _UNCOMMITTED_PER_SLOT = 4  # With this limit, a slow disk stops the leasing and fills no memory.
 
 
@@ -77,6 +79,7 @@ class Dispatcher:
     def __post_init__(self) -> None:
         self._capacity = self._plan.capacity
         self._ttl = self._plan.tuning.lease_time
+        self.memory = MemoryBudget(_LARGE_BODIES)  # A lease holds its share until it is settled.
         self._outbox = _Outbox()
         self._wake = asyncio.Event()
         self._subresources.on_waiting = self._wake.set
@@ -145,6 +148,7 @@ class Dispatcher:
         self._outbox.settlements.append(settlement)
         del self._open[settlement.token]
         self._sizes.pop(settlement.token, None)
+        self.memory.release(settlement.token)
         self._wake.set()
 
     def stop_leasing(self) -> None:

@@ -1,5 +1,6 @@
 """All that was decided before a crawl started."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +30,7 @@ class Plan:
     resumed: bool
     refresh: str | None = None  # This is as given at this start, since no job keeps it.
     size_limit: int = 2**30  # This many bytes of a body are unpacked and read.
+    body_limit: float = math.inf  # This many are downloaded.
     filters_urls: bool = True  # The URL filter, or a subclass of it, is enabled.
     stores_pages: bool = True  # The storage pipeline, or a subclass of it, is enabled.
 

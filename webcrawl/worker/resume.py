@@ -13,6 +13,7 @@ from webcrawl.frontier.contract import Parked, Store
 from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.log import retry_of
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
@@ -71,6 +72,12 @@ def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
         if state and state["outcome"] in (Outcome.HTTP_ERROR, Outcome.FAILED):
             hop = replace(seed, url=state["url"], key=state["key"], parent=state["parent"])
             store.add([plan.ordering.queued(plan.admission.rooted(hop))])
+
+
+def complete_cut_bodies(store: Store, plan: Plan, catalogue: Catalogue) -> None:
+    """Queue the URLs whose bodies were cut at a lower size limit than the present one."""
+    entries = filter(None, map(retry_of, catalogue.cut_below(plan.body_limit)))
+    store.add([plan.ordering.queued(e) for e in entries if plan.admission.refusal(e) is None])
 
 
 def _fetch_withheld(store: Store, plan: Plan, catalogue: Catalogue) -> int:

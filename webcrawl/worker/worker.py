@@ -42,7 +42,7 @@ from webcrawl.worker.ordering.focus import Focus
 from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.resume import reconsider, retry_seeds
+from webcrawl.worker.resume import complete_cut_bodies, reconsider, retry_seeds
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.sessions.walled import queue_walled
 from webcrawl.worker.subresources import Subresources
@@ -154,6 +154,8 @@ class Worker:
             logger.info(
                 "Queued %d URLs again for the login. refresh=all would fetch the rest.", count
             )
+        if not (self.plan.manifest.own_spider or self.plan.refresh == Refresh.ALL):
+            complete_cut_bodies(self.store, self.plan, self.catalogue)
         resources.catch_up(self.store, self.plan, self.job, self.catalogue)
         tally = self.store.tally()
         self.refresher.prepare(self.seconds())

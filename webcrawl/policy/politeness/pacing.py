@@ -3,10 +3,12 @@
 import re
 
 from webcrawl.core.times import DAY, parse_time
+from webcrawl.fetch.messages import Head
 
 _RESPONSE_TIME_FACTOR = 5
 MAX_RESPONSE_TIME_WAIT = 30.0
 _MAX_BACK_OFF = 60.0
+_LONGEST_WAIT_FOR_OTHERS = 120.0
 LONGEST_WAIT = 365 * DAY  # This keeps absurd waits within what both stores can count.
 
 
@@ -41,3 +43,14 @@ def retry_after(value: str | None, date: str | None, now: float) -> float:
     if (until := parse_time(value)) is None:
         return 0.0
     return min(max(until - (parse_time(date or "") or now), 0.0), LONGEST_WAIT)
+
+
+def wait_for_address(head: Head, max_wait: float, now: float) -> float:
+    """Return how long a response asks the other hosts at its address to wait.
+
+    The wait has a ceiling, because the address may be a CDN's, and the answer one site's alone.
+    """
+    if head.status not in (429, 503):
+        return 0.0
+    asked = retry_after(head.get("retry-after"), head.get("date"), now)
+    return min(asked, max_wait, _LONGEST_WAIT_FOR_OTHERS)

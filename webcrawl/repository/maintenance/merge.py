@@ -20,7 +20,7 @@ from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.originals import reclassify_all
 from webcrawl.repository.reading import open_to_read
-from webcrawl.repository.recorder import linked_hosts
+from webcrawl.repository.rows import linked_hosts
 from webcrawl.repository.stores import new_sqlite_store
 
 _PIECE = 1024 * 1024

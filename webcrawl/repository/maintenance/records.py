@@ -1,28 +1,33 @@
 """Checking a job's WARC files against their own digests, and against the catalogue."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import BinaryIO
 
 from webcrawl.repository.bodies import read_member, split_record, split_response
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.repository.mismatches import shortfall
 from webcrawl.repository.warc import digest
 
 
-def archive_problems(job: Job, catalogue: Catalogue) -> Iterator[str]:
+def archive_problems(job: Job, catalogue: Catalogue, passed_over: Container[str]) -> Iterator[str]:
     """Yield each problem in a job's WARC files.
 
-    Bytes beyond a file's committed length are no damage, because the next start cuts them off.
+    Bytes beyond a file's committed length are no damage, because the next start sets them aside.
     """
-    for row in list(catalogue.select("SELECT * FROM warc_files WHERE length")):
-        path = job.warc_dir / row["name"]
+    short = shortfall(job, catalogue)
+    for name, length in catalogue.warc_lengths().items():
+        path = job.warc_dir / name
+        if name in passed_over or not length:
+            continue
+        cure = " Restore it, or store its pages again with refresh=all." if name in short else ""
         if not path.is_file():
-            yield f"{path} is missing."
+            yield f"{path} is missing.{cure}"
             continue
         with path.open("rb") as file:
-            for problem in _file_problems(file, row["name"], row["length"], catalogue):
-                yield f"{path}: {problem}."
+            for problem in _file_problems(file, name, length, catalogue):
+                yield f"{path}: {problem}.{cure}"
     sql = "SELECT warc_file FROM visits WHERE warc_file NOT NULL EXCEPT SELECT name FROM warc_files"
     for row in catalogue.select(sql):
         yield f"{job.path}: visits point to {row['warc_file']}, which the catalogue does not list."

@@ -72,7 +72,7 @@ def _fetched(catalogue: Catalogue) -> Iterator[Done]:
     firsts = "visits WHERE role != 'robots' AND outcome != 'refused' AND NOT revisit"
     for row in catalogue.select(f"SELECT key, entry, outcome, size FROM {firsts}"):
         entry = entry_in(row)
-        is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES
+        is_page = entry.role is Role.PAGE and row["outcome"] in PAGE_OUTCOMES and not entry.retries
         yield Done(entry.id, entry.host, int(is_page), row["size"])
         # It may have been fetched as an alias, or for a second time.
         if entry.id != (plain := replace(entry, salt="", alias_of=None).id):
@@ -92,10 +92,15 @@ def _refused_at_their_turn(catalogue: Catalogue) -> Iterator[tuple[Entry, Reason
             yield entry_in(row), Reason(row["reason"])
 
 
-def _queue_leads(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
+def admission_of(manifest: Manifest) -> Admission:
+    """Return the rules by which a job's latest start admitted URLs."""
     options, settings = Options(**parse_options(manifest.options)), manifest.in_force
     tuning = Tuning.from_settings(settings)
-    admission = Admission(manifest.seeds, options, tuning, settings["URLLENGTH_LIMIT"])
+    return Admission(manifest.seeds, options, tuning, settings["URLLENGTH_LIMIT"])
+
+
+def _queue_leads(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:
+    admission = admission_of(manifest)
     # A lead alone does not tell how many pages off the topic came before it.
     sql = "SELECT key, entry FROM urls WHERE reason = 'off_topic' AND visit IS NULL"
     off_topic = {row["key"]: entry_in(row).detours for c in catalogues for row in c.select(sql)}

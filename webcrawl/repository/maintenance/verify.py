@@ -20,12 +20,14 @@ from webcrawl.repository.job import Job
 from webcrawl.repository.log import steps
 from webcrawl.repository.maintenance.jobs import at_work, common_manifest, not_among
 from webcrawl.repository.maintenance.records import archive_problems
+from webcrawl.repository.mismatches import is_outdated, lost_bodies, shortfall
 from webcrawl.repository.reading import open_untouched
 from webcrawl.repository.stores import open_store
 from webcrawl.urls.resolve import target_of
 
 # Until a merge, an original can have gone, or become a duplicate itself, at another worker.
 _KEPT = (Outcome.STORED, Outcome.DUPLICATE)
+_CURE = " `webcrawl rebuild` makes it anew."
 
 
 @dataclass
@@ -45,7 +47,13 @@ def verify(jobs: Sequence[Job], given: Mapping[str, Any]) -> Findings:
     common_manifest(jobs)
     catalogues = [Catalogue(job.catalogue_path) for job in jobs]
     for job, catalogue in zip(jobs, catalogues, strict=True):
-        found.problems += archive_problems(job, catalogue)
+        mended = _mended_files(job, catalogue)
+        found.unchecked += [
+            f"{job.warc_dir / name}, whose lost pages are stored again" for name in mended
+        ]
+        found.problems += archive_problems(job, catalogue, mended)
+        if not job.is_running() and is_outdated(job, catalogue):
+            found.problems.append(f"{job.catalogue_path} is older than the archive.{_CURE}")
         found.visits += next(catalogue.select("SELECT count(*) AS n FROM visits"))["n"]
     try:
         _check_frontier(jobs, catalogues, open_store(jobs[0], given), found)
@@ -59,17 +67,23 @@ def verify(jobs: Sequence[Job], given: Mapping[str, Any]) -> Findings:
     return found
 
 
+def _mended_files(job: Job, catalogue: Catalogue) -> list[str]:
+    """Return the files that are missing or short, once a later file has replaced what they held."""
+    short, names = shortfall(job, catalogue), catalogue.warc_lengths()
+    is_replaced = short and max(names) not in short and not lost_bodies(job, catalogue)
+    return list(short) if is_replaced else []
+
+
 def _file_problems(path: Path) -> list[str]:
     if not path.is_file():
-        return [f"{path} is missing."]
+        return [f"{path} is missing.{_CURE}"]
     try:
         with closing(open_untouched(path)) as db:
             verdict = db.value("PRAGMA integrity_check(1)")
             verdict = verdict if db.value("SELECT count(*) FROM sqlite_master") else "it is empty"
     except sqlite3.DatabaseError as error:
         verdict = error
-    cure = " `webcrawl rebuild` makes it anew." if path.stem == "frontier" else ""
-    return [] if verdict == "ok" else [f"{path} is damaged: {verdict}.{cure}"]
+    return [] if verdict == "ok" else [f"{path} is damaged: {verdict}.{_CURE}"]
 
 
 def _check_frontier(
@@ -95,8 +109,7 @@ def _check_frontier(
 
 
 def _missing_pages(catalogues: Sequence[Catalogue], store: Store) -> Iterator[str]:
-    count = "SELECT count(*) AS n FROM visits WHERE role != 'robots' AND outcome != 'redirect'"
-    if (short := store.tally().pages - sum(next(c.select(count))["n"] for c in catalogues)) > 0:
+    if (short := store.tally().pages - sum(c.pages_visited() for c in catalogues)) > 0:
         yield f"The frontier counts {short:,} more pages as done than the catalogue holds."
     for catalogue in catalogues:
         for row in catalogue.select("SELECT * FROM urls WHERE duplicate_of IS NOT NULL"):

@@ -26,6 +26,7 @@ _STYLES = """
     SELECT visits.* FROM urls JOIN visits ON visits.id = visit
     WHERE content_type = ? AND warc_file NOT NULL AND status = 200
 """
+_HIDE_LINKS = ("login_wall", "seed_nofollow", "bot_challenge")  # These are warnings.
 _CUT_SHORT = (Reason.MAX_DEPTH, Reason.OFF_TOPIC, Reason.BARREN_HOST, Reason.BLOCKED)
 _LINKS_LOST = (Reason.TOO_MANY_LINKS, Reason.RENDER_FAILED, Reason.UNREADABLE)
 _NOT_ASKED_FOR = {
@@ -120,8 +121,8 @@ def _why_incomplete(status: Status) -> str | None:
         return "other workers hold some of the pages, so merge their directories"
     if not status.outcomes.keys() & {"stored", "noindex"}:
         return "no page could be fetched"
-    if status.warnings:
-        return status.warnings[0].cause
+    if hiding := [one for one in status.warnings if one.name in _HIDE_LINKS]:
+        return hiding[0].cause
     if flaw := next(filter(status.catalogue.flaws().get, _LINKS_LOST), None):
         return f"some pages were not read whole ({flaw})"
     cut = next((reason for reason in _CUT_SHORT if reason in status.refusals), None)

@@ -8,6 +8,7 @@ from typing import Any
 from webcrawl.core.database import Database
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.job import Job
+from webcrawl.repository.reading import open_untouched
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.session_ids import key_alone
 
@@ -47,6 +48,6 @@ def visited_sites(job: Job) -> list[Row]:
 def _rows(job: Job, sql: str, *arguments: object) -> list[Any]:
     if not job.clicks_path.exists():
         return []
-    with closing(Database(job.clicks_path)) as db:
+    with closing(open_untouched(job.clicks_path)) as db:
         db.create(__package__, "clicks.sql")
         return db.execute(sql, *arguments).fetchall()

@@ -49,7 +49,7 @@ _KINDS = {
     ),
 }
 _RAISED = 10  # A remedy multiplies a limit by this.
-_AMPLE_SIZE, _AMPLE_TIME = 10**10, 1200
+_AMPLE_SIZE, _AMPLE_TIME = 640 * 1024**2, 1200  # These are ten times the usual limits.
 
 
 @dataclass

@@ -11,8 +11,6 @@ from webcrawl.results.warnings.model import CrawlWarning, Remedy
 from webcrawl.urls.resolve import host_of
 
 _SEEDS_EXAMINED = 100
-_FEWEST_WALLS = 3
-_SHARE_OF_WALLS = 0.2  # A healthy site has a few links that lead to its login, too.
 
 
 def of_seeds(
@@ -32,9 +30,7 @@ def owning(manifest: Manifest, urls: list[str]) -> Remedy:
 
 
 def _login_wall(host: str, manifest: Manifest, store: Store) -> CrawlWarning | None:
-    walls, queue = LoginWalls.of(store.host_state(host)), store.host(host)
-    many = max(_FEWEST_WALLS, _SHARE_OF_WALLS * (queue.pages if queue else 0))
-    if not (walls.has_seed or walls.urls >= many):
+    if (walls := LoginWalls.barring(host, store)) is None:
         return None
     return CrawlWarning(
         "login_wall",

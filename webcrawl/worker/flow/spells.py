@@ -12,6 +12,7 @@ from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.frontier.origin import Origin
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.failures import Outage, Trouble, trouble_with
+from webcrawl.policy.politeness.limiters import after_spell
 from webcrawl.policy.politeness.spells import GONE, MOST_RETRIES, Control, Doubt
 from webcrawl.policy.revisits.history import History
 from webcrawl.policy.traps.evidence import Finding
@@ -143,6 +144,7 @@ class Spells:
         if spell.is_certain:
             logger.info("%s answers well again.", origin.name)
             self._mend(origin, spell.signs)
+            origin.limit = after_spell(origin.limit, page.options.delay, self.plan.tuning.back_off)
         else:
             health.drop_controls(spell.controls[: spell.failures])
             health.vouch(spell.signs)

@@ -18,7 +18,7 @@ from webcrawl.frontier.contract import Lease
 from webcrawl.frontier.origin import Origin, crawl_delay
 from webcrawl.options.arguments import Options
 from webcrawl.policy.admission import type_wanted
-from webcrawl.policy.duplicates.index import Verdict
+from webcrawl.policy.duplicates.index import Original, Verdict
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.spells import sign_of_redirect
 from webcrawl.policy.sessions import WALLS, sign_in_head
@@ -26,6 +26,7 @@ from webcrawl.policy.traps.mirrors import url_rank
 from webcrawl.policy.views.view import Certainty, View
 from webcrawl.repository.page import metadata_of
 from webcrawl.repository.visit import NEEDS_SCRIPTS, SOFT_404, WANTS_LOGIN, Visit
+from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
 
@@ -224,6 +225,16 @@ class Parsed(Fetched):
             is_seeded=self.is_seeded,
             says_noindex=self.says_noindex,
         )
+
+    def as_original(self) -> Original | None:
+        """Return the page as the index would file it. A part must not stand for the whole."""
+        entry, reading = self.entry, self.reading
+        if reading.signature is None or reading.flaw or self.exchange.cut_by or not entry.is_plain:
+            return None
+        if entry.own_history and reading.document.is_login_wall:  # It will not replace the page.
+            return None
+        canonical = reading.document.canonical
+        return Original(fingerprint(entry.key), entry.url, reading.signature, self.rank, canonical)
 
     def visit(self) -> Visit:
         visit = _within(self._visit(self.reading), self.restrictions)

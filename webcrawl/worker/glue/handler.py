@@ -2,8 +2,11 @@
 
 import asyncio
 import math
+import time
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from mimetypes import guess_type
 
 from scrapy import Request
@@ -13,6 +16,7 @@ from scrapy.http import Response
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.media import UNTOLD
 from webcrawl.documents.model import HTML_TYPES
+from webcrawl.fetch.address_limit import Share
 from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.coding import ACCEPT_ENCODING
 from webcrawl.fetch.connection import Limits
@@ -20,13 +24,17 @@ from webcrawl.fetch.dialing import Dialer, Proxy
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, Head, NotNowError
 from webcrawl.policy.admission import type_wanted
+from webcrawl.policy.politeness.pacing import wait_for_address
+from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.stages import Leased
 from webcrawl.worker.glue.component import Component
 from webcrawl.worker.glue.requests import context_of
 from webcrawl.worker.glue.responses import response_for, typed
 from webcrawl.worker.glue.signals import stop_waiting
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.subresources import Subresources
 
 _ACCEPT_ENCODING = ACCEPT_ENCODING.encode()
 _SECRET_FIELDS = (b"Authorization", b"Cookie")
@@ -38,6 +46,11 @@ class HttpHandler(Component):
     plan: Plan
     guard: Guard
     counts: Counter[str]
+    job: Job
+    dispatcher: Dispatcher
+    subresources: Subresources
+    delay_at: Callable[[str], float]
+    fail: Callable[[Exception], None]
 
     lazy = False
 
@@ -45,7 +58,7 @@ class HttpHandler(Component):
         settings, plan = self.crawler.settings, self.plan
         verify = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         dialer = Dialer(verify=verify, authorities=plan.tuning.ca_file)
-        self._client = Client(self.guard, dialer, most_idle=plan.most_idle)
+        self._client = Client(self.guard, dialer, plan.most_idle, spool_in=self.job.path)
         self._limits = Limits(
             settings.getint("DOWNLOAD_MAXSIZE") or math.inf,
             settings.getfloat("DOWNLOAD_TIMEOUT") or math.inf,
@@ -93,9 +106,22 @@ class HttpHandler(Component):
             method=request.method,
             body=request.body,
             proxy=_proxy(request),
-            address_cap=max(plan.tuning.ip_concurrency, plan.hosts[host_of(url)].host_concurrency),
+            share=self._share_of(host_of(url)),
             wants_body=lambda head: page is None or _wants_body(page, head),
+            closes_for=lambda head: wait_for_address(head, plan.tuning.max_wait, time.time()),
+            room_for=self._room_for(page),
         )
+
+    def _share_of(self, host: str) -> Share:
+        tuning = self.plan.tuning
+        places = max(tuning.ip_concurrency, self.plan.hosts[host].host_concurrency)
+        return Share(places, min(1 / tuning.ip_rate, self.delay_at(host)) if tuning.ip_rate else 0)
+
+    def _room_for(self, page: Leased | None) -> Callable[[int], Awaitable[None]] | None:
+        """Return the wait for memory. A fetch that a page waits for must not wait for that page."""
+        if page is None or self.subresources.awaits(page.lease):
+            return None
+        return partial(self.dispatcher.memory.acquire, page.lease.token)
 
     async def _fetch(self, fetch: Fetch) -> Exchange:
         try:
@@ -107,6 +133,9 @@ class HttpHandler(Component):
                     self._under_way.discard(abort)
         except TimeoutError:
             raise NotNowError("the crawl is stopping") from None
+        except OSError as error:  # The network's errors are FetchErrors, so this is the disk's.
+            self.fail(error)
+            raise NotNowError("the body could not be written") from None
 
     def _abort(self) -> None:
         for abort in self._under_way:

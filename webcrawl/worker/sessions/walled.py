@@ -22,13 +22,13 @@ _LOGGED_IN_AT = Table[list[str]]("logged in at")  # These were each worker's hos
 def queue_walled(store: Store, plan: Plan, catalogue: Catalogue) -> int:
     """Queue and count the pages that were turned away at hosts that have gained a login.
 
-    While a host has walls, every start with a login tries again, since that may be a new one.
+    While a host has many walls, every start with a login tries again, since that may be a new one.
     """
     worker, seeds = plan.manifest.worker, plan.manifest.seeds if plan.logins else []
     covered = set(filter(plan.logins.covers, set(map(host_of, seeds))))
     before = _LOGGED_IN_AT.read(store).get(worker)
     gained = covered.difference(before) if before is not None else set()
-    gained |= {host for host in covered if LoginWalls.of(store.host_state(host)).urls}
+    gained |= {host for host in covered if LoginWalls.barring(host, store)}
     salt = secrets.token_hex(4)
     entries = [
         Entry.of(row["url"], depth=row["depth"], parent=row["parent"], salt=salt)
@@ -50,4 +50,5 @@ def _forget_what_walls_taught(store: Store, plan: Plan, hosts: set[str]) -> None
         store.set_host_state({host: dict.fromkeys(learnt, "")})
     refused = (p for p in store.parked() if p.host in hosts and p.reason in _BY_LEARNT_RULES)
     for batch in batches(refused):
-        store.readmit([plan.ordering.queued(Entry.decode(one.payload)) for one in batch])
+        entries = (Entry.decode(one.payload) for one in batch)
+        store.readmit([plan.ordering.queued(e) for e in entries if not plan.admission.refusal(e)])

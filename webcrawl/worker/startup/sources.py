@@ -22,6 +22,7 @@ from webcrawl.options.tuning import CONFIG, HOSTS, SCOPES, checked
 from webcrawl.repository.job import Job, Manifest, Sources
 from webcrawl.urls.seeds import Seeds, read_seeds, stamp_of
 from webcrawl.worker.startup.config import guard_protocols, was_given
+from webcrawl.worker.startup.near_misses import check_near_misses
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Input:
 
 def read_input(spider: Spider, settings: Settings) -> Input:
     """Read the job's files, and put their settings in force."""
+    check_near_misses(spider, settings)
     arguments = _arguments(spider)
     typed_seeds, named = arguments.pop("seeds", None), arguments.pop("config", settings[CONFIG])
     typed = parse_options(arguments)

@@ -31,6 +31,7 @@ from webcrawl.urls.resolve import host_of
 from webcrawl.worker.browser.launch import MOST_UNDER_WAY, prepare_browser
 from webcrawl.worker.ordering.examples import check_topic
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.recovery.repair import repair_if_outdated
 from webcrawl.worker.startup import config
 from webcrawl.worker.startup.focusing import check_order, with_found_seeds
 from webcrawl.worker.startup.joining import agree, agreed, join_redis, renamed_if_copied
@@ -95,6 +96,7 @@ def _plan(
         stored = job.manifest()
         _check_same_crawl(job, stored, given)
         job.check_whole()
+        repair_if_outdated(job, given.settings)
         stored = renamed_if_copied(job, stored)
     else:
         stored = replace(given, options={"crawl_id": f"crawl-{secrets.token_hex(4)}"}, settings={})
@@ -130,6 +132,7 @@ def _plan(
         config.logins_of(chosen, logins, tuning, manifest.seeds),
         resumed,
         size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
+        body_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.body_limit,
     )
     if plan.logins.forms and not settings.getbool("COOKIES_ENABLED"):
         raise UserError("A login through a form needs cookies. Leave COOKIES_ENABLED on.")

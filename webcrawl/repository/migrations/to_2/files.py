@@ -21,7 +21,16 @@ def drop_triggers_and_views(db: Database) -> None:
 
 
 def add_metadata(db: Database) -> None:
+    """Add the column for further export fields, and the indexes by which warnings are found."""
     db.execute("ALTER TABLE visits ADD COLUMN metadata TEXT")
+    db.execute(
+        "CREATE INDEX urls_imperfect ON urls (visit) WHERE visit NOT NULL AND (detail ="
+        " 'the page is empty until scripts build it' OR (outcome = 'stored' AND reason NOT NULL))"
+    )
+    db.execute(
+        "CREATE INDEX urls_refused ON urls (reason) WHERE outcome = 'refused'"
+        " AND reason NOT IN ('out_of_scope', 'max_depth', 'view', 'action')"
+    )
 
 
 def move_crawl_state(db: Database) -> None:

@@ -1,0 +1,59 @@
+"""Reading the exchanges in a WARC file in order, without the help of a catalogue."""
+
+import logging
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from webcrawl.core.outcomes import Reason
+from webcrawl.fetch.messages import Exchange, Head
+from webcrawl.repository.archive import Placement
+from webcrawl.repository.bodies import read_member, split_record, split_response
+from webcrawl.repository.warc import TRUNCATED
+
+logger = logging.getLogger(__name__)
+
+_CUT_BY = {word: reason for reason, word in reversed(TRUNCATED.items())}
+
+
+class Capture(NamedTuple):
+    """A response or revisit record, and the request record that follows it."""
+
+    exchange: Exchange  # That of a revisit record has no body.
+    fields: dict[str, str]
+    placement: Placement
+    end: int
+
+
+def captures(path: Path, start: int) -> Iterator[Capture]:
+    """Yield the captures from an offset on, up to the end of the file or to any damage."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(start)
+        while (offset := file.tell()) < size:
+            try:
+                fields, block = split_record(read_member(file))
+                if fields["WARC-Type"] == "warcinfo":
+                    continue
+                length, request = file.tell() - offset, split_record(read_member(file))[1]
+            except (zlib.error, ValueError):
+                logger.warning("%s cannot be read beyond offset %d.", path, offset)
+                return
+            placement = Placement(fields.get("WARC-Payload-Digest"), path.name, offset, length)
+            yield Capture(_exchange(fields, block, request), fields, placement, file.tell())
+
+
+def _exchange(fields: dict[str, str], block: bytes, request: bytes) -> Exchange:
+    head, body = split_response(block)
+    cut = fields.get("WARC-Truncated")
+    return Exchange(
+        fields["WARC-Target-URI"],
+        request,
+        Head.parse(head),
+        body,
+        _CUT_BY.get(cut, Reason.BAD_RESPONSE) if cut else None,
+        fields.get("WARC-IP-Address"),
+        datetime.fromisoformat(fields["WARC-Date"]).timestamp(),
+    )
