@@ -1,6 +1,5 @@
 """A host that answers wrongly for a while loses no page, and a forbidden section ends quickly."""
 
-
 import pytest
 
 from tests.support.site import Reply, article
@@ -38,6 +37,19 @@ def test_a_spell_heals_whatever_its_answers_are(serve, crawl, kind):
     found = texts(crawl, site)
     found.pop("/closed", None)
     assert found == titles(moody.pages)
+
+
+@pytest.mark.parametrize("kind", ["404", "wordless"])
+def test_a_spell_that_ends_just_before_its_control_heals_too(serve, crawl, kind):
+    def answer(hit):
+        is_over = len(site.hits("/")) > 1
+        return moody.pages.get(hit.target) if is_over else moody(hit)
+
+    moody = Moody(tree(30, 1))
+    moody.spoil(WRONG_ANSWERS[kind], after=3)
+    site = serve(otherwise=answer)
+    crawl(site, **QUICK)
+    assert texts(crawl, site) == titles(moody.pages)
 
 
 @pytest.mark.parametrize("kind", ["403", "500", "maintenance"])
@@ -80,7 +92,7 @@ def test_a_section_that_is_closed_ends_quickly(serve, crawl, status):
     site = serve(pages, lambda hit: Reply("No", status) if hit.target in closed else None)
     crawl(site)
     assert all(crawl.fates(site)[target] == "http_error" for target in closed)
-    assert len(site.asked) < 102 + 20
+    assert len(site.asked) < 102 + 25
 
 
 def test_a_page_that_is_really_gone_goes_in_a_refresh(serve, crawl):

@@ -115,12 +115,12 @@ def test_soft_404s_are_demoted_then_stopped_and_the_user_can_overrule_that(serve
     ghosts, real = [f"/item/{n}" for n in range(100)], {f"/{n}x": article(n) for n in range(5)}
     site = serve({"/": links(*ghosts, *real), "/robots.txt": plain(""), **real}, missing)
     any_crawl(site)
-    assert len(site.asked) < 60
+    assert len(site.asked) < 65
     assert site.asked.index("/4x") < 40
     story = any_crawl.webcrawl("explain", site.url(ghosts[-1])).out
     assert re.search(r"\(trap: .* \d+ pages in a row like \S+/item/# held nothing new", story)
     any_crawl.command(*shlex.split(re.search(r"to overrule +(.*)", story)[1])).wait()
-    assert sorted(target for target in site.asked if target != "/") == sorted([*ghosts, *real])
+    assert set(site.asked) == {"/", *ghosts, *real}
 
 
 def test_a_parameter_that_matters_somewhere_is_no_alias_there(serve, crawl):

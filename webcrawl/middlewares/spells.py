@@ -9,24 +9,32 @@ from scrapy.http import Response
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.documents.notices import LONGEST_NOTICE
 from webcrawl.fetch.messages import NotNowError
-from webcrawl.middlewares.base import AfterFetch, AfterParse, Step, Steps
+from webcrawl.middlewares.base import AfterFetch, AfterParse, BeforeFetch, Step, Steps
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.spells import GONE
 from webcrawl.worker.flow.decisions import Defer, Keep, PutBack
 from webcrawl.worker.flow.spells import Spells
-from webcrawl.worker.flow.stages import Fetched, Parsed
+from webcrawl.worker.flow.stages import Fetched, Leased, Parsed
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.subresources import Subresources
 
+_POLL = 0.02
+
 
 @dataclass(eq=False)
-class SpellMiddleware(AfterFetch):
+class SpellMiddleware(BeforeFetch, AfterFetch):
     """Judges controls, and errors. It comes before the retries, which a spell must not use up."""
 
     spells: Spells
     parser: Parser
     subresources: Subresources
+
+    def __post_init__(self) -> None:
+        self._reading: set[str] = set()  # The controls of these origins are being parsed.
+
+    def before_fetch(self, page: Leased, request: Request) -> PutBack | None:
+        return PutBack(_POLL) if page.is_control and page.origin.name in self._reading else None
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Steps:
         if page.is_control:
@@ -45,17 +53,26 @@ class SpellMiddleware(AfterFetch):
     async def _judge_control(self, page: Fetched) -> PutBack:
         exchange, spell = page.exchange, page.origin.health.spell
         wrong = f"HTTP {exchange.head.status}" if exchange.head.status >= 400 else None
+        if (
+            spell
+            and page.probe != spell.control
+            and (spell.sample or page.probe not in spell.controls)
+        ):
+            return PutBack()  # It was asked for an earlier step.
         if page.is_success:
+            self._reading.add(page.origin.name)
             try:
                 entry = Entry.of(exchange.url, depth=1)
                 page = page.parsed(await self.parser.parse(entry, exchange.head, exchange.body))
             except NotNowError:
                 return PutBack()
+            finally:
+                self._reading.discard(page.origin.name)
         if isinstance(page, Parsed) and page.is_notice:
             wrong = "a notice"
         if not wrong and spell and page.sign in spell.signs:
             wrong = "the same answer as other pages"
-        if wrong:
+        if wrong and not (spell and spell.sample):
             self.spells.control_failed(page, wrong)
         else:
             self.spells.control_passed(page)

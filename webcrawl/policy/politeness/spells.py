@@ -1,19 +1,22 @@
 """Bad spells: times at which a host that was answering well answers wrongly for every URL.
 
 An answer that may be part of one is a *doubt*. A good answer to a later request clears the doubts.
-When too many are open, a *control* is fetched, which is a page that is known to be good. If that is
-still good, the answers were the pages' own. If no control is, the host has a bad spell.
+When too many are open, a *control* is fetched, which is a page that is known to be good. If no
+control is good, the host has a bad spell. If one is, the spell may have just ended, so one of the
+doubted URLs is asked again as a *sample*. If it answers as before, the answers were the pages' own.
 
 Answers are compared by their *sign*: an error's status, a redirect's target, or a page's wording.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import xxhash
 
 from webcrawl.documents.model import Document
+from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.evidence import HostState
 from webcrawl.urls.resolve import target_of
 
@@ -45,6 +48,7 @@ class Spell(NamedTuple):
     signs: list[str]
     controls: list[str]
     failures: int = 0
+    sample: str = ""  # A control was good, and this URL is to be asked next.
 
     @property
     def is_certain(self) -> bool:
@@ -52,7 +56,7 @@ class Spell(NamedTuple):
 
     @property
     def control(self) -> str:
-        return self.controls[self.failures % len(self.controls)]
+        return self.sample or self.controls[self.failures % len(self.controls)]
 
 
 def sign_of_redirect(target: str) -> str:
@@ -137,6 +141,13 @@ class Health:
         if self.is_vouched(sign):
             return _ENOUGH_OF_VOUCHED
         return _ENOUGH if sign.isdigit() and sign not in GONE else _ENOUGH_OF_COMMON
+
+    def sample(self) -> str:
+        """Return the URL of a recorded doubt of the commonest sign, or "" if there is none."""
+        recorded = [doubt for doubt in self.doubts.values() if doubt.retry]
+        counts = Counter(doubt.sign for doubt in recorded)
+        chosen = max(recorded, key=lambda doubt: (counts[doubt.sign], -doubt.at), default=None)
+        return Entry.decode(chosen.retry).url if chosen and chosen.retry else ""
 
     def suspect(self, spare: str | None) -> None:
         """Begin a spell that the controls will decide on, or trust the doubts if there are none.

@@ -48,5 +48,6 @@ def reason_to_wait(host: str, catalogue: Catalogue, store: Store) -> str | None:
 def _queued(catalogue: Catalogue, store: Store) -> Iterator[Row]:
     reason_at = lru_cache(maxsize=10_000)(lambda host: reason_to_wait(host, catalogue, store))
     for entry in map(Entry.decode, store.pending()):
-        if entry.role is Role.PAGE or (entry.role is Role.ASSET and not entry.salt):
+        is_listed = entry.role is Role.PAGE or (entry.role is Role.ASSET and not entry.salt)
+        if is_listed and not entry.retries:  # A retry's URL has a visit, or is queued beside it.
             yield queued_row(entry, reason_at(entry.host))

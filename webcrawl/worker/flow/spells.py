@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from webcrawl.core.containers import Recent
@@ -25,15 +26,14 @@ from webcrawl.worker.trap_learning import TrapLearning
 logger = logging.getLogger(__name__)
 
 _ORIGINS_REMEMBERED = 5000
-_ANSWERS_REMEMBERED = (
-    8  # Pages finish out of order, so a spell's first answer may precede a good one.
-)
+_ANSWERS_REMEMBERED = 8  # These are in the order of their requests, and not of their ends.
 _GOOD = (Outcome.STORED, Outcome.CONFIRMED, Outcome.NOINDEX)
 
 
 class _Answer(NamedTuple):
     """A recent answer, which becomes a doubt if the next one is like it."""
 
+    asked_at: float
     id: int
     key: str
     sign: str
@@ -111,8 +111,8 @@ class Spells:
         is_repeat, latest = self.repeats_latest(page), self._latest.get(page.origin.name, [])
         if is_repeat:
             health.add_doubt(latest[-1].id, Doubt(self.now(), sign, latest[-1].retry()))
-        answers = [*latest, _Answer(entry.id, entry.key, sign, retry)]
-        self._latest[page.origin.name] = answers[-_ANSWERS_REMEMBERED:]
+        answers = [*latest, _Answer(page.exchange.started_at, entry.id, entry.key, sign, retry)]
+        self._latest[page.origin.name] = sorted(answers, key=itemgetter(0))[-_ANSWERS_REMEMBERED:]
         if is_error or is_repeat or (isinstance(page, Parsed) and page.is_notice):
             health.add_doubt(entry.id, Doubt(self.now(), sign, retry()))
             return not health.is_vouched(sign)
@@ -138,10 +138,14 @@ class Spells:
             self._trust(origin, before=math.inf)
 
     def control_passed(self, page: Fetched) -> None:
+        """Take in a good answer for a control, or any answer for a sample."""
         origin, health = page.origin, page.origin.health
         if not (spell := health.spell):
             return
-        if spell.is_certain:
+        if not (spell.is_certain or spell.sample) and (sample := health.sample()):
+            health.spell = spell._replace(sample=sample)
+            return
+        if spell.is_certain or (spell.sample and page.sign not in spell.signs):
             logger.info("%s answers well again.", origin.name)
             self._mend(origin, spell.signs)
             origin.limit = after_spell(origin.limit, page.options.delay, self.plan.tuning.back_off)
