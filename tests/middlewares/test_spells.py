@@ -95,6 +95,34 @@ def test_a_section_that_is_closed_ends_quickly(serve, crawl, status):
     assert len(site.asked) < 102 + 25
 
 
+@pytest.mark.parametrize("kind", ["404", "wordless"])
+def test_a_spell_that_leaves_nothing_queued_heals(serve, any_crawl, kind):
+    moody = Moody(tree(4, 5))
+    moody.spoil(WRONG_ANSWERS[kind], after=1, answers=6)
+    site = serve(otherwise=moody)
+    assert "finished and complete" in any_crawl(site, **QUICK).err
+    assert texts(any_crawl, site) == titles(moody.pages)
+    any_crawl.webcrawl("verify")
+
+
+def test_a_refresh_keeps_the_good_versions_though_each_notice_differs(serve, crawl):
+    moody = Moody(tree(5, 3))
+    site = serve(otherwise=moody)
+    crawl(site, **QUICK)
+    moody.spoil(lambda hit: f"<title>Fehler</title><p>Vorgang {moody.count}</p>", after=0)
+    crawl(refresh="all", WEBCRAWL_PATIENCE=0.3, status=1)
+    assert texts(crawl, site) == titles(moody.pages)
+
+
+def test_a_section_that_held_all_the_controls_may_go(serve, crawl):
+    pages = {f"/docs/{n}": article(n) for n in range(12)}
+    site = serve({"/": article("home"), "/docs/": article("docs", *pages), **pages})
+    crawl(site.url("/docs/"), scope="prefix", **QUICK)
+    site.pages = {target: Reply("Gone", 410) for target in site.pages} | {"/": article("home")}
+    crawl(refresh="all")
+    assert {row["status"] for row in crawl.rows(site).values()} == {410}
+
+
 def test_a_page_that_is_really_gone_goes_in_a_refresh(serve, crawl):
     site = serve(tree(2, 2))
     crawl(site)

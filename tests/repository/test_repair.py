@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.crawling import scaled, wait_until
 from tests.support.site import Reply, article, links, plain, prose, redirect
+from tests.support.spells import CHALLENGE
 
 NOINDEX = '<meta name="robots" content="noindex">'
 # Without these capabilities, root is bound by a file's mode like anyone else.
@@ -108,7 +109,33 @@ def test_records_that_were_never_committed_are_set_aside(site, crawl):
     older.rename(crawl.path)
     crawl()
     assert path.read_bytes() == whole
-    assert [one.read_bytes() for one in crawl.path.glob("set-aside/*")] == [whole]
+    assert [one.read_bytes() for one in crawl.path.glob("set-aside/*")] == [whole + whole[:50]]
+
+
+def test_a_damaged_record_costs_no_other(site, crawl):
+    crawl(site)
+    pages, [path] = pages_of(crawl), crawl.path.glob("warc/*")
+    [(offset,)] = crawl.query("SELECT warc_offset FROM visits WHERE url = ?", site.url("/p5"))
+    content = bytearray(path.read_bytes())
+    content[offset + 3] ^= 4
+    path.write_bytes(content)
+    (crawl.path / "catalogue.sqlite").unlink()
+    site.log.clear()
+    crawl.webcrawl("rebuild")
+    crawl()
+    assert (sorted(site.asked), pages_of(crawl)) == (["/p5", "/quiet"], pages)
+    assert path.read_bytes() == content
+
+
+def test_a_repair_keeps_the_controls_and_the_challenges(site, any_crawl):
+    site.pages["/p2"] = CHALLENGE
+    any_crawl(site, max_pages=15)
+    any_crawl.webcrawl("block", "--pattern", "/p19")
+    (any_crawl.path / "catalogue.sqlite").unlink()
+    any_crawl.webcrawl("rebuild")
+    any_crawl(max_pages="none")
+    assert any_crawl.warnings().keys() == {"blocked", "bot_challenge"}
+    assert site.hits("/p19") == []
 
 
 def test_the_bodies_of_a_lost_file_are_stored_again(site, any_crawl):

@@ -12,7 +12,8 @@ from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.scope import without_www
 
-_CONTROLS = Table("controls", str, str)
+SECTION = "controls"
+_CONTROLS = Table(SECTION, str, str)
 
 _PAUSED = "paused"
 _HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "

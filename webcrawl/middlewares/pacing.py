@@ -83,6 +83,8 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
         limit, back_off = page.origin.limit, self.plan.tuning.back_off
         usual = pace(self.delay(page.lease.host), 0.0, page.crawl_delay)
         is_news = not (limit and page.origin.host.in_flight > 1)  # Others were sent along with it.
+        # A URL that is refused again, though others have got through, may never be served.
+        is_news = is_news and not (is_refusal and page.entry.attempts and limit is None)
         if is_refusal and is_news:
             page.origin.limit = after_refusal(limit, usual, back_off)
         elif limit and is_news:

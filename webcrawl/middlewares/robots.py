@@ -37,7 +37,7 @@ class RobotsMiddleware(BeforeFetch):
         if (rules := origin.rules(self.now(), self.refresher.run.started)) is None:
             return self._await_rules(entry, origin)
         if entry.key == origin.robots_url and not entry.request:  # A link to it names no page.
-            return Skip()
+            return None if page.is_control else Skip()
         if rules.allow(entry.url):
             return None
         rule = Reason.ROBOTS_TXT

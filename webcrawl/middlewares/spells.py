@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.core.outcomes import Role
+from webcrawl.documents.model import Document
 from webcrawl.documents.notices import LONGEST_NOTICE
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.middlewares.base import AfterFetch, AfterParse, BeforeFetch, Step, Steps
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.spells import GONE
+from webcrawl.repository.catalogue import Row
 from webcrawl.worker.flow.decisions import Defer, Keep, PutBack
 from webcrawl.worker.flow.spells import Spells
 from webcrawl.worker.flow.stages import Fetched, Leased, Parsed
@@ -29,6 +31,7 @@ class SpellMiddleware(BeforeFetch, AfterFetch):
     spells: Spells
     parser: Parser
     subresources: Subresources
+    lookups: Lookups
 
     def __post_init__(self) -> None:
         self._reading: set[str] = set()  # The controls of these origins are being parsed.
@@ -64,6 +67,9 @@ class SpellMiddleware(BeforeFetch, AfterFetch):
             try:
                 entry = Entry.of(exchange.url, depth=1)
                 page = page.parsed(await self.parser.parse(entry, exchange.head, exchange.body))
+                old, new = await self.lookups.stored_version(entry.key), page.reading.document
+                if old and len(new.text) < LONGEST_NOTICE and _shrank(new, old):
+                    wrong = "a short page with another title"
             except NotNowError:
                 return PutBack()
             finally:
@@ -72,7 +78,9 @@ class SpellMiddleware(BeforeFetch, AfterFetch):
             wrong = "a notice"
         if not wrong and spell and page.sign in spell.signs:
             wrong = "the same answer as other pages"
-        if wrong and not (spell and spell.sample):
+        if spell and spell.sample:
+            self.spells.conclude(page, was_spell=page.sign not in spell.signs)
+        elif wrong:
             self.spells.control_failed(page, wrong)
         else:
             self.spells.control_passed(page)
@@ -101,19 +109,20 @@ class NoticeMiddleware(AfterParse):
         return (is_doubted and _second_try(page, self.spells)) or _unless_challenge(page)
 
     async def _before_replacing(self, page: Parsed) -> Step:
-        is_doubted = page.is_notice or self.spells.repeats_latest(page) or await self._shrank(page)
+        is_doubted, new = page.is_notice or self.spells.repeats_latest(page), page.reading.document
+        if not is_doubted:
+            old = await self.lookups.stored_version(page.entry.key)  # Another worker may hold it.
+            is_doubted = _shrank(new, old) if old else len(new.text) < LONGEST_NOTICE
         return (is_doubted and _second_try(page, self.spells)) or _unless_challenge(page)
 
-    async def _shrank(self, page: Parsed) -> bool:
-        """Return whether the page has lost its title, and most of its text or of its links."""
-        new = page.reading.document
-        if (old := await self.lookups.stored_version(page.entry.key)) is None:
-            return len(new.text) < LONGEST_NOTICE  # Another worker holds it.
-        if old["title"] and old["title"] == new.title:
-            return False
-        links = {url for url, *_ in json.loads(old["links"] or "[]")}
-        kept = links.intersection(link.url for link in new.links)
-        return len(new.text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
+
+def _shrank(new: Document, old: Row) -> bool:
+    """Return whether a page has lost its title, and most of its text or of its links."""
+    if old["title"] and old["title"] == new.title:
+        return False
+    links = {url for url, *_ in json.loads(old["links"] or "[]")}
+    kept = links.intersection(link.url for link in new.links)
+    return len(new.text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
 
 
 def _is_spoilt(page: Fetched) -> bool:
@@ -133,9 +142,4 @@ def _second_try(page: Fetched, spells: Spells) -> Defer | None:
 
 
 def _unless_challenge(page: Parsed) -> Keep | None:
-    """Keep a challenge in the archive, but not as the page that was asked for."""
-    if not page.is_challenge:
-        return None
-    outcome = Outcome.FAILED if page.is_success else Outcome.HTTP_ERROR
-    visit = replace(page.visit(), title=None, text=None, links=(), metadata=None, detail=None)
-    return Keep(replace(visit, outcome=outcome, reason=Reason.BOT_CHALLENGE))
+    return Keep(page.visit()) if page.is_challenge else None

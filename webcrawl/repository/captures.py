@@ -1,6 +1,7 @@
 """Reading the exchanges in a WARC file in order, without the help of a catalogue."""
 
 import logging
+import mmap
 import zlib
 from collections.abc import Iterator
 from datetime import datetime
@@ -15,6 +16,7 @@ from webcrawl.repository.warc import TRUNCATED
 
 logger = logging.getLogger(__name__)
 
+_START_OF_MEMBER = b"\x1f\x8b\x08\x00"
 _CUT_BY = {word: reason for reason, word in reversed(TRUNCATED.items())}
 
 
@@ -28,19 +30,22 @@ class Capture(NamedTuple):
 
 
 def captures(path: Path, start: int) -> Iterator[Capture]:
-    """Yield the captures from an offset on, up to the end of the file or to any damage."""
+    """Yield the captures from an offset on, passing over those that are damaged."""
     size = path.stat().st_size
     with path.open("rb") as file:
         file.seek(start)
         while (offset := file.tell()) < size:
             try:
                 fields, block = split_record(read_member(file))
-                if fields["WARC-Type"] == "warcinfo":
+                if fields["WARC-Type"] not in ("response", "revisit"):
                     continue
                 length, request = file.tell() - offset, split_record(read_member(file))[1]
-            except (zlib.error, ValueError):
-                logger.warning("%s cannot be read beyond offset %d.", path, offset)
-                return
+            except (zlib.error, ValueError, KeyError):
+                logger.warning("%s has no whole record at offset %d.", path, offset)
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                    following = content.find(_START_OF_MEMBER, offset + 1)
+                file.seek(size if following < 0 else following)
+                continue
             placement = Placement(fields.get("WARC-Payload-Digest"), path.name, offset, length)
             yield Capture(_exchange(fields, block, request), fields, placement, file.tell())
 

@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from webcrawl.core.database import Database
@@ -60,28 +60,24 @@ def reconcile(job: Job, db: Database, catalogue: Catalogue) -> None:
 
 def _set_aside(job: Job, path: Path, start: int) -> None:
     """Move what was written and never committed out of a file. Its pages are fetched again."""
-    ends = list(_ends_of_records(path, start))
-    if len(ends) > (start == 0):  # A file's first record only describes the file.
-        with path.open("rb") as source, job.aside(f"{start}-{path.name}").open("xb") as copy:
-            source.seek(start)
-            shutil.copyfileobj(source, copy)
-            copy.truncate(ends[-1] - start)
-            os.fsync(copy.fileno())
-        sync_directory(job.aside_dir)
+    name = f"{start}-{path.name}{'' if _is_whole(path, start) else '.part'}"
+    with path.open("rb") as source, job.aside(name).open("xb") as copy:
+        source.seek(start)
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        os.fsync(copy.fileno())
+    sync_directory(job.aside_dir)
     if start:
         os.truncate(path, start)
     else:
         path.unlink()
 
 
-def _ends_of_records(path: Path, start: int) -> Iterator[int]:
-    """Yield where each record ends. Half a record is none, but damaged bytes may hide many."""
-    with path.open("rb") as file:
+def _is_whole(path: Path, start: int) -> bool:
+    """Return whether a file holds only whole records from an offset on."""
+    with path.open("rb") as file, suppress(ValueError, zlib.error):
         file.seek(start)
-        try:
-            while read_member(file):
-                yield file.tell()
-        except ValueError:
-            return
-        except zlib.error:
-            yield from [path.stat().st_size] * 2
+        while file.peek(1):
+            read_member(file)
+        return True
+    return False

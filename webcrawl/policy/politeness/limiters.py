@@ -46,12 +46,13 @@ def after_answer(limit: Limit, usual: float, back_off: float) -> Limit | None:
     """Return the limit after any other answer, or None once the usual pace is back."""
     if limit.strikes > _MOST_STRIKES and not limit.good:
         return Limit(min(limit.wait, _FIRST_WAIT * back_off), limit.wait)
-    if limit.strikes:
-        return Limit(limit.wait, limit.wait, _HOLD if limit.good else _FIRST_HOLD, 0, limit.misses)
+    if limit.strikes:  # A first 429 that comes alone may be a chance one.
+        hold = _HOLD if limit.good else _FIRST_HOLD if limit.strikes > 1 else 0
+        return Limit(limit.wait, limit.wait, hold, 0, limit.misses)
     if limit.hold > 1:
         return limit._replace(hold=limit.hold - 1)
-    wait = limit.wait * _SHRINK
-    return Limit(wait, limit.wait) if wait > max(usual, back_off / 4) and limit.pace else None
+    is_slower = limit.pace > max(usual, back_off / 4)
+    return Limit(limit.wait * _SHRINK, limit.wait) if is_slower else None
 
 
 def after_spell(limit: Limit | None, usual: float, back_off: float) -> Limit:

@@ -10,7 +10,7 @@ Answers are compared by their *sign*: an error's status, a redirect's target, or
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 import xxhash
@@ -115,6 +115,10 @@ class Health:
         known = dict.fromkeys([*(self._state.read(self._vouched) or ()), *signs])
         self._state.write(self._vouched, list(known)[-_MOST_VOUCHED:])
 
+    def stop_vouching(self, signs: Container[str]) -> None:
+        if known := self._state.read(self._vouched):
+            self._state.write(self._vouched, [sign for sign in known if sign not in signs] or None)
+
     @property
     def doubts(self) -> dict[str, Doubt]:
         return {name: Doubt(*self._state.read(name)) for name in self._state.names(self._doubt)}
@@ -132,9 +136,11 @@ class Health:
             self._state.write(name, None)
         return list(cleared.values())
 
-    @property
-    def has_many_doubts(self) -> bool:
-        return sum(1 / self._enough(doubt.sign) for doubt in self.doubts.values()) > 0.999
+    def has_many_doubts(self, pages: int) -> bool:
+        """Return whether the doubts call for a control, at a host that has given so many pages."""
+        signs = [doubt.sign for doubt in self.doubts.values()]
+        is_most = sum(not self.is_vouched(sign) for sign in signs) >= max(_ENOUGH, 0.7 * pages)
+        return is_most or sum(1 / self._enough(sign) for sign in signs) > 0.999
 
     def _enough(self, sign: str) -> int:
         """Return how many doubts of a sign call for a control. Healthy sites give some signs."""
@@ -149,15 +155,18 @@ class Health:
         chosen = max(recorded, key=lambda doubt: (counts[doubt.sign], -doubt.at), default=None)
         return Entry.decode(chosen.retry).url if chosen and chosen.retry else ""
 
-    def suspect(self, spare: str | None) -> None:
+    def suspect(self, spare: str | None, home: str | None) -> None:
         """Begin a spell that the controls will decide on, or trust the doubts if there are none.
 
         A page that had a doubted sign all along is no control. `spare` is one without a sign.
+        All the controls may lie in a section that is gone, so the `home` page has the last word.
         """
         signs = sorted({doubt.sign for doubt in self.doubts.values()})
         urls = [control.url for control in self.controls if control.sign not in signs]
         if spare and not self.controls and all(map(str.isdigit, signs)):
             urls = [spare]
+        if urls and home and home not in urls and set(signs) <= set(GONE):
+            urls.append(home)
         if urls:
             self.spell = Spell(signs, urls)
         else:

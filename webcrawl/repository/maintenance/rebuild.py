@@ -1,5 +1,6 @@
 """Making a lost frontier anew, and deleting a frontier from Redis."""
 
+import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from webcrawl.core.containers import batches
 from webcrawl.core.errors import UserError
 from webcrawl.frontier import roster
-from webcrawl.frontier.contract import Store, Tally
+from webcrawl.frontier.contract import State, Store, Tally
+from webcrawl.frontier.controls import SECTION
 from webcrawl.frontier.redis.shards import CrawlLostError, delete_crawl
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.index import Original
@@ -18,7 +20,7 @@ from webcrawl.repository.maintenance.jobs import check_at_rest, common_manifest,
 from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.secrets import with_secrets
-from webcrawl.repository.stores import new_sqlite_store, open_redis, redis_client
+from webcrawl.repository.stores import new_sqlite_store, open_redis, open_store, redis_client
 
 _SIGNATURES = """SELECT signature FROM urls JOIN visits ON visits.id = visit
     WHERE urls.outcome = 'stored' AND signature IS NOT NULL"""
@@ -34,6 +36,7 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
     with ExitStack() as stack:
         for job in jobs:
             stack.enter_context(job.locked())
+        controls = _controls_of(jobs[0], given)
         redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
         for job in jobs:
             migrate_job(job, skip=[job.frontier_path])
@@ -48,6 +51,7 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
             named = {job.manifest().worker for job in jobs}
             for member in (member for member in known_workers(jobs) if member.name in named):
                 roster.report(store, member._replace(ending="paused"))
+        store.set_crawl_state({SECTION: controls})
         share_identity(store, manifest, measure)
         REBUILDING.write(store, 0)
         return store.tally()
@@ -68,6 +72,13 @@ def forget(job: Job, given: Mapping[str, Any], *, force: bool) -> int:
                 "Resume it, or add --force to give them up."
             )
     return delete_crawl(client, manifest.crawl_id)
+
+
+def _controls_of(job: Job, given: Mapping[str, Any]) -> State:
+    """Return the blocks, delays, added seeds and retries of the old frontier, if it can be read."""
+    with suppress(UserError, sqlite3.DatabaseError), closing(open_store(job, given)) as store:
+        return store.crawl_state(SECTION)
+    return {}
 
 
 def _emptied_redis(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.frontier.contract import Store
 from webcrawl.options.tuning import Tuning
+from webcrawl.policy.views.looks import views_in
+from webcrawl.policy.views.view import Certainty
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Manifest
 from webcrawl.results.losses import Loss, losses
@@ -77,7 +79,10 @@ def of_answers(manifest: Manifest, catalogue: Catalogue, store: Store) -> Iterat
 
 def _counts(loss: Loss, visit: Row) -> bool:
     """Return whether a loss may have cost pages, or is one that the user can prevent."""
-    return visit["role"] != Role.ASSET or loss is Loss.CUT_BODIES
+    if loss is Loss.CUT_BODIES:
+        return True
+    is_view = any(view.certainty is not Certainty.LIKELY for view in views_in(visit["key"]))
+    return visit["role"] != Role.ASSET and not (is_view and visit["depth"])
 
 
 def _is_much(found: _Found, kind: _Kind, store: Store) -> bool:

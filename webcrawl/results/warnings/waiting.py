@@ -30,7 +30,7 @@ def of_waiting(
         remedy = Remedy(options=dict.fromkeys(map(str, spent), "none"))
         yield CrawlWarning("spent_budget", count, example(spent[0]), cause, "lift it", remedy)
     if count := waiting.get(reason := Reason.HOST_FAILING, 0):
-        advice = "wait until the site is well"
+        advice = "wait until the site is well, or if it is, set WEBCRAWL_CHECK_SPELLS=0"
         yield CrawlWarning(reason.value, count, example(reason), reason.meaning, advice, Remedy())
     if count := waiting.get(reason := Reason.HOST_TOO_SLOW, 0):
         longest = max(max(host.due_in, host.pace) for host in held if host.hold == reason)

@@ -94,7 +94,7 @@ class Spells:
             spell = origin.health.spell
             if spell and spell.is_certain:  # This answer was on its way when the spell was found.
                 self._mend(origin, spell.signs)
-            elif not spell and origin.health.has_many_doubts:
+            elif not spell and origin.health.has_many_doubts(page.lease.host_pages):
                 self._suspect(origin, page.entry)
 
     def _weigh(self, page: Fetched, record: Record) -> bool:
@@ -119,6 +119,7 @@ class Spells:
         # Every URL of a site that is out of order may redirect to one page that is not.
         if visit and visit.outcome in _GOOD and not entry.chain and not health.spell:
             self._trust(page.origin, before=page.leased_at)
+            health.stop_vouching(GONE)  # A later run of these may be a spell.
             is_due = page.lease.host_pages.bit_count() <= 1 or not health.controls
             if is_due and isinstance(page, Parsed) and page.is_html and not page.view:
                 health.add_control(Control(entry.url, sign))
@@ -132,20 +133,29 @@ class Spells:
 
     def _suspect(self, origin: Origin, entry: Entry) -> None:
         health = origin.health
-        health.suspect(spare=origin.probe_url)
+        rules, home = origin.rules(self.now()), f"{origin.name}/"
+        health.suspect(origin.probe_url, home if rules and rules.allow(home) else None)
         if (spell := health.spell) is None or spell.controls == [entry.url]:
             health.spell = None  # A page cannot be its own control.
             self._trust(origin, before=math.inf)
+        else:
+            # A control takes the place of an entry, and there may be no other. This one fetches
+            # nothing itself, since robots.txt is no page.
+            self.links.offer(Entry.of(origin.robots_url, depth=1).retried(self.now(), None))
 
     def control_passed(self, page: Fetched) -> None:
-        """Take in a good answer for a control, or any answer for a sample."""
+        health = page.origin.health
+        if (spell := health.spell) and not spell.is_certain and (sample := health.sample()):
+            health.spell = spell._replace(sample=sample)
+        elif spell:
+            self.conclude(page, was_spell=spell.is_certain)
+
+    def conclude(self, page: Fetched, *, was_spell: bool) -> None:
+        """End a spell or the suspicion of one, now that the origin answers well."""
         origin, health = page.origin, page.origin.health
         if not (spell := health.spell):
             return
-        if not (spell.is_certain or spell.sample) and (sample := health.sample()):
-            health.spell = spell._replace(sample=sample)
-            return
-        if spell.is_certain or (spell.sample and page.sign not in spell.signs):
+        if was_spell:
             logger.info("%s answers well again.", origin.name)
             self._mend(origin, spell.signs)
             origin.limit = after_spell(origin.limit, page.options.delay, self.plan.tuning.back_off)

@@ -238,6 +238,12 @@ class Parsed(Fetched):
 
     def visit(self) -> Visit:
         visit = _within(self._visit(self.reading), self.restrictions)
+        if self.is_challenge and self.entry.role is Role.PAGE:  # It is archived, but is no page.
+            outcome = Outcome.FAILED if self.is_success else Outcome.HTTP_ERROR
+            visit = replace(
+                replace(visit, **NO_CONTENT), exchange=visit.exchange, links=(), detail=None
+            )
+            return replace(visit, outcome=outcome, reason=Reason.BOT_CHALLENGE)
         visit = replace(visit, fields=self.fields) if self.fields else visit
         return _with_verdict(visit, self.verdict) if self.verdict else visit
 

@@ -33,6 +33,11 @@ from webcrawl.worker.recovery.visits import Replay
 
 logger = logging.getLogger(__name__)
 
+_ITEMS_ARE_LOST = (
+    "The archive does not hold a spider's items, so those that the catalogue lacked are lost. To "
+    "get them, run the spider again with a new JOBDIR."
+)
+
 
 class Repair(NamedTuple):
     visits: int  # This many were read back from the archives.
@@ -54,7 +59,8 @@ def repair(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Rep
         except UserError as error:
             if not lacking:
                 raise
-            repaired = Repair(visits, None, str(error))
+            is_own = jobs[0].manifest().own_spider
+            repaired = Repair(visits, None, _ITEMS_ARE_LOST if is_own else str(error))
         else:
             repaired = Repair(visits, tally)
         for job in lacking:
