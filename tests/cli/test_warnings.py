@@ -109,11 +109,11 @@ def test_an_empty_shell_is_rendered_by_its_remedy(serve, crawl):
     assert crawl.warnings() == {}
 
 
-@pytest.mark.parametrize("budget", ["max_pages", "max_pages_per_host"])
+@pytest.mark.parametrize("budget", ["max_pages", "max_pages_per_host", "WEBCRAWL_HOSTS"])
 def test_a_spent_budget_is_lifted_by_its_remedy(serve, any_crawl, budget):
     site, mended = site_with(serve, None, 3)
     site.pages |= mended
-    any_crawl(site, **{budget: 2})
+    any_crawl(site, **{budget: {site.host: {"max_pages": 2}} if budget.isupper() else 2})
     warning = any_crawl.warnings()["spent_budget"]
     assert warning["example"].startswith(site.url())
     any_crawl.paste(warning["remedy"])
@@ -144,6 +144,16 @@ def test_a_robots_txt_that_forbids_most_of_a_site_is_named(serve, crawl):
     crawl(site)
     crawl.paste(crawl.warnings()["robots_txt"]["remedy"])
     assert stored(crawl, site) == {"/", "/fine", *mended}
+
+
+def test_a_chain_that_a_trap_rule_ends_is_named(serve, crawl):
+    days = {
+        f"/{2000 + n}-01-01": f"<p>{prose(0)}</p>" + links(f"/{2001 + n}-01-01") for n in range(70)
+    }
+    site = serve({"/": links("/2000-01-01"), **days})
+    crawl(site)
+    crawl.paste(crawl.warnings()["many_refused"]["remedy"])
+    assert set(site.asked) >= days.keys()
 
 
 def test_rules_that_merge_and_refuse_much_of_a_host_are_named(serve, crawl):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.site import Reply, article
+from tests.support.crawling import TIMEOUT
+from tests.support.site import Reply, article, redirect
 from tests.support.spells import MAINTENANCE, WRONG_ANSWERS, Moody, tree
 
 QUICK = {"WEBCRAWL_BACK_OFF": 0.002}
@@ -112,6 +113,25 @@ def test_a_refresh_keeps_the_good_versions_though_each_notice_differs(serve, cra
     moody.spoil(lambda hit: f"<title>Fehler</title><p>Vorgang {moody.count}</p>", after=0)
     crawl(refresh="all", WEBCRAWL_PATIENCE=0.3, status=1)
     assert texts(crawl, site) == titles(moody.pages)
+
+
+@pytest.mark.parametrize("wrong", [MAINTENANCE, redirect("/")], ids=["notice", "redirect"])
+def test_a_spell_that_spares_the_home_page_heals(serve, crawl, wrong):
+    moody = Moody(tree(10, 4))
+    moody.spoil(wrong, after=12, answers=16)
+    site = serve({"/": moody.pages["/"]}, moody)
+    crawl(site, **QUICK)
+    assert texts(crawl, site) == titles(moody.pages)
+
+
+@pytest.mark.parametrize("wall", [redirect("/login"), Reply(status=401)], ids=["form", "basic"])
+def test_a_login_wall_is_not_waited_out(serve, crawl, wall):
+    moody = Moody(tree(5, 3))
+    site = serve({"/login": "<form>Log in <input type=password></form>"}, moody)
+    crawl(site)
+    moody.spoil(wall, after=0)
+    crawl.start(refresh="all").popen.wait(TIMEOUT)
+    assert titles(moody.pages).items() <= texts(crawl, site).items()
 
 
 def test_a_section_that_held_all_the_controls_may_go(serve, crawl):

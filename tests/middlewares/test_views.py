@@ -78,6 +78,7 @@ def test_pages_that_only_look_like_views_are_all_kept(serve, crawl):
         ("/wiki/{}/create", lambda name: f"<table><td>{name}<td>string</table>"),
         ("/wiki/{}/photo", lambda name: f"<title>{name}</title><img src=/{len(name)}{name}.jpg>"),
         ("/wiki/{}/score", lambda name: f"<title>{name}</title>Score: {NAMES.index(name)}"),
+        ("/wiki/{}/raw/data.csv", lambda name: Reply(f"{name},7", type="text/csv")),
         ("/blog/log/{}", lambda name: article(f"the log of {name}")),
         ("/wiki/{}/changes", lambda name: f"<table><td>{name}<td>7</table>{links('/')}"),
     )

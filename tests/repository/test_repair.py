@@ -61,6 +61,7 @@ def test_a_catalogue_from_an_older_copy_cuts_nothing(site, any_crawl):
     assert "Restore it from a copy" in crawl(status=2).err
     path.write_bytes(older)
     assert "older than the archive" in crawl.webcrawl("verify", status=1).out
+    assert "outdated_catalogue" in crawl.warnings()
     site.log.clear()
 
     assert "finished and complete" in crawl().err

@@ -79,6 +79,8 @@ def export(
             count = chosen.write(selection, output)
     query.meter.clear()
     query.note_other_workers()
+    if job.committed_visits() > catalogue.last_visit():
+        query.say("warning: the catalogue is older than the archive. A resume reads the rest back.")
     if output:
         query.say(f"Wrote {counted(count, chosen.unit)} to {output}")
     elif not count and (at or filters != Filters()):

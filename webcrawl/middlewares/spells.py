@@ -97,7 +97,7 @@ class NoticeMiddleware(AfterParse):
     def after_parse(self, page: Parsed, response: Response) -> Steps:
         if page.entry.role is not Role.PAGE:
             return None
-        if not (page.is_success and self.spells.watches(page)):
+        if page.is_login_wall or not (page.is_success and self.spells.watches(page)):
             return _unless_challenge(page)
         health, history, version = page.origin.health, page.entry.own_history, page.reading.version
         if _is_spoilt(page):

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import secrets
+import shlex
 import socket
 import time
 from collections.abc import Iterator
@@ -177,9 +178,8 @@ class Job:
         """Raise UserError if a file is missing, since SQLite would silently make an empty one."""
         needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
         if path := next((one for one in needed if not (one.exists() and one.stat().st_size)), None):
-            raise UserError(
-                f"{path} is missing or empty. Restore it from a copy, or run `webcrawl rebuild`."
-            )
+            cure = f"run `webcrawl rebuild {shlex.quote(str(self.path))}`"
+            raise UserError(f"{path} is missing or empty. Restore it from a copy, or {cure}.")
 
     def save(self, manifest: Manifest) -> None:
         """Write job.json in the present format, which older releases then refuse."""

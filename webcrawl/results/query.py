@@ -47,7 +47,7 @@ class Query:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        if not self.job.catalogue_path.exists():
+        if not ((path := self.job.catalogue_path).exists() and path.stat().st_size):
             self.job.check_whole()
         return Catalogue(self.job.catalogue_path)
 

@@ -14,7 +14,7 @@ from webcrawl.repository.log import retry_of
 from webcrawl.results.controls import parsed
 from webcrawl.results.losses import Loss, losses
 
-_NAMES = [str(name) for name in (*Loss, Outcome.FAILED, Outcome.HTTP_ERROR, *Reason)]
+_NAMES = {str(name) for name in (*Loss, Outcome.FAILED, Outcome.HTTP_ERROR, *Reason)}
 _STATUS = re.compile(r"[1-5](\d\d|xx)")
 
 

@@ -123,5 +123,5 @@ def _warnings(status: Status, store: Store, held: Sequence[HostQueue]) -> list[C
         *of_rules(manifest, catalogue, store),
         *of_archive(status.job, catalogue),
         *of_blocks(status.controls, catalogue),
-        *of_waiting(status.waiting, held, store),
+        *of_waiting(status.waiting, held, store, manifest),
     ]

@@ -163,6 +163,9 @@ class Health:
         """
         signs = sorted({doubt.sign for doubt in self.doubts.values()})
         urls = [control.url for control in self.controls if control.sign not in signs]
+        # Notices and redirects often spare the home page, which is usually the first control.
+        if len(urls) == _MOST_CONTROLS and not any(sign.startswith("4") for sign in signs):
+            del urls[0]
         if spare and not self.controls and all(map(str.isdigit, signs)):
             urls = [spare]
         if urls and home and home not in urls and set(signs) <= set(GONE):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from webcrawl.core.containers import Recent
 from webcrawl.policy.traps.evidence import HostState
 from webcrawl.policy.traps.fingerprints import SHORT_TEXT
+from webcrawl.policy.traps.shapes import is_file_name
 from webcrawl.policy.views import tally
 from webcrawl.policy.views.tally import Worth
 from webcrawl.policy.views.templates import Template
@@ -105,6 +106,8 @@ class Learning:
             return Worth.WASTE, f"repeats {sample.original}"
         if self._has_new(sample.paragraphs):
             return Worth.NEW_ROWS if view.is_query else Worth.CONTENT, ""
+        if not sample.is_html and is_file_name(sample.key):  # It is no page in another format.
+            return Worth.CONTENT, ""
         # A page without a new paragraph may still be a table of facts.
         if view.is_query or sample.repeats_prose or sample.lists_views or not sample.is_html:
             return Worth.WASTE, "has no new paragraph and leads to no new page"

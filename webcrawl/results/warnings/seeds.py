@@ -37,7 +37,7 @@ def _login_wall(host: str, manifest: Manifest, store: Store) -> CrawlWarning | N
         walls.urls,
         walls.example,
         f"{host} wants a login",
-        "give it a [site.login] in a crawl file, or check the login or cookies that it has",
+        "give it a [site.login] in a crawl file or HTTPAUTH_USER, or check the login that it has",
         Remedy(options={"config": manifest.sources.crawl_file or "crawl.toml"}),
     )
 

@@ -50,7 +50,7 @@ def _advice_for(name: str, spider: Spider, settings: Settings) -> str | None:
             return f"For your own spider, give {argument} in WEBCRAWL_OPTIONS."
         return f"Did you mean -a {argument}=..., which `webcrawl crawl` has as an option?"
     ours = _nearest(guess.removeprefix(PREFIX), (n.removeprefix(PREFIX) for n in SETTINGS))
-    meant = _nearest(guess, _KNOWN) or (ours and PREFIX + ours)
+    meant = _nearest(guess, [*_KNOWN, *SETTINGS]) or (ours and PREFIX + ours)
     return f"Did you mean {meant}?" if meant else None
 
 
