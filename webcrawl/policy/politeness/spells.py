@@ -138,15 +138,18 @@ class Health:
 
     def has_many_doubts(self, pages: int) -> bool:
         """Return whether the doubts call for a control, at a host that has given so many pages."""
-        signs = [doubt.sign for doubt in self.doubts.values()]
-        is_most = sum(not self.is_vouched(sign) for sign in signs) >= max(_ENOUGH, 0.7 * pages)
-        return is_most or sum(1 / self._enough(sign) for sign in signs) > 0.999
+        counts = Counter(doubt.sign for doubt in self.doubts.values())
+        return any(count >= self._enough(sign, pages) for sign, count in counts.items())
 
-    def _enough(self, sign: str) -> int:
+    def _enough(self, sign: str, pages: int) -> int:
         """Return how many doubts of a sign call for a control. Healthy sites give some signs."""
         if self.is_vouched(sign):
             return _ENOUGH_OF_VOUCHED
-        return _ENOUGH if sign.isdigit() and sign not in GONE else _ENOUGH_OF_COMMON
+        if sign.isdigit() and sign not in GONE:
+            return _ENOUGH
+        return _ENOUGH_OF_COMMON - (
+            pages <= _ENOUGH_OF_COMMON
+        )  # They may be all that a seed led to.
 
     def sample(self) -> str:
         """Return the URL of a recorded doubt of the commonest sign, or "" if there is none."""
