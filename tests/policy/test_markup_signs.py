@@ -13,6 +13,7 @@ from webcrawl.policy.spam.page import inspect
 
 TEXT = prose(1, 40)
 AWAY = "".join(f'<a href="http://site{n}.test/">site {n}</a> ' for n in range(3))
+SHEET = "<link rel=stylesheet href=a.css>"
 SALES = " ".join(f"We think that our custom humidors are {prose(n, 3)}." for n in range(16))
 
 
@@ -51,6 +52,14 @@ def parsed(markup):
         (f"<style>x{' div' * 12} {{display: none}}</style>{'<div>' * 60}", None),
         (f"<p>{prose(2, 300)}<p>{'Cheap cover is the best of all. ' * 8}", "keyword_stuffing"),
         (f"<div class=comment>{TEXT} {AWAY}</div>", None),
+        (f"{SHEET}<div style='display: none'>{TEXT}</div>", None),
+        (f"{SHEET}<div style='display: none'>{AWAY}</div>", "hidden_text"),
+        (f"{SHEET}<p style='display: none'>Cheap pills and casino bonuses", "hidden_text"),
+        (f"{SHEET}<p style='color: #fff; background: #fff'>{TEXT}", "hidden_text"),
+        (f"{SHEET}<p style='left: -9999px'>{TEXT}", None),
+        (f"<p style='color: unset; background: unset'>{TEXT}", None),
+        ("<p hidden><a href=//facebook.com/s>Share</a> <a href=//x.com/s>Post</a>", None),
+        (f"<noscript><meta http-equiv=refresh content='0; url=/plain'></noscript><p>{TEXT}", None),
         (f"<pre><span class=comment>{AWAY}</span></pre>", None),
     ],
 )

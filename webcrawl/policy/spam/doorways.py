@@ -33,7 +33,8 @@ _SAYS_IT_MOVED = re.compile(
 
 def sent_to(tree: LexborHTMLParser, resolver: LinkCollector) -> str | None:
     """Return the key that a browser is sent to before anyone can read the page."""
-    refreshes = (node.attrs.sget("content") for node in tree.css("meta[http-equiv=refresh i]"))
+    metas = tree.css("meta[http-equiv=refresh i]:not(noscript *)")
+    refreshes = (node.attrs.sget("content") for node in metas)
     hrefs = [refresh_target(content) for content in refreshes if _AT_ONCE.match(content)]
     hrefs += [found[1] for node in tree.css("script") if (found := _GOES_TO.match(node.text()))]
     return next(filter(None, map(resolver.key_of, filter(None, hrefs))), None)

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
 from webcrawl.policy.spam.signs import SPAM_WORDS, Kind, Sign, links_in, names_of, quoted, site_of
 from webcrawl.policy.spam.stuffing import repetition
@@ -17,6 +19,14 @@ Style = dict[str, str]
 
 _FEWEST_WORDS = 12
 _FEWEST_LINKS = 2  # Only links to other sites count.
+_CLASSES_OF_A_DESIGN = 30
+_LONGEST_LIST = 100  # A hidden part with more words is a panel, in which captions repeat.
+# Share buttons and notices about browsers lead to these.
+_PLATFORMS = frozenset(
+    """facebook.com twitter.com x.com linkedin.com pinterest.com whatsapp.com wa.me reddit.com t.me
+    tumblr.com xing.com instagram.com youtube.com bsky.app tiktok.com google.com apple.com opera.com
+    microsoft.com mozilla.org blogger.com wordpress.com wordpress.org""".split()
+)
 _MOST_RULES = 300
 _MOST_EXAMINED = 200
 _MOST_ANCESTORS = 30
@@ -29,6 +39,7 @@ _PROPERTIES = """display visibility opacity text-indent left top margin-left fon
 # Text that is hidden in these ways may be shown later, so it must also look like spam.
 _OFTEN_UNDONE = ("opacity", "the attribute")
 _UNDONE_BY_SCRIPTS = ("display", "visibility", "no height")
+_OFF_SCREEN = ("text-indent", "left", "top", "margin-left")
 _SHADES = 8  # Two colours look the same if no channel differs by more than this, out of 256.
 _LENGTH = re.compile(r"(-?[0-9]*\.?[0-9]+)(r?em|%)?")
 _PIXELS = {"em": 16, "rem": 16, "%": 0.16}
@@ -38,30 +49,79 @@ _ATTRIBUTES = {"bgcolor": "background-color", "color": "color"}
 _WIDGET = re.compile(
     r"menu|nav|\btabs?\b|tab-?(pane|content)|modal|dialog|pop-?(up|over)|tooltip|drop-?down"
     r"|collaps|accordion|toggle|spoiler|slide|carousel|cookie|consent|alert|error|search|print"
-    r"|mobile|sr-only|screen-?reader|visually|a11y|skip|share|social"
+    r"|mobile|sr-only|screen-?reader|visually|a11y|skip|share|social|browser|marquee|ticker"
 )
 
 
 def hidden_text(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Iterator[Sign]:
     styles, has_sheet = _styles(tree), bool(tree.css_first("link[rel~=stylesheet i]"))
     hiding = [(n, how) for n in styles if (how := _how_hidden(n, styles, has_sheet))]
-    can_reveal = bool(tree.css_first("script, [onclick], [onmouseover]"))
+    # Styles and scripts that are not at hand may show what a designed page seems to hide.
+    is_designed = has_sheet or len(tree.css("[class]")) > _CLASSES_OF_A_DESIGN
+    can_reveal = is_designed or bool(tree.css_first("script, [onclick], [onmouseover]"))
     for node, how in hiding[:_MOST_EXAMINED]:
-        if node.css_first("script, style, input"):
+        if node.css_first("script, style, input, select, button"):
             continue
         found = words(text := node.text(separator=" "))
-        links = [link for _, link in links_in(node, resolver) if site_of(link.key) != site_of(url)]
-        is_dense = len(links) >= _FEWEST_LINKS and len(found) < _FEWEST_WORDS * len(links)
+        links = [link for _, link in links_in(node, resolver) if _is_for_ranking(link, url)]
+        hidden = _Hidden(found, links)
+        may_be_shown = how.startswith(_OFTEN_UNDONE + _UNDONE_BY_SCRIPTS * can_reveal)
+        if is_designed and how.startswith("the colour"):
+            may_be_shown = not _background(styles[node])
         if _is_widget(node):
-            is_spam = any(SPAM_WORDS.search(link.text) for link in links)
-        elif how.startswith(_OFTEN_UNDONE) or (can_reveal and how.startswith(_UNDONE_BY_SCRIPTS)):
-            is_spam = is_dense or bool(repetition(found, 4))
+            is_spam = hidden.has_spam_link
+        elif may_be_shown:
+            is_spam = hidden.looks_like_spam(is_designed=is_designed)
+        elif is_designed and how.startswith(_OFF_SCREEN):  # Text for screen readers goes there too.
+            is_spam = hidden.is_dense or (hidden.is_long and hidden.may_sell)
         else:
-            is_spam = is_dense or len(found) >= _FEWEST_WORDS
+            is_spam = hidden.is_dense or hidden.is_long
         if is_spam:
-            what = f"{len(found)} words" + (f", with {len(links)} links to other sites," * is_dense)
-            yield Sign(Kind.HIDDEN_TEXT, f"{what} are hidden by {how}: {quoted(text)}")
+            away = f", with {len(links)} links to other sites," * hidden.is_dense
+            yield Sign(
+                Kind.HIDDEN_TEXT, f"{len(found)} words{away} are hidden by {how}: {quoted(text)}"
+            )
             return
+
+
+class _Hidden(NamedTuple):
+    words: list[str]
+    links: list[Link]  # These lead to other sites.
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.words) >= _FEWEST_WORDS
+
+    @property
+    def is_dense(self) -> bool:
+        count = len(self.links)
+        return count >= _FEWEST_LINKS and len(self.words) < _FEWEST_WORDS * count
+
+    @property
+    def has_spam_link(self) -> bool:
+        return any(SPAM_WORDS.search(link.text) for link in self.links)
+
+    @property
+    def may_sell(self) -> bool:
+        return bool(
+            self.links or SPAM_WORDS.search(" ".join(self.words)) or repetition(self.words, 4)
+        )
+
+    def looks_like_spam(self, *, is_designed: bool) -> bool:
+        """Return whether it would be spam even if a script showed it."""
+        is_list = len(self.words) < _LONGEST_LIST
+        if self.has_spam_link or (is_list and len({*SPAM_WORDS.findall(" ".join(self.words))}) > 1):
+            return True
+        if not is_designed:
+            return self.is_dense or bool(repetition(self.words, 4))
+        has_many_sites = len({site_of(link.key) for link in self.links}) > 2
+        return (self.is_dense and has_many_sites) or bool(is_list and repetition(self.words))
+
+
+def _is_for_ranking(link: Link, url: str) -> bool:
+    """Return whether a link has words, and leads to another site that would gain by it."""
+    site = site_of(link.key)
+    return bool(link.text) and site != site_of(url) and site not in _PLATFORMS
 
 
 def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bool) -> str | None:
@@ -71,7 +131,7 @@ def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bo
             return f"{name}: {value}"
     if "hidden" in style:
         return "the attribute hidden"
-    for name in ("text-indent", "left", "top", "margin-left"):
+    for name in _OFF_SCREEN:
         if _pixels(style.get(name), 0) <= _FAR:
             return f"{name}: {style[name]}"
     # A size of 0 also closes the gaps between columns, which then set their own.
@@ -139,7 +199,11 @@ def _colour(value: str | None) -> str | None:
     value = (value or "").replace(" ", "")
     if len(value) == 4 and value[0] == "#":
         return "#" + "".join(2 * digit for digit in value[1:])
-    return None if value in ("", "inherit", "initial", "none") else _COLOURS.get(value, value)
+    return (
+        None
+        if value in ("", "inherit", "initial", "none", "unset", "revert", "currentcolor")
+        else _COLOURS.get(value, value)
+    )
 
 
 def _look_alike(*colours: str) -> bool:

@@ -11,7 +11,9 @@ from webcrawl.policy.spam.doorways import sent_to, unread_text
 from webcrawl.policy.spam.hidden import hidden_text
 from webcrawl.policy.spam.signs import Inspection, links_in
 
-_NO_PROSE = "a, pre, code, tt, kbd, samp, var, textarea"
+_NO_PROSE = (
+    "a, pre, code, tt, kbd, samp, var, textarea, button, label, noscript, nav, [aria-hidden=true]"
+)
 
 
 def inspect(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Inspection:
@@ -23,7 +25,7 @@ def inspect(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> Inspec
     target = sent_to(tree, resolver)
     remove(tree.body.css(INVISIBLE))
     in_comments, comment_links = comments_in(url, tree.body, resolver)
-    if (whole := tree.clone().body) is not None and not signs:
+    if (whole := LexborHTMLParser(tree.body.html or "").body) is not None and not signs:
         remove(whole.css(_NO_PROSE))
         signs += stuffing.in_prose(whole.text().split(BREAK))
     main, text = main_part(tree.body)

@@ -11,15 +11,15 @@ from webcrawl.documents.words import words
 from webcrawl.policy.spam.signs import Kind, Sign, quoted
 from webcrawl.policy.topics.terms import is_stop_word
 
-# In these places a few repeats are enough. Each has the attribute that holds its text, and that
-# number.
+# In these places a few repeats are enough. Each has the attribute that holds its text, that number,
+# and the share of its words that they must make. Honest keywords name one product in many ways.
 _LABELS = {
-    "title": (None, 4),
-    "meta[name=keywords i]": ("content", 8),
-    "meta[name=description i]": ("content", 6),
-    "img[alt]": ("alt", 6),
+    "title": (None, 4, 0.2),
+    "meta[name=keywords i]": ("content", 8, 0.45),
+    "meta[name=description i]": ("content", 6, 0.2),
+    "img[alt]": ("alt", 6, 0.2),
 }
-_LABEL_SHARE = 0.2
+_SHARE_OF_NUMBERS = 0.15
 _SHORTEST_PROSE = 8  # Blocks with fewer words are cells, headings and the items of lists.
 # The share is that of a block's three commonest words. A phrase needs half of it.
 _BLOCK_REPEATS, _BLOCK_SHARE = 8, 0.5
@@ -27,11 +27,11 @@ _PAGE_REPEATS, _WORD_SHARE, _PHRASE_SHARE = 15, 0.15, 0.2
 
 
 def in_labels(tree: LexborHTMLParser) -> Iterator[Sign]:
-    for selector, (attribute, repeats) in _LABELS.items():
+    for selector, (attribute, repeats, share) in _LABELS.items():
         for node in tree.css(selector):
             text = node.attrs.sget(attribute) if attribute else node.text()
             for word, count in _keywords(found := words(text)).most_common(1):
-                if count >= max(repeats, _LABEL_SHARE * len(found)):
+                if count >= max(repeats, share * len(found)):
                     place = node.attrs.get("name") or attribute or node.tag
                     evidence = f'its {place} has "{word}" {count} times: {quoted(text)}'
                     yield Sign(Kind.KEYWORD_STUFFING, evidence)
@@ -43,6 +43,9 @@ def in_prose(blocks: Iterable[str]) -> Iterator[Sign]:
     prose: list[str] = []
     for block in blocks:
         if len(block) < _SHORTEST_PROSE or len(found := words(block)) < _SHORTEST_PROSE:
+            continue
+        # Neither data nor a line that a template prints for each item is written for a ranking.
+        if block.count("://") > 2 or sum(map(str.isdigit, found)) > _SHARE_OF_NUMBERS * len(found):
             continue
         prose += found
         if evidence := repetition(found):
