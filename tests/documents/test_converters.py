@@ -11,7 +11,6 @@ from markdown_it import MarkdownIt
 
 from tests.support.documents import HEADING, MAKERS, SENTENCE, TITLE, locked_pdf, word
 from webcrawl.core import media_types
-from webcrawl.documents.markdown import as_markdown
 from webcrawl.documents.read import AS_RENDERED, assets_in, read, reparse
 from webcrawl.documents.shells import is_shell
 from webcrawl.fetch.messages import Head
@@ -24,7 +23,7 @@ def labelled(label):
 
 
 def markdown(markup):
-    return as_markdown(reparse(URL, AS_RENDERED, markup.encode())[0], URL)
+    return read(URL, AS_RENDERED, markup.encode()).content.markdown
 
 
 @pytest.mark.parametrize("kind", MAKERS, ids=[maker.__name__ for maker in MAKERS.values()])
@@ -102,7 +101,7 @@ def test_a_pages_language(markup, language):
             "<div class='highlight-python'><pre>a = 1\n\n  ``` *b*</pre></div>",
             "````python\na = 1\n\n  ``` *b*\n````",
         ),
-        ("<table><tr><td>a|b<td><pre>x\ny</pre></table>", "| a\\|b | x y |\n| --- | --- |"),
+        ("<table><tr><td>a|b<td><pre>x\ny</pre></table>", "| a\\|b | `x y` |\n| --- | --- |"),
         ("<a href='../x (1)#y'>t</a>", "[t](http://a.test/x%20%281%29#y)"),
         ("<a href='javascript:go()'>t</a><img src='data:,x' alt=i>", "t"),
         ("<p>&lt;script&gt; [a](b) snake_case a &lt; b", "\\<script> [a\\](b) snake_case a < b"),

@@ -18,9 +18,17 @@ from webcrawl.repository.job import Job
 from webcrawl.results.exports.formats import FORMATS, format_of
 from webcrawl.results.exports.rows import every_url
 from webcrawl.results.exports.selection import Filters, Selection
-from webcrawl.results.option_types import checked
+from webcrawl.results.option_types import checked, moment
 from webcrawl.results.output import write_json_lines
 from webcrawl.results.query import Query
+
+_TABLES = ("jsonl", "csv", "parquet", "chunks")
+_FORMATS_OF = {
+    "since": _TABLES,
+    "fields": _TABLES,
+    "update": ("markdown",),
+    "chunk_size": ("chunks",),
+}
 
 
 def _list_option(flag: str, name: str, parse: values.Parser, about: str) -> Callable[..., Any]:
@@ -41,6 +49,12 @@ def _list_option(flag: str, name: str, parse: values.Parser, about: str) -> Call
 @click.option("--all", "everything", is_flag=True, help="Every URL fetched, refused or queued.")
 @click.option("--items", is_flag=True, help="The items that a spider of your own yielded.")
 @at_option
+@click.option(
+    "--since", metavar="RUN_OR_TIME", help="Only what is new, changed or gone since then."
+)
+@_list_option("--fields", "fields", str, "The columns, such as url,headline,markdown.")
+@click.option("--update", is_flag=True, help="Bring a folder of Markdown up to date.")
+@click.option("--chunk-size", type=click.IntRange(20), help="In characters.  [default: 2000]")
 @_list_option("--host", "hosts", values.host, "Only these hosts, with their subdomains.")
 @_list_option("--type", "types", values.media_type, "Only such types, as in html,pdf or image/*.")
 @_list_option("--language", "languages", values.language, "Only these languages, such as en,de.")
@@ -58,6 +72,10 @@ def export(
     everything: bool,
     items: bool,
     at: str | None,
+    since: str | None,
+    fields: tuple[str, ...],
+    update: bool,
+    chunk_size: int | None,
     settings: dict[str, str],
     **limits: Any,
 ) -> None:
@@ -65,14 +83,23 @@ def export(
     query, output = Query(job, settings), None if str(output) == "-" else output
     catalogue, filters, form = query.catalogue, Filters(**limits), form or format_of(output)
     _check(job, form, output, filters, everything=everything)
-    if items and (at or everything or form != "jsonl" or filters != Filters()):
+    _check_formats(form, since=since, fields=fields, update=update, chunk_size=chunk_size)
+    if everything and (since or update):
+        raise UserError("--since and --update are for pages, so they cannot go with --all.")
+    if items and (at or since or fields or everything or form != "jsonl" or filters != Filters()):
         raise UserError("--items gives the latest items as JSON Lines, and takes no other option.")
     store, chosen = query.frontier() if everything and not at else None, FORMATS[form]
+    before = _pages_at(since, query) if since else None
     with query.as_of(at):
         states = every_url(catalogue, store) if everything else catalogue.pages(Outcome.STORED)
+        if before is not None:
+            from webcrawl.results.exports.changes import changes_since  # It is slow to import.
+
+            states = changes_since(before, job, catalogue)
         if output or not sys.stdout.isatty():
             states = tracked(states, query.meter, "exporting", catalogue.pages_fetched())
-        selection = Selection(job, catalogue, states, filters, at)
+        selection = Selection(job, catalogue, states, filters, at, fields, bool(since), update)
+        selection.chunk_size = chunk_size or selection.chunk_size
         if items:
             count = write_json_lines(catalogue.items(), output)
         else:
@@ -85,10 +112,34 @@ def export(
         query.say(f"Wrote {counted(count, chosen.unit)} to {output}")
     elif not count and (at or filters != Filters()):
         query.say("note: the job has no such pages.")
+    elif not count and since:
+        query.say("note: nothing has changed since then.")
+    for remark in selection.remarks:
+        query.say(remark)
     if selection.skipped:
         query.say(f"Left out {counted(selection.skipped, 'URL')} with no {chosen.lacks}.")
     if everything and not (store or at) and catalogue.progress()[1] != "complete":
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
+
+
+def _pages_at(since: str, query: Query) -> dict[str, int]:
+    """Return the visit of each page that an export had at a time, or at the end of a run."""
+    catalogue, run = query.catalogue, since.lower().removeprefix("run").strip()
+    if not (run.isdecimal() and len(run) < 8):
+        time = moment(since)
+    elif int(run) > (latest := catalogue.latest_run()[0]):
+        raise UserError(f"There is no run {run}. The latest is run {latest}.")
+    else:
+        time = catalogue.end_of_run(int(run)) or "0"
+    with query.as_of(None if time >= (catalogue.end_of_run(2**31) or "") else time):
+        return {state["key"]: state["visit"] for state in catalogue.pages(Outcome.STORED)}
+
+
+def _check_formats(form: str, **given: object) -> None:
+    for name in (name for name, value in given.items() if value and form not in _FORMATS_OF[name]):
+        hint = " For a folder of Markdown, use --update." * (name == "since")
+        flag, formats = name.replace("_", "-"), ", ".join(_FORMATS_OF[name])
+        raise UserError(f"--{flag} needs one of these formats, and not {form}: {formats}.{hint}")
 
 
 def _check(job: Job, form: str, output: Path | None, filters: Filters, *, everything: bool) -> None:

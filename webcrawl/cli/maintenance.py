@@ -9,6 +9,7 @@ from webcrawl.cli.parameters import Settings, job_argument, jobs_argument, setti
 from webcrawl.core.terminal import counted, printable
 from webcrawl.repository.job import Job
 from webcrawl.results.commands import Commands
+from webcrawl.results.query import Query
 
 _PROBLEMS_SHOWN = 20
 
@@ -78,4 +79,20 @@ def forget(job: Job, force: bool, settings: Settings) -> None:
     click.echo(f"Deleted {counted(count, 'key')} of the crawl {job.manifest().crawl_id}.")
 
 
-COMMANDS = (verify, merge, rebuild, forget)
+@click.command()
+@job_argument
+@click.option("--config", type=Path, metavar="FILE", help="A crawl file with `content` or `drop`.")
+@click.option("--keep-repeats", is_flag=True, help="Keep the lines that most pages of a site have.")
+def reread(job: Job, config: Path | None, keep_repeats: bool) -> None:
+    """Extract the text, Markdown and metadata of the archived pages again, with no request."""
+    from webcrawl.worker.recovery.rereading import reread as read_archive
+
+    query = Query(job)
+    read, changed, unread = read_archive(job, config, query.meter, keeps_repeats=keep_repeats)
+    query.meter.clear()
+    click.echo(f"Read {counted(read, 'version')} of pages again. {changed:,} have another text.")
+    if unread:
+        query.say(f"warning: {unread:,} could not be read, and keep their text.")
+
+
+COMMANDS = (verify, merge, rebuild, reread, forget)

@@ -99,11 +99,12 @@ def _why_no_text(visit: Row) -> str:
 
 def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | None:
     from webcrawl.repository.bodies import LARGEST_BODY, response_of
-    from webcrawl.results.exports.folders import markdown_of
+    from webcrawl.results.exports.markdown import with_markdown
 
     if form in ("text", "markdown"):
         if (text := visit["text"]) and form == "markdown":
-            text = markdown_of(visit, job, catalogue)
+            [page] = with_markdown([catalogue.as_state(visit["id"])], job, catalogue)
+            text = page["markdown"]
         return f"{text}\n".encode(errors="replace") if text else None
     if not visit["warc_file"]:
         return None

@@ -7,12 +7,16 @@ from collections.abc import Iterator, Mapping
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webcrawl.core.outcomes import Reason
+from webcrawl.documents.content.choice import Selectors
+from webcrawl.documents.content.reading import read_content
 from webcrawl.documents.cues import cue_of
 from webcrawl.documents.directives import Directives, from_meta
 from webcrawl.documents.highlights import highlights, sources
 from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
 from webcrawl.documents.logins import is_login_wall
 from webcrawl.documents.main_text import main_part, mark_blocks, one_line
+from webcrawl.documents.metadata.reading import read_metadata
+from webcrawl.documents.metadata.sources import Statements
 from webcrawl.documents.model import Document
 from webcrawl.documents.nesting import flatten
 from webcrawl.urls.resolve import try_resolve
@@ -20,13 +24,15 @@ from webcrawl.urls.resolve import try_resolve
 _MAX_ANCHOR_TEXT = 300
 _MAX_TITLE = 1000
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*|)/>")
-_OF_INTEREST = "a, area, base, frame, h1, iframe, link, meta, title"
+_OF_INTEREST = "a, area, base, frame, h1, iframe, link, meta, title, script[type*='ld+json']"
 _KINDS = {"area": "a", "iframe": "frame"}
+_NONE = Selectors()
 _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 
-def read_html(markup: str, url: str, encoding: str) -> Document:
-    tree, flattened = parse(markup)
+def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE) -> Document:
+    marked, flattened = _marked(markup)
+    tree = _tree_of(marked)
     found = defaultdict(list)  # One pass over the tree finds them all.
     for node in tree.css(_OF_INTEREST):
         found[_KINDS.get(tag := node.tag or "", tag)].append(node)
@@ -38,10 +44,10 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
     directives = Directives.ALL
     for meta in found["meta"]:
         name = meta.attrs.get("name") or meta.attrs.sget("http-equiv")
-        content = meta.attrs.sget("content")
-        directives |= from_meta("robots" if name.lower() == "x-robots-tag" else name, content)
+        value = meta.attrs.sget("content")
+        directives |= from_meta("robots" if name.lower() == "x-robots-tag" else name, value)
         if meta.attrs.sget("http-equiv").strip().lower() == "refresh":
-            links.add(refresh_target(content))
+            links.add(refresh_target(value))
     named = (node for node in found["link"] if "href" in node.attrs)
     canonical = next((node for node in named if "canonical" in _rels(node.attrs.sget("rel"))), None)
     title_node = tree.css_first("title:not(svg *)") if found["title"] else None
@@ -52,6 +58,15 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
     # These are read first, because finding the main part takes the tree apart.
     frames = list(sources(found["frame"]))
     named_in_title = [line for node in found["h1"][:9] if (line := one_line(node.text())) in title]
+    metadata = read_metadata(
+        tree, url, title, Statements(found["meta"], found["script"]), found["h1"]
+    )
+    content = None
+    if tree.body:
+        headline = metadata.headline if found["h1"] else None
+        classes = markup.count("class=")
+        # A second tree is parsed, because selectolax cannot clone one with some doctypes.
+        content = read_content(_tree_of(marked), title, headline, links.url_of, selectors, classes)
     main, text = main_part(tree.body) if tree.body else (None, "")
     headlines, media = highlights(main) if main else ([], [])
     return Document(
@@ -64,6 +79,8 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
         directives=directives,
         title=title,
         text=text,
+        content=content,
+        **metadata._asdict(),
         headlines=tuple(filter(None, [*named_in_title, *headlines])),
         media=(*media, *frames),
         is_login_wall=is_login_wall(markup, title, text, len(found["a"])),
@@ -72,8 +89,37 @@ def read_html(markup: str, url: str, encoding: str) -> Document:
 
 def parse(markup: str) -> tuple[LexborHTMLParser, bool]:
     """Return the tree with its blocks marked, and whether it had to be flattened."""
+    marked, flattened = _marked(markup)
+    return _tree_of(marked), flattened
+
+
+def _marked(markup: str) -> tuple[bytes, bool]:
     markup, flattened = flatten(markup.replace("\0", ""))  # The parser would log each NUL.
-    return LexborHTMLParser(mark_blocks(markup)), flattened
+    return mark_blocks(markup).encode(errors="ignore"), flattened
+
+
+def _tree_of(marked: bytes) -> LexborHTMLParser:
+    tree = LexborHTMLParser(marked)
+    if b'id="S:' in marked:
+        _place_streamed(tree)
+    return tree
+
+
+def _place_streamed(tree: LexborHTMLParser) -> None:
+    """Do what React's scripts do with content that is streamed after the page's shell."""
+    for part in tree.css("div[hidden][id^='S:']"):
+        number = part.attrs.sget("id")[2:]
+        del part.attrs["hidden"]
+        slots = f"template[id='B:{number}'], template[id='P:{number}']"
+        if number.isalnum() and (slot := tree.css_first(slots)) and slot not in part.css(slots):
+            while (
+                slot.attrs.sget("id")[0] == "B"
+                and (after := slot.next)
+                and not after.is_comment_node
+            ):
+                after.decompose()  # This is the fallback that stood in for it.
+            slot.replace_with(part)
+            part.decompose()
 
 
 def base_of(url: str, elements: list[LexborNode]) -> str:

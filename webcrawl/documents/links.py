@@ -65,11 +65,16 @@ class LinkCollector:
         return canonical
 
     def key_of(self, href: str) -> str | None:
+        return self._try(href)[1]
+
+    def url_of(self, href: str) -> str | None:
+        return self._try(href)[0]
+
+    def _try(self, href: str) -> tuple[str, str] | tuple[None, None]:
         try:
-            target = self._target(href)
+            return self._target(href) or (None, None)
         except ValueError:
-            return None
-        return target[1] if target else None
+            return None, None
 
     def found(self) -> tuple[Link, ...]:
         """Return the links. One without words takes the cue of another to the same target."""

@@ -80,7 +80,8 @@ def main_part(body: LexborNode, *, flatten: bool = True) -> tuple[LexborNode, st
     """
     text_of = _text if flatten else lambda root: root.text(strip=True)
     remove(body.css(INVISIBLE))
-    main = body.css_first(_MAIN)
+    mains = body.css(_MAIN)
+    main = max(mains, key=_letters) if len(mains) > 1 else next(iter(mains), None)
     if main is not None:
         remove([node for node in main.css(_LANDMARKS) if node != main])
         if text := text_of(main):

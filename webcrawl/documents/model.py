@@ -36,13 +36,28 @@ class Listing(NamedTuple):
     priority: float | None = None
 
 
+class Content(NamedTuple):
+    """What a reader came for. The text has a line for each block, and code keeps its own lines."""
+
+    text: str
+    markdown: str
+
+
 @dataclass(frozen=True)
 class Document:
     media_type: str | None = None
     encoding: str | None = None
     language: str | None = None
     title: str = ""
-    text: str = ""  # the main text, with a line for each block
+    # Pages and their versions are compared by this text. It comes from fixed rules that keep what
+    # is in doubt, so a better choice of `content` neither merges pages nor makes one seem changed.
+    text: str = ""
+    content: Content | None = None  # Plain text has none.
+    headline: str | None = None
+    description: str | None = None
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
     headlines: tuple[str, ...] = ()
     media: tuple[str, ...] = ()  # the addresses of its main pictures and players, without a host
     links: tuple[Link, ...] = ()
@@ -53,6 +68,11 @@ class Document:
     markup: str | None = None  # the HTML that a converter or a browser made of it
     is_login_wall: bool = False  # It says little more than "log in".
     flaw: Reason | None = None  # why the document holds less than the response did
+
+    @property
+    def main_text(self) -> str:
+        """The text that is stored, exported and searched."""
+        return self.content.text if self.content else self.text
 
     @cached_property
     def figures(self) -> tuple[str, ...]:

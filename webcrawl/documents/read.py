@@ -10,6 +10,7 @@ from webcrawl.core import media_types
 from webcrawl.core.outcomes import Reason
 from webcrawl.documents import assets, media
 from webcrawl.documents.charset import decode
+from webcrawl.documents.content.choice import Selectors
 from webcrawl.documents.converters.registry import convert, converter_for
 from webcrawl.documents.html import as_html, base_of, parse, read_html
 from webcrawl.documents.language import language_in
@@ -33,6 +34,7 @@ def read(
     *,
     expects_sitemap: bool = False,
     converters: Mapping[str, str] | None = None,
+    selectors: Selectors | None = None,
 ) -> Document:
     """Return the document in `content`, which is the body without its Content-Encoding."""
     plugins = converters or {}
@@ -41,7 +43,7 @@ def read(
     document = read_sitemap(url, content, expected=expects_sitemap)
     if document is None and (converter := converter_for(media_type, plugins)):
         document = _read_converted(url, *convert(converter, content))
-    document = document or _read_text(url, head, content, media_type)
+    document = document or _read_text(url, head, content, media_type, selectors or Selectors())
     if "refresh" in head.fields or "link" in head.fields:
         links = LinkCollector(url, url)
         canonical = links.add_from_headers(head)
@@ -69,13 +71,17 @@ def assets_in(url: str, head: Head, content: bytes, media_type: str | None) -> t
     return found.found()
 
 
-def _read_text(url: str, head: Head, content: bytes, media_type: str | None) -> Document:
+def _read_text(
+    url: str, head: Head, content: bytes, media_type: str | None, selectors: Selectors
+) -> Document:
     markup = media_type in HTML_TYPES
     if not (markup or media.is_prose(media_type)):
         return Document()
     text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=markup)
     if markup:
-        document = read_html(text if media_type == "text/html" else as_html(text), url, encoding)
+        document = read_html(
+            text if media_type == "text/html" else as_html(text), url, encoding, selectors
+        )
     else:
         document = _completed(url, Document(encoding=encoding, text=lines(text)))
     if len(content) > MAX_TEXT_SIZE:

@@ -122,7 +122,7 @@ def _shrank(new: Document, old: Row) -> bool:
         return False
     links = {url for url, *_ in json.loads(old["links"] or "[]")}
     kept = links.intersection(link.url for link in new.links)
-    return len(new.text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
+    return len(new.main_text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
 
 
 def _is_spoilt(page: Fetched) -> bool:

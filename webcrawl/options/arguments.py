@@ -47,6 +47,8 @@ class Options:
     render: str = _option(
         "never", values.one_of(("never", "auto", "always")), "Run scripts: never, auto or always."
     )
+    content: str | None = _option(None, values.selector, "A CSS selector for a page's content.")
+    drop: str | None = _option(None, values.selector, "A CSS selector for what to leave out of it.")
     own: tuple[str, ...] = _option(
         (), values.list_of(values.host), "Your own hosts, whose robots rules are not obeyed."
     )

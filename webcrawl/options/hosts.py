@@ -11,7 +11,7 @@ from webcrawl.urls.scope import SCOPES, without_www
 
 PER_HOST = (
     *("allow", "deny", "delay", "host_concurrency", "max_depth", "max_pages_per_host"),
-    *("render", "types", "views"),
+    *("render", "types", "views", "content", "drop"),
 )
 
 

@@ -13,7 +13,7 @@ from webcrawl.options.hosts import PER_HOST
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.seeds import Seeds, read_seeds
 
-_NOT_BUILT = ("content", "drop", "wait_for", "click")
+_NOT_BUILT = ("wait_for", "click")
 _KEYS = ("seeds", "scope", "own", "max_pages", "headers", "login", *PER_HOST, *_NOT_BUILT)
 
 

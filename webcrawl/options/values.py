@@ -217,3 +217,15 @@ def mapping(value: Any) -> dict[str, Any]:
     except ValueError as error:
         raise ValueError(f"It is not valid JSON: {error}.") from None
     raise ValueError("Give a JSON object, or the path of a file that holds one.")
+
+
+def selector(value: Any) -> str:
+    """Return a CSS selector, or a list of them joined into one."""
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError  # Few commands need it.
+
+    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    try:
+        LexborHTMLParser("<p>").css(text)
+    except SelectolaxError:
+        raise ValueError("Give a CSS selector, such as #content or .toc, .edit.") from None
+    return text

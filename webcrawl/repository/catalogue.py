@@ -1,6 +1,7 @@
 """Reading the catalogue, which is safe while a crawl writes to it."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +28,7 @@ _OF_VISIT = ", ".join(
     if name not in _IN_URLS
 )
 _STATE = f"""
-    SELECT urls.*, {_OF_VISIT}, location, canonical, warc_file, warc_offset, warc_length
+    SELECT urls.*, {_OF_VISIT}, location, warc_file, warc_offset, warc_length
     FROM urls LEFT JOIN visits ON visits.id = urls.visit
 """
 _STATE_AT = """
@@ -142,6 +143,23 @@ class Catalogue:
 
     def visit(self, id_: int) -> Row:
         return next(self.select("SELECT * FROM visits WHERE id = ?", id_))
+
+    def as_state(self, visit: int) -> Row:
+        """Return a visit's export fields, as a URL's state has them."""
+        sql = f"SELECT id AS visit, {', '.join(_IN_URLS)}, {_OF_VISIT} FROM visits WHERE id = ?"
+        return next(self.select(sql, visit))
+
+    def markdown(self, visit: int) -> str | None:
+        """Return a visit's Markdown, unless it is of plain text or was stored without any."""
+        packed = self._db.value("SELECT markdown FROM visits WHERE id = ?", visit)
+        return None if packed is None else zlib.decompress(packed).decode()
+
+    def end_of_run(self, run: int) -> str | None:
+        """Return the time of the last visit of a run or of an earlier one."""
+        latest: str | None = self._db.value(
+            "SELECT max(fetched_at) FROM visits WHERE run <= ?", run
+        )
+        return latest
 
     def count_duplicates(self, url: str) -> int:
         return int(self._db.value("SELECT count(*) FROM urls WHERE duplicate_of = ?", url))

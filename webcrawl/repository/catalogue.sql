@@ -1,6 +1,6 @@
 -- These are the catalogue's tables, which docs/job-format.md explains. A change needs a migration.
 
--- This log has a row for each fetch. A row is never changed.
+-- This log has a row for each fetch. Only `reread` changes a row.
 CREATE TABLE visits (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL,
@@ -46,7 +46,8 @@ CREATE TABLE visits (
     signature TEXT,
     text TEXT,  -- The long columns are last, since SQLite reads a row's columns in order.
     markup BLOB,
-    metadata TEXT
+    metadata TEXT,
+    markdown BLOB
 );
 CREATE INDEX visits_key ON visits (key);
 

@@ -19,6 +19,9 @@ from platformdirs import user_cache_path
 from webcrawl.core.errors import UserError
 from webcrawl.core.formats import FORMAT as FORMAT
 from webcrawl.core.formats import check_format
+from webcrawl.options.arguments import Options, parse_options
+from webcrawl.options.hosts import HostOptions
+from webcrawl.options.tuning import Tuning
 
 _LOCK_PATIENCE = 1.0  # `status` holds the lock for an instant, to see whether anyone else does.
 
@@ -80,6 +83,12 @@ class Manifest:
         return [*set(self.seeds).difference(self.found), *examples]
 
     @property
+    def hosts(self) -> HostOptions:
+        """Return the options that were in force at each host."""
+        tuning = Tuning.from_settings(self.in_force)
+        return HostOptions(Options(**parse_options(self.options)), tuning.hosts)
+
+    @property
     def crawl_id(self) -> str:
         return str(self.options["crawl_id"])
 
@@ -98,6 +107,7 @@ class Job:
         self.state_path = path / "state.json"
         self.roster_path = path / "workers.json"
         self.classifier_path = path / "classifier.json"
+        self.boilerplate_path = path / "boilerplate.json"
         self.cloaking_path = path / "cloaking.json"
         self.aside_dir = path / "set-aside"
         self.committed_path = path / "committed"

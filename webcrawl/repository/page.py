@@ -36,6 +36,12 @@ class Page:
     fields: dict[str, Any] | None = None  # This is what `SiteSpider.extract` returned.
     relevance: float | None = None
     language: str | None = None
+    headline: str | None = None
+    description: str | None = None
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
+    canonical: str | None = None
 
 
 def _plain_type(annotation: Any) -> Any:

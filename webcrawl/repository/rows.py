@@ -1,11 +1,12 @@
 """The catalogue's rows for visits and refusals."""
 
 import json
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
+
+from isal import isal_zlib
 
 from webcrawl.core.database import Database
 from webcrawl.core.times import iso_time
@@ -46,7 +47,8 @@ def _visit_row(visit: Visit, placement: Placement | None, worker: str) -> dict[s
         "worker": worker,
         "entry": _stored(entry),
         "revisit": entry.own_history is not None,
-        "markup": visit.markup and zlib.compress(visit.markup.encode(errors="replace"), 1),
+        "markup": packed(visit.markup),
+        "markdown": packed(visit.markdown),
         "decisive": visit.is_decisive,
         "past": visit.history and _dumps(visit.history._replace(outline="")),
         "size": len(visit.exchange.body) if visit.exchange else 0,
@@ -57,6 +59,10 @@ def _visit_row(visit: Visit, placement: Placement | None, worker: str) -> dict[s
         "metadata": json.dumps(visit.metadata) if visit.metadata else None,
         "signature": visit.original.encode() if visit.original else None,
     }
+
+
+def packed(text: str | None) -> bytes | None:
+    return None if text is None else isal_zlib.compress(text.encode(errors="replace"), 1)
 
 
 def _link_record(link: Link) -> tuple[Any, ...]:

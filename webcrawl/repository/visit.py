@@ -33,6 +33,7 @@ class Visit:
     text: str | None = None
     language: str | None = None
     markup: str | None = None
+    markdown: str | None = None
     links: tuple[Link, ...] = ()
     listings: tuple[Listing, ...] | None = None
     offers: tuple[Entry, ...] = ()  # These are a redirect's target, or sitemaps that it names.

@@ -20,6 +20,7 @@ from webcrawl.frontier.host import TRUSTED_KEY
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.repository.boilerplate import stored_boilerplate
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
@@ -104,7 +105,9 @@ class Worker:
         )
         self.links: LinkQueue = LinkQueue(plan, dispatcher, self.committer, self.fail)
         self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
-        self.parser = Parser(plan, lambda: self.focus.examples.topic if self.focus else None)
+        self.parser = Parser(
+            plan, stored_boilerplate(job), lambda: self.focus.examples.topic if self.focus else None
+        )
         self.trap_learning = TrapLearning(dispatcher.host)
         self.spells = assembled(Spells, self)
         self.views = Views(plan.manifest.seeds)

@@ -26,7 +26,8 @@ class Format(NamedTuple):
 FORMATS = {
     "jsonl": Format("rows:write_jsonl", "row"),
     "csv": Format("rows:write_csv", "row"),
-    "markdown": Format("folders:write_markdown", needs="folder", lacks="text"),
+    "markdown": Format("corpus:write_markdown", needs="folder", lacks="text"),
+    "chunks": Format("chunks:write_chunks", "chunk", lacks="text"),
     "files": Format("folders:write_files", needs="folder", lacks="archived body"),
     "parquet": Format("parquet:write_parquet", "row", needs="file"),
     "cdxj": Format("cdxj:write_cdxj", "record"),

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from webcrawl.core.errors import UserError
 from webcrawl.repository.catalogue import Row
-from webcrawl.repository.page import JSON_FIELDS, TYPES, exported
+from webcrawl.repository.page import JSON_FIELDS, TYPES
+from webcrawl.results.exports.rows import table_of
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
 
@@ -23,10 +24,11 @@ def write_parquet(selection: Selection, path: Path) -> int:
             "Parquet needs pyarrow, which is an extra. In webcrawl's source folder, run: "
             'pip install ".[parquet]"'
         ) from None
-    schema = pa.schema([(name, _TYPES.get(kind, "string")) for name, kind in TYPES.items()])
+    names, rows = table_of(selection)
+    schema = pa.schema([(name, _TYPES.get(TYPES.get(name, str), "string")) for name in names])
     count = 0
     with opened(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in _groups(map(exported, selection.rows())):
+        for group in _groups(rows):
             writer.write_table(pa.Table.from_pylist(group, schema))
             count += len(group)
     return count
@@ -35,8 +37,10 @@ def write_parquet(selection: Selection, path: Path) -> int:
 def _groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
     group, size = [], 0
     for row in rows:
-        group.append(row | {n: json.dumps(row[n]) for n in JSON_FIELDS if row[n] is not None})
-        if (size := size + 1000 + len(row["text"] or "")) > _GROUP_SIZE:
+        group.append(row | {n: json.dumps(row[n]) for n in JSON_FIELDS if row.get(n) is not None})
+        if (
+            size := size + 1000 + sum(len(row.get(name) or "") for name in ("text", "markdown"))
+        ) > _GROUP_SIZE:
             yield group
             group, size = [], 0
     if group:

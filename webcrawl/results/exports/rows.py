@@ -16,11 +16,24 @@ from webcrawl.results.status import BUDGETS
 
 
 def write_jsonl(selection: Selection, path: Path | None) -> int:
-    return write_json_lines(map(exported, selection.rows()), path)
+    return write_json_lines(table_of(selection)[1], path)
 
 
 def write_csv(selection: Selection, path: Path | None) -> int:
-    return tables.write([tables.Section(FIELDS, map(exported, selection.rows()))], "csv", path)
+    return tables.write([tables.Section(*table_of(selection))], "csv", path)
+
+
+def table_of(selection: Selection) -> tuple[tuple[str, ...], Iterator[Row]]:
+    """Return the chosen columns, and the rows with those."""
+    names, rows = selection.columns(FIELDS, ["markdown"]), selection.rows()
+    if names == FIELDS:
+        return names, map(exported, rows)
+    if "markdown" in names:
+        from webcrawl.results.exports.markdown import with_markdown  # It is slow to import.
+
+        rows = with_markdown(rows, selection.job, selection.catalogue)
+    decoded = (row | exported(row) for row in rows)
+    return names, ({name: row.get(name) for name in names} for row in decoded)
 
 
 def every_url(catalogue: Catalogue, store: Store | None) -> Iterator[Row]:

@@ -1,9 +1,10 @@
 """The part of a job that an export takes."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
+from webcrawl.core.errors import UserError, suggestion
 from webcrawl.policy.admission import type_wanted
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
@@ -23,6 +24,7 @@ class Filters:
     min_relevance: float | None = None
 
     def admit(self, row: Row) -> bool:
+        row = row.get("was", row)  # A page that is gone is judged as it was.
         host, relevance = f".{host_of(row['url'])}", row.get("relevance")
         length = len(row.get("text") or "")
         return (
@@ -45,7 +47,20 @@ class Selection:
     states: Iterator[Row]  # These states of URLs have not been filtered yet.
     filters: Filters
     at: str | None = None
+    fields: tuple[str, ...] = ()  # The user has chosen these columns.
+    has_changes: bool = False  # Each state has a `change`.
+    update: bool = False
+    chunk_size: int = 2000
     skipped: int = 0  # The format could not hold this many URLs.
+    remarks: list[str] = field(default_factory=list)  # A writer leaves these for the user.
+
+    def columns(self, usual: Sequence[str], optional: Sequence[str] = ()) -> tuple[str, ...]:
+        """Return the columns to write. Changes always say what kind they are."""
+        change = ("change",) if self.has_changes else ()
+        for name in self.fields:
+            if name not in (known := (*usual, *optional, *change)):
+                raise UserError(f"There is no field called {name!r}. {suggestion(name, known)}")
+        return tuple(dict.fromkeys((*(self.fields or usual), *change)))
 
     def rows(self) -> Iterator[Row]:
         return self.states if self.filters == Filters() else filter(self.filters.admit, self.states)

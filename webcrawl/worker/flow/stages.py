@@ -33,7 +33,17 @@ from webcrawl.worker.parsing.messages import Reading
 NOTHING_READ = Reading(Document())
 # These values clear the fields of a visit that hold the page's content.
 NO_CONTENT: dict[str, Any] = dict.fromkeys(
-    ("title", "text", "markup", "exchange", "relevance", "on_topic", "metadata", "fields")
+    (
+        "title",
+        "text",
+        "markup",
+        "markdown",
+        "exchange",
+        "relevance",
+        "on_topic",
+        "metadata",
+        "fields",
+    )
 )
 
 
@@ -130,7 +140,8 @@ class Fetched(Leased):
             content_type=document.media_type or exchange.head.media_type,
             canonical=document.canonical,
             title=document.title or None,
-            text=document.text or None,
+            text=document.main_text or None,
+            markdown=document.content and document.content.markdown,
             links=document.links,
             listings=document.listings,
             relevance=reading.relevance,

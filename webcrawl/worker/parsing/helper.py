@@ -13,6 +13,7 @@ import signal
 import socket
 import sys
 import traceback
+from dataclasses import replace
 
 from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES, Document
@@ -44,7 +45,10 @@ def perform(task: Task) -> Reading:
         content,
         expects_sitemap=task.expects_sitemap,
         converters=task.converters,
+        selectors=task.selectors,
     )
+    if task.wants_document_alone:
+        return Reading(replace(document, links=(), text=""))
     signature = sign(content, document, task.measure) if content else None
     is_html = document.media_type in HTML_TYPES
     traits = fingerprint_content(task.key, document, content, views_in) if is_html else None

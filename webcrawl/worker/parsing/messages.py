@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from webcrawl.core.outcomes import Reason
+from webcrawl.documents.content.choice import Selectors
 from webcrawl.documents.model import Document, Link
 from webcrawl.fetch.messages import Head
 from webcrawl.policy.duplicates.signature import Signature, Similarity
@@ -33,6 +34,8 @@ class Task(NamedTuple):
     looks_for_shell: bool = False
     converters: dict[str, str] | None = None
     schemes: Sequence[str] = ()
+    selectors: Selectors | None = None
+    wants_document_alone: bool = False
 
 
 class Reading(NamedTuple):

@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from webcrawl.core.outcomes import Role
 from webcrawl.documents import media
+from webcrawl.documents.content.choice import Selectors
 from webcrawl.fetch.messages import Head
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.topics.topic import Topic
+from webcrawl.repository.boilerplate import Boilerplate
 from webcrawl.worker.parsing.messages import Reading, Task
 from webcrawl.worker.parsing.pool import Readers
 from webcrawl.worker.plan import Plan
@@ -19,8 +21,11 @@ _MAX_DEFAULT_READERS = 4  # One reactor cannot feed more.
 class Parser:
     """Slow documents have a pool of their own, so that pages never wait behind them."""
 
-    def __init__(self, plan: Plan, topic: Callable[[], Topic | None]) -> None:
+    def __init__(
+        self, plan: Plan, boilerplate: Boilerplate, topic: Callable[[], Topic | None]
+    ) -> None:
         self._plan = plan
+        self._boilerplate = boilerplate
         self._topic = topic  # It changes as the topic's examples are fetched.
         processes = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
         self._quick, self._slow = Readers(processes), Readers(processes)
@@ -35,6 +40,8 @@ class Parser:
 
     async def parse(self, entry: Entry, head: Head, body: bytes) -> Reading:
         plan, tuning, history = self._plan, self._plan.tuning, entry.own_history
+        options = plan.hosts[entry.host]
+        repeats = self._boilerplate.get(entry.host, frozenset())
         task = Task(
             *(entry.url, head, body, entry.key, entry.may_be_sitemap),
             *(Similarity.of(tuning), plan.size_limit, tuning.read_timeout),
@@ -45,8 +52,9 @@ class Parser:
             digest=history.digest if history else None,
             outline=history.outline if history else "",
             wants_assets=plan.options.assets,
-            looks_for_shell=plan.hosts[entry.host].render == "auto",
+            looks_for_shell=options.render == "auto",
             converters=tuning.converters,
+            selectors=Selectors(options.content, options.drop, repeats),
             schemes=plan.manifest.schemes,
         )
         label = head.media_type

@@ -1,1 +1,1 @@
-"""Making a lost or outdated catalogue whole again from the archive, with no request."""
+"""Reading the archive again, with no request: for a lost catalogue, or for a better text."""

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from webcrawl.core.outcomes import Outcome, Role
+from webcrawl.documents.content.choice import Selectors
 from webcrawl.documents.directives import Directives
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Lease
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.ordering import Ordering
 from webcrawl.frontier.origin import Origin
-from webcrawl.options.arguments import Options, parse_options
-from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.policy.duplicates.signature import Similarity, checksum
@@ -41,8 +40,7 @@ class Replay:
         self._readers = readers
         self._run = run
         self._tuning = Tuning.from_settings(manifest.settings | manifest.in_force)
-        self._options = Options(**parse_options(manifest.options))
-        self._hosts = HostOptions(self._options, self._tuning.hosts)
+        self._hosts = manifest.hosts
         self._seed_origins = set(map(origin_of, manifest.seeds))
 
     async def visit(self, entry: Entry, exchange: Exchange) -> tuple[Visit, list[Entry]]:
@@ -98,8 +96,9 @@ class Replay:
             *(entry.url, exchange.head, exchange.body, entry.key, entry.may_be_sitemap),
             *(Similarity.of(tuning), size_limit, tuning.read_timeout),
             digest=entry.history.digest if entry.history else None,
-            wants_assets=self._options.assets,
+            wants_assets=fetched.options.assets,
             converters=tuning.converters,
+            selectors=Selectors(fetched.options.content, fetched.options.drop),
             schemes=self._manifest.schemes,
         )
         reading = await self._readers.read(task)

@@ -21,8 +21,9 @@ def drop_triggers_and_views(db: Database) -> None:
 
 
 def add_metadata(db: Database) -> None:
-    """Add the column for further export fields, and the indexes by which warnings are found."""
+    """Add the columns for metadata and Markdown, and the indexes by which warnings are found."""
     db.execute("ALTER TABLE visits ADD COLUMN metadata TEXT")
+    db.execute("ALTER TABLE visits ADD COLUMN markdown BLOB")
     db.execute(
         "CREATE INDEX urls_imperfect ON urls (visit) WHERE visit NOT NULL AND (detail ="
         " 'the page is empty until scripts build it' OR (outcome = 'stored' AND reason NOT NULL))"
@@ -83,7 +84,9 @@ STEPS: dict[str, list[Callable[[Database], None]]] = {
 
 # A temporary view hides a stored table of the same name.
 VIEWS: dict[str, list[str]] = {
-    "catalogue.sqlite": ["CREATE TEMP VIEW visits AS SELECT *, NULL AS metadata FROM main.visits"],
+    "catalogue.sqlite": [
+        "CREATE TEMP VIEW visits AS SELECT *, NULL AS metadata, NULL AS markdown FROM main.visits"
+    ],
     "frontier.sqlite": [
         f"CREATE TEMP VIEW crawl_state (section, name, value) AS {_CRAWL_STATE}",
         "CREATE TEMP VIEW host_state AS SELECT * FROM notes",

@@ -1,0 +1,203 @@
+"""One walk over a page, which cuts it into blocks of text and notes the elements around them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from webcrawl.documents.main_text import BREAK, one_line
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+_BLOCKS = frozenset(
+    """p div li td th tr dd dt dl hr ol ul table section article main header footer nav aside
+    blockquote figure figcaption caption address summary details form fieldset center legend
+    button label menu dialog body""".split()
+).union(HEADINGS)
+_MARKED = frozenset("a b strong i em code kbd samp tt del s sup sub".split())
+_DEEPEST = 100  # Deeper elements still end a block, but are not recorded.
+_MARKS_IN_CODE = re.compile(f"(?<=[^\n{BREAK}]){BREAK}+(?=[^\n{BREAK}])")
+
+
+class Verbatim(NamedTuple):
+    """What stands for an element that is not read as text, such as a formula."""
+
+    text: str
+    markdown: str = ""  # An element without this is a block of code.
+
+
+class Mark(NamedTuple):
+    """The start or the end of inline markup, before the part of a block's text at `place`."""
+
+    place: int
+    tag: str  # An end has none, and closes the latest start.
+    value: str = ""  # a link's target, a picture's source, or the Markdown of a verbatim part
+    label: str = ""  # a picture's description
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    tag: str
+    node: LexborNode
+    parent: "Element | None"
+    depth: int
+    start: int  # The blocks with text that it holds are those from `start` to before `end`.
+    end: int = 0
+    items: "list[Element | Block]" = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    element: Element
+    text: str
+    parts: list[str]
+    marks: list[Mark]
+    place: int  # This many blocks with text come before it.
+    in_links: int = 0  # This many of its characters are in links.
+    first_inline: LexborNode | None = None  # Its text begins with this element.
+    follows_break: bool = False
+    is_code: bool = False
+    is_kept: bool = True
+
+
+class Outline:
+    """The blocks under some elements. `blocks` have text, and `pictures` have only pictures."""
+
+    def __init__(self, roots: list[LexborNode], verbatim: dict[int, Verbatim]) -> None:
+        self.root = self._element = Element("body", roots[0], None, 0, 0)
+        self.blocks: list[Block] = []
+        self.pictures: list[Block] = []
+        self._verbatim = verbatim
+        self._parts: list[str] = []
+        self._marks: list[Mark] = []
+        self._open: list[Mark] = []  # These go on in the next block, if this one ends.
+        self._links = self._in_links = 0
+        self._first_inline: LexborNode | None = None
+        self._has_picture = self._follows_break = False
+        for root in roots:
+            self._walk(root)
+            self._end_block()
+        self.root.end = len(self.blocks)
+
+    def _walk(self, root: LexborNode) -> None:
+        first = root.iter(include_text=True) if root.tag == "body" else iter([root])
+        stack: list[tuple[Iterator[LexborNode], str]] = [(first, "")]
+        parts, verbatim = self._parts, self._verbatim
+        while stack:
+            for node in stack[-1][0]:
+                if (tag := node.tag or "-") == "-text":
+                    text = node.text_content or ""
+                    if parts or not text.isspace():
+                        parts.append(text)
+                        self._in_links += len(text.strip()) if self._links else 0
+                elif verbatim and node.mem_id in verbatim:
+                    self._add_verbatim(node, verbatim[node.mem_id])
+                elif tag in _BLOCKS:
+                    self._end_block()
+                    self._push(node, tag)
+                    stack.append((node.iter(include_text=True), tag))
+                    break
+                elif self._enter(node, tag):
+                    stack.append((node.iter(include_text=True), tag))
+                    break
+            else:
+                if (tag := stack.pop()[1]) in _BLOCKS:
+                    self._end_block()
+                    self._pop()
+                elif tag in _MARKED:
+                    self._links -= bool(self._open.pop().value)
+                    self._marks.append(Mark(len(parts), ""))
+
+    def _enter(self, node: LexborNode, tag: str) -> bool:
+        """Note the start of any other element, and return whether its children are to be read."""
+        if tag == "pre":
+            self._add_verbatim(node, Verbatim(code_in(node)))
+        elif tag == "br":
+            self._follows_break = self._end_block()
+        elif tag == "img":
+            self._add_picture(node)
+        elif tag[0] != "-":
+            if not self._parts:
+                self._first_inline = node
+            if tag in _MARKED:
+                target = node.attrs.get("href") or "" if tag == "a" else ""
+                self._links += bool(target)
+                self._open.append(mark := Mark(len(self._parts), tag, target))
+                self._marks.append(mark)
+            return True
+        return False
+
+    def _push(self, node: LexborNode, tag: str) -> None:
+        parent = self._element
+        if parent.depth >= _DEEPEST:
+            parent.depth += 1
+            return
+        self._element = Element(tag, node, parent, parent.depth + 1, len(self.blocks))
+        parent.items.append(self._element)
+
+    def _pop(self) -> None:
+        element = self._element
+        if element.depth > _DEEPEST:
+            element.depth -= 1
+        elif element.parent:
+            element.end, self._element = len(self.blocks), element.parent
+            if not element.items and element.tag not in ("td", "th"):
+                element.parent.items.pop()
+
+    def _add_picture(self, node: LexborNode) -> None:
+        attributes = node.attributes
+        source = attributes.get("data-src") or attributes.get("src") or ""
+        if source and attributes.get("width") not in ("0", "1"):
+            self._has_picture = True
+            self._marks.append(Mark(len(self._parts), "img", source, attributes.get("alt") or ""))
+            self._parts.append("")
+
+    def _add_verbatim(self, node: LexborNode, verbatim: Verbatim) -> None:
+        if verbatim.markdown:
+            self._marks.append(Mark(len(self._parts), "verbatim", verbatim.markdown))
+            self._parts.append(verbatim.text)
+        elif verbatim.text:
+            self._end_block()
+            self._push(node, "pre")
+            block = Block(self._element, verbatim.text, [], [], len(self.blocks), is_code=True)
+            self._element.items.append(block)
+            self.blocks.append(block)
+            self._pop()
+
+    def _end_block(self) -> bool:
+        """End the present block, and return whether it had anything to show."""
+        if not (parts := self._parts):
+            self._follows_break = False
+            return False
+        follows_break, self._follows_break = self._follows_break, False
+        text = one_line("".join(parts))
+        text = text if text.isascii() else one_line(visible(text))
+        if is_shown := bool(text or self._has_picture):
+            details = (len(self.blocks), self._in_links, self._first_inline, follows_break)
+            block = Block(self._element, text, parts.copy(), self._marks, *details)
+            self._element.items.append(block)
+            (self.blocks if text else self.pictures).append(block)
+        parts.clear()
+        self._marks = [Mark(0, mark.tag, mark.value) for mark in self._open] if self._open else []
+        self._in_links, self._first_inline, self._has_picture = 0, None, False
+        return is_shown
+
+
+def code_in(node: LexborNode) -> str:
+    """Return the lines of a block of code, with their indentation."""
+    for line_break in node.css("br"):
+        line_break.replace_with("\n")
+    code = _MARKS_IN_CODE.sub("\n", node.text()).replace(BREAK, "").replace("\xa0", " ")
+    return visible(code.replace("\r", "")).rstrip().lstrip("\n")
+
+
+def visible(text: str) -> str:
+    """Return a text without control characters, soft hyphens and the like."""
+    return _UNPRINTABLE.sub("", text)
+
+
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]"
+)
