@@ -4,10 +4,12 @@ The others are measured if they are installed: pip install trafilatura resilipar
 """
 
 import contextlib
+import gc
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import webcrawl
 from benchmarks.extraction.data import SETS, Page, f1_of, head_of, is_held_out, pages_of, words_in
 from webcrawl.documents.read import read, reparse
 from webcrawl.policy.spam.page import inspect
@@ -18,12 +20,18 @@ _LABELS = {"headline": "title", "author": "author", "published": "date"}
 
 
 def ours(page: Page) -> dict[str, Any]:
+    return vars(webcrawl.read(page["body"], page["url"], page["content_type"]))
+
+
+def in_a_crawl(page: Page) -> dict[str, Any]:
+    """Read a page as a crawl does, with its links and the text by which pages are compared."""
     document = read(page["url"], head_of(page), page["body"])
     return vars(document) | {"text": document.main_text}
 
 
 def readers() -> Iterator[tuple[str, Reader]]:
-    yield "webcrawl", ours
+    yield "webcrawl.read", ours
+    yield "webcrawl, with links, in a crawl", in_a_crawl
     with contextlib.suppress(ImportError):
         import trafilatura
 
@@ -64,6 +72,7 @@ def main() -> None:
     sets = {name: list(filter(is_held_out, pages_of(name))) for name in SETS}
     columns = [f"{name} ({len(pages)})" for name, pages in sets.items()]
     print(f"| extractor | {' | '.join([*columns, 'ms a page', *_LABELS])} |\n{'|---' * 8}|")
+    gc.freeze()  # No extractor should pay for the pages that this program holds.
     for name, reader in readers():
         reader(sets["wcxb"][0])
         began = time.process_time()

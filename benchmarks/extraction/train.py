@@ -1,4 +1,4 @@
-"""Training the networks that choose a page's content. It needs `pip install jax optax`."""
+"""Training the network that chooses a page's content. It needs `pip install jax optax`."""
 
 import argparse
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ from benchmarks.extraction.data import (
 from webcrawl.documents.content.blocks import Block, Outline
 from webcrawl.documents.content.choice import outline_for_model
 from webcrawl.documents.content.features import GROUPS, VOCABULARY, Features, features_of
-from webcrawl.documents.content.network import LAYERS, WEIGHTS_FILE, log_odds
+from webcrawl.documents.content.network import LAYERS, WEIGHTS_FILE, chances, log_odds
 from webcrawl.documents.content.tidying import Tidied
 from webcrawl.documents.read import reparse
 
@@ -193,6 +193,14 @@ def train(examples: Sequence[Example], seed: int, epochs: int) -> dict[str, Any]
     return fitted | {"rows": fitted["rows"] * is_common[:, None]}
 
 
+def with_opinion(example: Example, teachers: Sequence[Any]) -> Example:
+    """Blend the teachers' chances into the labels, so that one quick network can stand for all."""
+    opinion = np.mean([chances(weights, example.features) for weights in teachers], 0)
+    weight = 1.5 * example.costs + 0.5 * example.features.weights
+    labels = (example.labels * example.costs + opinion * weight) / (example.costs + weight)
+    return example._replace(labels=labels, costs=(example.costs + weight) / 2.5)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", type=int, default=3)
@@ -202,11 +210,10 @@ def main() -> None:
     arguments = parser.parse_args()
     pages = (page for name in SETS for page in pages_of(name) if not is_held_out(page))
     examples = list(filter(None, map(example_of, pages)))
-    networks = (train(examples, seed, arguments.epochs) for seed in range(arguments.networks))
-    arrays = {
-        f"{n}/{name}": v.astype("f2") for n, one in enumerate(networks) for name, v in one.items()
-    }
-    np.savez_compressed(arguments.output, **arrays)
+    teachers = [train(examples, seed, arguments.epochs) for seed in range(arguments.networks)]
+    taught = [with_opinion(example, teachers) for example in examples]
+    student = train(taught, len(teachers), 2 * arguments.epochs)
+    np.savez_compressed(arguments.output, **{n: v.astype("f2") for n, v in student.items()})
     print(f"Trained on {len(examples):,} pages, and wrote {arguments.output}.")
 
 

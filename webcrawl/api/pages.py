@@ -47,7 +47,7 @@ def read(
         content_type = f"{(content_type or 'text/html').partition(';')[0]}; charset=utf-8"
     url, selectors = whole_url(url), Selectors(**parse_options({"content": content, "drop": drop}))
     head = Head(b"", "HTTP/1.1", 200, {"content-type": [content_type]} if content_type else {})
-    document = read_document(url, head, bytes(body), selectors=selectors)
+    document = read_document(url, head, bytes(body), selectors=selectors, extract_only=True)
     text, kind = document.main_text, document.media_type
     return Page(
         *(url, Outcome.STORED.value, head.status, kind, 0, None, iso_time(time.time())),

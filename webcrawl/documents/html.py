@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -24,18 +25,19 @@ from webcrawl.urls.resolve import try_resolve
 _MAX_ANCHOR_TEXT = 300
 _MAX_TITLE = 1000
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*|)/>")
-_OF_INTEREST = "a, area, base, frame, h1, iframe, link, meta, title, script[type*='ld+json']"
+_OF_CONTENT = "base, h1, link, meta, title, script[type*='ld+json']"
+_OF_LINKS = "a, area, frame, iframe"
 _KINDS = {"area": "a", "iframe": "frame"}
+_Found = Mapping[str, list[LexborNode]]
 _NONE = Selectors()
 _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 
 def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE) -> Document:
+    """Return all that a crawl needs of a page."""
     marked, flattened = _marked(markup)
     tree = _tree_of(marked)
-    found = defaultdict(list)  # One pass over the tree finds them all.
-    for node in tree.css(_OF_INTEREST):
-        found[_KINDS.get(tag := node.tag or "", tag)].append(node)
+    found = _found_in(tree, f"{_OF_CONTENT}, {_OF_LINKS}")
     links = LinkCollector(url, base_of(url, found["base"]), encoding)
     for link in _links(found):
         links.add(*link)
@@ -48,42 +50,58 @@ def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE
         directives |= from_meta("robots" if name.lower() == "x-robots-tag" else name, value)
         if meta.attrs.sget("http-equiv").strip().lower() == "refresh":
             links.add(refresh_target(value))
+    document = _described(tree, url, found, links)
+    title, flaw = document.title, Reason.NESTED_TOO_DEEP if flattened else None
+    # These are read first, because finding the main part takes the tree apart.
+    frames = list(sources(found["frame"]))
+    named_in_title = [line for node in found["h1"][:9] if (line := one_line(node.text())) in title]
+    main, text = main_part(tree.body) if tree.body else (None, "")
+    headlines, media = highlights(main) if main else ([], [])
+    return replace(
+        document,
+        flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
+        encoding=encoding,
+        links=links.found(),
+        malformed_links=links.malformed,
+        directives=directives,
+        text=text,
+        # A second tree is parsed, because selectolax cannot clone one with some doctypes.
+        content=read_content(_tree_of(marked), document, links.url_of, selectors),
+        headlines=tuple(filter(None, [*named_in_title, *headlines])),
+        media=(*media, *frames),
+        is_login_wall=is_login_wall(markup, title, text, len(found["a"])),
+    )
+
+
+def extract_html(markup: str, url: str, encoding: str, selectors: Selectors) -> Document:
+    """Return only a page's metadata and content, which takes less time than `read_html`."""
+    tree = parse(markup)[0]
+    found = _found_in(tree, _OF_CONTENT)
+    links = LinkCollector(url, base_of(url, found["base"]), encoding)
+    document = _described(tree, url, found, links)
+    return replace(document, content=read_content(tree, document, links.url_of, selectors))
+
+
+def _found_in(tree: LexborHTMLParser, selector: str) -> _Found:
+    """Return the elements that match, by their kinds. One pass over the tree finds them all."""
+    found = defaultdict(list)
+    for node in tree.css(selector):
+        found[_KINDS.get(tag := node.tag or "", tag)].append(node)
+    return found
+
+
+def _described(tree: LexborHTMLParser, url: str, found: _Found, links: LinkCollector) -> Document:
+    """Return a document with what the page says about itself."""
     named = (node for node in found["link"] if "href" in node.attrs)
     canonical = next((node for node in named if "canonical" in _rels(node.attrs.sget("rel"))), None)
     title_node = tree.css_first("title:not(svg *)") if found["title"] else None
     title = one_line(title_node.text())[:_MAX_TITLE] if title_node else ""
-    flaw = Reason.NESTED_TOO_DEEP if flattened else None
-    canonical_key = links.key_of(canonical.attrs.sget("href")) if canonical else None
-    language = tree.root.attrs.get("lang") if tree.root else None
-    # These are read first, because finding the main part takes the tree apart.
-    frames = list(sources(found["frame"]))
-    named_in_title = [line for node in found["h1"][:9] if (line := one_line(node.text())) in title]
-    metadata = read_metadata(
-        tree, url, title, Statements(found["meta"], found["script"]), found["h1"]
-    )
-    content = None
-    if tree.body:
-        headline = metadata.headline if found["h1"] else None
-        classes = markup.count("class=")
-        # A second tree is parsed, because selectolax cannot clone one with some doctypes.
-        content = read_content(_tree_of(marked), title, headline, links.url_of, selectors, classes)
-    main, text = main_part(tree.body) if tree.body else (None, "")
-    headlines, media = highlights(main) if main else ([], [])
+    said = Statements(found["meta"], found["script"])
     return Document(
-        flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
-        encoding=encoding,
-        language=language,
-        links=links.found(),
-        malformed_links=links.malformed,
-        canonical=canonical_key,
-        directives=directives,
+        language=tree.root.attrs.get("lang") if tree.root else None,
+        canonical=links.key_of(canonical.attrs.sget("href")) if canonical else None,
         title=title,
-        text=text,
-        content=content,
-        **metadata._asdict(),
-        headlines=tuple(filter(None, [*named_in_title, *headlines])),
-        media=(*media, *frames),
-        is_login_wall=is_login_wall(markup, title, text, len(found["a"])),
+        **read_metadata(tree, url, title, said, found["h1"])._asdict(),
     )
 
 
@@ -132,7 +150,7 @@ def as_html(xhtml: str) -> str:
     return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
 
 
-def _links(found: Mapping[str, list[LexborNode]]) -> Iterator[tuple[str, str, bool, str]]:
+def _links(found: _Found) -> Iterator[tuple[str, str, bool, str]]:
     for node in found["a"]:
         attributes = node.attributes
         href = attributes.get("href")

@@ -1,8 +1,9 @@
 """Reading a response. The functions are pure, so that they can run in another process."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -12,7 +13,7 @@ from webcrawl.documents import assets, media
 from webcrawl.documents.charset import decode
 from webcrawl.documents.content.choice import Selectors
 from webcrawl.documents.converters.registry import convert, converter_for
-from webcrawl.documents.html import as_html, base_of, parse, read_html
+from webcrawl.documents.html import as_html, base_of, extract_html, parse, read_html
 from webcrawl.documents.language import language_in
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import lines
@@ -35,21 +36,28 @@ def read(
     expects_sitemap: bool = False,
     converters: Mapping[str, str] | None = None,
     selectors: Selectors | None = None,
+    extract_only: bool = False,
 ) -> Document:
-    """Return the document in `content`, which is the body without its Content-Encoding."""
+    """Return the document in `content`, which is the body without its Content-Encoding.
+
+    With `extract_only`, HTML gives no links, and nothing by which pages are compared.
+    """
     plugins = converters or {}
     is_claimed = head.media_type in plugins
     media_type = head.media_type if is_claimed else media.media_type(head.media_type, content)
     document = read_sitemap(url, content, expected=expects_sitemap)
     if document is None and (converter := converter_for(media_type, plugins)):
         document = _read_converted(url, *convert(converter, content))
-    document = document or _read_text(url, head, content, media_type, selectors or Selectors())
+    of_html = partial(
+        extract_html if extract_only else read_html, selectors=selectors or Selectors()
+    )
+    document = document or _read_text(url, head, content, media_type, of_html)
     if "refresh" in head.fields or "link" in head.fields:
         links = LinkCollector(url, url)
         canonical = links.add_from_headers(head)
         found = tuple(dict.fromkeys([*document.links, *links.found()]))
         document = replace(document, links=found, canonical=document.canonical or canonical)
-    language = language_in(document.language or head.get("content-language"), document.text)
+    language = language_in(document.language or head.get("content-language"), document.main_text)
     return replace(document, media_type=media_type, language=language)
 
 
@@ -72,16 +80,14 @@ def assets_in(url: str, head: Head, content: bytes, media_type: str | None) -> t
 
 
 def _read_text(
-    url: str, head: Head, content: bytes, media_type: str | None, selectors: Selectors
+    url: str, head: Head, content: bytes, media_type: str | None, of_html: Callable[..., Document]
 ) -> Document:
     markup = media_type in HTML_TYPES
     if not (markup or media.is_prose(media_type)):
         return Document()
     text, encoding = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=markup)
     if markup:
-        document = read_html(
-            text if media_type == "text/html" else as_html(text), url, encoding, selectors
-        )
+        document = of_html(text if media_type == "text/html" else as_html(text), url, encoding)
     else:
         document = _completed(url, Document(encoding=encoding, text=lines(text)))
     if len(content) > MAX_TEXT_SIZE:

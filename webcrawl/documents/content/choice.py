@@ -35,10 +35,8 @@ class Selectors(NamedTuple):
     repeats: frozenset[str] = frozenset()  # These lines stand on most pages of the site.
 
 
-def choose(
-    tree: LexborHTMLParser, title: str, selectors: Selectors, classes: int
-) -> tuple[Outline, Tidied]:
-    """Return the outline of a page with `classes` class attributes, with its content marked."""
+def choose(tree: LexborHTMLParser, title: str, selectors: Selectors) -> tuple[Outline, Tidied]:
+    """Return the outline of a page, with the blocks of its content marked."""
     body = tree.body
     assert body is not None
     if selectors.drop:
@@ -50,7 +48,7 @@ def choose(
         remove([node for node in generated[0].css("nav, form") if not node.css_first("table, h2")])
         if (outline := Outline(generated, tidied.verbatim)).blocks:
             return outline, tidied
-    if classes >= _FEWEST_CLASSES:
+    if len(body.css("[class]")) >= _FEWEST_CLASSES:
         outline = outline_for_model(body, tidied)
         if _FEWEST_BLOCKS <= len(outline.blocks) <= _MOST_BLOCKS and _by_model(outline, title):
             _complete(outline, tidied.footnotes)

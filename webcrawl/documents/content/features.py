@@ -3,8 +3,10 @@
 import re
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,7 @@ _ENDS_OF_SENTENCES = tuple('.!?。”"“')
 _PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€£]")
 _NO_NAMES = (0,) * _NAMES
 
+_Numbers = tuple[int, ...]
 Indexes = NDArray[np.int32]
 
 
@@ -37,18 +40,18 @@ class Features(NamedTuple):
 
 def features_of(outline: Outline, title: str) -> Features:
     blocks, names = outline.blocks, [_NO_NAMES]
-    known: dict[Element, tuple[tuple[int, ...], tuple[tuple[int, int], ...]]] = {}
+    known: dict[Element, tuple[_Numbers, _Numbers]] = {}
     everything = (0, len(blocks))
 
-    def around(element: Element | None) -> tuple[tuple[int, ...], tuple[tuple[int, int], ...]]:
+    def around(element: Element | None) -> tuple[_Numbers, _Numbers]:
         """Return an element's row and its ancestors', and their distinct ranges of blocks."""
         if element is None or element.parent is None:
-            return (0,) * _ANCESTORS, (everything,) * GROUPS
+            return (0,) * _ANCESTORS, everything * GROUPS
         if element not in known:
             rows, ranges = around(element.parent)
             names.append(_names_of(element.node))
-            if (own := (element.start, element.end)) != ranges[0] and own[1] - own[0] > 1:
-                ranges = (own, *ranges[:-1])
+            if (own := (element.start, element.end)) != ranges[:2] and own[1] - own[0] > 1:
+                ranges = own + ranges[:-2]
             # The outermost are kept when there are too many, since they name the page's regions.
             kept = rows[:-1] if not rows[-1] else rows[:5] + rows[6:]
             known[element] = (len(names) - 1, *kept), ranges
@@ -60,8 +63,8 @@ def features_of(outline: Outline, title: str) -> Features:
         if block.first_inline:
             names.append(_names_of(block.first_inline))
         ancestors.append((len(names) - 1 if block.first_inline else 0, *rows))
-        groups.append((*ranges, everything))
-    starts, ends = np.moveaxis(np.array(groups, np.int32), 2, 0)
+        groups.append(ranges + everything)
+    starts, ends = np.moveaxis(_table(groups).reshape(len(blocks), -1, 2), 2, 0)
     numbers, weights = _numbers(blocks, title, starts, ends)
     # The entries of a list or a thread are many blocks in elements of the same names.
     kinds: dict[tuple[tuple[int, ...], ...], int] = {}
@@ -70,16 +73,23 @@ def features_of(outline: Outline, title: str) -> Features:
     ]
     counts, shares = np.bincount(kind)[kind], np.bincount(kind, weights)[kind]
     numbers = np.column_stack([numbers, np.log(counts) / 3, shares, np.sqrt(shares)]).astype("f")
-    words = np.array([_words_of(block.text[:80], block.text[-1]) for block in blocks], np.int32)
-    arrays = np.array(names, np.int32), np.array(ancestors, np.int32)
+    words = _table([_words_of(block.text[:60], block.text[-1]) for block in blocks])
+    arrays = _table(names), _table(ancestors)
     return Features(*arrays, words, numbers, starts, ends, weights)
 
 
+def _table(rows: Sequence[Sequence[float]], kind: Any = np.int32) -> Any:
+    """Do what `np.array` does with rows of one length, in half the time."""
+    return np.fromiter(chain.from_iterable(rows), kind).reshape(len(rows), -1)
+
+
 def _names_of(node: LexborNode) -> tuple[int, ...]:
-    get = node.attributes.get
+    if not (attributes := node.attributes):
+        return _rows_of(node.tag or "", "")
+    get = attributes.get
     is_hidden = "none" in (get("style") or "") or get("aria-hidden") == "true"
     named = f"{get('role') or ''} {get('itemprop') or ''} {get('id') or ''} {get('class') or ''}"
-    return _rows_of(node.tag or "", "unseen " * is_hidden + named[:200])
+    return _rows_of(node.tag or "", "unseen " * is_hidden + named[:120])
 
 
 @lru_cache(maxsize=16384)
@@ -90,8 +100,13 @@ def _rows_of(tag: str, names: str) -> tuple[int, ...]:
 
 @lru_cache(maxsize=8192)
 def _words_of(start: str, last: str) -> tuple[int, ...]:
-    words = (" " + ("0" if w.isdigit() else w) for w in _WORD.findall(start.lower())[: _WORDS - 1])
-    return (_row(f"${last if not last.isalnum() else ''}"), *map(_row, words), *_NO_NAMES)[:_WORDS]
+    words = map(_row_of_word, _WORD.findall(start.lower())[: _WORDS - 1])
+    return (_row(f"${last if not last.isalnum() else ''}"), *words, *_NO_NAMES)[:_WORDS]
+
+
+@lru_cache(maxsize=65536)
+def _row_of_word(word: str) -> int:
+    return _row(" 0" if word.isdigit() else f" {word}")
 
 
 @lru_cache(maxsize=65536)
@@ -104,7 +119,7 @@ def _numbers(
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     repeats, title = Counter(block.text for block in blocks), title.lower()
     seen: dict[str, int] = {}
-    own = np.array([_measures(block, title, repeats, seen) for block in blocks], np.float32)
+    own = _table([_measures(block, title, repeats, seen) for block in blocks], np.float32)
     length, in_links, stops, commas, spaces, is_title, is_heading, is_h1, is_price, *_ = own.T
     linked = np.minimum(in_links / length, 1)
     prose = length * (1 - linked) * np.where(length > 60, 1, 0.2)

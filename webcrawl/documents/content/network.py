@@ -47,22 +47,11 @@ def _sums(values: Any, starts: Any, ends: Any, xp: Any) -> Any:
     return running[ends] - running[starts]
 
 
-def load(file: Any) -> list[Weights]:
-    """Return the weights of each network in a file. Several are trained, and their odds joined."""
-    networks: dict[str, dict[str, Any]] = {}
-    with np.load(file) as stored:
-        for key in stored:
-            number, _, name = key.partition("/")
-            networks.setdefault(number, {})[name] = stored[key].astype(np.float32)
-    return list(networks.values())
-
-
 @cache
-def shipped() -> list[Weights]:
-    with (files(__package__) / WEIGHTS_FILE).open("rb") as file:
-        return load(file)
+def shipped() -> Weights:
+    with (files(__package__) / WEIGHTS_FILE).open("rb") as file, np.load(file) as stored:
+        return {name: stored[name].astype(np.float32) for name in stored}
 
 
-def chances(networks: list[Weights], page: Features) -> Any:
-    odds = np.mean([log_odds(weights, page) for weights in networks], 0)
-    return 1 / (1 + np.exp(-odds.clip(-20, 20)))
+def chances(weights: Weights, page: Features) -> Any:
+    return 1 / (1 + np.exp(-log_odds(weights, page).clip(-20, 20)))

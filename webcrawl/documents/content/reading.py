@@ -6,19 +6,17 @@ from webcrawl.documents.content.blocks import HEADINGS, Block, Element
 from webcrawl.documents.content.choice import Selectors, choose
 from webcrawl.documents.content.inline import Resolver, as_text
 from webcrawl.documents.content.markdown import Writer
-from webcrawl.documents.model import Content
+from webcrawl.documents.model import Content, Document
 
 
 def read_content(
-    tree: LexborHTMLParser,
-    title: str,
-    headline: str | None,
-    resolve: Resolver,
-    selectors: Selectors,
-    classes: int,
-) -> Content:
-    """Return the content of a page with `classes` class attributes. This takes the tree apart."""
-    outline, tidied = choose(tree, title, selectors, classes)
+    tree: LexborHTMLParser, document: Document, resolve: Resolver, selectors: Selectors
+) -> Content | None:
+    """Return the content of a page whose metadata the document has. This takes the tree apart."""
+    if tree.body is None:
+        return None
+    headline = document.headline if tree.css_first("h1") else None
+    outline, tidied = choose(tree, document.title, selectors)
     if selectors.repeats and not selectors.content:
         _drop_repeats(outline.blocks, selectors.repeats)
     kept = [block for block in outline.blocks if block.is_kept]

@@ -12,7 +12,16 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
-from webcrawl.policy.spam.signs import SPAM_WORDS, Kind, Sign, links_in, names_of, quoted, site_of
+from webcrawl.policy.spam.signs import (
+    PLATFORMS,
+    SPAM_WORDS,
+    Kind,
+    Sign,
+    links_in,
+    names_of,
+    quoted,
+    site_of,
+)
 from webcrawl.policy.spam.stuffing import repetition
 
 Style = dict[str, str]
@@ -21,12 +30,6 @@ _FEWEST_WORDS = 12
 _FEWEST_LINKS = 2  # Only links to other sites count.
 _CLASSES_OF_A_DESIGN = 30
 _LONGEST_LIST = 100  # A hidden part with more words is a panel, in which captions repeat.
-# Share buttons and notices about browsers lead to these.
-_PLATFORMS = frozenset(
-    """facebook.com twitter.com x.com linkedin.com pinterest.com whatsapp.com wa.me reddit.com t.me
-    tumblr.com xing.com instagram.com youtube.com bsky.app tiktok.com google.com apple.com opera.com
-    microsoft.com mozilla.org blogger.com wordpress.com wordpress.org""".split()
-)
 _MOST_RULES = 300
 _MOST_EXAMINED = 200
 _MOST_ANCESTORS = 30
@@ -67,7 +70,7 @@ def hidden_text(url: str, tree: LexborHTMLParser, resolver: LinkCollector) -> It
         hidden = _Hidden(found, links)
         may_be_shown = how.startswith(_OFTEN_UNDONE + _UNDONE_BY_SCRIPTS * can_reveal)
         if is_designed and how.startswith("the colour"):
-            may_be_shown = not _background(styles[node])
+            may_be_shown = not _background(_declared(node.attrs.sget("style")))
         if _is_widget(node):
             is_spam = hidden.has_spam_link
         elif may_be_shown:
@@ -121,7 +124,7 @@ class _Hidden(NamedTuple):
 def _is_for_ranking(link: Link, url: str) -> bool:
     """Return whether a link has words, and leads to another site that would gain by it."""
     site = site_of(link.key)
-    return bool(link.text) and site != site_of(url) and site not in _PLATFORMS
+    return bool(link.text) and site != site_of(url) and site not in PLATFORMS
 
 
 def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bool) -> str | None:

@@ -18,6 +18,12 @@ SPAM_WORDS = re.compile(
     r"|(make|earn) money|buy now|work from home|bitcoin|whatsapp|recovery expert)\b",
     re.IGNORECASE,
 )
+# Share buttons and notices about browsers lead to these.
+PLATFORMS = frozenset(
+    """facebook.com twitter.com x.com linkedin.com pinterest.com whatsapp.com wa.me reddit.com t.me
+    tumblr.com xing.com instagram.com youtube.com bsky.app tiktok.com google.com apple.com opera.com
+    microsoft.com mozilla.org blogger.com wordpress.com wordpress.org""".split()
+)
 
 
 class Kind(StrEnum):

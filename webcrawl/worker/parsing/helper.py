@@ -13,7 +13,6 @@ import signal
 import socket
 import sys
 import traceback
-from dataclasses import replace
 
 from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES, Document
@@ -46,9 +45,10 @@ def perform(task: Task) -> Reading:
         expects_sitemap=task.expects_sitemap,
         converters=task.converters,
         selectors=task.selectors,
+        extract_only=task.wants_document_alone,
     )
     if task.wants_document_alone:
-        return Reading(replace(document, links=(), text=""))
+        return Reading(document)
     signature = sign(content, document, task.measure) if content else None
     is_html = document.media_type in HTML_TYPES
     traits = fingerprint_content(task.key, document, content, views_in) if is_html else None
