@@ -61,14 +61,20 @@ def manuals(work: Path) -> Iterator[list[str]]:
     """The four manuals, each behind nginx on an address of its own. Yields their seeds."""
     if missing := [package for package, root in MANUALS.items() if not root.is_dir()]:
         sys.exit(f"Install the Debian packages {' '.join(missing)}.")
-    port = free_port()
     roots = {f"127.0.1.{n}": root for n, root in enumerate(MANUALS.values(), 1)}
+    with nginx(work, roots) as origins:
+        yield [f"{origin}/index.html" for origin in origins]
+
+
+@contextmanager
+def nginx(work: Path, roots: dict[str, Path]) -> Iterator[list[str]]:
+    """Serve each folder at its address, and yield the origins."""
+    port, config = free_port(), work / "nginx.conf"
     servers = "".join(f"server {{ listen {a}:{port}; root {root}; }}" for a, root in roots.items())
-    config = work / "nginx.conf"
     config.write_text(_NGINX.format(work=work, servers=servers))
-    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
-    with running([nginx, "-e", f"{work}/nginx.log", "-c", str(config)], "127.0.1.1", port):
-        yield [f"http://{address}:{port}/index.html" for address in roots]
+    program = shutil.which("nginx") or "/usr/sbin/nginx"
+    with running([program, "-e", f"{work}/nginx.log", "-c", str(config)], min(roots), port):
+        yield [f"http://{address}:{port}" for address in roots]
 
 
 @contextmanager

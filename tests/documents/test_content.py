@@ -73,9 +73,32 @@ def read(markup, **selectors):
         ("<ul><li><p>a<pre>b\n\n c</pre><li>d</ul>", "- a\n\n  ```\n  b\n\n   c\n  ```\n\n- d"),
         ("<blockquote><p>a<br>b<p>c</blockquote>", "> a  \n> b\n>\n> c"),
         ('<a href="/x"><h2>Card</h2></a>', "## [Card](http://a.test/x)"),
+        ("<p>Go!<p>x<sup>n+1</sup> on the 1<sup>st</sup>", "Go!\n\nx^(n+1) on the 1st"),
+        (
+            "<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>",
+            r"$\frac{1}{x^{2}}$",
+        ),
+        ("<i>a</i><i>b</i> は<b>「重要」</b>です", "*ab* は「重要」です"),
+        ("<pre>``\u2028`\n&lt;img></pre>", "```\n``\n`\n<img>\n```"),
+        ("<p>~<b></b>~<b></b>~", "\\~\\~\\~"),
+        ("<a href=/a>x] <code>c</code></a>", "[x\\] `c`](http://a.test/a)"),
+        (
+            "<table><td><pre>42</pre><td><pre>²</pre><td colspan=90></table>",
+            "| `42` | `²` |\n| --- | --- |",
+        ),
+        ('<main><p>a<aside class="admonition warning">Hot</aside></main>', "a\n\nHot"),
+        (
+            '<p>a<a class="footnote-reference" href="#id3">[1]</a><aside class="footnote" id="id3">'
+            '<span class="label">[1]</span><p>b</aside>',
+            "a[^1]\n\n[^1]: b",
+        ),
         ("<p>1986. A year", "1986\\. A year"),
         ('<h2>Bees<span class="mw-editsection">[<a href="?e">edit</a>]</span></h2>', "## Bees"),
-        ('<div id="toc"><a href="#a">Bees</a></div><p>Text<div id="respond">Reply</div>', "Text"),
+        (
+            '<div id="toc"><a href="#a">Bees</a></div><p>Text'
+            '<div id="respond">Reply<textarea></textarea></div>',
+            "Text",
+        ),
     ],
 )
 def test_markdown_is_what_a_person_would_write(markup, expected):

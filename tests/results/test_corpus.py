@@ -62,7 +62,7 @@ def test_an_update_touches_only_the_files_of_pages_that_changed(site, crawl):
     [new] = after.keys() - before.keys()
     assert prose("new") in after[new][1]
     assert "gone.md" not in after
-    assert "1 outdated files were edited" in done.err
+    assert "mine.md" in done.err
     crawl.webcrawl("export", "--format", "markdown", "-o", folder, "--update", "--match", "same")
     assert files() == after
 
@@ -116,7 +116,8 @@ def test_reread_applies_the_crawl_files_selectors_with_no_request(site, crawl):
     site.pages["/same"] += "<!-- another build -->"
     crawl(refresh="all")
     assert "0 changed" in crawl.webcrawl("report", "changes").err
-    assert exported(crawl, "--since", "1") == []
+    assert [row["change"] for row in exported(crawl, "--since", "1")] == ["changed"] * 5
+    assert exported(crawl, "--since", "2") == []
 
 
 def test_reread_drops_what_repeats_across_a_site_and_later_runs_do_too(serve, crawl):
@@ -132,3 +133,14 @@ def test_reread_drops_what_repeats_across_a_site_and_later_runs_do_too(serve, cr
     assert crawl.rows(site)["/3"]["text"] == prose("other")
     crawl.webcrawl("reread", "--keep-repeats")
     assert crawl.webcrawl("export").out.count(notice) == 12
+
+
+def test_what_a_pipeline_takes_out_stays_out(serve, crawl):
+    (crawl.directory / "redact.py").write_text(
+        "class Pipeline:\n    def process_item(self, item):\n"
+        "        item.text = item.text.replace('SECRET', 'X')\n        return item\n"
+    )
+    site = serve({"/": "<p>The word is SECRET."})
+    crawl(site, ITEM_PIPELINES={"redact.Pipeline": 100}, env={"PYTHONPATH": str(crawl.directory)})
+    crawl.webcrawl("reread")
+    assert exported(crawl, "--fields", "markdown") == [{"markdown": "The word is X."}]

@@ -40,7 +40,7 @@ def crawl(
     options = parse_options({n: v for n, v in arguments.items() if not n.isupper()})
     in_file = read_crawl_file(Path(config).expanduser()).job if config else None
     path = job or given.get("JOBDIR") or in_file or unused_path(Path("jobs"), "crawl")
-    places = [seeds] if isinstance(seeds, str | os.PathLike) else seeds
+    places = seeds if isinstance(seeds, Iterable) and not isinstance(seeds, str) else [seeds or ""]
     options |= {"seeds": "\n".join(map(str, places))} | ({"config": config} if config else {})
     request = [
         {n: _typed(v) for n, v in one.items()} for one in (options, given | {"JOBDIR": path})

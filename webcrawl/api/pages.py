@@ -38,7 +38,7 @@ def read(
     """
     if not isinstance(body, bytes | bytearray | memoryview | str):
         raise TypeError(f"body must be bytes or a string, and not {type(body).__name__}.")
-    if content_type and not (content_type.isprintable() and "/" in content_type):
+    if content_type and not (str(content_type).isprintable() and "/" in str(content_type)):
         raise UserError(
             f"content_type={content_type!r} cannot be used. Give one such as text/html."
         )

@@ -14,6 +14,7 @@ from webcrawl.core.outcomes import Outcome
 from webcrawl.core.progress import tracked
 from webcrawl.core.terminal import counted
 from webcrawl.options import values
+from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.results.exports.formats import FORMATS, format_of
 from webcrawl.results.exports.rows import every_url
@@ -89,13 +90,14 @@ def export(
     if items and (at or since or fields or everything or form != "jsonl" or filters != Filters()):
         raise UserError("--items gives the latest items as JSON Lines, and takes no other option.")
     store, chosen = query.frontier() if everything and not at else None, FORMATS[form]
-    before = _pages_at(since, query) if since else None
+    then = _time_of(since, catalogue) if since else None
+    before = _pages_at(then, query) if then else {}
     with query.as_of(at):
         states = every_url(catalogue, store) if everything else catalogue.pages(Outcome.STORED)
-        if before is not None:
+        if then:
             from webcrawl.results.exports.changes import changes_since  # It is slow to import.
 
-            states = changes_since(before, job, catalogue)
+            states = changes_since(then, before, job, catalogue)
         if output or not sys.stdout.isatty():
             states = tracked(states, query.meter, "exporting", catalogue.pages_fetched())
         selection = Selection(job, catalogue, states, filters, at, fields, bool(since), update)
@@ -122,16 +124,21 @@ def export(
         raise UserError("The export lacks the queued URLs, which only Redis knows.")
 
 
-def _pages_at(since: str, query: Query) -> dict[str, int]:
-    """Return the visit of each page that an export had at a time, or at the end of a run."""
-    catalogue, run = query.catalogue, since.lower().removeprefix("run").strip()
+def _time_of(since: str, catalogue: Catalogue) -> str:
+    """Return the time that the user gave, or the end of the run."""
+    run = since.lower().removeprefix("run").strip()
     if not (run.isdecimal() and len(run) < 8):
-        time = moment(since)
-    elif int(run) > (latest := catalogue.latest_run()[0]):
+        return moment(since)
+    if int(run) > (latest := catalogue.latest_run()[0]):
         raise UserError(f"There is no run {run}. The latest is run {latest}.")
-    else:
-        time = catalogue.end_of_run(int(run)) or "0"
-    with query.as_of(None if time >= (catalogue.end_of_run(2**31) or "") else time):
+    return catalogue.end_of_run(int(run)) or "0"
+
+
+def _pages_at(time: str, query: Query) -> dict[str, int]:
+    """Return the visit of each page that an export had at a time."""
+    catalogue = query.catalogue
+    latest = catalogue.end_of_run(catalogue.latest_run()[0]) or ""
+    with query.as_of(None if time >= latest else time):
         return {state["key"]: state["visit"] for state in catalogue.pages(Outcome.STORED)}
 
 

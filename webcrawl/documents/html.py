@@ -1,5 +1,6 @@
 """The reader for HTML, on a parser that follows the HTML standard."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -10,17 +11,20 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webcrawl.core.outcomes import Reason
 from webcrawl.documents.content.choice import Selectors
 from webcrawl.documents.content.reading import read_content
+from webcrawl.documents.content.tidying import ancestry
 from webcrawl.documents.cues import cue_of
 from webcrawl.documents.directives import Directives, from_meta
 from webcrawl.documents.highlights import highlights, sources
 from webcrawl.documents.links import PAGE_RELS, LinkCollector, refresh_target
 from webcrawl.documents.logins import is_login_wall
-from webcrawl.documents.main_text import main_part, mark_blocks, one_line
+from webcrawl.documents.main_text import main_part, mark_blocks, one_line, remove
 from webcrawl.documents.metadata.reading import read_metadata
 from webcrawl.documents.metadata.sources import Statements
 from webcrawl.documents.model import Document
 from webcrawl.documents.nesting import flatten
 from webcrawl.urls.resolve import try_resolve
+
+logger = logging.getLogger(__name__)
 
 _MAX_ANCHOR_TEXT = 300
 _MAX_TITLE = 1000
@@ -57,6 +61,11 @@ def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE
     named_in_title = [line for node in found["h1"][:9] if (line := one_line(node.text())) in title]
     main, text = main_part(tree.body) if tree.body else (None, "")
     headlines, media = highlights(main) if main else ([], [])
+    try:  # A second tree is parsed, because selectolax cannot clone one with some doctypes.
+        content = read_content(_tree_of(marked), document, links.url_of, selectors)
+    except Exception as error:  # A page must not lose its links for this, and it has its `text`.
+        logger.warning("The content of %s could not be chosen: %r", url, error)
+        content = None
     return replace(
         document,
         flaw=Reason.TOO_MANY_LINKS if links.is_full else flaw,
@@ -65,8 +74,7 @@ def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE
         malformed_links=links.malformed,
         directives=directives,
         text=text,
-        # A second tree is parsed, because selectolax cannot clone one with some doctypes.
-        content=read_content(_tree_of(marked), document, links.url_of, selectors),
+        content=content,
         headlines=tuple(filter(None, [*named_in_title, *headlines])),
         media=(*media, *frames),
         is_login_wall=is_login_wall(markup, title, text, len(found["a"])),
@@ -125,19 +133,17 @@ def _tree_of(marked: bytes) -> LexborHTMLParser:
 
 def _place_streamed(tree: LexborHTMLParser) -> None:
     """Do what React's scripts do with content that is streamed after the page's shell."""
-    for part in tree.css("div[hidden][id^='S:']"):
+    slots = {node.attrs.sget("id"): node for node in tree.css("template[id]")}
+    # The last go first, since a part may hold the slots of later ones, and is moved as a copy.
+    for part in reversed(tree.css("div[hidden][id^='S:']")):
         number = part.attrs.sget("id")[2:]
         del part.attrs["hidden"]
-        slots = f"template[id='B:{number}'], template[id='P:{number}']"
-        if number.isalnum() and (slot := tree.css_first(slots)) and slot not in part.css(slots):
-            while (
-                slot.attrs.sget("id")[0] == "B"
-                and (after := slot.next)
-                and not after.is_comment_node
-            ):
-                after.decompose()  # This is the fallback that stood in for it.
+        slot = (replaces := slots.pop(f"B:{number}", None)) or slots.pop(f"P:{number}", None)
+        if slot and part.mem_id not in ancestry(slot):
+            while replaces and (after := slot.next) and not after.is_comment_node:
+                remove([after])  # This is the fallback that stood in for it.
             slot.replace_with(part)
-            part.decompose()
+            remove([part])
 
 
 def base_of(url: str, elements: list[LexborNode]) -> str:

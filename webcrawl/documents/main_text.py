@@ -83,7 +83,7 @@ def main_part(body: LexborNode, *, flatten: bool = True) -> tuple[LexborNode, st
     mains = body.css(_MAIN)
     main = max(mains, key=_letters) if len(mains) > 1 else next(iter(mains), None)
     if main is not None:
-        remove([node for node in main.css(_LANDMARKS) if node != main])
+        remove([node for node in main.css(_LANDMARKS) if node.mem_id != main.mem_id])
         if text := text_of(main):
             return main, text
     remove(body.css(_LANDMARKS))

@@ -7,8 +7,9 @@ from typing import Any
 from scrapy import Spider
 
 from webcrawl.core.outcomes import Outcome, Reason
+from webcrawl.documents.content.inline import of_text
 from webcrawl.items import as_json
-from webcrawl.repository.page import METADATA
+from webcrawl.repository.page import EDITED, METADATA
 from webcrawl.worker.flow.decisions import Keep
 from webcrawl.worker.flow.pages import PagesInFlight, values_of
 from webcrawl.worker.flow.stages import Parsed
@@ -31,11 +32,16 @@ class StoragePipeline(Component):
         edited: dict[str, Any] = {name: values.get(name) for name in _EDITABLE}
         if wrong := [name for name in edited if not isinstance(edited[name], str | None)]:
             raise TypeError(f"{page.entry.url} is stored unedited: its {wrong[0]} is no string.")
+        visit = page.visit()
+        metadata = {name: values[name] for name in METADATA if values.get(name) is not None}
+        if edited["text"] != visit.text:  # What was taken out must not live on in the Markdown.
+            edited["markdown"] = of_text(edited["text"] or "", visit.content_type)
+            metadata[EDITED] = True
         visit = replace(
-            page.visit(),
+            visit,
             outcome=Outcome(values["outcome"]),
             reason=Reason(reason) if (reason := values.get("reason")) else None,
-            metadata={name: values[name] for name in METADATA if values.get(name) is not None},
+            metadata=metadata,
             fields=values.get("fields") and json.loads(as_json(values["fields"])),
             **edited,
         )

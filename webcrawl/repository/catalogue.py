@@ -9,7 +9,7 @@ from typing import Any
 
 from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
-from webcrawl.repository.page import FIELDS, METADATA
+from webcrawl.repository.page import FIELDS, METADATA, REREAD_AT
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.visit import NEEDS_SCRIPTS, WANTS_LOGIN
 from webcrawl.urls.canonical import keys_of
@@ -153,6 +153,11 @@ class Catalogue:
         """Return a visit's Markdown, unless it is of plain text or was stored without any."""
         packed = self._db.value("SELECT markdown FROM visits WHERE id = ?", visit)
         return None if packed is None else zlib.decompress(packed).decode()
+
+    def reread_since(self, time: str) -> set[int]:
+        """Return the visits whose text, Markdown or metadata `reread` has changed since a time."""
+        sql = f"SELECT id FROM visits WHERE json_extract(metadata, '$.{REREAD_AT}') > ?"
+        return {id_ for (id_,) in self._db.execute(sql, time)}
 
     def end_of_run(self, run: int) -> str | None:
         """Return the time of the last visit of a run or of an earlier one."""

@@ -56,6 +56,8 @@ JSON_FIELDS = tuple(name for name in FIELDS if TYPES[name] in (dict, list, tuple
 METADATA = tuple(
     f.name for f in fields_of(Document) if f.name in TYPES and not hasattr(Visit, f.name)
 )
+# A visit's metadata also notes if a pipeline edited its text, and when `reread` last changed it.
+EDITED, REREAD_AT = "edited", "reread_at"
 
 
 def metadata_of(document: Document) -> dict[str, Any]:

@@ -40,6 +40,6 @@ def moment(text: str) -> str:
 
 
 def whole_url(text: str) -> str:
-    if url := try_resolve(text):
+    if isinstance(text, str) and (url := try_resolve(text)):
         return url
     raise UserError(f"{text!r} is not a URL. Give the whole of it, with http:// or https://.")

@@ -17,7 +17,11 @@ _BLOCKS = frozenset(
     button label menu dialog body""".split()
 ).union(HEADINGS)
 _MARKED = frozenset("a b strong i em code kbd samp tt del s sup sub".split())
+_MOST_OPEN = 8  # Inline markup within more than this is passed over.
 _DEEPEST = 100  # Deeper elements still end a block, but are not recorded.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]"
+)
 _MARKS_IN_CODE = re.compile(f"(?<=[^\n{BREAK}]){BREAK}+(?=[^\n{BREAK}])")
 
 
@@ -73,7 +77,7 @@ class Outline:
         self._parts: list[str] = []
         self._marks: list[Mark] = []
         self._open: list[Mark] = []  # These go on in the next block, if this one ends.
-        self._links = self._in_links = 0
+        self._links = self._in_links = self._unmarked = 0
         self._first_inline: LexborNode | None = None
         self._has_picture = self._follows_break = False
         for root in roots:
@@ -106,6 +110,8 @@ class Outline:
                 if (tag := stack.pop()[1]) in _BLOCKS:
                     self._end_block()
                     self._pop()
+                elif tag in _MARKED and self._unmarked:
+                    self._unmarked -= 1
                 elif tag in _MARKED:
                     self._links -= bool(self._open.pop().value)
                     self._marks.append(Mark(len(parts), ""))
@@ -121,7 +127,9 @@ class Outline:
         elif tag[0] != "-":
             if not self._parts:
                 self._first_inline = node
-            if tag in _MARKED:
+            if tag in _MARKED and len(self._open) >= _MOST_OPEN:
+                self._unmarked += 1
+            elif tag in _MARKED:
                 target = node.attrs.get("href") or "" if tag == "a" else ""
                 self._links += bool(target)
                 self._open.append(mark := Mark(len(self._parts), tag, target))
@@ -190,14 +198,9 @@ def code_in(node: LexborNode) -> str:
     for line_break in node.css("br"):
         line_break.replace_with("\n")
     code = _MARKS_IN_CODE.sub("\n", node.text()).replace(BREAK, "").replace("\xa0", " ")
-    return visible(code.replace("\r", "")).rstrip().lstrip("\n")
+    return visible("\n".join(code.splitlines())).rstrip().lstrip("\n")
 
 
 def visible(text: str) -> str:
     """Return a text without control characters, soft hyphens and the like."""
     return _UNPRINTABLE.sub("", text)
-
-
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]"
-)

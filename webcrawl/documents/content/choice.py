@@ -12,19 +12,20 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webcrawl.documents.content.blocks import HEADINGS, Block, Element, Outline
 from webcrawl.documents.content.markdown import is_data
-from webcrawl.documents.content.tidying import Tidied
+from webcrawl.documents.content.tidying import Tidied, ancestry
 from webcrawl.documents.main_text import main_part, remove
 
 _FEWEST_BLOCKS, _MOST_BLOCKS = 20, 5000
 _FEWEST_CLASSES = 12
 _THRESHOLD = 0.35  # A block that is lost costs more than one too many.
+_MOST_OF_A_TABLE, _MOST_OF_A_LIST = 1 / 3, 0.7
 _MENUS = "nav, [role=navigation], [role=menu], [role=menubar], [role=contentinfo]"
 # These hold the content in the pages of MediaWiki, DokuWiki, MkDocs, Sphinx, Docusaurus, docsify,
-# cgit, Gitea, AsciiDoc and DocBook.
+# cgit, Gitea, Trac, AsciiDoc and DocBook.
 _OF_GENERATORS = """#mw-content-text, #dokuwiki__content .page, .md-content__inner,
     div.body[role=main], .rst-content > [role=main], .theme-doc-markdown, .markdown-section,
-    #cgit > .content, .file-view, body.manpage > #content, body.article > #content,
-    body > :is(.sect1, .refentry, .chapter, .appendix)"""
+    #cgit > .content, .file-view, body.manpage, #content.ticket, .issue-content-left,
+    body.article > #content, body > :is(.sect1, .refentry, .chapter, .appendix)"""
 
 
 class Selectors(NamedTuple):
@@ -40,7 +41,7 @@ def choose(tree: LexborHTMLParser, title: str, selectors: Selectors) -> tuple[Ou
     body = tree.body
     assert body is not None
     if selectors.drop:
-        remove([node for node in dict.fromkeys(body.css(selectors.drop)) if node != body])
+        remove([node for node in _outermost(body.css(selectors.drop)) if node.tag != "body"])
     tidied = Tidied(body)
     if selectors.content and (named := _outermost(tree.css(selectors.content))):
         return Outline(named, tidied.verbatim), tidied
@@ -64,15 +65,8 @@ def outline_for_model(body: LexborNode, tidied: Tidied) -> Outline:
 
 
 def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    chosen = dict.fromkeys(nodes)
-
-    def is_inside(node: LexborNode | None) -> bool:
-        while node := node and node.parent:
-            if node in chosen:
-                return True
-        return False
-
-    return [node for node in chosen if not is_inside(node)]
+    chosen = {node.mem_id: node for node in nodes}
+    return [node for node in chosen.values() if chosen.keys().isdisjoint(ancestry(node.parent))]
 
 
 def _by_model(outline: Outline, title: str) -> bool:
@@ -89,23 +83,32 @@ def _by_model(outline: Outline, title: str) -> bool:
 
 
 def _complete(outline: Outline, footnotes: Container[int]) -> None:
-    """Keep what belongs to the kept blocks: the rest of a table, code, headings and pictures."""
+    """Keep what goes with the kept blocks: the rest of a table or list, code, headings, images."""
     blocks = outline.blocks
     stack = [outline.root]
     while stack:
         element = stack.pop()
         own = blocks[element.start : element.end]
         if element.tag == "table" and own and is_data(element):
-            kept = sum(len(block.text) for block in own if block.is_kept)
-            _mark(own, 3 * kept > sum(len(block.text) for block in own))
-        elif footnotes and element.node.mem_id in footnotes:
+            _mark(own, _share_kept(own) > _MOST_OF_A_TABLE)
+        elif (element.tag in ("ul", "ol") and _share_kept(own) > _MOST_OF_A_LIST) or (
+            footnotes and element.node.mem_id in footnotes
+        ):
             _mark(own, True)
         else:
             stack += [item for item in element.items if isinstance(item, Element)]
     for before, block, after in zip(blocks, blocks[1:], blocks[2:], strict=False):
-        is_heading = block.element.tag in HEADINGS
-        if before.is_kept and (block.is_code or (is_heading and after.is_kept)):
-            block.is_kept = True
+        if block.is_code:
+            block.is_kept |= before.is_kept or after.is_kept
+        elif block.element.tag in HEADINGS:
+            block.is_kept |= before.is_kept and after.is_kept
+    kept = [block for block in blocks if block.is_kept]
+    while (
+        len(kept) > 1
+        and kept[-1].element.tag in HEADINGS[1:]
+        and kept[-2].element.tag not in HEADINGS
+    ):
+        kept.pop().is_kept = False  # What stood under it was dropped.
     for picture in outline.pictures:
         near = blocks[max(picture.place - 1, 0) : picture.place + 1]
         holder = picture.element
@@ -113,6 +116,10 @@ def _complete(outline: Outline, footnotes: Container[int]) -> None:
             holder = holder.parent
         inside = [block for block in near if holder.start <= block.place < holder.end]
         picture.is_kept = any(block.is_kept for block in inside)
+
+
+def _share_kept(blocks: list[Block]) -> float:
+    return sum(len(b.text) for b in blocks if b.is_kept) / (sum(len(b.text) for b in blocks) or 1)
 
 
 def _mark(blocks: list[Block], is_kept: bool) -> None:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_FENCE = re.compile(r"[ >]*(?:(?:-|\d+\.) )?(`{3,})(?!.*`)")
+_FENCE = re.compile(r"(?:[ >]|(?:-|\d+\.|\[\^\w+\]:) )*+(`{3,})(?!.*`)")
+_TAG_START = re.compile(r"(?<!\\)<(?=[A-Za-z/!?])")
 _HEADING = re.compile(r"(#{1,6}) (.*)")
-_MARKUP = re.compile(r"!?\[((?:\\.|[^\]])*)\]\([^)]*\)|\\(.)|\*+|`+")
+_MARKUP = re.compile(r"!?\[((?:\\.|[^][])*)\]\([^)]*\)|\\(.)|\*+|`+")
 # Prose is cut at the first of these that gives pieces small enough.
 _CUTS = [
     re.compile(cut) for cut in (r"(?<=\n)(?=\S)", r"(?<=\n)", r"(?<=[.!?] )|(?<=。)", r"(?<= )")
@@ -69,11 +70,13 @@ def _fitted(block: str, size: int) -> list[str]:
     if len(block) <= size:
         return [block]
     lines, before, after = block.split("\n"), "", ""
-    if _FENCE.match(block) and len(lines) > 2:
+    if block.startswith("```") and len(lines) > 2:
         before, lines, after = f"{lines[0]}\n", lines[1:-1], f"\n{lines[-1]}"
     elif block.startswith("| ") and len(lines) > 2:
         before, lines = f"{lines[0]}\n{lines[1]}\n", lines[2:]
     if not before or (room := size - len(before) - len(after)) < size / 4:
+        # A cut through code would turn that into markup, so the pieces must hold no live tag.
+        block = _TAG_START.sub("< ", block) if "`" in block else block
         return [piece.strip() for piece in _cut(block, size) if piece.strip()]
     short = (piece for line in lines for piece in _cut(line, room))
     return [before + piece + after for piece in _packed(short, room, "\n")]

@@ -120,6 +120,9 @@ class Writer:
         caption = [p for one in _children(table, "caption") for p in self._paragraphs(one)]
         if not rows:
             return caption
+        for cells in rows:  # A cell may span more columns than there are.
+            while not cells[-1]:
+                cells.pop()
         width = max(map(len, rows))
         rows.insert(1, ["---"] * width)
         padded = rows if width * len(rows) < _MOST_CELLS else rows[:1]

@@ -1,24 +1,30 @@
 """Undoing what generators of pages do to code, formulas, tabs and footnotes, before the walk."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
 from webcrawl.documents.content.blocks import Verbatim, code_in
+from webcrawl.documents.content.mathml import as_tex
 from webcrawl.documents.main_text import one_line, remove
 
 _UNSEEN = "script, style, template, svg, iframe, noembed, noframes, select, textarea, video, audio"
 # These are the controls that wikis, blogs and manuals put among their content.
 _FURNITURE = """.mw-editsection, .mw-jump-link, .printfooter, .catlinks, .secedit, .headerlink,
-    .comment-respond, #respond, .skip-link, .md-content__button, .md-source-file, .copybtn"""
+    .comment-respond, #respond:has(textarea), body.manpage > #footer, .skip-link,
+    .md-content__button, .md-source-file, .copybtn"""
 _CONTENTS = "#toc, .toc, #dw__toc, .table-of-contents"
 _OF_INTEREST = """math, script[type^='math/tex'], .arithmatex, .math, .katex-html, [hidden],
-    .tabbed-set, [role=tablist], a[href^='#'], pre, td[class*='-code']"""
+    .tabbed-set, [role=tablist], a[href^='#'], pre, td[class*='-code'], aside[class]"""
 _LINE_NUMBERS = """.lineno, .linenos, .linenumber, .linenumbers, .line-number, .line-numbers, .ln,
     .lnt, .gutter, .rouge-gutter, .line-num, .linenum, .lnum, [class*=line-number]"""
+_GUTTER = re.compile(r"line|num|gutter|\bln")
+_MOST_TAB_LISTS = 200
 _CELLS_OF_CODE = re.compile(r"\b(lines-code|blob-code|hljs-ln-code)\b")
 _TEX = re.compile(r"\s*(?:\\\((.*)\\\)|\\\[(.*)\\\])\s*", re.DOTALL)
 _STYLED_TEX = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
+_CALLOUT = re.compile(r"admonition|callout|\b(note|warning|caution|tip)\b")
 _PERMALINKS = ("¶", "#", "§", "🔗", "↩", "↩︎", "↩️", "^", "↑", "")
 _NOTE_LABEL = re.compile(r"\[?(\w{1,8})[\])]?")
 _NOTE_TARGET = re.compile(r"note|^_?(fn|ftn)", re.IGNORECASE)
@@ -32,6 +38,7 @@ class Tidied:
         self.verbatim: dict[int, Verbatim] = {}
         self.footnotes: dict[int, str] = {}  # This holds the label of each footnote's element.
         self._body = body
+        self._tab_lists = 0
         self._by_id: dict[str, LexborNode] | None = None
         self._dropped: list[LexborNode] = []
         for node in dict.fromkeys(body.css(_OF_INTEREST)):
@@ -54,6 +61,9 @@ class Tidied:
             self._link_within(node, (attributes.get("href") or "#")[1:], classes)
         elif tag == "pre":
             _drop_line_numbers(node)
+        elif tag == "aside":
+            if _CALLOUT.search(classes):
+                node.attrs["role"] = "note"
         elif tag == "td":
             self._rows_of_code(node, classes)
         elif "katex-html" in classes:
@@ -68,7 +78,7 @@ class Tidied:
         if node.tag == "math":
             source = node.css_first("annotation[encoding*=tex i]")
             tex = source.text() if source else node.attrs.sget("alttext")
-            remove(node.css("annotation, annotation-xml") if not tex else [])
+            tex = tex or as_tex(node)
             if (wrapper := node.parent and node.parent.parent) and "mwe-math" in _classes(wrapper):
                 self._dropped += wrapper.css("img")
         elif node.tag == "script":
@@ -90,18 +100,22 @@ class Tidied:
             self._dropped += [] if link.css_first("img") else [link]
             return
         label = _NOTE_LABEL.fullmatch(text)
-        is_raised = "footnote" in classes or (link.parent is not None and link.parent.tag == "sup")
-        if not (label and is_raised and _NOTE_TARGET.search(target)) or "ref" in target[:8]:
+        is_raised = link.parent is not None and link.parent.tag == "sup"
+        is_named = "footnote" in classes or (is_raised and _NOTE_TARGET.search(target))
+        if not (label and is_named) or "ref" in target[:8]:
             return
         if self._by_id is None:
             self._by_id = {node.attrs.sget("id"): node for node in self._body.css("[id]")}
         note = self._by_id.get(target)
         while note is not None and note.tag in ("a", "sup", "span"):
             note = note.parent
-        if note is not None and note.mem_id != self._body.mem_id and link not in note.css("a"):
-            name = self.footnotes.setdefault(note.mem_id, label[1])
-            self.verbatim[link.mem_id] = Verbatim(f"[{name}]", f"[^{name}]")
-            self._dropped += [one for one in note.css(_BACKLINKS) if one != note]
+        if note is None or note.mem_id in ancestry(link):
+            return
+        if note.mem_id not in self.footnotes:
+            self.footnotes[note.mem_id] = label[1]
+            self._dropped += [one for one in note.css(_BACKLINKS) if one.mem_id != note.mem_id]
+        if self.footnotes[note.mem_id] == label[1]:  # Otherwise that element holds several notes.
+            self.verbatim[link.mem_id] = Verbatim(f"[{label[1]}]", f"[^{label[1]}]")
 
     def _label_tabs(self, tabs: LexborNode) -> None:
         """Put each tab's label before its panel."""
@@ -111,8 +125,9 @@ class Tidied:
                 return
             labels, panels = inner["tabbed-labels"].css("label"), [*inner["tabbed-content"].iter()]
         else:
+            self._tab_lists += 1
             labels, panels, around = tabs.css("[role=tab]"), [], tabs
-            for _ in range(3):
+            for _ in range(3 * (self._tab_lists < _MOST_TAB_LISTS)):
                 if not panels and around.parent:
                     panels = (around := around.parent).css("[role=tabpanel]")
         if len(labels) == len(panels):
@@ -135,14 +150,30 @@ def _is_shown_on_demand(attributes: dict[str, str | None]) -> bool:
 def _drop_line_numbers(code: LexborNode) -> None:
     """Drop the numbers within a block of code, or the block if it is a column of them."""
     cell = code.parent if code.parent is None or code.parent.tag == "td" else code.parent.parent
-    numbers = code.text().split() if cell is not None and cell.tag == "td" else []
-    if numbers and all(map(str.isdigit, numbers)) and cell and cell.parent:
-        is_beside_code = len(cell.parent.css("pre")) > 1
-        if is_beside_code and int(numbers[-1][:9]) - int(numbers[0][:9]) == len(numbers) - 1:
-            remove([cell])
-            return
-    numbered = (node for node in code.css(_LINE_NUMBERS) if node != code)
+    if cell is not None and cell.tag == "td" and _numbers_lines(cell, code.text().split()):
+        remove([cell])
+        return
+    numbered = (node for node in code.css(_LINE_NUMBERS) if node.mem_id != code.mem_id)
     remove([node for node in numbered if not node.text().strip("0123456789 .:|\n\t\xa0")])
+
+
+def _numbers_lines(cell: LexborNode, words: list[str]) -> bool:
+    """Return whether a cell's words count the lines of the code in the next cell."""
+    if not (words and all(map(str.isdecimal, words))):
+        return False
+    beside = cell.next if cell.next is None or cell.next.is_element_node else cell.next.next
+    is_counting = int(words[-1][:9]) - int(words[0][:9]) == len(words) - 1
+    is_gutter = _GUTTER.search(_classes(cell)) or (len(words) > 2 and words[0] == "1")
+    return bool(
+        is_counting and is_gutter and beside and beside.is_element_node and beside.css_first("pre")
+    )
+
+
+def ancestry(node: LexborNode | None) -> Iterator[int]:
+    """Yield the ids of a node and of all around it. Comparing nodes would compare their markup."""
+    while node is not None:
+        yield node.mem_id
+        node = node.parent
 
 
 def _classes(node: LexborNode) -> str:

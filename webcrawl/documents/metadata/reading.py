@@ -14,7 +14,7 @@ from webcrawl.urls.resolve import host_of, target_of
 
 _SEPARATOR = re.compile(r" (?:[-|·•»/\u2013\u2014]|::) ")
 _NOT_A_WORD = re.compile(r"\W+")
-_BYLINES = "[itemprop=author], [rel~=author], .author, .byline, .author-name, .post-author"
+_BYLINES = "[itemprop=author], [rel~=author], .author, .byline, [class*=author-name], .post-author"
 _BY = re.compile(r"^(written |posted |geschrieben )?(by|von|par|por|author|autor)\b:? *", re.I)
 _AFTER_A_NAME = re.compile(r" (on|am|in|[-|·•/]) .*|,? +\d.*")
 _DATELINES = (
@@ -83,9 +83,19 @@ def _headline(url: str, title: str, said: Statements, headings: list[LexborNode]
     for line in own:
         if any(_letters(line) == _letters(one) for one in (*bare, *stated)):
             return line
-    own = [line for line in own if not title.endswith(line) or not _SEPARATOR.search(title)]
-    if own and not (bare and all(_overlap(line, bare[0]) == 0 for line in own) and len(own) > 1):
-        return max(own, key=lambda line: _overlap(line, " ".join(bare)))
+    # A title ends with the site's name, if it has that.
+    own = [
+        line
+        for line in own
+        if not _letters(title).endswith(_letters(line))
+        or (not _SEPARATOR.search(title) and title[-1:] != "]")
+    ]
+    best = max(own, key=lambda line: _overlap(line, " ".join(bare)), default=None)
+    # Several headings may be those of sections, unless one has much of the title.
+    if best and (
+        len(own) == 1 or not bare or 2 * _overlap(best, " ".join(bare)) >= len(best.split())
+    ):
+        return best
     return next(iter(bare), None)
 
 

@@ -15,13 +15,19 @@ from webcrawl.results.exports.markdown import with_markdown
 _COMPARED = ("url", "title", "markdown", *METADATA)
 
 
-def changes_since(before: dict[str, int], job: Job, catalogue: Catalogue) -> Iterator[Row]:
-    """Yield the present states with their `change`. `before` has the earlier pages' visits."""
+def changes_since(
+    time: str, before: dict[str, int], job: Job, catalogue: Catalogue
+) -> Iterator[Row]:
+    """Yield the present states with their `change`. `before` has the pages' visits at `time`."""
+
+    reread = catalogue.reread_since(time)
 
     def versions() -> Iterator[Row]:
         for state in catalogue.pages(Outcome.STORED):
             if (earlier := before.pop(state["key"], None)) is None:
                 yield state | {"change": Change.NEW.value}
+            elif earlier in reread:
+                yield state | {"change": Change.CHANGED.value}
             elif earlier != state["visit"]:
                 yield catalogue.as_state(earlier)
                 yield state | {"change": Change.CHANGED.value}

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import xxhash
 
 from webcrawl.core.outcomes import Outcome
+from webcrawl.core.terminal import counted
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.page import METADATA
 from webcrawl.results.exports.markdown import with_markdown
@@ -39,7 +40,7 @@ def write_markdown(selection: Selection, path: Path) -> int:
     """Write a file for each page that has text, and return how many were new or had changed."""
     with writing(path):
         folder = Folder(path, may_hold_files=selection.update)
-        earlier, same, edited, gone = dict(_written_in(folder)), 0, 0, 0
+        earlier, same, gone, edited = dict(_written_in(folder)), 0, 0, list[Path]()
         rows = selection.rows_with(lambda row: row.get("text"))
         for row in with_markdown(rows, selection.job, selection.catalogue):
             content, digest = _file_for(row)
@@ -48,18 +49,21 @@ def write_markdown(selection: Selection, path: Path) -> int:
             elif old.digest == digest:
                 same += 1
             elif old.is_edited:
-                edited += 1
+                edited.append(old.path)
             else:
                 folder.replace(old.path, content)
         for old in (old for url, old in earlier.items() if _is_gone(url, selection)):
-            edited, gone = edited + old.is_edited, gone + (not old.is_edited)
-            if not old.is_edited:
+            if old.is_edited:
+                edited.append(old.path)
+            else:
                 folder.remove(old.path)
+                gone += 1
     if selection.update:
         selection.remarks.append(f"{same:,} were up to date, and {gone:,} were removed.")
     if edited:
         selection.remarks.append(
-            f"warning: {edited:,} outdated files were edited, and so are kept."
+            f"warning: kept {counted(len(edited), 'outdated file')} that may have been edited, "
+            f"such as {edited[0]}. Delete such a file to have it written again."
         )
     return folder.files
 
@@ -67,7 +71,7 @@ def write_markdown(selection: Selection, path: Path) -> int:
 def _file_for(row: Row) -> tuple[bytes, str]:
     lines = (f"{name}: {json.dumps(row[name], ensure_ascii=False)}\n" for name in _FRONT_MATTER)
     head = _CONTROLS.sub("", "---\n" + "".join(lines)).replace("<", r"\u003c")
-    body = f"---\n\n{_CONTROLS.sub('', row['markdown'])}\n"
+    body = f"---\n\n{row['markdown']}\n"
     parts = [part.encode(errors="replace") for part in (head, body)]
     digest = _digest_of(b"".join(parts))
     return f'digest: "{digest}"\n'.encode().join(parts), digest
@@ -85,8 +89,10 @@ def _written_in(folder: Folder) -> Iterator[tuple[str, _Written]]:
             if try_resolve(url := json.loads(found[1])) and path in folder.places_for(url, ".md"):
                 stated = _DIGEST.search(content)
                 actual = _digest_of(_DIGEST.sub(b"", content, count=1))
-                digest = stated[1].decode() if stated else ""  # Format 1's exports had none.
-                yield url, _Written(path, digest, bool(stated) and digest != actual)
+                digest = (
+                    stated[1].decode() if stated else ""
+                )  # Format 1's exports had none, and may be edited.
+                yield url, _Written(path, digest, digest != actual)
 
 
 def _is_gone(url: str, selection: Selection) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from webcrawl.core.containers import batches
 from webcrawl.core.progress import Progress, tracked
+from webcrawl.core.times import iso_time
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.crawl_file import read_crawl_file
 from webcrawl.options.hosts import HostOptions
@@ -18,11 +20,12 @@ from webcrawl.repository.boilerplate import learn_boilerplate
 from webcrawl.repository.catalogue import Catalogue, Row, open_catalogue
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.migrations.files import migrate_job
-from webcrawl.repository.page import metadata_of
+from webcrawl.repository.page import EDITED, REREAD_AT, metadata_of
 from webcrawl.repository.rows import packed
 from webcrawl.worker.parsing.archived import has_markup, read_again
 
-_VERSIONS = "SELECT id FROM visits WHERE role = 'page' AND outcome IN ('stored', 'duplicate')"
+_VERSIONS = f"""SELECT id FROM visits WHERE role = 'page' AND outcome IN ('stored', 'duplicate')
+    AND json_extract(metadata, '$.{EDITED}') IS NULL"""
 _UPDATE = "UPDATE visits SET text = ?, markdown = ?, metadata = ? WHERE id = ?"
 _BATCH = 200
 
@@ -56,9 +59,15 @@ def reread(job: Job, config: Path | None, progress: Progress, *, keeps_repeats: 
                         if not (document and (content := document.content)):
                             unread += 1
                             continue
-                        metadata = json.dumps(metadata_of(document))
-                        text, markdown = content.text or None, packed(content.markdown)
-                        db.execute(_UPDATE, text, markdown, metadata, visit["id"])
+                        text, metadata = content.text or None, metadata_of(document)
+                        old = json.loads(visit["metadata"] or "{}")
+                        old.pop(REREAD_AT, None)
+                        was = visit["text"], catalogue.markdown(visit["id"]), old
+                        if was != (text, content.markdown, metadata):
+                            stamped = json.dumps(metadata | {REREAD_AT: iso_time(time.time())})
+                            db.execute(
+                                _UPDATE, text, packed(content.markdown), stamped, visit["id"]
+                            )
                         read, changed = read + 1, changed + (text != visit["text"])
         shutil.rmtree(job.search_dir, ignore_errors=True)  # A search may have run meanwhile.
     return Reread(read, changed, unread)
@@ -71,8 +80,8 @@ def _versions(catalogue: Catalogue, progress: Progress) -> Iterator[Row]:
 
 def _hosts(manifest: Manifest, config: Path | None) -> HostOptions:
     """Return the options by host, with the selectors that the crawl file has now."""
-    own = manifest.sources.crawl_file
-    if not (config := config or (Path(own) if own and Path(own).exists() else None)):
+    named = manifest.sources.crawl_file
+    if not (config := config or (Path(named) if named and Path(named).exists() else None)):
         return manifest.hosts
     file, names = read_crawl_file(config, set(manifest.spider_arguments)), ("content", "drop")
     typed = {
