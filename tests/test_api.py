@@ -40,11 +40,14 @@ def test_it_crawls_beside_a_running_event_loop(serve, crawl):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_crawl_pauses_when_its_program_is_interrupted_or_killed(serve, crawl, number):
     site = serve(otherwise=endless())
-    code = f"import webcrawl; webcrawl.crawl({site.url()!r}, job='job', delay=0.05)"
+    code = (  # A shell's background jobs inherit a SIGINT that is ignored.
+        "import signal, webcrawl; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        f"webcrawl.crawl({site.url()!r}, job='job', delay=0.05)"
+    )
     program = crawl.command("python", "-c", code)
     wait_until(lambda: len(site.asked) > 2)
     program.popen.send_signal(number)
-    assert program.popen.wait() == -number
+    assert program.popen.wait(timeout=120) == -number
     wait_until(lambda: webcrawl.open(crawl.path).status()["state"] == "stopped")
     assert "is paused" in crawl.webcrawl("status").out
 

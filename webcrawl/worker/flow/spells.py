@@ -52,7 +52,7 @@ class Spells:
         self._is_on = self.plan.tuning.check_spells and not self.plan.manifest.own_spider
         self._latest: Recent[str, list[_Answer]] = Recent(_ORIGINS_REMEMBERED)
         # The trap rules hear of a doubted page only once it is known to be the URL's own.
-        self._withheld: Recent[str, list[Finding]] = Recent(_ORIGINS_REMEMBERED)
+        self._withheld: Recent[str, dict[int, Finding]] = Recent(_ORIGINS_REMEMBERED)
 
     def control_for(self, entry: Entry, origin: Origin) -> str | None:
         """Return the control to fetch in the place of an entry, if its origin is in doubt."""
@@ -87,7 +87,8 @@ class Spells:
         if isinstance(page, Fetched) and self.watches(page):
             is_doubted = self._weigh(page, record)
         if finding and is_doubted:
-            self._withheld[origin.name] = [*self._withheld.get(origin.name, ()), finding]
+            withheld = self._withheld.get(origin.name, {})
+            self._withheld[origin.name] = withheld | {page.entry.id: finding}
         elif finding:
             self.trap_learning.learn(finding, origin)
         if self._is_on and isinstance(page, Fetched) and not page.probe:
@@ -179,9 +180,9 @@ class Spells:
 
     def _trust(self, origin: Origin, before: float) -> None:
         origin.health.clear_doubts(before)
-        if origin.name in self._withheld and not origin.health.doubts:
-            for finding in self._withheld.pop(origin.name):
-                self.trap_learning.learn(finding, origin)
+        withheld = self._withheld.get(origin.name, {})
+        for id_ in [id_ for id_ in withheld if not origin.health.doubts_entry(id_)]:
+            self.trap_learning.learn(withheld.pop(id_), origin)
 
     def _mend(self, origin: Origin, signs: list[str]) -> None:
         """Queue the URLs that were recorded during a spell again, and learn nothing from them."""
