@@ -6,6 +6,7 @@ import sysconfig
 import urllib.parse
 import urllib.request
 import venv
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -87,7 +88,9 @@ def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, c
     node.wait_until_idle(2)
 
     assert len(outcome(crawl.rows())[1]) == 64
-    assert len(site.asked) == len(set(site.asked))
+    # The maze ends in a run of dead links, which the crawl checks with the seed and one of them.
+    control, sample = sorted((Counter(site.asked) - Counter(set(site.asked))).elements())
+    assert (control, sample.rpartition("/")[0]) == ("/", "/dead")
     assert "finished and complete" in node.logs
 
 
