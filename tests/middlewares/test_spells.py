@@ -69,7 +69,8 @@ def test_a_refresh_during_a_spell_keeps_the_good_versions(serve, crawl, kind):
     crawl(site, **QUICK)
     moody.spoil(WRONG_ANSWERS[kind], after=0)
     before = moody.count
-    ended = crawl(refresh="all", WEBCRAWL_PATIENCE=0.3, status=1)
+    # A wrong page is known only once it is parsed, and this bounds how far fetching runs ahead.
+    ended = crawl(refresh="all", WEBCRAWL_PATIENCE=0.3, CONCURRENT_REQUESTS=16, status=1)
     assert titles(moody.pages).items() <= texts(crawl, site).items()
     assert "finished and complete" not in ended.err + ended.out
     assert moody.count - before < 100
