@@ -17,7 +17,7 @@ from benchmarks.ground.apps import APPLICATIONS
 from benchmarks.ground.processes import ORIGIN, GroundError
 from benchmarks.ground.result import HEADINGS
 from benchmarks.ground.scenarios import SCENARIOS
-from benchmarks.ground.site import started
+from benchmarks.ground.site import install, started
 from benchmarks.measure import table
 
 
@@ -55,12 +55,6 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return options
 
 
-def _install(kind: type[Application]) -> None:
-    if missing := kind.missing():
-        raise GroundError(f"{kind.name} needs {', '.join(missing)}. See docs/proving-ground.md.")
-    kind.install()
-
-
 def _serve(kind: type[Application], command: Sequence[str], keep: Path, *, private: bool) -> int:
     with started(kind, keep / f"{kind.name}-serve", private=private) as site:
         env = {"GROUND_URL": ORIGIN + kind.seed, "GROUND_LOG": str(site.recorder.log)}
@@ -93,7 +87,7 @@ def main() -> int:
     options = _parse(sys.argv[1:])
     if not namespace.is_entered():
         for kind in dict.fromkeys(kind for kind, _ in options.plays):
-            _install(kind)
+            install(kind)
     namespace.enter()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to end the servers
     with tempfile.TemporaryDirectory(prefix="ground-") as scratch:

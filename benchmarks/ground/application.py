@@ -48,6 +48,14 @@ class Application(ABC):
         """Return the page's ordinary URL, without the origin."""
 
 
+class OpenToEdits(Application):
+    """An application whose content any visitor can change, without a login."""
+
+    @abstractmethod
+    def content(self) -> set[str]:
+        """Return a line for each thing that a crawl must not change."""
+
+
 class WithAccounts(Application):
     """An application with a login form, and an administrator whose password is PASSWORD."""
 

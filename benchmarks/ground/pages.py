@@ -93,7 +93,8 @@ def _sentence(chance: random.Random) -> str:
     return f"The {who} {verb} the {what} {place} the {where} {time}."
 
 
-def _page(number: int, title: str) -> Page:
+def make_page(number: int, title: str) -> Page:
+    """Return a page whose text and marker depend on its number alone."""
     chance = random.Random(number)
     marker = "zq" + "".join(chance.choice("bdklmnrstv") + chance.choice("aeiou") for _ in range(4))
     paragraphs = [" ".join(_sentence(chance) for _ in range(count)) for count in (4, 4, 2)]
@@ -101,7 +102,7 @@ def _page(number: int, title: str) -> Page:
     return Page(number, title, marker, tuple(paragraphs))
 
 
-PAGES = tuple(_page(n, title.strip()) for n, title in enumerate(_TITLES.split(";"), 1))
+PAGES = tuple(make_page(n, title.strip()) for n, title in enumerate(_TITLES.split(";"), 1))
 
 
 def in_section(section: str) -> list[Page]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from benchmarks.ground.application import Application, WithAccounts
+from benchmarks.ground.application import Application, OpenToEdits, WithAccounts
 from benchmarks.ground.cookies import save_login
 from benchmarks.ground.crawler import OWN, Ending, crawl, export, form_login
 from benchmarks.ground.pages import PAGES
@@ -19,7 +20,10 @@ _PAGES_BEFORE_THE_END = 15
 
 def default(site: Site[Application], extra: Sequence[str]) -> Result:
     own = OWN if site.app.turns_robots_away else ()
+    before = site.app.content() if isinstance(site.app, OpenToEdits) else set()
     result = _whole(site, crawl(site, ORIGIN + site.app.seed, *own, *extra))
+    if isinstance(site.app, OpenToEdits):
+        _require_unchanged(result, before, site.app.content(), site.output)
     limit = site.app.limit
     result.require("waste", result.requests <= limit * len(PAGES), f"the limit is {limit} a page")
     return result
@@ -28,13 +32,9 @@ def default(site: Site[Application], extra: Sequence[str]) -> Result:
 def admin(site: Site[WithAccounts], extra: Sequence[str]) -> Result:
     before = site.app.content()
     result = _whole(site, crawl(site, *form_login(site), *extra))
-    changes, locks = sorted(before ^ site.app.content()), site.app.locks()
-    (site.output / "changes.txt").write_text(
-        "".join(f"{'-' if line in before else '+'} {line}\n" for line in changes)
-    )
-    logins = _logins(site)
+    _require_unchanged(result, before, site.app.content(), site.output)
+    locks, logins = site.app.locks(), _logins(site)
     logouts = [hit.target for hit in site.recorder.hits if re.search(site.app.logout, hit.target)]
-    result.require("unchanged", not changes, _some("changed", changes))
     result.require("locks", not locks, _some("locked", locks))
     result.require("session", logins == 1 and not logouts, f"{logins} logins, logouts: {logouts}")
     return result
@@ -86,6 +86,14 @@ def _whole(site: Site[Application], ending: Ending) -> Result:
     result.require("once", not copies, _some("exported elsewhere", copies))
     result.require("end", ending.is_finished, f"unfinished, with exit status {ending.status}")
     return result
+
+
+def _require_unchanged(result: Result, before: set[str], after: set[str], output: Path) -> None:
+    changes = sorted(before ^ after)
+    (output / "changes.txt").write_text(
+        "".join(f"{'-' if line in before else '+'} {line}\n" for line in changes)
+    )
+    result.require("unchanged", not changes, _some("changed", changes))
 
 
 def _end_sessions_midway(site: Site[WithAccounts]) -> set[str]:

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from benchmarks.ground import cache, pages, repository
 from benchmarks.ground.application import Application
 from benchmarks.ground.handler import listening
-from benchmarks.ground.processes import FRONT, run
+from benchmarks.ground.processes import FRONT, GroundError, run
 from benchmarks.ground.recorder import Recorder
 
 App = TypeVar("App", bound=Application, covariant=True)
@@ -24,6 +24,13 @@ class Site(Generic[App]):
     app: App
     recorder: Recorder
     output: Path  # the folder for the job, the request log and the like
+
+
+def install(kind: type[Application]) -> None:
+    """Check what an application needs, and install it. Call it outside the namespace."""
+    if missing := kind.missing():
+        raise GroundError(f"{kind.name} needs {', '.join(missing)}. See docs/proving-ground.md.")
+    kind.install()
 
 
 def _recipe(kind: type[Application]) -> str:

@@ -1,7 +1,9 @@
 """A manual that docsify, from npm, builds in the browser. Its routes are in the URL's fragment."""
 
+import json
 import shutil
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from benchmarks.ground import cache
 from benchmarks.ground.application import Application
@@ -18,7 +20,7 @@ _INDEX = """<!DOCTYPE html>
 </head>
 <body>
 <div id="app"></div>
-<script>window.$docsify = {name: "Handbook", loadSidebar: true};</script>
+<script>window.$docsify = {{name: "Handbook", loadSidebar: {sidebar}}};</script>
 <script src="docsify.min.js"></script>
 </body>
 </html>
@@ -47,9 +49,14 @@ class Docsify(Application):
             (site / file_of(page)).write_text(f"# {page.title}\n\n{page.text}\n")
         (site / "_sidebar.md").write_text("".join(sidebar))
         (site / "README.md").write_text("# Handbook\n\nNotes on country trades.\n")
-        (site / "index.html").write_text(_INDEX)
+        self.add_docsify(site)
+
+    def add_docsify(self, site: Path) -> None:
+        """Turn a folder of Markdown files into a site."""
+        sidebar = json.dumps((site / "_sidebar.md").exists())
+        (site / "index.html").write_text(_INDEX.format(sidebar=sidebar))
         for name in ("docsify.min.js", "themes/core.min.css"):
-            shutil.copy(cache.programs(self.name) / "node_modules/docsify/dist" / name, site)
+            shutil.copy(cache.programs(Docsify.name) / "node_modules/docsify/dist" / name, site)
 
     def serve(self, *, private: bool) -> AbstractContextManager[None]:
         return static_server(self.folder)
