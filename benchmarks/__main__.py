@@ -15,12 +15,15 @@ from benchmarks import (
     orders,
     ranking,
     refresh,
+    rendering,
     scale,
     search,
 )
 
 BENCHMARKS = {
     "manuals": manuals.side_by_side,
+    "rendering": rendering.side_by_side,
+    "rendering-memory": rendering.memory,
     "polite": hosts.polite,
     "wide": hosts.wide,
     "frontier": scale.frontier,
