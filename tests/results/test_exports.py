@@ -5,10 +5,8 @@ import gzip
 import hashlib
 import io
 import json
-import os
 import shutil
 import subprocess
-import urllib.request
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,7 +18,8 @@ import pytest
 
 from tests.support.crawling import Crawl
 from tests.support.documents import SENTENCE, word
-from tests.support.servers import Server, installed
+from tests.support.readers import Wayback, reader
+from tests.support.servers import installed
 from tests.support.site import Reply, Site, article, links, redirect
 from webcrawl.results.exports.cdxj import surt
 from webcrawl.results.exports.paths import Folder
@@ -32,11 +31,6 @@ pytestmark = pytest.mark.xdist_group("exports")
 CSS = "p { background: url(dot.png) }"
 GERMAN = "Das Wasser stand heute früh hoch im Hafen, und alle Boote blieben zu Hause."
 ODD = ["/a", "/a/", "/a/b", "/A.html", "/a.html", "/..%2f..%2fout", "/q?b=1&a=<2>", "/" + "ü" * 150]
-
-
-def reader(name):
-    """Return the path of pywb or wacz. Their pins clash with ours, so they are installed apart."""
-    return installed(str(Path(os.environ.get("OTHER_READERS_DIR", "/nowhere"), "bin", name)), name)
 
 
 @pytest.fixture(scope="module")
@@ -155,17 +149,6 @@ def test_a_wacz_lists_its_files_and_indexes_its_records(job, tmp_path):
     for entry in index:
         packed = files["archive/data.warc.gz"][int(entry["offset"]) :][: int(entry["length"])]
         assert f"WARC-Target-URI: {entry['url']}\r\n".encode() in gzip.decompress(packed)
-
-
-class Wayback(Server):
-    def __init__(self, directory):
-        super().__init__(directory)
-        self.command = [reader("wayback"), "--bind", "127.0.0.1", "--port", str(self.port)]
-        self.start()
-
-    def get(self, collection, url):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return opener.open(f"http://127.0.0.1:{self.port}/{collection}/2100id_/{url}").read()
 
 
 def test_wacz_validates_and_pywb_replays_by_our_indexes(job, tmp_path, launch):

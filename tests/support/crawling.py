@@ -73,14 +73,18 @@ class Process:
 
     @property
     def out(self):
+        return self.bytes.decode()
+
+    @property
+    def bytes(self):
         return self._read(0)
 
     @property
     def err(self):
-        return self._read(1)
+        return self._read(1).decode()
 
     def _read(self, stream):
-        return os.pread(self._output[stream].fileno(), 2**26, 0).decode()
+        return os.pread(self._output[stream].fileno(), 2**26, 0)
 
     def wait(self, status=0, seconds=TIMEOUT):
         try:

@@ -81,4 +81,4 @@ class Members:
         right = {"token": cookies.get("csrf"), "name": "crawler", "secret": PASSWORD, "do": "enter"}
         if sent != right or sent["token"] not in self.tokens:
             return self.form(hit)
-        return redirect("/", Set_Cookie=f"session={self.new_session()}")
+        return redirect("/", Set_Cookie=f"session={self.new_session()}; HttpOnly")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 
 from webcrawl.cli.parameters import at_option, job_argument, writes_rows
+from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Outcome
 from webcrawl.core.terminal import counted, printable, printable_lines, report_error
 from webcrawl.repository.catalogue import Catalogue, Row
@@ -71,6 +72,7 @@ def _result(row: Row, is_live: bool) -> Iterator[str]:
 @click.option("--raw", "form", flag_value="raw", help="Its body as it came, unpacked.")
 @click.option("--markdown", "form", flag_value="markdown", help="Its main content as Markdown.")
 @click.option("--headers", "form", flag_value="headers", help="The response's status and headers.")
+@click.option("--screenshot", "form", flag_value="screenshot", help="Its picture, as a PNG file.")
 @at_option
 def show(job: Job, url: str, form: str, at: str | None) -> None:
     """Print a stored page, or the one that it redirects to."""
@@ -83,9 +85,14 @@ def show(job: Job, url: str, form: str, at: str | None) -> None:
         content = visit and _content(visit, form, job, catalogue)
     if not isinstance(content, bytes):
         hint = _why_no_text(visit) if visit else "`webcrawl explain` tells why."
-        report_error(f"The job has no {'text' if visit else 'copy'} of {url}. {hint}")
+        if visit and form == "screenshot":
+            hint = "A crawl takes them with --render and --screenshots."
+        kind = "copy" if not visit else "screenshot" if form == "screenshot" else "text"
+        report_error(f"The job has no {kind} of {url}. {hint}")
         sys.exit(1)
     if sys.stdout.isatty():
+        if form == "screenshot":
+            raise UserError("A screenshot is a PNG file. Send it to one, as with > page.png.")
         content = printable_lines(content.decode(errors="replace").replace("\r\n", "\n")).encode()
     with opened(None) as file:
         file.write(content)
@@ -98,7 +105,7 @@ def _why_no_text(visit: Row) -> str:
 
 
 def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | None:
-    from webcrawl.repository.bodies import LARGEST_BODY, response_of
+    from webcrawl.repository.bodies import LARGEST_BODY, response_of, screenshot_of
     from webcrawl.results.exports.markdown import with_markdown
 
     if form in ("text", "markdown"):
@@ -106,6 +113,8 @@ def _content(visit: Row, form: str, job: Job, catalogue: Catalogue) -> bytes | N
             [page] = with_markdown([catalogue.as_state(visit["id"])], job, catalogue)
             text = page["markdown"]
         return f"{text}\n".encode(errors="replace") if text else None
+    if form == "screenshot":
+        return screenshot_of(visit, job)
     if not visit["warc_file"]:
         return None
     head, body = response_of(visit, job, catalogue, LARGEST_BODY)

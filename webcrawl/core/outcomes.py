@@ -60,7 +60,7 @@ class Reason(StrEnum):
     ROBOTS_NOFOLLOW = "robots_nofollow", "the page that links to it says nofollow"
     SITEMAPS_OFF = "sitemaps_off", "it is a sitemap, which WEBCRAWL_SITEMAPS or max_depth rules out"
     SITEMAPS_TOO_DEEP = "sitemaps_too_deep", "it is a sitemap behind too many indexes"
-    IMPORTS_TOO_DEEP = "imports_too_deep", "it is an asset behind too many style sheets"
+    IMPORTS_TOO_DEEP = "imports_too_deep", "it is an asset behind too many style sheets or scripts"
     OFF_TOPIC = "off_topic", "more pages off the topic lead to it than WEBCRAWL_TUNNEL_DEPTH allows"
     FILTERED = "filtered", "one of the project's own spider middlewares dropped the link to it"
     URL_TOO_LONG = "url_too_long", "it is longer than URLLENGTH_LIMIT"
@@ -84,6 +84,13 @@ class Reason(StrEnum):
     BLOCKED = "blocked", "the operator has blocked its host, or a pattern that it matches"
     NOT_STORED = "not_stored", "it was fetched, but the storage pipeline is off or passed it over"
     IGNORED = "ignored", "one of the project's own middlewares dropped it"
+
+    # These refuse a request that a page makes in the browser.
+    MUTATION = "mutation", "a script asked for it, and it would change something on the site"
+    BEACON = "beacon", "a script asked for it only to report on the visit, or to wait for news"
+    UNKNOWN_POST = "unknown_post", "a script sent it by POST, and it might change something"
+    DENIED_POST = "denied_post", "a script sent it, and it matches the deny_post pattern"
+
     # These explain why a URL is still queued.
     MAX_PAGES = "max_pages", "the page budget is spent"
     MAX_BYTES = "max_bytes", "the byte budget is spent"
@@ -123,15 +130,14 @@ class Reason(StrEnum):
     XML_ENTITIES = "xml_entities", "it declares XML entities, which were not expanded"
     DAMAGED = "damaged", "it is archived, but is not a whole document of its type"
     ENCRYPTED = "encrypted", "it is archived, but needs a password"
-    RENDER_FAILED = (
-        "render_failed",
-        "the browser ran out of time on it, or lacked what it asked for",
-    )
+    RENDER_FAILED = "render_failed", "its scripts did not build it whole in the browser"
+    MORE_TO_SHOW = "more_to_show", "it still grew after WEBCRAWL_RENDER_STEPS scrolls and presses"
     UNREADABLE = "unreadable", "it is archived, but reading it failed or took too long"
 
 
 FIXED_TRAP_RULES = (Reason.PATH_TOO_DEEP, Reason.REPEATING_SEGMENTS, Reason.REPEATING_PARAMETERS)
 LEARNT_TRAP_RULES = (Reason.ALIAS, Reason.TRAP, Reason.MIRROR)
+OF_SCRIPTS = (Reason.MUTATION, Reason.BEACON, Reason.UNKNOWN_POST, Reason.DENIED_POST)
 # These outcomes count towards max_pages.
 PAGE_OUTCOMES = (
     *(Outcome.STORED, Outcome.DUPLICATE, Outcome.NOINDEX),

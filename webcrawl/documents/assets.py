@@ -1,10 +1,14 @@
-"""The assets that a page or a style sheet needs in order to be shown."""
+"""The assets that a page, a style sheet or a script needs in order to be shown."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
 from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.model import Link
+from webcrawl.documents.scripts import Loader, files_in, read_import_map
 
 _SOURCES = {
     **dict.fromkeys(("img", "source"), ("src", "srcset", "data-src", "data-srcset")),
@@ -26,6 +30,34 @@ _IN_CSS = re.compile(
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
+
+
+class Assets(NamedTuple):
+    links: tuple[Link, ...] = ()
+    loader: Loader | None = None  # The scripts among them are read with this.
+
+    def plus(self, more: "Assets") -> "Assets":
+        return Assets((*self.links, *more.links), self.loader or more.loader)
+
+
+def add_from_scripts(tree: LexborHTMLParser, found: LinkCollector) -> Loader:
+    """Add what a page's import maps and inline scripts name."""
+    prefixes: dict[str, str] = {}
+    loader = Loader(found.base, prefixes)
+    for node in tree.css("script:not([src])"):
+        kind = node.attrs.sget("type").strip().lower()
+        if kind.startswith("importmap"):
+            modules, more = read_import_map(node.text(), found.base)
+            prefixes |= more
+            add_all(modules, found)
+        elif kind in ("", "module") or "script" in kind:
+            add_all(files_in(node.text(), found.base, loader), found)
+    return loader
+
+
+def add_all(urls: Iterable[str | None], found: LinkCollector) -> None:
+    for url in urls:
+        found.add(url)
 
 
 def add_from_page(tree: LexborHTMLParser, found: LinkCollector) -> None:

@@ -30,6 +30,7 @@ class Kind(StrEnum):
     BUTTON = "button"  # It is labelled with a verb, and looks like a button or says nofollow.
     VERB = "verb"  # It is labelled with a verb.
     HINT = "hint"  # Its text begins with a verb, or is a symbol such as an arrow.
+    CHAPTER = "chapter"  # It stands in a table of contents. Its own cue follows.
 
 
 def cue_of(node: LexborNode, attributes: Mapping[str, str | None], text: str) -> str:

@@ -37,12 +37,14 @@ _NONE = Selectors()
 _NOFOLLOW_RELS = frozenset({"nofollow", "ugc", "sponsored"})
 
 
-def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE) -> Document:
+def read_html(
+    markup: str, url: str, encoding: str, selectors: Selectors = _NONE, keeps_routes: bool = False
+) -> Document:
     """Return all that a crawl needs of a page."""
     marked, flattened = _marked(markup)
     tree = _tree_of(marked)
     found = _found_in(tree, f"{_OF_CONTENT}, {_OF_LINKS}")
-    links = LinkCollector(url, base_of(url, found["base"]), encoding)
+    links = LinkCollector(url, base_of(url, found["base"]), encoding, keeps_routes=keeps_routes)
     for link in _links(found):
         links.add(*link)
         if links.is_full:
@@ -81,11 +83,13 @@ def read_html(markup: str, url: str, encoding: str, selectors: Selectors = _NONE
     )
 
 
-def extract_html(markup: str, url: str, encoding: str, selectors: Selectors) -> Document:
+def extract_html(
+    markup: str, url: str, encoding: str, selectors: Selectors, keeps_routes: bool
+) -> Document:
     """Return only a page's metadata and content, which takes less time than `read_html`."""
     tree = parse(markup)[0]
     found = _found_in(tree, _OF_CONTENT)
-    links = LinkCollector(url, base_of(url, found["base"]), encoding)
+    links = LinkCollector(url, base_of(url, found["base"]), encoding, keeps_routes=keeps_routes)
     document = _described(tree, url, found, links)
     return replace(document, content=read_content(tree, document, links.url_of, selectors))
 
@@ -160,7 +164,7 @@ def _links(found: _Found) -> Iterator[tuple[str, str, bool, str]]:
     for node in found["a"]:
         attributes = node.attributes
         href = attributes.get("href")
-        if href and href[0] != "#":
+        if href and (href[0] != "#" or href[1:2] in ("/", "!")):
             rel = attributes.get("rel")
             text = one_line(node.text()) or _description(node)
             is_nofollow = bool(rel and _NOFOLLOW_RELS & _rels(rel))

@@ -8,6 +8,7 @@ from webcrawl.documents.model import Link, as_links
 from webcrawl.fetch.messages import Head
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import resolve
+from webcrawl.urls.routes import route_in, without_route
 from webcrawl.urls.session_ids import keys_among
 
 MAX_LINKS = 50_000
@@ -25,12 +26,15 @@ _MAX_CACHED_HREF = 500
 class LinkCollector:
     """The links of a document: one for each target, anchor text and rel, and none to itself."""
 
-    def __init__(self, url: str, base: str, encoding: str = "utf-8") -> None:
+    def __init__(
+        self, url: str, base: str, encoding: str = "utf-8", *, keeps_routes: bool = False
+    ) -> None:
+        self._keeps_routes = keeps_routes
         self.malformed = 0
         self.is_full = False
         self._bytes = 0
         self._url = url
-        self.base = base
+        self.base = base = without_route(base)
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._encoding = encoding
         self._links: dict[tuple[str, str, str, bool, str], None] = {}
@@ -42,7 +46,7 @@ class LinkCollector:
             self.is_full = True
             return
         try:
-            target = self._target(href) if href else None
+            target = self._target(href) if href and self._leaves_page(href) else None
         except ValueError:
             self.malformed += 1
             return
@@ -68,7 +72,7 @@ class LinkCollector:
         return self._try(href)[1]
 
     def url_of(self, href: str) -> str | None:
-        return self._try(href)[0]
+        return self._try(href)[0] if href and self._leaves_page(href) else None
 
     def _try(self, href: str) -> tuple[str, str] | tuple[None, None]:
         try:
@@ -92,7 +96,16 @@ class LinkCollector:
             links = tuple(link._replace(key=keys.get(link.url, link.key)) for link in links)
         return links
 
+    def _leaves_page(self, href: str) -> bool:
+        return href[0] != "#" or (self._keeps_routes and href[1:2] in ("/", "!"))
+
     def _target(self, href: str) -> tuple[str, str] | None:
+        target = self._without_fragment(href)
+        if self._keeps_routes and target and (route := route_in(href)):
+            return target[0] + route, canonical_key(target[0] + route)
+        return target
+
+    def _without_fragment(self, href: str) -> tuple[str, str] | None:
         # The pages of a folder share most of their links, so they share the work too.
         head, mark, _ = href.partition("#")
         if len(head) + len(self.base) > _MAX_CACHED_HREF:

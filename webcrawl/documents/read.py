@@ -17,7 +17,8 @@ from webcrawl.documents.html import as_html, base_of, extract_html, parse, read_
 from webcrawl.documents.language import language_in
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.main_text import lines
-from webcrawl.documents.model import HTML_TYPES, Document, Link
+from webcrawl.documents.model import HTML_TYPES, Document
+from webcrawl.documents.scripts import Loader, files_in
 from webcrawl.documents.sitemaps import read_sitemap
 from webcrawl.fetch.messages import Head
 
@@ -37,6 +38,7 @@ def read(
     converters: Mapping[str, str] | None = None,
     selectors: Selectors | None = None,
     extract_only: bool = False,
+    keeps_routes: bool = False,
 ) -> Document:
     """Return the document in `content`, which is the body without its Content-Encoding.
 
@@ -49,7 +51,9 @@ def read(
     if document is None and (converter := converter_for(media_type, plugins)):
         document = _read_converted(url, *convert(converter, content))
     of_html = partial(
-        extract_html if extract_only else read_html, selectors=selectors or Selectors()
+        extract_html if extract_only else read_html,
+        selectors=selectors or Selectors(),
+        keeps_routes=keeps_routes,
     )
     document = document or _read_text(url, head, content, media_type, of_html)
     if "refresh" in head.fields or "link" in head.fields:
@@ -68,15 +72,24 @@ def reparse(url: str, head: Head, content: bytes) -> tuple[LexborHTMLParser, Lin
     return tree, LinkCollector(url, base_of(url, tree.css("base")), encoding)
 
 
-def assets_in(url: str, head: Head, content: bytes, media_type: str | None) -> tuple[Link, ...]:
-    found = LinkCollector(url, url)
+def assets_in(
+    url: str, head: Head, content: bytes, media_type: str | None, loader: Loader | None = None
+) -> assets.Assets:
+    """Return what a response needs. `loader` is that of the page which has led to a script."""
     if media_type in HTML_TYPES:
         tree, found = reparse(url, head, content)
         assets.add_from_page(tree, found)
-    elif media_type == media_types.CSS:
-        css = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=False)[0]
-        assets.add_from_styles(css, found)
-    return found.found()
+        loader = assets.add_from_scripts(tree, found)
+    elif media_type == media_types.CSS or media_type in media_types.SCRIPTS:
+        found = LinkCollector(url, url)
+        source = decode(content[:MAX_TEXT_SIZE], head.get("content-type"), markup=False)[0]
+        if media_type == media_types.CSS:
+            assets.add_from_styles(source, found)
+        else:
+            assets.add_all(files_in(source, url, loader or Loader(url, {})), found)
+    else:
+        return assets.Assets()
+    return assets.Assets(found.found(), loader)
 
 
 def _read_text(

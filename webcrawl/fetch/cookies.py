@@ -25,6 +25,7 @@ class Cookie(NamedTuple):
     path: str
     secure: bool
     expires: int | None
+    http_only: bool = True  # Scripts may not read it. This is assumed where it is not known.
 
 
 def cookie_header(cookies: Iterable[Cookie], url: str) -> str | None:
@@ -43,18 +44,24 @@ def updated(cookies: Iterable[Cookie], url: str, set_cookie: Iterable[str]) -> l
     jar.extract_cookies(response, urllib.request.Request(url))
     jar.clear_expired_cookies()
     kept = list(jar)[-MAX_COOKIES:]
-    return [Cookie(c.name, c.value, c.domain, c.path, c.secure, c.expires) for c in kept]
+    return [Cookie(c.name, c.value, c.domain, c.path, c.secure, c.expires, _hides(c)) for c in kept]
+
+
+def _hides(cookie: http.cookiejar.Cookie) -> bool:
+    """Return whether it has the attribute HttpOnly, whose name the jar keeps as it was spelt."""
+    return any(name.lower() == "httponly" for name in vars(cookie)["_rest"])
 
 
 def _jar(cookies: Iterable[Cookie]) -> http.cookiejar.CookieJar:
     jar = http.cookiejar.CookieJar()
-    for name, value, domain, path, secure, expires in cookies:
+    for name, value, domain, path, secure, expires, http_only in cookies:
         if "." not in domain:  # The jar gives this ending to a host without dots.
             domain += ".local"
         shared = domain.startswith(".")
         where = (None, False, domain, shared, shared, path, True)
+        rest = {"HttpOnly": ""} if http_only else {}
         jar.set_cookie(
-            http.cookiejar.Cookie(0, name, value, *where, secure, expires, False, None, None, {})
+            http.cookiejar.Cookie(0, name, value, *where, secure, expires, False, None, None, rest)
         )
     return jar
 
@@ -66,6 +73,7 @@ def parse_cookies_txt(text: str) -> list[Cookie]:
     """
     cookies = []
     for number, line in enumerate(text.splitlines(), 1):
+        http_only = line.strip(" ").startswith("#HttpOnly_")
         line = line.strip(" ").removeprefix("#HttpOnly_")
         if not line.strip() or line.startswith("#"):
             continue
@@ -80,7 +88,7 @@ def parse_cookies_txt(text: str) -> list[Cookie]:
             raise ValueError(f"line {number} has a control character, which no cookie may hold")
         domain = ("." if is_shared else "") + domain.lstrip(".").lower()
         name, value = (part.encode().decode("latin-1") for part in (name, value))
-        cookies.append(Cookie(name, value, domain, path, is_secure, expiry))
+        cookies.append(Cookie(name, value, domain, path, is_secure, expiry, http_only))
     return cookies
 
 

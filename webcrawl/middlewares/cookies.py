@@ -13,6 +13,7 @@ from webcrawl.fetch.cookies import Cookie, cookie_header, updated
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.subresources import Subresources
 
 _STATE_KEY = "cookies"
 
@@ -24,6 +25,7 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
     settings: Settings
     plan: Plan
     session_jars: dict[int, list[Cookie]]
+    subresources: Subresources
 
     def __post_init__(self) -> None:
         if not self.settings.getbool("COOKIES_ENABLED"):
@@ -37,6 +39,8 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
         if request.cookies:
             self._update(page, request, list(_as_set_cookie(request)))
         if header := self._header(page, request):
+            of_scripts = self.subresources.awaits(page.lease) and request.headers.get(b"Cookie")
+            header += f"; {of_scripts.decode()}" if of_scripts else ""
             request.headers[b"Cookie"] = header.encode("latin-1")
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Fetched:
@@ -48,11 +52,16 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
             page = replace(page, missed_cookie=has_missed)
         if set_cookie := page.exchange.head.all("set-cookie"):
             page = replace(page, gained_cookie=self._update(page, request, set_cookie))
+        if page.options.render != "never":
+            page = replace(page, cookies=tuple(self._cookies(page, request)))
         return page
 
-    def _header(self, page: Leased, request: Request) -> str:
+    def _cookies(self, page: Leased, request: Request) -> list[Cookie]:
         jar = self._private_jar(page, request)
-        cookies = _shared_jar(page, request) if jar is None else jar
+        return _shared_jar(page, request) if jar is None else jar
+
+    def _header(self, page: Leased, request: Request) -> str:
+        cookies = self._cookies(page, request)
         return (cookie_header(cookies, request.url) or "") if cookies else ""
 
     def _update(self, page: Leased, request: Request, set_cookie: list[str]) -> bool:

@@ -7,11 +7,13 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawl.core.containers import Recent
-from webcrawl.core.outcomes import RESOURCES, Outcome, Reason
+from webcrawl.core.outcomes import RESOURCES, Outcome, Reason, Role
 from webcrawl.middlewares.base import AfterFetch, Step
 from webcrawl.policy.entry import Entry, key_of
 from webcrawl.policy.leads import role_after_redirect
 from webcrawl.urls.redirects import follow, redirect_target
+from webcrawl.urls.resolve import host_of
+from webcrawl.urls.routes import route_in
 from webcrawl.worker.flow.decisions import Fail, Keep
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Fetched
@@ -46,6 +48,8 @@ class RedirectMiddleware(AfterFetch):
         if len(entry.chain) >= self._max_hops:
             first = entry.chain[0] if entry.chain else request.url
             return Fail(Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
+        if entry.role is Role.PAGE and self.plan.hosts[host_of(target)].keeps_routes:
+            target += route_in(location if "#" in location else entry.url)  # RFC 9110, 10.2.2
         hop = self._hop(page, target, response.status, request.dont_filter)
         rooted = self.plan.admission.rooted(hop)
         if not self.subresources.awaits(page.lease):  # A subresource fetch follows its own.

@@ -1,25 +1,42 @@
 """Pages that scripts build: what the browser makes of one is read in the place of its source."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
 from webcrawl.core.outcomes import Reason, Role
+from webcrawl.documents.model import Document, Link
 from webcrawl.documents.read import AS_RENDERED
-from webcrawl.documents.shells import is_spoilt
+from webcrawl.documents.shells import Need
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.middlewares.base import AfterParse, Step
-from webcrawl.worker.flow.decisions import PutBack
+from webcrawl.policy.rendering.chapters import with_chapters
+from webcrawl.policy.rendering.learning import Trials, adds_to
+from webcrawl.policy.rendering.readiness import stands_in
+from webcrawl.urls.routes import resolve_with_route, without_route
+from webcrawl.urls.session_ids import key_alone
+from webcrawl.worker.committer import Committer
+from webcrawl.worker.flow.decisions import Defer, PutBack
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.glue.responses import recast
+from webcrawl.worker.glue.signals import stop_waiting
+from webcrawl.worker.parsing.messages import Reading
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
+
+if TYPE_CHECKING:
+    from webcrawl.worker.browser.rendering import Rendering
+
+_WAIT_TO_RETRY = 1.0
 
 
 @dataclass(eq=False)
@@ -29,58 +46,127 @@ class RenderingMiddleware(AfterParse):
     parser: Parser
     turns: Turns
     subresources: Subresources
+    committer: Committer
     counts: Counter[str]
     fail: Callable[[Exception], None]
 
     def __post_init__(self) -> None:
         if not self.plan.renders:
             raise NotConfigured
-        from webcrawl.worker.browser.chromium import Chromium  # It needs the `render` extra.
+        from webcrawl.worker.browser.renderer import Renderer  # It needs the `render` extra.
 
-        self._browser = Chromium(self.crawler, self.plan, self.subresources)
+        agent = self.crawler.settings["USER_AGENT"]
+        self._renderer = Renderer(self.plan, self.subresources, self.committer.add_refusal, agent)
+        self._tabs = asyncio.Semaphore(self.plan.tuning.browser_tabs)
+        self.crawler.signals.connect(self._renderer.stop, stop_waiting)
+        self.crawler.signals.connect(self._renderer.close, signals.spider_closed)
 
     async def after_parse(self, page: Parsed, response: Response) -> Step:
-        if not self._is_wanted(page):
+        if not _is_wanted(page):
             return None
         self.turns.flush(page)  # Its scripts need turns at the same host.
         try:
-            return await self._render(page, response)
+            async with self._tabs:
+                if not _is_wanted(page):  # The pages before it have shown that it would not gain.
+                    return None
+                rendering = await self._renderer.render(page)
+            self.counts["rendered"] += 1
+            return await self._read(page, response, rendering)
         except Exception as error:
             if not isinstance(error, NotNowError):
                 self.fail(error)
             return PutBack()
 
-    def _is_wanted(self, page: Parsed) -> bool:
-        is_html = page.entry.role is Role.PAGE and page.is_html
-        is_needed = page.options.render == "always" or page.reading.is_shell
-        return is_html and is_needed and page.entry.is_plain and not page.exchange.cut_by
-
-    async def _render(self, page: Parsed, response: Response) -> Step:
-        source = page.reading
-        markup, leads, is_whole, went_without = await self._browser.render(page)
-        unbuilt = replace(source.document, links=(*source.document.links, *leads))
-        failed = source._replace(document=unbuilt, flaw=Reason.RENDER_FAILED, is_rendered=True)
-        if markup is None:
-            return replace(page, reading=failed)
-        body = markup.encode(errors="replace")[: self.plan.size_limit]
+    async def _read(self, page: Parsed, response: Response, rendering: "Rendering") -> Step:
+        source, trials = page.reading, _trials(page)
+        if rendering.markup is None:
+            return self._without_markup(page, rendering)
+        body = rendering.markup.encode(errors="replace")[: self.plan.size_limit]
         reading = await self.parser.parse(page.entry, AS_RENDERED, body)
-        if went_without and is_spoilt(reading.document.text, source.document.text):
-            return replace(page, reading=failed)
-        document = replace(
-            reading.document,
-            media_type=source.document.media_type,
-            links=tuple(dict.fromkeys([*reading.document.links, *unbuilt.links])),
-            canonical=reading.document.canonical or source.document.canonical,
-            directives=reading.document.directives | source.document.directives,
-            markup=markup,
-        )
-        reading = reading._replace(
-            document=document,
-            flaw=None if is_whole else Reason.RENDER_FAILED,
-            assets=(*source.assets, *reading.assets),
-            is_rendered=True,
-        )
-        self.counts["rendered"] += 1
-        return replace(page, reading=reading), recast(
-            response, HtmlResponse, body, encoding="utf-8"
-        )
+        if rendering.lack and len(reading.document.text) < len(source.document.text) / 2:
+            trouble = f"it lost most of its text, and {rendering.lack}"
+            return self._without_markup(page, rendering._replace(trouble=trouble))
+        reading = _joined(page, reading, rendering)
+        if trials:
+            gained = adds_to(source.document, reading.document)
+            trials.note(gained=gained)
+            if not (trials.has_gained or (rendering.trouble and _shows_need(page))):
+                return None  # So its text is the same whether or not it was one of the trials.
+        rendered = recast(response, HtmlResponse, body, encoding="utf-8")
+        return replace(page, reading=reading), rendered
+
+    def _without_markup(self, page: Parsed, rendering: "Rendering") -> Step:
+        """Try a page again, and then keep what its source has."""
+        source, entry, trials = page.reading, page.entry, _trials(page)
+        links = (*source.document.links, *_as_links(rendering.leads, page))
+        reading = source._replace(document=replace(source.document, links=links), is_rendered=True)
+        if trials and not (trials.has_gained or _shows_need(page)):
+            trials.note(gained=False)
+            return None
+        if rendering.trouble is None:
+            return replace(page, reading=reading)
+        if not entry.attempts:
+            return Defer(replace(entry, attempts=1), _WAIT_TO_RETRY)
+        is_unbuilt = "#" in entry.url or stands_in(source.document.text)
+        reading = reading._replace(flaw=Reason.RENDER_FAILED, trouble=rendering.trouble)
+        return replace(page, reading=reading._replace(is_unbuilt=is_unbuilt))
+
+
+def _is_wanted(page: Parsed) -> bool:
+    entry, options = page.entry, page.options
+    is_html = entry.role is Role.PAGE and page.is_html and not page.is_challenge
+    if options.render == "never" or not is_html or not entry.is_plain or page.exchange.cut_by:
+        return False
+    trials = _trials(page)
+    return trials.wants(entry.key) if trials else _is_certain(page)
+
+
+def _is_certain(page: Parsed) -> bool:
+    """Return whether the page is rendered whatever the trials of its kind say."""
+    options = page.options
+    is_asked_for = options.render == "always" or options.screenshots or "#" in page.entry.url
+    return is_asked_for or bool(page.reading.scripting and (options.wait_for or options.click))
+
+
+def _trials(page: Parsed) -> Trials | None:
+    scripting = page.reading.scripting
+    return Trials(page.origin.host, scripting) if scripting and not _is_certain(page) else None
+
+
+def _shows_need(page: Parsed) -> bool:
+    return bool(page.reading.scripting and page.reading.scripting.need is not Need.POSSIBLE)
+
+
+def _joined(page: Parsed, reading: Reading, rendering: "Rendering") -> Reading:
+    """Return the reading of the rendered page, with what only its source or its scripts told."""
+    source, built = page.reading.document, reading.document
+    shown = with_chapters(built.links) if page.reading.is_empty_shell else built.links
+    links = (*shown, *source.links, *_as_links(rendering.leads, page))
+    document = replace(
+        built,
+        media_type=source.media_type,
+        links=tuple(dict.fromkeys(links)),
+        canonical=_canonical(page, built),
+        directives=built.directives | source.directives,
+        markup=rendering.markup,
+        flaw=Reason.MORE_TO_SHOW if rendering.has_more else built.flaw,
+    )
+    return reading._replace(
+        document=document,
+        flaw=Reason.RENDER_FAILED if rendering.trouble else None,
+        trouble=rendering.trouble,
+        assets=page.reading.assets.plus(reading.assets),
+        screenshot=rendering.screenshot,
+        is_rendered=True,
+    )
+
+
+def _canonical(page: Parsed, built: Document) -> str | None:
+    """Return the canonical key. One that all routes share says nothing about any of them."""
+    canonical, key = built.canonical or page.reading.document.canonical, page.entry.key
+    return None if "#" in key and canonical == without_route(key) else canonical
+
+
+def _as_links(addresses: tuple[str, ...], page: Parsed) -> list[Link]:
+    urls = filter(None, map(resolve_with_route, addresses))
+    return [Link(url, key) for url in urls if (key := key_alone(url)) != page.entry.key]

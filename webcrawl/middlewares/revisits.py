@@ -16,6 +16,7 @@ from webcrawl.policy.revisits.history import History
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.mismatches import lost_bodies
+from webcrawl.repository.shortcomings import cut_below
 from webcrawl.worker.flow.decisions import Defer, Keep, Postpone, Refuse
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.plan import Plan
@@ -32,7 +33,7 @@ class RevisitMiddleware(BeforeFetch, AfterFetch):
 
     def __post_init__(self) -> None:
         # The archive lacks the whole of these bodies, so a 304 would be of no use.
-        cut = self.catalogue.cut_below(self.plan.body_limit)
+        cut = cut_below(self.catalogue, self.plan.body_limit)
         self._incomplete = {*lost_bodies(self.job, self.catalogue), *(v["key"] for v in cut)}
 
     def before_fetch(self, page: Leased, request: Request) -> Step:

@@ -61,7 +61,10 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
         return replace(page, session=session.number)
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Steps:
-        is_judged = page.entry.role not in (Role.ROBOTS, Role.CHECK) and page.entry.is_plain
+        is_read = (
+            page.entry.is_plain or page.entry.role is Role.ASSET
+        )  # A script's POST only reads.
+        is_judged = page.entry.role not in (Role.ROBOTS, Role.CHECK) and is_read
         if not (page.session and is_judged and (session := self._session_for(page))):
             return None
         visitor = self._visitor(page, session)

@@ -102,7 +102,7 @@ class NoticeMiddleware(AfterParse):
         health, history, version = page.origin.health, page.entry.own_history, page.reading.version
         if _is_spoilt(page):
             return PutBack()
-        is_source = page.options.render == "always" or page.reading.is_shell
+        is_source = page.options.render == "always" or page.may_be_built
         if history and history.is_live and version and version.changed and not is_source:
             return self._before_replacing(page)
         is_doubted = page.is_notice and not health.is_vouched(page.sign)

@@ -47,6 +47,17 @@ class Options:
     render: str = _option(
         "never", values.one_of(("never", "auto", "always")), "Run scripts: never, auto or always."
     )
+    wait_for: str | None = _option(
+        None, values.selector, "A CSS selector for what a rendered page has when it is ready."
+    )
+    click: str | None = _option(None, values.selector, "A CSS selector for what else to press.")
+    allow_post: str | None = _option(
+        None, values.pattern, "Send scripts' POSTs whose URL and body match this regex."
+    )
+    deny_post: str | None = _option(
+        None, values.pattern, "Send no POST whose URL and body match this regex."
+    )
+    screenshots: bool = _option(False, values.flag, "Archive a picture of each rendered page.")
     content: str | None = _option(None, values.selector, "A CSS selector for a page's content.")
     drop: str | None = _option(None, values.selector, "A CSS selector for what to leave out of it.")
     own: tuple[str, ...] = _option(
@@ -72,6 +83,10 @@ class Options:
     )
 
     @property
+    def keeps_routes(self) -> bool:
+        return self.render != "never"
+
+    @property
     def is_focused(self) -> bool:
         return bool(self.topic or self.examples)
 
@@ -89,7 +104,15 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
                 hint = f"A setting is given with -s, as in -s {name}=..."
             raise UserError(f"There is no argument called {name!r}. {hint}")
         option = OPTIONS[name]
-        is_text = name in ("allow", "deny", "crawl_id", "topic", "refresh")
+        is_text = name in (
+            "allow",
+            "deny",
+            "allow_post",
+            "deny_post",
+            "crawl_id",
+            "topic",
+            "refresh",
+        )
         unset = value in (None, "", []) or (not is_text and str(value).lower() in ("none", "all"))
         try:
             parsed[name] = option.default if unset else option.metadata["parse"](value)

@@ -7,11 +7,15 @@ from typing import Any
 from webcrawl.core.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.arguments import Options, parse_options
+from webcrawl.urls.resolve import host_of
+from webcrawl.urls.routes import without_route
 from webcrawl.urls.scope import SCOPES, without_www
 
+_OF_RENDERING = ("wait_for", "click", "allow_post", "deny_post", "screenshots")
 PER_HOST = (
     *("allow", "deny", "delay", "host_concurrency", "max_depth", "max_pages_per_host"),
     *("render", "types", "views", "content", "drop"),
+    *_OF_RENDERING,
 )
 
 
@@ -53,9 +57,19 @@ class HostOptions:
         """Yield the crawl's options, and those of each host that has its own."""
         return iter([self._default, *self._by_host.values()])
 
+    def as_crawled(self, seed: str) -> str:
+        """Return a seed without its route, unless its host is rendered."""
+        return seed if "#" in seed and self[host_of(seed)].keeps_routes else without_route(seed)
+
     def is_own(self, host: str) -> bool:
         return without_www(host) in self._own
 
     @property
     def longest_delay(self) -> float:
         return max(options.delay for options in self)
+
+
+def idle_render_options(hosts: HostOptions) -> list[str]:
+    """Return the options for the browser that are given, but for no host that is rendered."""
+    modes = {name: {one.render for one in hosts if getattr(one, name)} for name in _OF_RENDERING}
+    return [name for name, found in modes.items() if found == {"never"}]

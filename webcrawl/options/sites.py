@@ -13,8 +13,7 @@ from webcrawl.options.hosts import PER_HOST
 from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.seeds import Seeds, read_seeds
 
-_NOT_BUILT = ("wait_for", "click")
-_KEYS = ("seeds", "scope", "own", "max_pages", "headers", "login", *PER_HOST, *_NOT_BUILT)
+_KEYS = ("seeds", "scope", "own", "max_pages", "headers", "login", *PER_HOST)
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,6 @@ class Site:
     is_own: bool
     options: dict[str, Any]  # These are the options for its hosts.
     credentials: dict[str, Any]  # This is its entry in WEBCRAWL_CREDENTIALS.
-    ignored: list[str]  # These keys are reserved, and have no effect.
 
     @property
     def hosts(self) -> list[str]:
@@ -68,7 +66,6 @@ def _site(table: dict[str, Any], number: int) -> Site:
         is_own,
         options,
         {name: table[name] for name in ("headers", "login") if name in table},
-        [name for name in _NOT_BUILT if name in table],
     )
 
 
@@ -99,8 +96,6 @@ def remarks_on(sites: Sequence[Site]) -> Iterator[str]:
     by_host = options_by_host(sites)
     for site in sites:
         where = f"[[site]] number {site.number}"
-        if site.ignored:
-            yield f"{where}: this version does nothing with {', '.join(site.ignored)}."
         for host in site.hosts:
             if shared := ", ".join(sorted(by_host.get(host, {}).keys() - site.options)):
                 yield f"{where} also gets the {shared} of another site on {host}."

@@ -65,6 +65,8 @@ class Tuning:
     browser: str | None = _setting(None, str, local=True)
     browser_sandbox: bool = _setting(True, values.flag, local=True)
     browser_tabs: int = _setting(4, _count, local=True)
+    browser_memory: int = _setting(2 * 10**9, values.size, local=True)
+    render_steps: int = _setting(100, _count)
     render_timeout: float = _setting(30.0, values.positive(values.seconds))
 
     allow_networks: tuple[str, ...] = _setting((), values.list_of(values.network))

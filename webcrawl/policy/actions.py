@@ -6,6 +6,7 @@ verb counts only where a program would read it as an order. The rules go from su
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -14,7 +15,7 @@ from webcrawl.documents import verbs
 from webcrawl.documents.cues import Kind
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.shapes import is_token
-from webcrawl.urls.resolve import target_of
+from webcrawl.urls.resolve import origin_of, target_of
 
 # The values of these parameters tell a program what to do.
 COMMANDS = frozenset(
@@ -81,17 +82,22 @@ class _Url(NamedTuple):
 
 def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
     """Return the evidence that the entry's URL acts, or None if it seems only to show something."""
+    if "#" in entry.url:
+        return _in_route(entry, has_login)
     path, _, query = target_of(entry.url).partition("?")
     is_file = _FILE.search(path) is not None
     if is_file and not (query or entry.cue or "/_" in path or "/wp-admin/" in path):
         return None
-    names = [_SCRIPT_ENDING.sub("", unquote(segment)) for segment in path.split("/") if segment]
-    url = _Url(names, parse_qsl(query, keep_blank_values=True), is_file, path.endswith("/"))
+    url = _parsed(entry.url)
     if is_file and not _PAGE_FILE.search(path) and "/_" not in path:
         return _by_command(url)
     # A manual's /upkeep/logout/ looks like a program's, but no sitemap lists the latter. And
     # without a login there is no session that a wrong guess could end.
-    may_be_chapter = url.is_folder and not query and _ACCOUNTS.isdisjoint(names) and len(names) > 1
+    is_nested = len(url.names) > 1 and _ACCOUNTS.isdisjoint(url.names)
+    is_chapter = is_nested and entry.cue.startswith(Kind.CHAPTER)
+    if entry.cue.startswith(Kind.CHAPTER):
+        entry = replace(entry, cue=entry.cue.partition(":")[2])
+    may_be_chapter = (url.is_folder or is_chapter) and not query and is_nested
     if may_be_chapter and (entry.listings or not has_login) and _by_logout(url, entry):
         return None
     evidence = _by_command(url) or _by_logout(url, entry, has_login)
@@ -101,9 +107,43 @@ def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
     if kind == Kind.SCRIPTED:
         return f"its link has the attribute {label}"
     evidence = _by_token(url, entry) or _by_place(url)
-    if evidence or entry.listings:  # The site's own sitemap outweighs the doubtful rules.
+    if evidence or entry.listings or is_chapter:  # The site's own list outweighs doubtful rules.
         return evidence
     return next(_by_path(url, kind), None) or _by_label(url, kind, label)
+
+
+def action_in_request(address: str, *, is_strict: bool) -> str | None:
+    """Return the evidence that a script's GET acts. If `is_strict`, a verb needs no object."""
+    url = _parsed(address)
+    return next(_by_path(url, Kind.BUTTON if is_strict else ""), None)
+
+
+def _parsed(address: str) -> _Url:
+    path, _, query = target_of(address).partition("?")
+    names = [_SCRIPT_ENDING.sub("", unquote(segment)) for segment in path.split("/") if segment]
+    is_file = _FILE.search(path) is not None
+    return _Url(names, parse_qsl(query, keep_blank_values=True), is_file, path.endswith("/"))
+
+
+def _in_route(entry: Entry, has_login: bool) -> str | None:
+    """Judge a route as a path only if it has an object, or may end a login.
+
+    A route itself never reaches the server, and the requests that it makes are judged each.
+    """
+    page, _, route = entry.url.partition("#")
+    if evidence := action_in(replace(entry, url=page, cue=""), has_login=has_login):
+        return evidence
+    as_path = replace(entry, url=f"{origin_of(page)}/{route.lstrip('!/')}")
+    url = _parsed(as_path.url)
+    kind, _, label = entry.cue.partition(":")
+    ids = set(filter(_is_id, url.names))
+    if kind in (Kind.VERB, Kind.BUTTON) and ids & {
+        *(entry.parent or "").partition("#")[2].split("/")
+    }:
+        return f"its link says {label!r}"  # Its object is that of the page on which it stands.
+    if url.arguments or ids:
+        return action_in(as_path, has_login=has_login)
+    return _by_logout(url, as_path, has_login) if has_login else None
 
 
 def _by_command(url: _Url) -> str | None:

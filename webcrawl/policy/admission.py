@@ -19,7 +19,7 @@ from webcrawl.urls.resolve import host_of, origin_of
 from webcrawl.urls.scope import Scope, without_www
 
 MAX_SITEMAP_NESTING = 4
-_MAX_IMPORTS = 6
+_MAX_IMPORTS, _MAX_IMPORTS_OF_SCRIPTS = 6, 30
 
 
 class Admission:
@@ -56,7 +56,8 @@ class Admission:
             return None
         if entry.role in RESOURCES:
             # Scope and depth do not apply to an asset or an outside link.
-            too_deep = Reason.IMPORTS_TOO_DEEP if entry.imports > _MAX_IMPORTS else None
+            most = _MAX_IMPORTS_OF_SCRIPTS if entry.loader else _MAX_IMPORTS
+            too_deep = Reason.IMPORTS_TOO_DEEP if entry.imports > most else None
             reason = self._by_deny(entry) or self._by_action(entry)
             return reason or too_deep or self._by_look(entry)
         if entry.listings > MAX_SITEMAP_NESTING:
@@ -80,8 +81,10 @@ class Admission:
         if _is_exempt(entry) or entry.role is Role.SITEMAP:
             return None
         evidence = action_in(entry, has_login=self._has_login)
-        overruled = self._tuning.not_actions
-        return None if evidence and overruled and re.search(overruled, entry.url) else evidence
+        return None if evidence and self.is_no_action(entry.url) else evidence
+
+    def is_no_action(self, url: str) -> bool:
+        return bool(self._tuning.not_actions and re.search(self._tuning.not_actions, url))
 
     def widen(self, seeds: Iterable[str]) -> None:
         self._scope.widen(seeds)

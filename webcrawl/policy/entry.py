@@ -9,6 +9,7 @@ from typing import Any, Self
 import xxhash
 
 from webcrawl.core.outcomes import RESOURCES, Reason, Role
+from webcrawl.documents.scripts import Loader
 from webcrawl.policy.revisits.history import History
 from webcrawl.policy.topics.features import LinkFeatures
 from webcrawl.urls.canonical import DOUBTFUL_ID, canonical_key, fingerprint
@@ -41,7 +42,8 @@ class Entry:
     subject: str | None = None  # the origin whose rules a robots.txt fetch is for
     nesting: int = 0  # for a sitemap: how many robots.txt files and indexes led to it
     listings: int = 0  # how many sitemaps in a row listed it, or an ancestor, as a page
-    imports: int = 0  # for an asset: how many style sheets in a row led to it
+    imports: int = 0  # for an asset: how many style sheets or scripts in a row led to it
+    loader: Loader | None = None  # for a script: what it needs of the page that loads it
     demotions: int = 0  # how often a trap rule has sent it to the back of its queue
     alias_of: str | None = None  # the page that it is fetched for, whichever alias comes first
     score: float | None = None  # its score, if its URL and depth do not determine that
@@ -176,5 +178,10 @@ _REMARKED = ("detours", "features")
 _RARE = [(field.name, field.default) for field in fields(Entry)[4:] if field.name not in _REMARKED]
 _USUAL = tuple(usual for _, usual in _RARE)
 _rare_values = attrgetter(*(name for name, _ in _RARE))
-_TYPES: dict[str, Callable[[Any], Any]] = {"role": Role, "chain": tuple, "nofollow": Reason}
+_TYPES: dict[str, Callable[[Any], Any]] = {
+    "role": Role,
+    "chain": tuple,
+    "nofollow": Reason,
+    "loader": Loader._make,
+}
 _dumps = json.JSONEncoder(separators=(",", ":")).encode

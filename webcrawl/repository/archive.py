@@ -24,6 +24,12 @@ class Placement(NamedTuple):
     length: int
 
 
+class ToArchive(NamedTuple):
+    exchange: Exchange
+    confirms: str | None = None  # A 304 confirms the payload that has this digest.
+    screenshot: tuple[str, bytes] | None = None  # These are a page's URL and its picture.
+
+
 class Archive:
     """The writer of WARC files. The catalogue stores how much of each file is committed."""
 
@@ -39,17 +45,14 @@ class Archive:
         self._new_bodies: dict[str, Body] = {}
         directory.mkdir(exist_ok=True)
 
-    def write(self, captures: Sequence[tuple[Exchange, str | None]]) -> list[Placement]:
-        """Put records on the disk. They count once `commit` has run in a transaction.
-
-        Each exchange comes with None, or for a 304 with the digest of the payload that it confirms.
-        """
-        digests = [confirms or digest(exchange.body) for exchange, confirms in captures]
+    def write(self, captures: Sequence[ToArchive]) -> list[Placement]:
+        """Put records on the disk. They count once `commit` has run in a transaction."""
+        digests = [one.confirms or digest(one.exchange.body) for one in captures]
         source = "bodies WHERE digest IN (SELECT value FROM json_each(?))"
         rows = self._db.rows("digest, url, date, record_id", source, json.dumps(digests))
         known = {row[0]: Body(*row) for row in rows}
         pairs = zip(captures, digests, strict=True)
-        placements = [self._append(exchange, payload, known) for (exchange, _), payload in pairs]
+        placements = [self._append(capture, payload, known) for capture, payload in pairs]
         self._sync()
         return placements
 
@@ -59,9 +62,9 @@ class Archive:
             self._db.execute("UPDATE warc_files SET length = ? WHERE name = ?", length, name)
         self._new_bodies, self._lengths = {}, {}
 
-    def _append(self, exchange: Exchange, payload: str, known: dict[str, Body]) -> Placement:
-        # Only whole pages are shared: replay tools look for a revisit's body among those.
-        shareable = exchange.body and not exchange.cut_by and exchange.head.status == 200
+    def _append(self, capture: ToArchive, payload: str, known: dict[str, Body]) -> Placement:
+        exchange = capture.exchange
+        shareable = is_shareable(exchange)
         same = known.get(payload) if shareable or exchange.head.status == 304 else None
         response, body = self._records.response(exchange, payload, same)
         if shareable and not same:
@@ -69,7 +72,8 @@ class Archive:
         file = self._file_with_room()
         offset = file.tell()
         request = self._records.request(exchange, body)
-        self._lengths[self._name] = offset + file.write(response) + file.write(request)
+        picture = self._records.screenshot(*capture.screenshot, body) if capture.screenshot else b""
+        self._lengths[self._name] = offset + sum(map(file.write, (response, request, picture)))
         return Placement(body.digest or None, self._name, offset, len(response))
 
     def _file_with_room(self) -> BinaryIO:
@@ -95,3 +99,9 @@ class Archive:
         file, self._file = self._file, None
         if file:
             file.close()
+
+
+def is_shareable(exchange: Exchange) -> bool:
+    """Return whether revisit records may refer to a body. Replay tools look among whole GETs."""
+    is_whole = bool(exchange.body) and not exchange.cut_by and exchange.head.status == 200
+    return is_whole and exchange.request.startswith(b"GET ")

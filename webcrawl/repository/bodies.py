@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from webcrawl.core.errors import UserError
@@ -15,9 +15,15 @@ from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
 
 LARGEST_BODY = 2**30  # This limit applies after unpacking.
+# A record has no route in its URL, though the key of its visit may have one.
+VISIT_OF_RECORD = """
+    SELECT * FROM visits WHERE key = ?1 AND fetched_at = ?2 UNION ALL
+    SELECT * FROM visits WHERE key > ?1 || '#' AND key < ?1 || '$' AND fetched_at = ?2
+"""
 
 _PIECE = 16 * 1024
 _LONGEST_HEAD = 64 * 1024
+_RESOURCE = b"WARC/1.1\r\nWARC-Type: resource\r\n"
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 
@@ -63,10 +69,8 @@ def as_read(visit: Row, job: Job, catalogue: Catalogue) -> tuple[Head, bytes]:
 def original_of(fields: dict[str, str], catalogue: Catalogue) -> Row | None:
     """Return the visit that has the payload of a revisit record with these fields."""
     if url := fields.get("WARC-Refers-To-Target-URI"):
-        sql = "SELECT * FROM visits WHERE key = ? AND fetched_at = ?"
-        return next(
-            catalogue.select(sql, catalogue.key_of(url), fields["WARC-Refers-To-Date"]), None
-        )
+        when = fields["WARC-Refers-To-Date"]
+        return next(catalogue.select(VISIT_OF_RECORD, catalogue.key_of(url), when), None)
     return None
 
 
@@ -77,18 +81,40 @@ def fields_of(visit: Row, job: Job) -> dict[str, str]:
         return split_record(zlib.decompressobj(31).decompress(start, _LONGEST_HEAD))[0]
 
 
-def packed_records(visit: Row, job: Job) -> bytes:
-    """Return a visit's record and the request record that follows it, both still packed."""
+def records_of(visit: Row, job: Job) -> list[bytes]:
+    """Return a visit's record, its request record and any screenshot, each still packed."""
     with _record_of(visit, job) as file:
-        file.seek(visit["warc_length"], os.SEEK_CUR)
+        start, ends = file.tell(), [file.seek(visit["warc_length"], os.SEEK_CUR)]
         read_member(file)
-        end = file.tell()
-        return file.read(end - file.seek(visit["warc_offset"]))
+        ends.append(file.tell())
+        ends += [file.tell()] if skip_screenshot(file) else []
+        file.seek(start)
+        return [file.read(end - file.tell()) for end in ends]
+
+
+def screenshot_of(visit: Row, job: Job) -> bytes | None:
+    records = records_of(visit, job) if visit["warc_file"] else []
+    return unpacked(records[2])[1] if len(records) > 2 else None
+
+
+def unpacked(record: bytes) -> tuple[dict[str, str], bytes]:
+    return split_record(zlib.decompress(record, 31))
+
+
+def skip_screenshot(file: BinaryIO) -> bool:
+    """Move past the record at the file's position if that is a whole screenshot."""
+    start = file.tell()
+    with suppress(zlib.error, ValueError):
+        if zlib.decompressobj(31).decompress(file.read(_PIECE), 64).startswith(_RESOURCE):
+            file.seek(start)
+            return bool(read_member(file))
+    file.seek(start)
+    return False
 
 
 def _read(visit: Row, job: Job) -> tuple[dict[str, str], Head, bytes]:
     with _record_of(visit, job) as file:
-        fields, block = split_record(zlib.decompress(file.read(visit["warc_length"]), 31))
+        fields, block = unpacked(file.read(visit["warc_length"]))
         head, body = split_response(block)
         return fields, Head.parse(head), body
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.messages import Exchange, Head
 from webcrawl.repository.archive import Placement
-from webcrawl.repository.bodies import read_member, split_record, split_response
+from webcrawl.repository.bodies import read_member, skip_screenshot, split_record, split_response
 from webcrawl.repository.warc import TRUNCATED
 
 logger = logging.getLogger(__name__)
@@ -46,6 +46,7 @@ def captures(path: Path, start: int) -> Iterator[Capture]:
                     following = content.find(_START_OF_MEMBER, offset + 1)
                 file.seek(size if following < 0 else following)
                 continue
+            skip_screenshot(file)
             placement = Placement(fields.get("WARC-Payload-Digest"), path.name, offset, length)
             yield Capture(_exchange(fields, block, request), fields, placement, file.tell())
 

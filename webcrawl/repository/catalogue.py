@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
 from webcrawl.repository.page import FIELDS, METADATA, REREAD_AT
 from webcrawl.repository.reading import open_to_read
-from webcrawl.repository.visit import NEEDS_SCRIPTS, WANTS_LOGIN
+from webcrawl.repository.visit import WANTS_LOGIN
 from webcrawl.urls.canonical import keys_of
 from webcrawl.urls.redirects import follow
+from webcrawl.urls.routes import without_route
 
 Row = dict[str, Any]
 
@@ -37,50 +38,6 @@ _STATE_AT = """
         max((role != 'asset' AND (outcome != 'refused' OR revisit)) || decisive || fetched_at)
             AS standing
     FROM visits WHERE fetched_at <= ? AND outcome != 'confirmed' AND role != 'check' GROUP BY key
-"""
-# Each condition here is that of an index, which SQLite uses only if the words are the same.
-_IMPERFECT = f"""
-    SELECT id, key, url, host, role, outcome, reason, detail, status, depth, revisit, fetched_at
-    FROM visits AS this WHERE role IN ('page', 'sitemap', 'asset') AND id IN (
-        SELECT id FROM visits WHERE outcome = 'failed'
-            OR (outcome = 'http_error' AND role NOT IN ('robots', 'sitemap'))
-        UNION SELECT visit FROM urls WHERE role = 'sitemap'
-            AND outcome IN ('failed', 'http_error') AND url NOT LIKE '%/sitemap.xml'
-        UNION SELECT visit FROM urls WHERE visit NOT NULL AND (detail = '{NEEDS_SCRIPTS}'
-            OR (outcome = 'stored' AND reason NOT NULL))
-    ) AND NOT EXISTS (
-        SELECT 1 FROM visits WHERE key = this.key AND fetched_at > this.fetched_at
-            AND role != 'check' AND (outcome != 'confirmed' OR this.revisit AND NOT this.decisive)
-    )
-"""
-_ORIGIN = "substr(key, 1, instr(substr(key, 9), '/') + 7)"
-_REFUSED = f"""
-    SELECT min(url) AS url, count(*) AS urls FROM urls
-    WHERE outcome = 'refused' AND reason NOT IN ('out_of_scope', 'max_depth', 'view', 'action')
-        AND reason IN (SELECT value FROM json_each(?)) AND role = 'page'
-    GROUP BY {_ORIGIN}
-"""
-_MERGED = f"""
-    SELECT min(url) AS url, sum(iif(copies > ?1, copies, near)) AS urls FROM (
-        SELECT min(key) AS key, min(url) AS url, count(*) AS copies,
-            sum(reason = 'near_duplicate') AS near
-        FROM urls WHERE duplicate_of IS NOT NULL GROUP BY duplicate_of
-    ) WHERE copies > ?1 OR near GROUP BY {_ORIGIN}
-"""
-_WITHOUT_BODY = """
-    WITH lost AS MATERIALIZED (
-        SELECT visits.id, payload_digest AS digest, fetched_at AS date
-        FROM visits CROSS JOIN json_each(?) AS file
-        WHERE warc_file = file.key AND warc_offset + warc_length > file.value
-    )
-    SELECT urls.key, urls.url FROM urls JOIN visits ON visits.id = visit
-    WHERE urls.outcome IN ('stored', 'duplicate') AND urls.role != 'robots' AND (
-        visit IN (SELECT id FROM lost)
-        OR payload_digest IN (SELECT digest FROM lost) AND visits.size > 0 AND NOT EXISTS (
-            SELECT 1 FROM bodies WHERE digest = payload_digest AND date <= fetched_at
-                AND (digest, date) NOT IN (SELECT digest, date FROM lost)
-        )
-    )
 """
 _SLOTS = {13: "+1 hour", 16: "+1 minute", 19: "+1 second"}
 _TIMELINE = """
@@ -106,8 +63,14 @@ class Catalogue:
 
     def key_of(self, url: str) -> str:
         """Return the key under which a URL is recorded, or else would be."""
+        if "#" in url and not any(map(self.state, keys_of(url))) and not self._has_routes(url):
+            url = without_route(url)  # Its page was not rendered, so the route is a mere fragment.
         *exact, key = keys_of(url)
         return next((one for one in exact if self.state(one) or not self.state(key)), key)
+
+    def _has_routes(self, url: str) -> bool:
+        sql = "SELECT 1 FROM urls WHERE key > ?1 || '#' AND key < ?1 || '$' LIMIT 1"
+        return bool(self._db.value(sql, keys_of(without_route(url))[-1]))
 
     def end_of_redirects(self, key: str) -> Row | None:
         """Return the state of the last known URL in the chain of redirects from `key`."""
@@ -188,18 +151,6 @@ class Catalogue:
         counts = self._db.execute(f"SELECT reason, count(*) FROM {flawed} GROUP BY reason")
         return {reason: count for reason, count in counts if reason not in _NO_FLAWS}
 
-    def imperfect_visits(self) -> Iterator[Row]:
-        """Yield the visits that failed or have a remark, unless a later one has done better."""
-        return self.select(_IMPERFECT)
-
-    def refused_by_origin(self, reasons: Sequence[Reason]) -> Iterator[Row]:
-        """Yield the number of `urls` refused for these reasons at each origin, and one `url`."""
-        return self.select(_REFUSED, json.dumps(reasons))
-
-    def merged_by_origin(self, most_aliases: int) -> Iterator[Row]:
-        """Yield the same of duplicates, without exact copies of which a page has only a few."""
-        return self.select(_MERGED, most_aliases)
-
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM outcomes WHERE urls > 0"))
 
@@ -233,11 +184,6 @@ class Catalogue:
         """Return the number of visits that may have counted as pages, with any repeats."""
         sql = "SELECT count(*) FROM visits WHERE role != 'robots' AND outcome != 'redirect'"
         return int(self._db.value(sql))
-
-    def cut_below(self, size: float) -> Iterator[Row]:
-        """Yield the visits of the pages whose bodies were cut at less than this size."""
-        cut = (v for v in self.imperfect_visits() if v["reason"] == Reason.BODY_TOO_LARGE)
-        return (visit for one in cut if (visit := self.visit(one["id"]))["size"] < size)
 
     def items(self) -> Iterator[Row]:
         for (items,) in self._db.execute("SELECT items FROM yields"):
@@ -293,10 +239,6 @@ class Catalogue:
 
     def warc_lengths(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT * FROM warc_files"))
-
-    def without_body(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-        """Yield the key and URL of each page whose body lay beyond these sizes of these files."""
-        return self._db.execute(_WITHOUT_BODY, json.dumps(sizes))
 
     def archive_size(self) -> int:
         return int(self._db.value("SELECT total(length) FROM warc_files"))

@@ -1,5 +1,6 @@
 """Where a job's WARC files hold more or less than its catalogue says."""
 
+import json
 import logging
 import os
 import shutil
@@ -13,6 +14,23 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, sync_directory
 
 logger = logging.getLogger(__name__)
+
+# This finds each page whose body lay beyond the given sizes of the given files.
+_WITHOUT_BODY = """
+    WITH lost AS MATERIALIZED (
+        SELECT visits.id, payload_digest AS digest, fetched_at AS date
+        FROM visits CROSS JOIN json_each(?) AS file
+        WHERE warc_file = file.key AND warc_offset + warc_length > file.value
+    )
+    SELECT urls.key, urls.url FROM urls JOIN visits ON visits.id = visit
+    WHERE urls.outcome IN ('stored', 'duplicate') AND urls.role != 'robots' AND (
+        visit IN (SELECT id FROM lost)
+        OR payload_digest IN (SELECT digest FROM lost) AND visits.size > 0 AND NOT EXISTS (
+            SELECT 1 FROM bodies WHERE digest = payload_digest AND date <= fetched_at
+                AND (digest, date) NOT IN (SELECT digest, date FROM lost)
+        )
+    )
+"""
 
 
 def surplus(job: Job, catalogue: Catalogue) -> dict[Path, int]:
@@ -40,7 +58,7 @@ def shortfall(job: Job, catalogue: Catalogue) -> dict[str, int]:
 def lost_bodies(job: Job, catalogue: Catalogue) -> dict[str, str]:
     """Return the URL of each stored page whose body is in no file, by its key."""
     sizes = shortfall(job, catalogue)
-    return dict(catalogue.without_body(sizes)) if sizes else {}
+    return dict(catalogue.tuples(_WITHOUT_BODY, json.dumps(sizes))) if sizes else {}
 
 
 def reconcile(job: Job, db: Database, catalogue: Catalogue) -> None:

@@ -12,7 +12,7 @@ from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.revisits.history import History
 from webcrawl.repository import originals
-from webcrawl.repository.archive import Archive
+from webcrawl.repository.archive import Archive, ToArchive
 from webcrawl.repository.catalogue import Catalogue, open_catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.mismatches import reconcile
@@ -35,7 +35,15 @@ class Recorder:
     ) -> None:
         """Write a batch. It is all on the disk if this returns, and none counts if this raises."""
         self.check_space(sum(len(visit.exchange.body) for visit in visits if visit.exchange))
-        captures = [(v.exchange, self._confirmed(v)) for v in visits if v.exchange]
+        captures = [
+            ToArchive(
+                v.exchange,
+                self._confirmed(v),
+                (v.entry.url, v.screenshot) if v.screenshot else None,
+            )
+            for v in visits
+            if v.exchange
+        ]
         placements = iter(self._archive.write(captures))
         placed = [(visit, next(placements) if visit.exchange else None) for visit in visits]
         with self._db.transaction():

@@ -33,6 +33,7 @@ class Visit:
     text: str | None = None
     language: str | None = None
     markup: str | None = None
+    screenshot: bytes | None = None  # This PNG file goes into the archive after the exchange.
     markdown: str | None = None
     links: tuple[Link, ...] = ()
     listings: tuple[Listing, ...] | None = None

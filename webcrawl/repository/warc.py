@@ -18,6 +18,8 @@ from webcrawl.core.outcomes import Reason
 from webcrawl.core.times import iso_time
 from webcrawl.fetch.messages import Exchange
 
+SCREENSHOT = "urn:view:"
+
 _IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _PIECE = 1024 * 1024
@@ -95,6 +97,16 @@ class RecordMaker:
             "Content-Type": "application/http; msgtype=request",
         }
         return _record("request", self._id(), response.date, headers, exchange.request)
+
+    def screenshot(self, url: str, png: bytes, response: Body) -> bytes:
+        """Return a resource record under the name that Browsertrix gives a page's picture."""
+        headers = {
+            "WARC-Target-URI": SCREENSHOT + url,
+            "WARC-Concurrent-To": response.record_id,
+            "WARC-Payload-Digest": digest(png),
+            "Content-Type": "image/png",
+        }
+        return _record("resource", self._id(), response.date, headers, png)
 
     def _id(self) -> str:
         return f"<urn:uuid:{self._new_id()}>"

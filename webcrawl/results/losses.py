@@ -7,6 +7,7 @@ from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Store
 from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.shortcomings import imperfect_visits
 from webcrawl.repository.visit import NEEDS_SCRIPTS, WANTS_LOGIN
 from webcrawl.urls.canonical import fingerprint
 
@@ -22,6 +23,8 @@ class Loss(StrEnum):
     EMPTY_SHELLS = "empty_shells"
     CUT_BODIES = "cut_bodies"
     UNREAD_PAGES = "unread_pages"
+    RENDER_FAILED = "render_failed"
+    MORE_TO_SHOW = "more_to_show"
 
 
 _BY_REASON: dict[str, Loss] = {
@@ -29,7 +32,9 @@ _BY_REASON: dict[str, Loss] = {
     Reason.LOGIN_WALL: Loss.LOGIN_WALL,
     **dict.fromkeys((Reason.REDIRECT_LOOP, Reason.BAD_REDIRECT), Loss.DEAD_LINKS),
     **dict.fromkeys((Reason.BODY_TOO_LARGE, Reason.BODY_TOO_SLOW), Loss.CUT_BODIES),
-    **dict.fromkeys((Reason.UNREADABLE, Reason.RENDER_FAILED), Loss.UNREAD_PAGES),
+    Reason.UNREADABLE: Loss.UNREAD_PAGES,
+    Reason.RENDER_FAILED: Loss.RENDER_FAILED,
+    Reason.MORE_TO_SHOW: Loss.MORE_TO_SHOW,
 }
 _BROKEN_OFF = (Reason.TIMEOUT, Reason.DISCONNECTED, Reason.BAD_RESPONSE, Reason.BAD_COMPRESSION)
 _FORBIDDING = (402, 403, 451)
@@ -39,7 +44,7 @@ _PASSING = (408, 425, 429)
 def losses(catalogue: Catalogue, store: Store) -> Iterator[tuple[Loss, Row]]:
     """Yield this directory's losses, without the pages that another worker has stored since."""
     is_shared = len(roster.members(store)) > 1
-    for visit in catalogue.imperfect_visits():
+    for visit in imperfect_visits(catalogue):
         is_error = visit["outcome"] in (Outcome.FAILED, Outcome.HTTP_ERROR)
         may_be_mended = is_shared and is_error and not visit["revisit"]
         if may_be_mended and store.index.find([fingerprint(visit["key"])]):

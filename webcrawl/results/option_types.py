@@ -10,7 +10,7 @@ import click
 from webcrawl.core.errors import UserError
 from webcrawl.core.times import iso_time
 from webcrawl.options import values
-from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.routes import resolve_with_route
 
 
 def checked(parse: values.Parser) -> values.Parser:
@@ -40,6 +40,6 @@ def moment(text: str) -> str:
 
 
 def whole_url(text: str) -> str:
-    if isinstance(text, str) and (url := try_resolve(text)):
+    if isinstance(text, str) and (url := resolve_with_route(text)):
         return url
     raise UserError(f"{text!r} is not a URL. Give the whole of it, with http:// or https://.")

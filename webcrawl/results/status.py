@@ -15,6 +15,7 @@ from webcrawl.results.warnings.answers import of_answers
 from webcrawl.results.warnings.archive import of_archive
 from webcrawl.results.warnings.model import CrawlWarning
 from webcrawl.results.warnings.rules import of_rules
+from webcrawl.results.warnings.scripts import of_scripts
 from webcrawl.results.warnings.seeds import of_seeds
 from webcrawl.results.warnings.waiting import of_blocks, of_waiting
 
@@ -120,6 +121,7 @@ def _warnings(status: Status, store: Store, held: Sequence[HostQueue]) -> list[C
     return [
         *of_seeds(manifest, catalogue, store, status.refusals),
         *of_answers(manifest, catalogue, store),
+        *of_scripts(manifest, catalogue),
         *of_rules(manifest, catalogue, store),
         *of_archive(status.job, catalogue),
         *of_blocks(status.controls, catalogue),

@@ -37,6 +37,9 @@ def canonical_key(url: str, *, keep_ids: bool = False) -> str:
     """Return the key of a resolved URL. See session_ids.py for when doubtful ids are kept."""
     if _ALREADY_CANONICAL.fullmatch(url):
         return url
+    if "#" in url:
+        url, _, route = url.partition("#")
+        return f"{canonical_key(url, keep_ids=keep_ids)}#{_canonical_route(route)}"
     port = port_of(url)
     origin = f"{url.partition(':')[0]}://{host_of(url)}{'' if port is None else f':{port}'}"
     path, _, query = _STRAY_PERCENT.sub("%25", target_of(url)).partition("?")
@@ -50,6 +53,17 @@ def keys_of(url: str) -> list[str]:
     return [canonical_key(url, keep_ids=True), key] if DOUBTFUL_ID.search(url) else [key]
 
 
+def _canonical_route(route: str) -> str:
+    path, _, query = route.partition("?")
+    query = _canonical_query(query, keep_ids=True)
+    return _with_plain_escapes(path) + (f"?{query}" if query else "")
+
+
+def _with_plain_escapes(text: str) -> str:
+    """Decode each escape of an unreserved character, and put the others in upper case."""
+    return _ESCAPE.sub(lambda escape: quote(unquote_to_bytes(escape[0]), ""), text)
+
+
 def _canonical_path(path: str) -> str:
     from w3lib.url import canonicalize_url  # It is slow to import, and `status` does not need it.
 
@@ -60,8 +74,7 @@ def _canonical_path(path: str) -> str:
 
 
 def _canonical_query(query: str, keep_ids: bool) -> str:
-    # This decodes each escape of an unreserved character, and puts the others in upper case.
-    arguments = _ESCAPE.sub(lambda escape: quote(unquote_to_bytes(escape[0]), ""), query).split("&")
+    arguments = _with_plain_escapes(query).split("&")
     kept = [argument for argument in arguments if argument and not _NOISE.match(argument)]
     kept = [argument for argument in kept if keep_ids or not DOUBTFUL_ID.match(argument)]
     # The sort is stable: the order of one name's values can carry meaning.

@@ -1,7 +1,8 @@
 """Resolving a link to the address that a browser would fetch (WHATWG URL Standard).
 
 Everywhere else, "a URL" is a result of `resolve`: ASCII, http or https, with a path, and without a
-fragment or a password. That is what lets the functions below cut it up cheaply.
+fragment or a password. That is what lets the functions below cut it up cheaply. The URL of a page
+that is rendered may also end in a route: see routes.py.
 """
 
 import re
@@ -102,5 +103,5 @@ def origin_of(url: str) -> str:
 
 
 def target_of(url: str) -> str:
-    """Return the path and the query."""
+    """Return the path, the query and any route."""
     return url[url.index("/", url.index(":") + 3) :]

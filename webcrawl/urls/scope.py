@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, port_of, target_of
+from webcrawl.urls.routes import without_route
 
 SCOPES = ("prefix", "host", "domain", "web")
 
@@ -33,11 +34,13 @@ class Scope:
 
     def kind_of(self, start: str) -> str:
         """Return the kind of scope around a seed, or around the URL that a seed has moved to."""
-        return self._by_seed.get(start) or self._by_site.get(_site(start), self._kind)
+        return self._by_seed.get(without_route(start)) or self._by_site.get(
+            _site(start), self._kind
+        )
 
     def widen(self, seeds: Iterable[str]) -> None:
         for seed in seeds:
-            key, kind = canonical_key(seed), self._by_seed.get(seed, self._kind)
+            key, kind = canonical_key(seed), self._by_seed.get(without_route(seed), self._kind)
             if kind == "web":
                 self._is_web = True
             elif kind == "domain":
@@ -77,7 +80,7 @@ def has_public_suffix(host: str) -> bool:
 
 
 def _path(key: str) -> str:
-    return target_of(key).partition("?")[0]
+    return target_of(without_route(key)).partition("?")[0]
 
 
 def _folder(key: str) -> str:

@@ -12,6 +12,7 @@ import ada_url
 
 from webcrawl.core.errors import UserError
 from webcrawl.urls.resolve import origin_of, try_resolve
+from webcrawl.urls.routes import resolve_with_route
 from webcrawl.urls.scope import has_public_suffix
 from webcrawl.urls.seed_files import URL_HEADING, Row, Table, is_url_heading, read_tables
 
@@ -46,7 +47,7 @@ class Seeds:
         self.files |= more.files
 
     def add(self, text: str) -> bool:
-        if url := try_resolve(address := _address(text)):
+        if url := resolve_with_route(address := _address(text)):
             self.urls.append(url)
             if "@" in address and ((parts := ada_url.URL(address)).username or parts.password):
                 login = {"user": unquote(parts.username), "password": unquote(parts.password)}

@@ -74,7 +74,7 @@ class Fleet:
         feed, seeds = self._store.feed, []
         for line in (lines := feed.oldest()):
             try:
-                seeds.append(parse_line(line))
+                seeds.append(parse_line(line, self._plan.hosts))
             except (ValueError, TypeError, RecursionError) as why:
                 logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, why)
                 feed.reject(without_passwords(line))

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from webcrawl.core.saving import save
 from webcrawl.frontier.contract import State, Store
 from webcrawl.frontier.host import TRUSTED_KEY
+from webcrawl.options.hosts import HostOptions
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.failures import OUTAGE_KEY
 from webcrawl.policy.politeness.robots import ROBOTS_KEY
@@ -36,6 +37,7 @@ def inject(
 def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, trusted: bool) -> None:
     """Make URLs seeds of the job, as if they had been given at its start."""
     manifest, origins = plan.manifest, set(map(origin_of, urls))
+    urls = list(map(plan.hosts.as_crawled, urls))
     if not manifest.own_spider:  # A user's own spider decides its scope itself.
         # Their robots.txt may have been read for an asset, with no regard to its sitemaps.
         unread = (origin for origin in origins if not plan.admission.reaches(origin))
@@ -51,7 +53,7 @@ def add_seeds(store: Store, job: Job, plan: Plan, urls: Sequence[str], *, truste
     inject(store, plan, list(map(Entry.of, urls)), () if trusted else set(urls))
 
 
-def parse_line(line: str) -> Entry:
+def parse_line(line: str, hosts: HostOptions) -> Entry:
     """Parse a URL, or scrapy-redis's JSON object with a url, method, meta and form fields."""
     fields: dict[str, Any] = json.loads(line) if line.lstrip().startswith("{") else {"url": line}
     found = Seeds()
@@ -59,7 +61,7 @@ def parse_line(line: str) -> Entry:
         raise ValueError("it names no http or https URL")
     if found.credentials:
         raise ValueError("a password belongs in WEBCRAWL_CREDENTIALS")
-    url, method = found.urls[0], str(fields.pop("method", "GET")).upper()
+    url, method = hosts.as_crawled(found.urls[0]), str(fields.pop("method", "GET")).upper()
     if not (method.isascii() and method.isalpha()):
         raise ValueError("its method is none of HTTP's")
     request: dict[str, Any] = {} if method == "GET" else {"method": method}

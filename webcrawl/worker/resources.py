@@ -8,9 +8,11 @@ from webcrawl.core import media_types
 from webcrawl.core.containers import batches
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.documents.model import HTML_TYPES, Link
+from webcrawl.documents.assets import Assets
+from webcrawl.documents.model import HTML_TYPES
 from webcrawl.documents.read import assets_in, reparse
-from webcrawl.documents.shells import is_shell
+from webcrawl.documents.scripts import SCRIPT_FILE
+from webcrawl.documents.shells import scripting_of
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.ordering import parked
 from webcrawl.frontier.state import Table, Value
@@ -19,7 +21,8 @@ from webcrawl.policy.entry import Entry
 from webcrawl.repository.bodies import as_read
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
-from webcrawl.repository.log import entry_in
+from webcrawl.repository.log import document_in, entry_in
+from webcrawl.urls.routes import without_route
 from webcrawl.worker.plan import Plan
 
 # These record what has been on since the first page of the crawl, or of each worker.
@@ -34,14 +37,18 @@ _ARCHIVED = """
 """
 
 
-def asset_entries(source: Entry, assets: Iterable[Link]) -> Iterator[Entry]:
+def asset_entries(source: Entry, assets: Assets) -> Iterator[Entry]:
     imports = source.imports + (source.role is Role.ASSET)
-    for asset in assets:
-        yield Entry(asset.url, asset.key, source.depth + 1, source.url, Role.ASSET, imports=imports)
+    for url, key, *_ in assets.links:
+        loader = assets.loader if SCRIPT_FILE.search(url) else None
+        yield Entry(
+            url, key, source.depth + 1, source.url, Role.ASSET, imports=imports, loader=loader
+        )
 
 
 def check_for(link: Entry) -> Entry:
-    return Entry(link.url, link.key, max(link.depth, 1), link.parent, Role.CHECK, cue=link.cue)
+    url, key = without_route(link.url), without_route(link.key)
+    return Entry(url, key, max(link.depth, 1), link.parent, Role.CHECK, cue=link.cue)
 
 
 def catch_up(store: Store, plan: Plan, job: Job, catalogue: Catalogue) -> None:
@@ -67,17 +74,22 @@ def _unrendered(job: Job, catalogue: Catalogue, hosts: HostOptions) -> Iterator[
         if mode != "never" and visit["content_type"] in HTML_TYPES and entry.is_plain:
             with suppress(UserError):
                 tree = reparse(visit["url"], *as_read(visit, job, catalogue))[0]
-                if mode == "always" or is_shell(tree, visit["text"] or ""):
+                if mode == "always" or scripting_of(tree, document_in(visit)):
                     afresh = replace(entry, history=None, alias_of=None, attempts=0, last_try=False)
                     yield replace(afresh, salt=f"render {visit['id']}")
 
 
 def _archived_assets(job: Job, catalogue: Catalogue) -> Iterator[Entry]:
     for visit in catalogue.select(_ARCHIVED):
-        if (media_type := visit["content_type"]) in (*HTML_TYPES, media_types.CSS):
+        if (media_type := visit["content_type"]) in (
+            *HTML_TYPES,
+            media_types.CSS,
+            *media_types.SCRIPTS,
+        ):
             with suppress(UserError):  # It is for `verify` to report a damaged record.
-                assets = assets_in(visit["url"], *as_read(visit, job, catalogue), media_type)
-                yield from asset_entries(entry_in(visit), assets)
+                entry, response = entry_in(visit), as_read(visit, job, catalogue)
+                assets = assets_in(entry.url, *response, media_type, entry.loader)
+                yield from asset_entries(entry, assets)
 
 
 def _queue(store: Store, plan: Plan, entries: Iterable[Entry]) -> None:

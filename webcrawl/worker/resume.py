@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from webcrawl.core.containers import batches
-from webcrawl.core.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, Outcome, Reason
+from webcrawl.core.outcomes import AT_ITS_TURN, LEARNT_TRAP_RULES, OF_SCRIPTS, Outcome, Reason
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Parked, Store
 from webcrawl.frontier.state import Table
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.log import retry_of
+from webcrawl.repository.shortcomings import cut_below
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.plan import Plan
 
@@ -76,7 +77,7 @@ def retry_seeds(store: Store, plan: Plan, catalogue: Catalogue) -> None:
 
 def complete_cut_bodies(store: Store, plan: Plan, catalogue: Catalogue) -> None:
     """Queue the URLs whose bodies were cut at a lower size limit than the present one."""
-    entries = filter(None, map(retry_of, catalogue.cut_below(plan.body_limit)))
+    entries = filter(None, map(retry_of, cut_below(catalogue, plan.body_limit)))
     store.add([plan.ordering.queued(e) for e in entries if plan.admission.refusal(e) is None])
 
 
@@ -97,7 +98,8 @@ def _readmit(store: Store, plan: Plan, candidates: Iterable[Parked]) -> int:
         entries = [
             plan.ordering.queued(admission.rooted(replace(entry, score=None)))
             for reason, entry in ((p.reason, Entry.decode(p.payload)) for p in batch)
-            if reason != Reason.FILTERED  # Only the middleware could tell that it is wanted now.
+            # Only the middleware, or the page's script, could tell that it is wanted now.
+            if reason != Reason.FILTERED and reason not in OF_SCRIPTS
             if reason not in LEARNT_TRAP_RULES or admission.is_no_trap(entry.url)
             if reason != Reason.VIEW
             or plan.hosts[entry.host].views

@@ -8,52 +8,90 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from webcrawl.core.containers import Recent
+from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Fate, Lease, Settlement
 from webcrawl.policy.entry import Entry
-from webcrawl.urls.redirects import redirect_target
+from webcrawl.urls.resolve import origin_of
 
-_MOST_HOPS = 10
-_MOST_KEPT = 500
+_MOST_KEPT = 2000
 _MOST_BYTES_KEPT = 64 * 1024**2
+_OF_THE_PAGE = ("referer", "cookie")  # These differ from page to page, and seldom change an answer.
 
 
 class Answer(NamedTuple):
-    """The result of a subresource fetch. With no exchange and no failure, the URL was refused."""
+    """The result of a subresource fetch."""
 
     exchange: Exchange | None = None
     failed: bool = False
     is_abandoned: bool = False
+    refusal: Reason | None = None  # A rule or a limit of the crawl's has kept it from the page.
+
+
+@dataclass(eq=False)
+class _Fetch:
+    answer: asyncio.Future[Answer]
+    payload: str | None = None  # This is that of its present try.
+    begun_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def size(self) -> int:
+        is_done = self.answer.done() and not self.answer.cancelled()
+        return len(found.body) if is_done and (found := self.answer.result().exchange) else 0
 
 
 class Subresources:
-    def __init__(self, admits: Callable[[Entry], bool], lifetime: float) -> None:
+    def __init__(self, lifetime: float) -> None:
         """An answer serves other pages too for `lifetime` seconds."""
         self.on_waiting: Callable[[], None] = lambda: None
-        self._admits = admits
-        self._lifetime = lifetime
+        self.lifetime = lifetime
         self._waiting: dict[str, str] = {}  # It maps each payload to its host.
         self._ends: dict[str, asyncio.Future[tuple[Settlement, Answer]]] = {}
-        self._answers: Recent[str, tuple[float, asyncio.Task[Answer]]] = Recent(_MOST_KEPT)
+        self._fetches: Recent[str, _Fetch] = Recent(_MOST_KEPT)
 
-    async def fetch(self, entry: Entry) -> Answer:
+    async def fetch(self, entry: Entry, *, is_data: bool) -> Answer:
         key = _cache_key(entry)
-        if not self.has_answered(entry):
-            self._answers[key] = time.monotonic(), asyncio.create_task(self._follow(entry))
-        answer = await asyncio.shield(self._answers[key][1])
-        if answer.failed:
-            self._answers.pop(key, None)
-        self._trim()
+        if is_new := not self.has_answered(entry):
+            self._fetches[key] = fetch = _Fetch(asyncio.Future())
+            fetch.answer = asyncio.create_task(self._run(entry, fetch))
+        self._fetches.move_to_end(key)
+        answer = await asyncio.shield(self._fetches[key].answer)
+        if not _serves_others(answer, is_data=is_data):
+            self.forget(entry)
+        if is_new:
+            self._trim()
         return answer
+
+    def keep(self, entry: Entry, exchange: Exchange) -> None:
+        """Keep an asset that was fetched from the queue, in case a page asks for it."""
+        if exchange.head.status == 200 and not (exchange.cut_by or self.has_answered(entry)):
+            self._fetches[_cache_key(entry)] = fetch = _Fetch(asyncio.Future())
+            fetch.answer.set_result(Answer(exchange))
+            self._trim()
+
+    def forget(self, entry: Entry) -> None:
+        if (fetch := self._fetches.get(key := _cache_key(entry))) and fetch.answer.done():
+            del self._fetches[key]
 
     def has_answered(self, entry: Entry) -> bool:
         """Return whether an answer for the entry is at hand or on its way."""
-        known = self._answers.get(_cache_key(entry))
-        return known is not None and time.monotonic() - known[0] < self._lifetime
+        if (fetch := self._fetches.get(_cache_key(entry))) is None:
+            return False
+        return not fetch.answer.done() or time.monotonic() - fetch.begun_at < self.lifetime
+
+    def has_fetched(self, entry: Entry) -> bool:
+        return self.has_answered(entry) and self._fetches[_cache_key(entry)].size > 0
+
+    def is_queued(self, entry: Entry) -> bool:
+        """Return whether a fetch waits for its turn, and not for its server."""
+        fetch = self._fetches.get(_cache_key(entry))
+        if fetch is None or fetch.answer.done():
+            return False
+        return fetch.payload in self._waiting or fetch.payload not in self._ends
 
     def wanted(self) -> list[tuple[str, str]]:
         """Return each host that is waited for, with its oldest payload."""
@@ -77,21 +115,10 @@ class Subresources:
             self._ends.pop(payload).set_result((Settlement("", ""), Answer(None, True, True)))
         self._waiting.clear()
 
-    async def _follow(self, entry: Entry) -> Answer:
-        for _ in range(_MOST_HOPS):
-            if not self._admits(entry):
-                return Answer()
-            answer = await self._run(replace(entry, salt=secrets.token_hex(4)))
-            location = answer.exchange.head.location if answer.exchange else None
-            if not (target := redirect_target(location, entry.url)):
-                return answer
-            entry = Entry.of(target, depth=entry.depth, parent=entry.url, role=entry.role)
-        return Answer(failed=True)
-
-    async def _run(self, entry: Entry) -> Answer:
-        payload = entry.encode()
+    async def _run(self, entry: Entry, fetch: _Fetch) -> Answer:
+        payload = replace(entry, salt=secrets.token_hex(4)).encode()
         while True:
-            self._waiting[payload] = entry.host
+            fetch.payload, self._waiting[payload] = payload, entry.host
             self._ends[payload] = asyncio.get_running_loop().create_future()
             self.on_waiting()
             settlement, answer = await self._ends[payload]
@@ -102,13 +129,25 @@ class Subresources:
 
     def _trim(self) -> None:
         size = 0
-        for key, (_, task) in reversed(list(self._answers.items())):
-            exchange = task.result().exchange if task.done() and not task.cancelled() else None
-            if exchange and (size := size + len(exchange.body)) > _MOST_BYTES_KEPT:
-                del self._answers[key]
+        for key, fetch in reversed(list(self._fetches.items())):
+            if (own := fetch.size) and (size := size + own) > _MOST_BYTES_KEPT:
+                del self._fetches[key]
+
+
+def _serves_others(answer: Answer, *, is_data: bool) -> bool:
+    if answer.exchange is None:
+        return not answer.failed
+    head = answer.exchange.head
+    is_private = "no-store" in head.tokens("cache-control") or "referer" in head.tokens("vary")
+    # A refusal or a redirect may be for want of a login, which the next page has.
+    return not (head.status in (401, 403, 429) or (is_data and (is_private or head.location)))
 
 
 def _cache_key(entry: Entry) -> str:
     """Return the key of an answer, which a script's own headers may change."""
-    headers = (entry.request or {}).get("headers", {})
-    return f"{entry.url} {sorted(field for field in headers.items() if field[1] != ['*/*'])}"
+    fields = [
+        (name, value)
+        for name, (value,) in (entry.request or {}).get("headers", {}).items()
+        if name not in _OF_THE_PAGE and "*/*" not in value and value != origin_of(entry.url)
+    ]
+    return f"{entry.url} {entry.key} {sorted(fields)}"

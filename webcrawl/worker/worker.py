@@ -88,7 +88,7 @@ class Worker:
         self.watcher = ControlWatcher(store, job, plan)
         self.leasing = Leasing(store, plan, self.seconds, self.refresher, self.watcher, poll)
         lifetime = min(plan.tuning.min_interval, _ANSWERS_LAST)
-        self.subresources = Subresources(lambda entry: self.links.admits(entry), lifetime)
+        self.subresources = Subresources(lifetime)
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
         named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
         named += [form.url for form in plan.logins.forms]

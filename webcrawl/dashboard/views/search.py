@@ -15,7 +15,7 @@ from webcrawl.results.search import clicks
 from webcrawl.results.search.index import Index
 from webcrawl.results.search.results import search as find
 from webcrawl.results.search.snippets import split_at
-from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.routes import resolve_with_route
 
 routes = Blueprint("search", __name__)
 
@@ -81,7 +81,7 @@ def _is_fetched(url: str) -> bool:
 @routes.post("/api/visit")
 def visit() -> ResponseReturnValue:
     given = request.get_json(silent=True)
-    url = try_resolve(str(given.get("url"))) if isinstance(given, dict) else None
+    url = resolve_with_route(str(given.get("url"))) if isinstance(given, dict) else None
     key, index = query().catalogue.key_of(url) if url else "", index_so_far()
     if not (url and (query().catalogue.state(key) or (index and index.state.anchors(key)))):
         abort(404, "That URL is not in the job.")

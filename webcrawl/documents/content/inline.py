@@ -107,10 +107,10 @@ def _picture(mark: Mark, resolve: Resolver) -> str:
 
 
 def _target(href: str, resolve: Resolver) -> str | None:
-    if not (url := href and not href.startswith("#") and resolve(href)):
+    if not (url := href and resolve(href)):
         return None
     url = _UNSAFE_IN_URL.sub(lambda found: f"%{ord(found[0]):02X}", url)
-    fragment = re.sub(r"[^\w.:-]", "", href.partition("#")[2]) if "#" in href else ""
+    fragment = "" if "#" in url else re.sub(r"[^\w.:-]", "", href.partition("#")[2])
     return f"{url}#{fragment}" if fragment else url
 
 

@@ -17,6 +17,7 @@ from webcrawl.documents.directives import TOKEN
 from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import Exchange
 from webcrawl.urls.resolve import host_of, resolve_site
+from webcrawl.urls.routes import without_route
 
 # This prefix and an origin are the key, in the host's state, of the time of reading and the Rules.
 ROBOTS_KEY = "robots "
@@ -49,7 +50,7 @@ class Rules(NamedTuple):
     delay: float = 0.0
 
     def allow(self, url: str) -> bool:
-        return not self.paths or _matcher(self.paths).can_fetch(url, TOKEN)
+        return not self.paths or _matcher(self.paths).can_fetch(without_route(url), TOKEN)
 
 
 class RobotsFile(NamedTuple):

@@ -11,10 +11,10 @@ from webcrawl.documents.main_text import one_line
 from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
 from webcrawl.policy.spam.signs import (
-    PLATFORMS,
     SPAM_WORDS,
     Kind,
     Sign,
+    leads_away,
     links_in,
     names_of,
     quoted,
@@ -37,8 +37,7 @@ def comments_in(
     by_comment: dict[LexborNode, list[Link]] = defaultdict(list)
     posted = []  # Each link gets its paragraph as its text.
     for node, link in links_in(body, resolver, _MAY_LEAD_AWAY):
-        is_away = (site := site_of(link.key)) != site_of(url) and site not in PLATFORMS
-        if is_away and (comment := _comment_around(node, link)):
+        if leads_away(link, url) and (comment := _comment_around(node, link)):
             by_comment[comment].append(link)
             if len(by_comment[comment]) <= _MANY_LINKS and node.parent:
                 posted.append(link._replace(text=one_line(node.parent.text()[:_LONGEST])))

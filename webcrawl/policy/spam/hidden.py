@@ -13,10 +13,10 @@ from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.model import Link
 from webcrawl.documents.words import words
 from webcrawl.policy.spam.signs import (
-    PLATFORMS,
     SPAM_WORDS,
     Kind,
     Sign,
+    leads_away,
     links_in,
     names_of,
     quoted,
@@ -122,9 +122,7 @@ class _Hidden(NamedTuple):
 
 
 def _is_for_ranking(link: Link, url: str) -> bool:
-    """Return whether a link has words, and leads to another site that would gain by it."""
-    site = site_of(link.key)
-    return bool(link.text) and site != site_of(url) and site not in PLATFORMS
+    return bool(link.text) and leads_away(link, url)
 
 
 def _how_hidden(node: LexborNode, styles: dict[LexborNode, Style], has_sheet: bool) -> str | None:

@@ -19,7 +19,7 @@ SPAM_WORDS = re.compile(
     re.IGNORECASE,
 )
 # Share buttons and notices about browsers lead to these.
-PLATFORMS = frozenset(
+_PLATFORMS = frozenset(
     """facebook.com twitter.com x.com linkedin.com pinterest.com whatsapp.com wa.me reddit.com t.me
     tumblr.com xing.com instagram.com youtube.com bsky.app tiktok.com google.com apple.com opera.com
     microsoft.com mozilla.org blogger.com wordpress.com wordpress.org""".split()
@@ -68,3 +68,8 @@ def names_of(node: LexborNode) -> str:
 def quoted(text: str, length: int = 70) -> str:
     line = one_line(text[: 10 * length])
     return f'"{line[:length]}{"…" if len(line) > length else ""}"'
+
+
+def leads_away(link: Link, url: str) -> bool:
+    """Return whether a link on the page at `url` leads to another site that would gain by it."""
+    return (site := site_of(link.key)) != site_of(url) and site not in _PLATFORMS

@@ -23,7 +23,10 @@ class Address(NamedTuple):
 
     @classmethod
     def of(cls, key: str) -> Self:
-        path, _, query = target_of(key).partition("?")
+        # A route continues the path, and only its own query has arguments.
+        page, mark, route = target_of(key).rpartition("#")
+        path, _, query = route.partition("?")
+        path = page + mark + path
         arguments = query.split("&") if query else []
         if ";" in path:
             arguments[:0], path = _PATH_PARAMETER.findall(path), _PATH_PARAMETER.sub("", path)

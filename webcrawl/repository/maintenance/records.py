@@ -9,6 +9,7 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.mismatches import shortfall
 from webcrawl.repository.warc import digest
+from webcrawl.urls.routes import without_route
 
 
 def archive_problems(job: Job, catalogue: Catalogue, passed_over: Container[str]) -> Iterator[str]:
@@ -36,7 +37,8 @@ def archive_problems(job: Job, catalogue: Catalogue, passed_over: Container[str]
 def _file_problems(file: BinaryIO, name: str, length: int, catalogue: Catalogue) -> Iterator[str]:
     columns = "warc_offset, url, payload_digest, warc_length"
     sql = f"SELECT {columns} FROM visits WHERE warc_file = ? AND warc_offset < ?"
-    expected = {row[0]: row[1:] for row in catalogue.tuples(sql, name, length)}
+    rows = catalogue.tuples(sql, name, length)
+    expected = {at: (without_route(url), *rest) for at, url, *rest in rows}
     while (offset := file.tell()) < length:
         try:
             fields, block = split_record(read_member(file))

@@ -4,26 +4,32 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
 from webcrawl.core.database import Database, scratch_database
 from webcrawl.core.outcomes import Role
-from webcrawl.repository.bodies import fields_of
+from webcrawl.repository.bodies import fields_of, records_of, unpacked
 from webcrawl.repository.catalogue import Row
+from webcrawl.repository.job import Job
+from webcrawl.repository.warc import SCREENSHOT
+from webcrawl.results.exports.post_keys import request_as_query
 from webcrawl.results.exports.selection import Filters, Selection
 from webcrawl.results.output import opened
-from webcrawl.urls.resolve import host_of, port_of, target_of
+from webcrawl.urls.resolve import host_of, origin_of, port_of, target_of
+from webcrawl.urls.routes import without_route
 
 _ARCHIVED = """
-    SELECT id, url, role, fetched_at, status, content_type, payload_digest, warc_file, warc_offset,
-        warc_length, {} FROM visits WHERE warc_file NOT NULL AND status != 304 AND fetched_at <= ?
+    SELECT id, key, url, role, fetched_at, status, content_type, payload_digest, warc_file,
+        warc_offset, warc_length, {}
+    FROM visits WHERE warc_file NOT NULL AND status != 304 AND fetched_at <= ?
 """
 _UNESCAPED = "!\"$&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 
 def write_cdxj(selection: Selection, path: Path | None) -> int:
-    lines = (index_line(v, fields_of(v, selection.job)["WARC-Type"]) for v in archived(selection))
+    lines = (line for visit in archived(selection) for line in index_lines(visit, selection.job))
     with opened(path) as file, scratch_database() as db, db.transaction():
         db.execute("CREATE TABLE lines (line TEXT)")
         for line in lines:
@@ -45,18 +51,29 @@ def archived(selection: Selection, *, to_replay: bool = False) -> Iterator[Row]:
             yield visit
 
 
-def index_line(visit: Row, record_type: str) -> str:
-    fields = {
-        "url": visit["url"],
-        "mime": "warc/revisit" if record_type == "revisit" else visit["content_type"] or "unk",
-        "status": str(visit["status"]),
-        "digest": visit["payload_digest"].removeprefix("sha1:"),
-        "length": str(visit["warc_length"]),
-        "offset": str(visit["warc_offset"]),
-        "filename": visit["warc_file"],
-    }
+def index_lines(visit: Row, job: Job, moved_to: tuple[str, int] | None = None) -> Iterator[str]:
+    """Yield the lines for a visit's records, which may have been copied to a file and an offset."""
+    name, offset = moved_to or (visit["warc_file"], visit["warc_offset"])
+    response, request, *pictures = records_of(visit, job)
+    url, is_revisit = without_route(visit["url"]), fields_of(visit, job)["WARC-Type"] == "revisit"
     timestamp = re.sub(r"\D", "", visit["fetched_at"])[:14]
-    return f"{surt(visit['url'])} {timestamp} {json.dumps(fields)}\n"
+
+    def line(key: str, fields: dict[str, str], digest: str, start: int, record: bytes) -> str:
+        place = {"length": str(len(record)), "offset": str(start), "filename": name}
+        fields = fields | {"digest": digest.removeprefix("sha1:")} | place
+        return f"{key} {timestamp} {json.dumps(fields)}\n"
+
+    media_type = "warc/revisit" if is_revisit else visit["content_type"] or "unk"
+    fields = {"url": url, "mime": media_type, "status": str(visit["status"])}
+    if query := request_as_query(unpacked(request)[1]):
+        fields["method"] = query.partition("&")[0].partition("=")[2]
+        url += f"{'&' if '?' in url else '?'}{query}"
+    yield line(surt(url), fields, visit["payload_digest"], offset, response)
+    for picture in pictures:
+        urn, digest = itemgetter("WARC-Target-URI", "WARC-Payload-Digest")(unpacked(picture)[0])
+        start = offset + len(response) + len(request)
+        key = SCREENSHOT + origin_of(url) + surt(url).partition(")")[2].removesuffix("/")
+        yield line(key, {"url": urn, "mime": "image/png", "status": "200"}, digest, start, picture)
 
 
 def sorted_lines(db: Database) -> Iterator[bytes]:

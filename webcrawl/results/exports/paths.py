@@ -14,6 +14,7 @@ from webcrawl.urls.resolve import authority_of, target_of
 
 _UNSAFE = re.compile(r"[^\w.~+,=@() -]|^[.\s-]|[.\s]$")
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # Windows reserves these.
+_ROUTE_MARK = re.compile(r"/?#!?/?")
 _LONGEST_NAME = 100  # This is counted in bytes.
 _DEEPEST = 20
 
@@ -42,7 +43,7 @@ class Folder:
 
     def places_for(self, url: str, ending: str) -> list[Path]:
         """Return where a URL's file may go. If its name or folder is taken, it gets a hash."""
-        path, _, query = target_of(url).partition("?")
+        path, _, query = _ROUTE_MARK.sub("/", target_of(url)).partition("?")
         *folders, last = (unquote(part) for part in path.split("/")[1:])
         host = self._path / _safe(authority_of(url))
         folder = host.joinpath(*map(_safe, filter(None, folders[:_DEEPEST])))

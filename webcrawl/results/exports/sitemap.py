@@ -43,6 +43,7 @@ def _belongs(row: Row) -> bool:
     """Return whether a search engine may index a page at this URL. An own host's are all stored."""
     is_canonical = row["canonical"] in (None, row["key"])
     is_indexable = row["reason"] not in (Reason.NOINDEX, Reason.ROBOTS_TXT)
+    is_indexable = is_indexable and "#" not in row["url"]  # Search engines ignore a route.
     return is_canonical and is_indexable and len(_written(row["url"])) <= _LONGEST_URL
 
 

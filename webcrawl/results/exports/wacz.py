@@ -11,10 +11,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from webcrawl import __version__
 from webcrawl.core.database import Database, scratch_database
 from webcrawl.core.times import iso_time
-from webcrawl.repository.bodies import fields_of, original_of, packed_records
+from webcrawl.repository.bodies import fields_of, original_of, records_of
 from webcrawl.repository.catalogue import Row
 from webcrawl.repository.warc import RecordMaker
-from webcrawl.results.exports.cdxj import archived, index_line, sorted_lines
+from webcrawl.results.exports.cdxj import archived, index_lines, sorted_lines
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
 
@@ -23,7 +23,7 @@ _WARC = "data.warc.gz"
 
 def write_wacz(selection: Selection, path: Path) -> int:
     with opened(path) as file, ZipFile(file, "w") as package, scratch_database() as db:
-        db.execute("CREATE TABLE lines (visit INTEGER PRIMARY KEY, line TEXT)")
+        db.execute("CREATE TABLE lines (visit INTEGER, line TEXT, PRIMARY KEY (visit, line))")
         pages = (json.dumps(page).encode() + b"\n" for page in _pages(selection))
         with db.transaction():  # The WARC file is not compressed again, since it is read by ranges.
             warc = _add(package, f"archive/{_WARC}", _records(selection, db), ZIP_STORED)
@@ -52,13 +52,12 @@ def _records(selection: Selection, db: Database) -> Iterator[bytes]:
     yield (record := RecordMaker().info(_WARC, time.time()))
     offset = len(record)
     for visit in archived(selection, to_replay=True):
-        fields = fields_of(visit, selection.job)
-        original = original_of(fields, selection.catalogue)
-        for one, kind in ((original, "response"), (visit, fields["WARC-Type"])):
-            if one and not db.value("SELECT 1 FROM lines WHERE visit = ?", one["id"]):
-                line = index_line(one | {"warc_file": _WARC, "warc_offset": offset}, kind)
-                db.insert("lines", [(one["id"], line)])
-                yield (record := packed_records(one, selection.job))
+        original = original_of(fields_of(visit, selection.job), selection.catalogue)
+        for one in filter(None, (original, visit)):
+            if not db.value("SELECT 1 FROM lines WHERE visit = ?", one["id"]):
+                lines = index_lines(one, selection.job, (_WARC, offset))
+                db.insert("lines", [(one["id"], line) for line in lines])
+                yield (record := b"".join(records_of(one, selection.job)))
                 offset += len(record)
 
 

@@ -46,7 +46,7 @@ class Answers:
                 self.redirects[row["key"]] = row
             elif row["role"] == Role.CHECK and _is_turned_away(row):
                 self.unverified += 1
-            else:
+            elif row["reason"] != Reason.RENDER_FAILED:  # Such a page may well work in a browser.
                 self.errors[row["key"]] = row
 
     def route_from(self, key: str) -> Route:

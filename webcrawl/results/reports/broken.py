@@ -26,9 +26,10 @@ _STYLES = """
     SELECT visits.* FROM urls JOIN visits ON visits.id = visit
     WHERE content_type = ? AND warc_file NOT NULL AND status = 200
 """
-_HIDE_LINKS = ("login_wall", "seed_nofollow", "bot_challenge")  # These are warnings.
+# These are warnings.
+_HIDE_LINKS = ("login_wall", "seed_nofollow", "bot_challenge", "render_failed", "more_to_show")
 _CUT_SHORT = (Reason.MAX_DEPTH, Reason.OFF_TOPIC, Reason.BARREN_HOST, Reason.BLOCKED)
-_LINKS_LOST = (Reason.TOO_MANY_LINKS, Reason.RENDER_FAILED, Reason.UNREADABLE)
+_LINKS_LOST = (Reason.TOO_MANY_LINKS, Reason.UNREADABLE)
 _NOT_ASKED_FOR = {
     "robots.txt": ((Reason.ROBOTS_TXT,), "--own"),
     "nofollow": ((Reason.REL_NOFOLLOW, Reason.NOFOLLOW), "--own"),
@@ -91,13 +92,15 @@ def _broken_links(query: Query, answers: Answers, *, fragments: bool) -> Iterato
     for sitemap, listing in present_listings(catalogue):
         note(sitemap, listing.key)
     for visit in catalogue.select(_STYLES, media_types.CSS) if wants_assets else ():
-        for asset in assets_in(visit["url"], *response_of(visit, job, catalogue), media_types.CSS):
+        for asset in assets_in(
+            visit["url"], *response_of(visit, job, catalogue), media_types.CSS
+        ).links:
             note(visit["url"], asset.key)
     with scratch_database() as db:
         targets = Fragments(db, lambda key: answers.route_from(key).end)
         for visit, head, content in archived_html(query) if fragments or wants_assets else ():
             if wants_assets:
-                for asset in assets_in(visit["url"], head, content, "text/html"):
+                for asset in assets_in(visit["url"], head, content, "text/html").links:
                     note(visit["url"], asset.key)
             if fragments:
                 targets.add(visit, *reparse(visit["url"], head, content))

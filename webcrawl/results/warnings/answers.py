@@ -49,6 +49,13 @@ _KINDS = {
     Loss.UNREAD_PAGES: _Kind(
         "pages are archived, but their text and links could not be read", "allow more time"
     ),
+    Loss.RENDER_FAILED: _Kind(
+        "scripts did not build some pages whole in the browser",
+        "see what `webcrawl explain` says that they lacked, mend that, and allow more time",
+    ),
+    Loss.MORE_TO_SHOW: _Kind(
+        "pages still grew when the browser stopped scrolling and pressing", "raise the limit"
+    ),
 }
 _RAISED = 10  # A remedy multiplies a limit by this.
 _AMPLE_SIZE, _AMPLE_TIME = 640 * 1024**2, 1200  # These are ten times the usual limits.
@@ -101,6 +108,7 @@ def _remedy(loss: Loss, reasons: set[str], manifest: Manifest) -> Remedy:
         Reason.BODY_TOO_SLOW: ("DOWNLOAD_TIMEOUT", _AMPLE_TIME),
         Reason.UNREADABLE: ("WEBCRAWL_READ_TIMEOUT", _RAISED * usual.read_timeout),
         Reason.RENDER_FAILED: ("WEBCRAWL_RENDER_TIMEOUT", _RAISED * usual.render_timeout),
+        Reason.MORE_TO_SHOW: ("WEBCRAWL_RENDER_STEPS", _RAISED * usual.render_steps),
     }
     settings = {
         name: math.ceil(max(ample, _RAISED * (given.get(name) or 0)))

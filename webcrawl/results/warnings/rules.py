@@ -9,6 +9,7 @@ from webcrawl.frontier.contract import Store
 from webcrawl.policy.traps.patterns import STOP_AT
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Manifest
+from webcrawl.repository.shortcomings import merged_by_origin, refused_by_origin
 from webcrawl.results.warnings.model import CrawlWarning, Remedy
 from webcrawl.results.warnings.seeds import owning
 from webcrawl.urls.resolve import host_of
@@ -25,16 +26,16 @@ def of_rules(manifest: Manifest, catalogue: Catalogue, store: Store) -> Iterator
         return queue.pages if (queue := store.host(host)) else 0
 
     # An alias or a mirror's page is refused only if the same page is fetched under another name.
-    trapped = _by_host(catalogue.refused_by_origin([*FIXED_TRAP_RULES, Reason.TRAP]))
+    trapped = _by_host(refused_by_origin(catalogue, [*FIXED_TRAP_RULES, Reason.TRAP]))
     trapped = {url: n for url, n in trapped.items() if n >= pages_at(host_of(url)) / 2}
     # One refusal ends a chain of any length, so there it counts how much of the host led up to it.
-    chains = _by_host(catalogue.refused_by_origin([Reason.TRAP]), fewest=1)
+    chains = _by_host(refused_by_origin(catalogue, [Reason.TRAP]), fewest=1)
     named = set(map(host_of, trapped))
     for url, count in chains.items():
         if host_of(url) not in named and pages_at(host_of(url)) < _SHORT_CRAWL:
             trapped[url] = count
-    merged = _by_host(catalogue.merged_by_origin(_MOST_ALIASES))
-    forbidden = _by_host(catalogue.refused_by_origin([Reason.ROBOTS_TXT]))
+    merged = _by_host(merged_by_origin(catalogue, _MOST_ALIASES))
+    forbidden = _by_host(refused_by_origin(catalogue, [Reason.ROBOTS_TXT]))
     if much := trapped:
         cause = "a trap rule has refused much of a host"
         advice = "if `webcrawl explain` shows the rule to be wrong, overrule it"

@@ -11,6 +11,7 @@ from webcrawl.options.tuning import HOSTS
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
+from webcrawl.repository.shortcomings import refused_by_origin
 from webcrawl.results.warnings.model import CrawlWarning, Remedy
 
 _BUDGETS = (Reason.MAX_PAGES, Reason.MAX_BYTES, Reason.MAX_TIME, Reason.MAX_PAGES_PER_HOST)
@@ -55,7 +56,7 @@ def _without_budgets(manifest: Manifest) -> dict[str, str]:
 def of_blocks(controls: Controls, catalogue: Catalogue) -> Iterator[CrawlWarning]:
     if not (controls.hosts or controls.patterns):
         return
-    origins = list(catalogue.refused_by_origin([Reason.BLOCKED]))
+    origins = list(refused_by_origin(catalogue, [Reason.BLOCKED]))
     blocks = ((controls.block_on(origin["url"]), origin["url"]) for origin in origins)
     if found := next(((block, url) for block, url in blocks if block), None):
         block, url = found

@@ -1,1 +1,1 @@
-"""Running a page's scripts in Chromium, through scrapy-playwright."""
+"""Running a page's scripts in Chromium, through Playwright."""

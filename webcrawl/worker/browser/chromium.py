@@ -1,107 +1,151 @@
-"""The browser of one worker."""
+"""The browser of one worker. One that has crashed, hangs or has swollen is replaced."""
 
 import asyncio
 import logging
-from contextlib import suppress
-from typing import NamedTuple
+import time
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Self
 
-from playwright.async_api import Error
-from scrapy import Request, signals
-from scrapy.crawler import Crawler
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
-from scrapy_playwright.page import PageMethod
+import psutil
+from playwright.async_api import Browser, Playwright, async_playwright
 
 from webcrawl.core.errors import UserError
-from webcrawl.documents.model import Link
-from webcrawl.fetch.messages import NotNowError
-from webcrawl.worker.browser.tab import Tab
-from webcrawl.worker.flow.stages import Parsed
-from webcrawl.worker.glue.signals import stop_waiting
-from webcrawl.worker.plan import Plan
-from webcrawl.worker.subresources import Subresources
+from webcrawl.core.interruptions import Interruptible
+from webcrawl.options.tuning import Tuning
+from webcrawl.worker.browser.clock import page_time
+from webcrawl.worker.browser.launch import cannot_start, launch_options
+from webcrawl.worker.browser.tab import BrowserLostError, Tab
 
-_TIME_TO_CLOSE = 5.0
+logger = logging.getLogger(__name__)
+
+_PAGES_PER_TAB = 100
+_PAGES_PER_BROWSER = 2000
+_WEIGH_EVERY = 2.0  # This is in seconds.
+_TIME_TO_START, _TIME_TO_OPEN, _TIME_TO_CLOSE = 60.0, 20.0, 5.0
 
 
-class Rendering(NamedTuple):
-    markup: str | None
-    leads: list[Link]
-    is_whole: bool
-    went_without: bool = False
+class _Instance:
+    """One run of Chromium, with the Playwright process that drives it."""
+
+    def __init__(self, driver: Playwright, browser: Browser, process: psutil.Process) -> None:
+        self.browser = browser
+        self.idle: list[Tab] = []
+        self.pages_shown = 0
+        # Some calls would never end once the browser has gone.
+        self.users = Interruptible(partial(BrowserLostError, "the browser crashed"))
+        self._driver = driver
+        self._process = process
+        self._weighed_at = time.monotonic()
+        browser.on("disconnected", lambda _: self.users.interrupt())
+
+    @classmethod
+    async def start(cls, tuning: Tuning) -> Self:
+        driver = await async_playwright().start()
+        try:
+            browser = await driver.chromium.launch(**launch_options(tuning))
+            session = await browser.new_browser_cdp_session()
+            processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+            id_ = next(one["id"] for one in processes if one["type"] == "browser")
+            return cls(driver, browser, psutil.Process(id_))
+        except BaseException:
+            await _briefly(driver.stop())
+            raise
+
+    def has_swollen(self, limit: int) -> bool:
+        """Return whether its processes hold more than so many bytes of their own."""
+        if time.monotonic() - self._weighed_at < _WEIGH_EVERY:
+            return False
+        self._weighed_at, size = time.monotonic(), 0
+        for process in self._processes():
+            with suppress(psutil.Error):
+                memory = process.memory_info()
+                size += memory.rss - getattr(memory, "shared", 0)
+        return size > limit
+
+    async def close(self) -> None:
+        if self.users.is_interrupted or not await _briefly(self.browser.close()):
+            for process in self._processes():
+                with suppress(psutil.Error):
+                    process.kill()
+        await _briefly(self._driver.stop())
+
+    def _processes(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return [self._process, *self._process.children(recursive=True)]
+        return []
 
 
 class Chromium:
-    def __init__(self, crawler: Crawler, plan: Plan, subresources: Subresources) -> None:
-        logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
-        self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
-        self._plan = plan
-        self._subresources = subresources
-        self._free = asyncio.Semaphore(plan.tuning.browser_tabs)
-        self._tabs: set[Tab] = set()
-        self._is_stopping = False
-        self._context = {
-            "user_agent": crawler.settings["USER_AGENT"],
-            "service_workers": "block",
-            "accept_downloads": False,
-        }
-        crawler.signals.connect(self._stop, stop_waiting)
-        crawler.signals.connect(self._close, signals.spider_closed)
+    def __init__(self, tuning: Tuning, user_agent: str) -> None:
+        self._tuning = tuning
+        self._user_agent = user_agent
+        self._current: _Instance | None = None
+        self._has_run = False
+        self._starting = asyncio.Lock()
 
-    async def render(self, page: Parsed) -> Rendering:
-        """Raise NotNowError if the crawl stops first, and UserError if there is no browser."""
-        async with self._free:
-            self._tabs.add(tab := Tab(page, self._plan, self._subresources))
-            try:
-                markup = None if self._is_stopping else await self._show(page.entry.url, tab)
-            finally:
-                self._tabs.remove(tab)
-                if not self._tabs:
-                    self._subresources.abandon()
-        if self._is_stopping or tab.was_cut_off:
-            raise NotNowError("the crawl has stopped before the page had all that it needs")
-        return Rendering(markup, tab.leads, tab.is_whole and markup is not None, tab.went_without)
-
-    async def _show(self, url: str, tab: Tab) -> str | None:
-        meta = {
-            "playwright": True,
-            "playwright_include_page": True,
-            "playwright_context_kwargs": self._context,
-            "playwright_page_init_callback": tab.open,
-            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
-            "playwright_page_methods": [PageMethod(tab.read)],
-        }
-        request = Request(url, meta=meta | {"verbatim_url": True})
+    @asynccontextmanager
+    async def tab(self, url: str) -> AsyncIterator[Tab]:
+        """Lend a tab for the page at a URL. It is used again only if the block ends well."""
+        instance, tab, is_sound = await self._instance(), None, False
         try:
-            async with tab.deadline:
-                await self._handler.download_request(request)
-        except (Error, TimeoutError) as error:
-            if "BrowserType.launch" in str(error):
-                raise UserError(_cannot_start(error)) from None
+            async with instance.users.block():
+                tab = instance.idle.pop() if instance.idle else await self._open(instance)
+                async with tab.users.block():
+                    yield tab
+                is_sound = tab.pages_shown < _PAGES_PER_TAB and await _briefly(tab.clear(url))
         finally:
-            await self._close_tab(request)
-        return tab.markup
+            instance.pages_shown += 1
+            if tab and is_sound:
+                instance.idle.append(tab)
+            is_alive = not instance.users.is_interrupted and tab is not None
+            if tab and is_alive and not is_sound:
+                is_alive = await _briefly(tab.close())
+            await self._review(instance, is_alive=is_alive)
 
-    async def _close_tab(self, request: Request) -> None:
-        if page := request.meta.get("playwright_page"):
-            with suppress(Error, TimeoutError):
-                async with asyncio.timeout(_TIME_TO_CLOSE):
-                    popups = [one for one in page.context.pages if await one.opener() is page]
-                    await asyncio.gather(*(one.close() for one in [page, *popups]))
+    async def close(self) -> None:
+        instance, self._current = self._current, None
+        if instance:
+            await instance.close()
 
-    def _stop(self) -> None:
-        self._is_stopping = True
-        for tab in self._tabs:
-            tab.give_up()
+    async def _instance(self) -> _Instance:
+        async with self._starting:
+            if self._current is None:
+                try:
+                    async with page_time(_TIME_TO_START):
+                        self._current = await _Instance.start(self._tuning)
+                except Exception as error:
+                    lost = BrowserLostError(f"the browser did not start again: {error}")
+                    raise lost if self._has_run else UserError(cannot_start(error)) from None
+                self._has_run = True
+            return self._current
 
-    async def _close(self) -> None:
-        with suppress(Exception):  # Ctrl-C on a terminal reaches the browser too.
-            await asyncio.wait_for(self._handler.close(), _TIME_TO_CLOSE)
+    async def _open(self, instance: _Instance) -> Tab:
+        try:
+            async with page_time(_TIME_TO_OPEN):
+                return await Tab.open(instance.browser, self._user_agent)
+        except Exception as error:
+            raise BrowserLostError(f"no tab could be opened: {error}") from None
+
+    async def _review(self, instance: _Instance, *, is_alive: bool) -> None:
+        """Give later pages a new browser if this one is unfit, and close it once it is unused."""
+        if instance is self._current:
+            is_swollen = instance.has_swollen(self._tuning.browser_memory)
+            if is_swollen or not is_alive:
+                logger.info(
+                    "The browser has %s, and is replaced.", "swollen" if is_alive else "gone"
+                )
+            if is_swollen or not is_alive or instance.pages_shown >= _PAGES_PER_BROWSER:
+                self._current = None
+        if instance is not self._current and not instance.users:
+            await instance.close()
 
 
-def _cannot_start(error: Exception) -> str:
-    is_sandbox = "sandboxing failed" in str(error).lower() or "usable sandbox" in str(error)
-    cure = (
-        "set WEBCRAWL_BROWSER_SANDBOX=false" if is_sandbox else "name another in WEBCRAWL_BROWSER"
-    )
-    cause = "its sandbox is not allowed here" if is_sandbox else str(error).splitlines()[0]
-    return f"The browser could not be started: {cause}. Nothing is lost: {cure}, and resume."
+async def _briefly(work: Awaitable[object]) -> bool:
+    """Return whether something that takes a moment has worked. Ctrl-C reaches the browser too."""
+    with suppress(Exception):  # Playwright raises a plain Exception when its own process has gone.
+        async with page_time(_TIME_TO_CLOSE):
+            await work
+        return True
+    return False

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import shutil
+from typing import Any
 
 from scrapy.settings import Settings
 
@@ -20,23 +21,48 @@ ISOLATION = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
+# Each window would start a process for its address bar, which costs more than most pages do. This
+# list replaces Playwright's own, so it repeats those of its features that matter here.
+_FEATURES_OFF = """WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI AimEnabled
+    SpareRendererForSitePerProcess HttpsUpgrades HttpsFirstBalancedModeAutoEnable PaintHolding
+    AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose LensOverlay MediaRouter
+    OptimizationHints RenderDocument Translate ThirdPartyStoragePartitioning"""
+_FLAGS = [
+    "--disable-gpu",
+    "--js-flags=--max-old-space-size=1024",  # A page that takes more crashes its own tab.
+    f"--disable-features={','.join(_FEATURES_OFF.split())}",
+]
 
 
 def prepare_browser(settings: Settings, tuning: Tuning) -> None:
-    if importlib.util.find_spec("scrapy_playwright") is None:
+    if missing := [name for name in ("playwright", "psutil") if not importlib.util.find_spec(name)]:
         raise UserError(
-            "render needs scrapy-playwright, which is an extra. In webcrawl's source folder, run: "
+            f"render needs {missing[0]}, which is in an extra. In webcrawl's source folder, run: "
             'pip install ".[render]"'
         )
-    options = {
-        "executable_path": _find(tuning.browser),
-        "args": ISOLATION,
-        "chromium_sandbox": tuning.browser_sandbox and os.geteuid() != 0,  # root cannot have one
-        "handle_sigint": False,
-    }
-    settings.set("PLAYWRIGHT_LAUNCH_OPTIONS", options, priority="cmdline")
+    _find(tuning.browser)
     # Pages that wait count as downloads to Scrapy, and must leave room for what they wait for.
     settings.set("CONCURRENT_REQUESTS", 100 * MOST_UNDER_WAY, priority="cmdline")
+
+
+def launch_options(tuning: Tuning) -> dict[str, Any]:
+    return {
+        "executable_path": _find(tuning.browser),
+        "args": [*ISOLATION, *_FLAGS],
+        "chromium_sandbox": tuning.browser_sandbox and os.geteuid() != 0,  # root cannot have one
+        "handle_sigint": False,
+        "timeout": 0,
+    }
+
+
+def cannot_start(error: Exception) -> str:
+    is_sandbox = "sandboxing failed" in str(error).lower() or "usable sandbox" in str(error)
+    cure = (
+        "set WEBCRAWL_BROWSER_SANDBOX=false" if is_sandbox else "name another in WEBCRAWL_BROWSER"
+    )
+    said = str(error).partition("\n")[0] or "it did not answer"
+    cause = "its sandbox is not allowed here" if is_sandbox else said
+    return f"The browser could not be started: {cause}. Nothing is lost: {cure}, and resume."
 
 
 def _find(chosen: str | None) -> str:

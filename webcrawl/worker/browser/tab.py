@@ -1,137 +1,109 @@
-"""One page in the browser: its requests are answered from the crawl, until it has settled."""
+"""A tab, which shows one page after another. Each finds it as a first visitor's would be."""
 
 import asyncio
-import time
 from contextlib import suppress
-from typing import Any
+from functools import cache, partial
+from importlib.resources import files
+from typing import Self
 
-from playwright.async_api import Error, Page, Route
+from playwright.async_api import Browser, CDPSession, Page
 
-from webcrawl.core.outcomes import Role
-from webcrawl.documents.model import Link
-from webcrawl.fetch.coding import unpack
-from webcrawl.fetch.messages import Exchange
-from webcrawl.frontier.origin import crawl_delay
-from webcrawl.policy.entry import Entry
-from webcrawl.urls.resolve import try_resolve
-from webcrawl.urls.scope import registered_domain
-from webcrawl.urls.session_ids import key_alone
-from webcrawl.worker.flow.stages import Fetched
-from webcrawl.worker.plan import Plan
-from webcrawl.worker.subresources import Subresources
+from webcrawl.core.interruptions import Interruptible
+from webcrawl.urls.resolve import origin_of
+from webcrawl.worker.browser.network import Event, Network
+from webcrawl.worker.browser.replies import BLANK
 
-_NEEDED = ("script", "xhr", "fetch")
-_MOST_REQUESTS = 200
-_QUIET = 0.5  # A page has settled after this many seconds without a request or a change.
-_LONGEST_UNREST = 3.0  # Once its requests are over, a page may go on changing for this long.
-_POLL = 0.1
-_FRAMING = ("content-encoding", "content-length", "transfer-encoding", "set-cookie", "refresh")
-_SCRIPTS_OWN = ("accept", "authorization", "x-")
-_NO_POPUPS = "window.open = () => null"
-_SIZE = "document.documentElement ? document.documentElement.outerHTML.length : 0"
+_SCRIPTS = ("timers", "activity", "tree", "keeping", "exploring", "page")
+# A tab waits at this path of its last origin, which keeps its process and its compiled scripts.
+_BLANK_PATH = "/.webcrawl-blank"
+
+
+class BrowserLostError(Exception):
+    """The browser or a tab has gone, which need not be the fault of the page in it."""
 
 
 class Tab:
-    def __init__(self, source: Fetched, plan: Plan, subresources: Subresources) -> None:
-        self.markup: str | None = None
-        self.is_whole = True
-        self.went_without = False  # It did not get something that it asked for.
-        self.was_cut_off = False
-        self.leads: list[Link] = []  # Its scripts tried to go to these.
-        self.deadline = asyncio.timeout(None)  # After this, the browser is taken to hang.
-        self._source = source
-        self._plan = plan
-        self._subresources = subresources
-        self._is_opened = False
-        self._requests = self._pending = 0
-        self._answered_at = self._ends_at = 0.0
+    def __init__(self, page: Page, session: CDPSession, frame_id: str) -> None:
+        self.page = page
+        self.pages_shown = 0
+        self._session = session
+        self._frame_id = frame_id
+        self._network: Network | None = None
+        self._answering: set[asyncio.Task[None]] = set()
+        self.users = Interruptible(partial(BrowserLostError, "its tab crashed"))
+        page.on("crash", lambda _: self.users.interrupt())
+        session.on("Fetch.requestPaused", self._intercept)
+        session.on("Network.requestWillBeSent", self._began)
+        session.on("Network.loadingFinished", self._ended)
+        session.on("Network.loadingFailed", self._ended)
 
-    async def open(self, page: Page, request: Any) -> None:
-        self._is_opened, self._ends_at = False, time.monotonic()
-        self._allow(self._plan.tuning.render_timeout)
-        await page.add_init_script(_NO_POPUPS)
-        await page.route("**", self._answer)
+    @classmethod
+    async def open(cls, browser: Browser, user_agent: str) -> Self:
+        context = await browser.new_context(
+            user_agent=user_agent,
+            viewport={"width": 1280, "height": 800},
+            service_workers="block",
+            accept_downloads=False,
+            bypass_csp=True,
+            reduced_motion="reduce",
+        )
+        await context.add_init_script(_script())
+        page = await context.new_page()
+        # Playwright's own interception would follow redirects unseen, and turn the cache off.
+        session = await context.new_cdp_session(page)
+        frames = await session.send("Page.getFrameTree")
+        tab = cls(page, session, frames["frameTree"]["frame"]["id"])
+        await session.send("Network.enable", {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1})
+        await session.send("Fetch.enable")
+        return tab
 
-    async def read(self, page: Page) -> None:
-        await self._settle(page)
-        self.markup = await page.content()
-        # Our caller would now wait for the load event, which an early navigation has called off.
-        self.give_up()
+    async def show(self, url: str, network: Network) -> None:
+        self._network = network
+        self.pages_shown += 1
+        await self.page.goto(url, wait_until="commit", timeout=0)
 
-    def give_up(self) -> None:
-        with suppress(RuntimeError):  # The deadline has passed.
-            self.deadline.reschedule(0)
+    async def clear(self, url: str) -> None:
+        """Leave the page at a URL, and forget all that it has stored."""
+        self._network = None
+        await self.page.goto(origin_of(url) + _BLANK_PATH, timeout=0)
+        storage = {"origin": origin_of(url), "storageTypes": "local_storage,indexeddb"}
+        await self._session.send("Storage.clearDataForOrigin", storage)
+        await self._session.send("Network.clearBrowserCookies")
+        for popup in self.page.context.pages[1:]:
+            await popup.close()
 
-    async def _settle(self, page: Page) -> None:
-        size, changed_at = None, time.monotonic()
-        while (now := time.monotonic()) < self._ends_at:
-            if size != (size := await page.evaluate(_SIZE)):
-                changed_at = now
-            quiet = 0.0 if self._pending else now - self._answered_at
-            if quiet > _LONGEST_UNREST or min(quiet, now - changed_at) > _QUIET:
-                return
-            await asyncio.sleep(_POLL)
-        self.is_whole = False
+    async def close(self) -> None:
+        self._network = None
+        await self.page.context.close()
 
-    def _allow(self, seconds: float) -> None:
-        if self.markup is not None:
-            return
-        self._ends_at += seconds
-        with suppress(RuntimeError):  # The deadline has passed.
-            late = self._ends_at - time.monotonic() + _LONGEST_UNREST
-            self.deadline.reschedule(asyncio.get_running_loop().time() + late)
+    def _began(self, event: Event) -> None:
+        if self._network:
+            self._network.began(event)
 
-    async def _answer(self, route: Route) -> None:
-        self._pending += 1
-        try:
-            with suppress(Error):  # The tab is closed.
-                reply = await self._reply_to(route.request)
-                await (route.fulfill(**reply) if reply else route.abort())
-        finally:
-            self._pending -= 1
+    def _ended(self, event: Event) -> None:
+        if self._network:
+            self._network.ended(event)
 
-    async def _reply_to(self, request: Any) -> dict[str, Any] | None:
-        url = try_resolve(request.url)
-        if request.is_navigation_request():
-            return self._navigate(url if request.method == "GET" else None)
-        if request.resource_type == "stylesheet":  # The text needs none, but scripts wait for it.
-            return {"content_type": "text/css", "headers": {"access-control-allow-origin": "*"}}
-        if not url or request.resource_type not in _NEEDED or request.method != "GET":
-            return None
-        return await self._fetch(url, request.headers)
+    def _intercept(self, event: Event) -> None:
+        self._answering.add(task := asyncio.create_task(self._answer(event, self._network)))
+        task.add_done_callback(self._answering.discard)
 
-    def _navigate(self, url: str | None) -> dict[str, Any]:
-        if not self._is_opened:
-            self._is_opened, self._answered_at = True, time.monotonic()
-            return self._reply_with(self._source.exchange)
-        self.went_without = True
-        self.leads += [Link(url, key_alone(url))] if url else []
-        return {"status": 204}  # This leaves the page where it is.
+    async def _answer(self, event: Event, network: Network | None) -> None:
+        if network:
+            reply = await network.reply_to(event, is_main_frame=event["frameId"] == self._frame_id)
+        else:
+            reply = BLANK if event["request"]["url"].endswith(_BLANK_PATH) else None
+        which = {"requestId": event["requestId"]}
+        with suppress(Exception):  # The page has gone, or Playwright's own process has.
+            if reply:
+                await self._session.send("Fetch.fulfillRequest", which | reply.encode())
+            else:
+                await self._session.send("Fetch.failRequest", which | {"errorReason": "Aborted"})
 
-    async def _fetch(self, url: str, fields: dict[str, str]) -> dict[str, Any] | None:
-        page, plan = self._source.entry, self._plan
-        headers = {n: [v] for n, v in fields.items() if n.startswith(_SCRIPTS_OWN) and v.isascii()}
-        details = {"depth": page.depth + 1, "parent": page.url, "role": Role.ASSET}
-        entry = Entry.of(url, request={"headers": headers}, **details)
-        is_new = not self._subresources.has_answered(entry)
-        self._requests += 1
-        if self._requests > _MOST_REQUESTS:
-            return None
-        # The waits that politeness asks for are not the page's fault, and other tabs take turns.
-        pace = max(plan.hosts[entry.host].delay, crawl_delay(self._source.origin.host))
-        self._allow(pace * plan.tuning.browser_tabs)
-        answer = await self._subresources.fetch(entry)
-        if is_new or self._requests < _MOST_REQUESTS / 4:  # Polling must not keep it open.
-            self._answered_at = time.monotonic()
-        self.was_cut_off |= answer.is_abandoned
-        self.went_without |= answer.exchange is None or answer.exchange.head.status >= 400
-        if answer.failed and registered_domain(entry.host) == registered_domain(page.host):
-            self.is_whole = False
-        return self._reply_with(answer.exchange) if answer.exchange else None
 
-    def _reply_with(self, exchange: Exchange) -> dict[str, Any]:
-        head = exchange.head
-        body = unpack(exchange.body, head.tokens("content-encoding"), self._plan.size_limit)[0]
-        headers = {n: ", ".join(values) for n, values in head.fields.items() if n not in _FRAMING}
-        headers.pop("content-disposition", None)
-        return {"status": head.status, "headers": headers, "body": body}
+@cache
+def _script() -> str:
+    """Return the script that runs in every frame before the page's own."""
+    folder = files(__package__) / "scripts"
+    parts = ((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    return "(() => {\n" + "\n".join(parts) + "\n})();"

@@ -187,6 +187,8 @@ def _finding(page: Leased, record: Record) -> Finding | None:
     entry, visit = page.entry, record.visit
     if not (isinstance(page, Parsed) and (content := page.reading.content_fingerprint)):
         return None
+    if page.reading.trouble:  # What such pages share is their failure.
+        return None
     # A view must not count against the patterns that it shares with ordinary pages.
     is_view = page.view and not page.view.is_query
     if not record.is_final or entry.own_history or entry.role is Role.ASSET or is_view:
@@ -213,4 +215,6 @@ def _answer(page: Leased, record: Record) -> Answer:
     """Return what the browser is told about a subresource that it is waiting for."""
     if isinstance(page, Fetched) and not page.exchange.cut_by and page.exchange.head.status < 500:
         return Answer(page.exchange)
-    return Answer(failed=record.visit is not None)
+    if isinstance(page, Fetched) and page.exchange.cut_by is Reason.BODY_TOO_LARGE:
+        return Answer(refusal=Reason.BODY_TOO_LARGE)
+    return Answer(failed=record.visit is not None, refusal=record.refusal and record.refusal.reason)

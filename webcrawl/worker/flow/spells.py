@@ -108,7 +108,8 @@ class Spells:
         # An origin that is busy or silent has an outage, which the retries see to.
         is_outage = trouble_with(page.exchange.head.status) in (Trouble.BUSY, Trouble.SILENT)
         # A login wall does not pass with time, and has a warning of its own.
-        if is_outage or page.is_login_wall or (visit is None and not is_error):
+        is_unread = isinstance(page, Parsed) and page.reading.trouble  # Their sources are alike.
+        if is_outage or is_unread or page.is_login_wall or (visit is None and not is_error):
             return False
         is_repeat, latest = self.repeats_latest(page), self._latest.get(page.origin.name, [])
         if is_repeat:

@@ -5,6 +5,7 @@ returns the next, or a decision.
 """
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from webcrawl.documents.directives import Directives, from_headers
 from webcrawl.documents.logins import is_login_url
 from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.documents.notices import announces_challenge
+from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Lease
 from webcrawl.frontier.origin import Origin, crawl_delay
@@ -21,6 +23,7 @@ from webcrawl.policy.admission import type_wanted
 from webcrawl.policy.duplicates.index import Original, Verdict
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.spells import sign_of_redirect
+from webcrawl.policy.rendering.learning import Trials
 from webcrawl.policy.sessions import WALLS, sign_in_head
 from webcrawl.policy.traps.mirrors import url_rank
 from webcrawl.policy.views.view import Certainty, View
@@ -94,6 +97,7 @@ class Fetched(Leased):
     """A URL with its response, as that came over the wire."""
 
     exchange: Exchange
+    cookies: Sequence[Cookie] = ()  # If it may be rendered, its host had these at the time.
     gained_cookie: bool = False  # The response set a cookie that is new.
     missed_cookie: bool = False  # Another response set one while this request was under way.
 
@@ -149,6 +153,7 @@ class Fetched(Leased):
             suspect=reading.suspect,
             language=document.language,
             markup=document.markup,
+            screenshot=reading.screenshot,
             metadata=metadata_of(document),
             exchange=None if is_check else exchange,
         )
@@ -184,6 +189,13 @@ class Parsed(Fetched):
         return self.reading.is_notice or self.is_challenge
 
     @property
+    def may_be_built(self) -> bool:
+        """Whether `render=auto` expects scripts to add to what its source shows."""
+        scripting = self.reading.scripting
+        has_gained = scripting is not None and Trials(self.origin.host, scripting).has_gained
+        return has_gained or "#" in self.entry.url
+
+    @property
     def is_wanted(self) -> bool:
         """Whether its type was asked for. The links of an unwanted page are still followed."""
         is_page = self.entry.role is Role.PAGE and self.is_success
@@ -193,7 +205,7 @@ class Parsed(Fetched):
     def is_indexable(self) -> bool:
         """Whether it is a page whose content may be kept, and so becomes an item."""
         is_page = self.entry.role is Role.PAGE and self.is_success
-        is_wanted = self.is_wanted and not self.is_sure_view
+        is_wanted = self.is_wanted and not (self.is_sure_view or self.reading.is_unbuilt)
         return is_page and is_wanted and Directives.NOINDEX not in self.restrictions
 
     @property
@@ -214,7 +226,7 @@ class Parsed(Fetched):
         is_missing = content and content.not_found is not None and self.says_noindex
         if self.reading.is_empty_shell and not self.reading.is_rendered:
             return NEEDS_SCRIPTS
-        return super()._detail or (SOFT_404 if is_missing else None)
+        return super()._detail or self.reading.trouble or (SOFT_404 if is_missing else None)
 
     @property
     def directives(self) -> Directives:
@@ -255,6 +267,9 @@ class Parsed(Fetched):
                 replace(visit, **NO_CONTENT), exchange=visit.exchange, links=(), detail=None
             )
             return replace(visit, outcome=outcome, reason=Reason.BOT_CHALLENGE)
+        if self.reading.is_unbuilt:
+            visit = replace(replace(visit, **NO_CONTENT), exchange=visit.exchange)
+            return replace(visit, outcome=Outcome.FAILED, reason=Reason.RENDER_FAILED)
         visit = replace(visit, fields=self.fields) if self.fields else visit
         return _with_verdict(visit, self.verdict) if self.verdict else visit
 

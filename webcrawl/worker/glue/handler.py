@@ -27,6 +27,7 @@ from webcrawl.policy.admission import type_wanted
 from webcrawl.policy.politeness.pacing import wait_for_address
 from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of, try_resolve
+from webcrawl.urls.routes import without_route
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.stages import Leased
 from webcrawl.worker.glue.component import Component
@@ -84,7 +85,7 @@ class HttpHandler(Component):
         self._client.close()
 
     def _fetch_for(self, request: Request, page: Leased | None) -> Fetch:
-        plan, url = self.plan, request.url if page else _resolved(request.url)
+        plan, url = self.plan, without_route(request.url) if page else _resolved(request.url)
         timeout = request.meta.get("download_timeout")
         login = plan.logins.fields_for(url)
         replaced = {b"Proxy-Authorization", *(name for name, _ in login)} - {b"Cookie"}
@@ -96,13 +97,14 @@ class HttpHandler(Component):
             if name not in replaced
             for value in values
         ]
+        secret = {*_SECRET_FIELDS}
+        if page and self.subresources.awaits(page.lease) and plan.logins.covers(page.lease.host):
+            secret |= {name for name, _ in given if name.startswith(b"X-")}  # A script's tokens.
         return Fetch(
             url,
             replace(self._limits, seconds=timeout) if timeout else self._limits,
-            fields=[field for field in given if field[0] not in _SECRET_FIELDS],
-            secret_fields=_one_cookie_field(
-                [*login, *(f for f in given if f[0] in _SECRET_FIELDS)]
-            ),
+            fields=[field for field in given if field[0] not in secret],
+            secret_fields=_one_cookie_field([*login, *(f for f in given if f[0] in secret)]),
             method=request.method,
             body=request.body,
             proxy=_proxy(request),

@@ -14,7 +14,7 @@ from scrapy.http import Response
 
 from webcrawl.core.outcomes import Role
 from webcrawl.policy.entry import Entry
-from webcrawl.urls.resolve import try_resolve
+from webcrawl.urls.routes import resolve_with_route
 from webcrawl.urls.session_ids import key_alone
 from webcrawl.worker.flow.context import FetchContext
 from webcrawl.worker.glue.saved_requests import META_KEY, restored
@@ -36,7 +36,7 @@ def links_in(request: Request) -> Sequence[Entry]:
         return ()
     if request.url == links[0].url:
         return links
-    url = try_resolve(request.url)  # A middleware has rewritten it.
+    url = resolve_with_route(request.url)  # A middleware has rewritten it.
     return [replace(links[0], url=url, key=key_alone(url))] if url else ()
 
 

@@ -12,6 +12,7 @@ from scrapy.responsetypes import responsetypes
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.messages import Exchange, Head, request_head
 from webcrawl.urls.resolve import target_of
+from webcrawl.urls.routes import without_route
 
 _EXCEPTIONS: dict[str, type[Exception]] = {
     Reason.DNS_ERROR: exceptions.CannotResolveHostError,
@@ -56,9 +57,9 @@ def recast(response: Response, kind: type[Response], body: bytes, **more: Any) -
 def exchange_for(request: Request, response: Response) -> Exchange:
     """Return the exchange for a response that a cache or another download handler has made."""
     raw = b"HTTP/1.1 %d \r\n%s\r\n\r\n" % (response.status, response.headers.to_string())
-    sent = request_head(request.method, target_of(request.url), ())
+    sent = request_head(request.method, target_of(url := without_route(request.url)), ())
     head = Head.parse(raw.rstrip(b"\r\n") + b"\r\n\r\n")
-    return Exchange(request.url, sent, head, response.body, None, None, time.time())
+    return Exchange(url, sent, head, response.body, None, None, time.time())
 
 
 def exception_for(request: Request, reason: str, detail: str) -> Exception:

@@ -56,7 +56,9 @@ def read_again(
         selectors = Selectors(
             options.content, options.drop, repeats.get(visit["host"], frozenset())
         )
-        return task._replace(selectors=selectors, wants_document_alone=True)
+        return task._replace(
+            selectors=selectors, wants_document_alone=True, keeps_routes=options.keeps_routes
+        )
 
     under_way: deque[tuple[Row, Future[Reading] | None]] = deque()
 

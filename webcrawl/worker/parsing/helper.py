@@ -18,7 +18,7 @@ from webcrawl.documents.contexts import link_contexts
 from webcrawl.documents.model import HTML_TYPES, Document
 from webcrawl.documents.notices import is_challenge, is_notice
 from webcrawl.documents.read import assets_in, read, reparse
-from webcrawl.documents.shells import is_empty_shell, is_shell, may_be_empty_shell
+from webcrawl.documents.shells import is_empty_shell, may_be_empty_shell, scripting_of
 from webcrawl.fetch.coding import unpack
 from webcrawl.policy.duplicates.signature import Similarity, checksum
 from webcrawl.policy.duplicates.sketch import permutations, sign
@@ -46,6 +46,7 @@ def perform(task: Task) -> Reading:
         converters=task.converters,
         selectors=task.selectors,
         extract_only=task.wants_document_alone,
+        keeps_routes=task.keeps_routes,
     )
     if task.wants_document_alone:
         return Reading(document)
@@ -60,12 +61,12 @@ def perform(task: Task) -> Reading:
         is_challenge=is_html and is_challenge(document.title, document.text),
     )
     if task.wants_assets:
-        assets = assets_in(task.url, task.head, content, document.media_type)
+        assets = assets_in(task.url, task.head, content, document.media_type, task.loader)
         reading = reading._replace(assets=assets)
-    if is_html and (task.looks_for_shell or may_be_empty_shell(content, document.text)):
+    if is_html and (task.looks_at_scripts or may_be_empty_shell(content, document.text)):
         tree = reparse(task.url, task.head, content)[0]
         reading = reading._replace(
-            is_shell=task.looks_for_shell and is_shell(tree, document.text),
+            scripting=scripting_of(tree, document) if task.looks_at_scripts else None,
             is_empty_shell=is_empty_shell(tree, document),
         )
     if task.topic is not None:

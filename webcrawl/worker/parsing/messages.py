@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from webcrawl.core.outcomes import Reason
+from webcrawl.documents.assets import Assets
 from webcrawl.documents.content.choice import Selectors
-from webcrawl.documents.model import Document, Link
+from webcrawl.documents.model import Document
+from webcrawl.documents.scripts import Loader
+from webcrawl.documents.shells import Scripting
 from webcrawl.fetch.messages import Head
 from webcrawl.policy.duplicates.signature import Signature, Similarity
 from webcrawl.policy.revisits.versions import Version
@@ -31,11 +34,13 @@ class Task(NamedTuple):
     digest: int | None = None  # This and the outline are those of the last version.
     outline: str = ""
     wants_assets: bool = False
-    looks_for_shell: bool = False
+    loader: Loader | None = None
+    looks_at_scripts: bool = False
     converters: dict[str, str] | None = None
     schemes: Sequence[str] = ()
     selectors: Selectors | None = None
     wants_document_alone: bool = False
+    keeps_routes: bool = False
 
 
 class Reading(NamedTuple):
@@ -48,10 +53,13 @@ class Reading(NamedTuple):
     on_topic: bool | None = None  # This is None if its relevance was not scored.
     suspect: str | None = None  # These are the kinds of spam that it shows.
     version: Version | None = None
-    assets: tuple[Link, ...] = ()
-    is_shell: bool = False  # Scripts have yet to build it.
-    is_empty_shell: bool = False  # It shows next to nothing until they have.
+    assets: Assets = Assets()
+    scripting: Scripting | None = None  # This is known only for `render=auto`.
+    is_empty_shell: bool = False  # It shows next to nothing until scripts have built it.
     is_rendered: bool = False
+    trouble: str | None = None  # This went wrong in the browser.
+    is_unbuilt: bool = False  # The browser failed on it, and its source has no content.
+    screenshot: bytes | None = None
     sign: str = ""  # The copies of one notice share this. See policy/politeness/spells.py.
     is_notice: bool = False
     is_challenge: bool = False

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from webcrawl.core.outcomes import Role
 from webcrawl.documents import media
 from webcrawl.documents.content.choice import Selectors
+from webcrawl.documents.read import AS_RENDERED
 from webcrawl.fetch.messages import Head
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.entry import Entry
@@ -52,7 +53,9 @@ class Parser:
             digest=history.digest if history else None,
             outline=history.outline if history else "",
             wants_assets=plan.options.assets,
-            looks_for_shell=options.render == "auto",
+            loader=entry.loader,
+            looks_at_scripts=options.render == "auto" and head is not AS_RENDERED,
+            keeps_routes=options.keeps_routes,
             converters=tuning.converters,
             selectors=Selectors(options.content, options.drop, repeats),
             schemes=plan.manifest.schemes,

@@ -14,6 +14,8 @@ from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import found_in_links, listed
 from webcrawl.policy.revisits.history import History
+from webcrawl.repository.archive import is_shareable
+from webcrawl.repository.bodies import VISIT_OF_RECORD
 from webcrawl.repository.captures import Capture, captures
 from webcrawl.repository.job import Job
 from webcrawl.repository.rows import insert_refusals, insert_visits
@@ -24,7 +26,7 @@ from webcrawl.urls.resolve import origin_of, target_of
 from webcrawl.worker.recovery.visits import Replay
 
 _EARLIER = "SELECT past FROM visits WHERE key = ? AND (role = 'asset') = ? ORDER BY id DESC"
-_PAYLOAD = "SELECT warc_file, warc_offset FROM visits WHERE key = ? AND fetched_at = ?"
+_PAYLOAD = f"SELECT warc_file, warc_offset FROM ({VISIT_OF_RECORD})"
 
 
 class Leads:
@@ -88,7 +90,7 @@ class ReadingBack:
         if body is None or (status == 304 and not past):  # `retry` fetches such a page again.
             visit = Visit(entry, visit.time, Outcome.FAILED, Reason.BODY_LOST, run=visit.run)
         insert_visits(self._db, [(visit, placement)], self._worker)
-        if not is_revisit and body and status == 200 and not exchange.cut_by:
+        if not is_revisit and is_shareable(exchange):
             details = (exchange.url, fields["WARC-Date"], fields["WARC-Record-ID"])
             known = Body(fields["WARC-Payload-Digest"], *details)
             self._db.execute("INSERT OR IGNORE INTO bodies VALUES (?, ?, ?, ?)", *known)

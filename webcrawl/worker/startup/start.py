@@ -4,6 +4,7 @@ Later sources win: the defaults, the job's manifest, what the fleet has agreed, 
 now. Nothing is written until all of it has been checked.
 """
 
+import logging
 import re
 import secrets
 import sqlite3
@@ -22,6 +23,7 @@ from webcrawl.fetch.logins import parse_credentials
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import Options, Refresh, parse_options
 from webcrawl.options.choice import load_plugin
+from webcrawl.options.hosts import idle_render_options
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job, Manifest, unused_path
@@ -40,6 +42,9 @@ from webcrawl.worker.worker import Worker
 
 if TYPE_CHECKING:
     from webcrawl.frontier.redis.store import RedisStore
+
+
+logger = logging.getLogger(__name__)
 
 
 def start_worker(
@@ -136,14 +141,28 @@ def _plan(
     )
     if plan.logins.forms and not settings.getbool("COOKIES_ENABLED"):
         raise UserError("A login through a form needs cookies. Leave COOKIES_ENABLED on.")
+    for name in idle_render_options(plan.hosts):
+        logger.warning("%s does nothing without render=auto or render=always.", name)
     if plan.renders:
         prepare_browser(settings, tuning)
         plan = replace(plan, capacity=min(plan.capacity, MOST_UNDER_WAY))
+    plan = _without_idle_routes(plan)
     check_order(plan, store)
     plan = with_found_seeds(plan, settings)
     if not (plan.manifest.seeds or manifest.own_spider or resumed or store):
         raise UserError(_no_seeds(job, plan, named=bool(settings["JOBDIR"])))
     return plan, store
+
+
+def _without_idle_routes(plan: Plan) -> Plan:
+    """Take the routes off the seeds that are not rendered, where they are mere fragments."""
+    given = plan.manifest.seeds
+    idle = next((seed for seed in given if plan.hosts.as_crawled(seed) != seed), None)
+    if idle is None:
+        return plan
+    logger.warning("The route in the seed %s counts only with render=auto, and is left off.", idle)
+    seeds = list(dict.fromkeys(map(plan.hosts.as_crawled, given)))
+    return replace(plan, manifest=replace(plan.manifest, seeds=seeds))
 
 
 def _open(job: Job, plan: Plan, redis: "RedisStore | None") -> Worker:
