@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from tests.support.documents import HEADING, MAKERS, SENTENCE, TITLE, locked_pdf, word
 from webcrawl.core import media_types
 from webcrawl.documents.read import AS_RENDERED, assets_in, read, reparse
-from webcrawl.documents.shells import is_shell
+from webcrawl.documents.shells import scripting_of
 from webcrawl.fetch.messages import Head
 
 URL, LINK = "http://a.test/docs/file", "http://a.test/more"
@@ -163,19 +163,24 @@ def test_assets_of_pages_and_of_styles():
         (css, "text/css", ["docs/1", "docs/2?v", "docs/3"]),
     ):
         found = assets_in(URL, labelled(kind), content.encode(), kind)
-        assert [link.url.removeprefix("http://a.test/") for link in found] == expected
+        assert [link.url.removeprefix("http://a.test/") for link in found.links] == expected
 
 
 @pytest.mark.parametrize(
     ("markup", "expected"),
     [
-        ("<div id=root></div><script src=a></script>", True),
-        (f"<p>{SENTENCE * 3}<div id=app>Loading…</div><script type=module></script>", True),
-        (f"<p>{SENTENCE * 3}<noscript>Please enable JavaScript</noscript><script></script>", True),
-        (f"<p>{SENTENCE * 3}<script src=counter></script>", False),
-        ("<p>Short<script type='application/ld+json'>{}</script>", False),
+        ("<div id=root></div><script src=a></script>", "sure"),
+        (f"<p>{SENTENCE * 3}<div id=app>Loading…</div><script type=module></script>", "sure"),
+        (
+            f"<p>{SENTENCE * 3}<noscript>Please enable JavaScript</noscript><script></script>",
+            "sure",
+        ),
+        (f"<p>{SENTENCE * 3}<script src=counter></script>", "possible"),
+        (f"<p>{SENTENCE * 3}<button>Load more</button><script></script>", "likely"),
+        ("<p>Short<script type='application/ld+json'>{}</script>", None),
     ],
 )
 def test_which_pages_need_a_browser(markup, expected):
-    text = read(URL, AS_RENDERED, markup.encode()).text
-    assert is_shell(reparse(URL, AS_RENDERED, markup.encode())[0], text) == expected
+    document = read(URL, AS_RENDERED, markup.encode())
+    scripting = scripting_of(reparse(URL, AS_RENDERED, markup.encode())[0], document)
+    assert (scripting and scripting.need) == expected
