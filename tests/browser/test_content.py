@@ -54,9 +54,22 @@ SHOWS_ALL_ROWS = {
         ).join("") + `<div>${{rows.slice(at * 10, at * 10 + 10).map(item).join("")}}</div>`);
         draw(0)"""
     ),
+    "/numbered": page(
+        f"""{LIST} const go = n => {{ show(""); count = n * 10; more() }}; go(0)""",
+        ROOT
+        + "<nav class=pagination>"
+        + "".join(f"<button onclick=go({n})>{n + 1}</button>" for n in range(4))
+        + "</nav><form><input name=children></form>",
+    ),
+    "/more-in-tabs": page(
+        f"""{LIST} const draw = (at, size) => show([0, 1].map(n => `<button role=tab
+            aria-selected=${{n == at}} onclick="draw(${{n}}, 10)">T${{n}}</button>`).join("") +
+            `<div>${{rows.slice(at * 20, at * 20 + size).map(item).join("")}}</div>
+            <p><button onclick="draw(${{at}}, 20)">Load more</button>`); draw(0, 10)"""
+    ),
     "/accordion": page(
         f"""{LIST} const open_ = at => show([0, 1, 2, 3].map(n => `<section><h2><button
-            aria-expanded=${{n == at}} onclick="open_(${{n}})">How do I delete part ${{n}}?</button>
+            aria-expanded=${{n == at}} onclick="open_(${{n}})">Delete part ${{n}}</button>
             </h2>${{n == at ? rows.slice(n * 10, n * 10 + 10).map(item).join("") : ""}}</section>`
         ).join("")); open_(0)"""
     ),
@@ -94,6 +107,17 @@ SHOWS_ITS_TEXT = {
     "/cookie-recipe": page(
         SAY, f"<div class=cookie-recipe><h2>Cookies</h2>{ROOT}<button>Okay</button></div>"
     ),
+    "/fixed": page(
+        SAY,
+        f'<div style="position: fixed"><h2>Chocolate cookies</h2>{ROOT}<button>OK</button></div>',
+    ),
+    **{
+        f"/own-data-{n}": page(
+            f"""document.cookie = "item=/own-data-{n}";
+            fetch("/current").then(answer => answer.text()).then(show)"""
+        )
+        for n in (1, 2)
+    },
     "/about-errors": page("show('<h1>Loading</h1><p>Something went wrong</p><p>TEXT</p>')"),
 }
 NEVER_BUILT = {
@@ -103,7 +127,12 @@ NEVER_BUILT = {
         page("post('/gql', {query: 'mutation {x}'}).catch(() => show('Something went wrong'))"),
         "was refused as mutation",
     ),
+    "/turned-away": (page("fetch('/401').then(() => location = '/arrival')", LOADING), "401"),
     "/spinning": (page("fetch('/missing'); show('<div class=spinner></div>')"), "a spinner"),
+}
+PARTLY_BUILT = {
+    "/half": page("post('/errors', {query: '{ a }'}).then(() => show('Something went wrong'))"),
+    "/barred-more": page("", "<button onclick=fetch('/401')>Load more</button>"),
 }
 ROUTER = """const draw = () => show(location.hash.length > 3 || location.hash == "#/a"
     ? `<p>${texts[location.hash]}</p><h2 id=top></h2><a href="${location.hash}?id=top">up</a>`
@@ -115,7 +144,7 @@ HISTORY = page(
         <div id=b style="cursor: pointer">Team</div><button id=c>Read more</button>`);
     const go = path => () => {{ show("<p>Elsewhere</p>"); history.pushState(null, "", path) }};
     a.onclick = go("/about"); c.onclick = go("/story");
-    b.onclick = () => history.pushState(null, "", "/team")"""
+    b.onclick = () => import("/lazy.js").then(() => history.pushState(null, "", "/team"))"""
 )
 
 
@@ -126,11 +155,16 @@ def job(tmp_path_factory):
     pages |= {name: html for name, (html, _) in NEVER_BUILT.items()}
     texts = json.dumps({route: prose(route) for route in ROUTES})
     pages |= {"/app": page(f"const texts = {texts}; {ROUTER}"), "/history": HISTORY}
-    pages["/sends-on"] = page("location.replace('/arrival')")
+    pages |= {name: article(name) + html for name, html in PARTLY_BUILT.items()}
+    pages["/sends-on"] = page("location.replace('/arrival')", LOADING)
     site = Site({"/": article("home", *pages), **pages}, lambda hit: as_json(1))
     site.pages |= {name: article(name) for name in ("/about", "/team", "/story", "/arrival")}
     site.pages |= {
         **dict.fromkeys(("/missing", "/robots.txt", "/sitemap.xml", "/in-shadow", "/deep/near")),
+        "/401": Reply(status=401),
+        "/errors": as_json({"errors": [{"message": "No."}]}),
+        "/current": lambda hit: prose(hit.headers["cookie"].removeprefix("item="), 60),
+        "/lazy.js": script(""),
         "/slow": Reply(after=1.0),
         "/api/list": in_turn(as_json(False), as_json(True)),
         "/worker.js": script("setTimeout(() => postMessage(1), 600)"),
@@ -167,9 +201,14 @@ def test_a_placeholder_is_tried_again_and_never_stored(job, target):
     assert NEVER_BUILT[target][1] in job.crawl.webcrawl("explain", job.site.url(target)).out
 
 
+@pytest.mark.parametrize("target", PARTLY_BUILT)
+def test_a_page_that_lacks_a_part_is_kept_and_marked(job, target):
+    assert (job.rows[target]["outcome"], job.rows[target]["reason"]) == ("stored", "render_failed")
+
+
 def test_the_failures_are_the_only_warning(job):
     assert {name: one["count"] for name, one in job.crawl.warnings().items()} == {
-        "render_failed": len(NEVER_BUILT)
+        "render_failed": len(NEVER_BUILT) + len(PARTLY_BUILT)
     }
 
 
@@ -191,7 +230,7 @@ def test_addresses_that_scripts_set_are_found(job):
     found = ("/about", "/team", "/story", "/arrival", "/in-shadow", "/deep/near")
     assert [target for target in found if target not in job.rows] == []
     assert "Elsewhere" not in job.rows["/history"]["text"]
-    assert job.rows["/sends-on"]["reason"] is None
+    assert (job.rows["/sends-on"]["reason"], job.rows["/sends-on"]["text"]) == (None, None)
 
 
 def test_a_cookie_banner_is_left_out_and_not_answered(job):
@@ -202,3 +241,4 @@ def test_a_cookie_banner_is_left_out_and_not_answered(job):
 def test_polling_and_counters_are_bounded(job):
     assert 1 <= sum(target.startswith("/poll?") for target in job.site.asked) <= 4
     assert job.rows["/paged"]["text"].count(" of 4") <= 1
+    assert job.rows["/accordion"]["text"].count("Delete part 1") <= 1

@@ -132,7 +132,7 @@ def test_each_limit_has_a_warning_and_a_remedy_that_works(serve, crawl):
     site.pages["/a"] = page(asks, article("a") + "<p id=root></p>")
     site.pages["/api/thing"] = as_json(1)
 
-    crawl(site, render="always", WEBCRAWL_RENDER_STEPS=3)
+    crawl(site, render="auto", WEBCRAWL_RENDER_STEPS=3)
 
     assert crawl.fates(site)["/"] == "stored more_to_show"
     assert not site.hits("/api/thing")
@@ -178,29 +178,32 @@ def test_a_browser_that_is_killed_or_swollen_is_replaced(serve, crawl):
     assert crawl.warnings() == {}
 
 
-def test_a_login_holds_in_the_browser(serve, crawl):
-    members = Members(serve)
-    members.targets = []
-    reads = """document.cookie = "theme=dark"; fetch("/api/query", {method: "POST", body: "{}",
-        headers: {"X-CSRF": document.cookie.match(/csrf=(\\w+)/)[1]}})
-        .then(answer => answer.text()).then(text => show(text + " " + document.cookie))"""
+def test_a_login_holds_in_the_browser_and_is_renewed_behind_public_shells(serve, crawl):
+    reads = """document.cookie = "theme=dark";
+        const token = document.cookie.match(/csrf=(\\w+)/)[1];
+        fetch("/api/query" + location.pathname, {
+            method: "POST", body: JSON.stringify({token}), headers: {"Csrf-Token": token},
+        }).then(answer => answer.text()).then(text => show(`${text}
+            ${document.cookie.includes("session")}`))"""
 
     def answer(hit):
-        is_right = hit.headers["x-csrf"] in members.tokens and "theme=dark" in hit.headers["cookie"]
-        return Reply(prose("private")) if is_right else Reply(status=403)
+        is_right = (
+            hit.headers["csrf-token"] in members.tokens and "theme=dark" in hit.headers["cookie"]
+        )
+        return prose(hit.target) if is_right else Reply(status=400)
 
-    members.special = {"/app": lambda hit: page(reads)}
-    members.site.pages["/api/query"] = lambda hit: (
-        answer(hit) if "session=" in hit.headers["cookie"] else None
-    )
+    members, targets = Members(serve, "401", lasts=[2]), ["/a", "/b", "/c", "/d"]
+    members.site.pages |= {"/": links("/logout", *targets), **dict.fromkeys(targets, page(reads))}
+    members.special = {f"/api/query{target}": answer for target in targets}
     config = members.crawl_file(crawl.directory)
 
-    crawl(config=config, render="auto", env={"PASSWORD": PASSWORD})
+    crawl(config=config, render="auto", WEBCRAWL_BROWSER_TABS=1, env={"PASSWORD": PASSWORD})
 
-    text = crawl.rows(members.site)["/app"]["text"]
-    assert prose("private") in text
-    assert not any(crawl.holds(session) for session in members.sessions)
-    assert not [r for r in crawl.records() if r.type == "request" and r.http["X-Csrf"]]
+    rows = crawl.rows(members.site)
+    assert all(rows[t]["text"].startswith(prose(f"/api/query{t}")) for t in targets)
+    assert rows["/a"]["text"].endswith("false")
+    assert len(members.sessions) == 2
+    assert not any(map(crawl.holds, [*members.sessions, *members.tokens]))
 
 
 def test_a_missing_browser_or_extra_is_named(serve, crawl):

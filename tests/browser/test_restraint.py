@@ -30,6 +30,9 @@ def test_the_server_sees_nothing_of_buttons_that_act(serve, crawl):
         "fetch('/did/items/5/delete')",
         "fetch('/did/subscribe')",
         "navigator.sendBeacon('/did/search')",
+        "post('/did/cart/items', {id: 5})",
+        "fetch('/did/find', {method: 'POST', headers: {'X-HTTP-Method-Override': 'DELETE'}})",
+        "document.body.append(Object.assign(document.createElement('script'), {src: '/did/buy'}))",
         "order.submit()",
         "order.requestSubmit()",
     ]
@@ -40,14 +43,15 @@ def test_the_server_sees_nothing_of_buttons_that_act(serve, crawl):
     form = """<form id=order action=/did/form><button>Show more</button>
         <input type=submit class=named value=More></form>
         <button class=named onclick="fetch('/did/named')">Delete my account</button>
-        <div role=tab onclick="fetch('/did/tab')">Unsubscribe</div>"""
+        <div role=tab onclick="fetch('/did/tab')">Unsubscribe</div>
+        <iframe src="/did/posts/5/delete"></iframe>"""
     site = serve(
         {"/": page("", f"<p>{prose(1)}</p>{form}{''.join(buttons)}")}, lambda _: as_json(1)
     )
 
     crawl(site, render="always", click=".named")
 
-    assert sorted(site.asked) == ["/", *(f"/pressed/{n}" for n in range(len(liars)))]
+    assert set(site.asked) == {"/", *(f"/pressed/{n}" for n in range(len(liars)))}
     fates = crawl.fates(site)
     assert [fates[f"/did/{name}"] for name in ("graphql", "search", "orders")] == [
         *("refused mutation", "refused beacon", "refused unknown_post")

@@ -9,7 +9,7 @@ from webcrawl.options.arguments import Options
 from webcrawl.policy.actions import action_in
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.rendering.chapters import with_chapters
-from webcrawl.policy.rendering.controls import Control, reveals
+from webcrawl.policy.rendering.controls import Control, may_act, reveals
 from webcrawl.policy.rendering.readiness import Glance
 from webcrawl.policy.rendering.requests import Asked, objection_to
 from webcrawl.urls.canonical import canonical_key
@@ -22,7 +22,9 @@ PERSISTED = {"extensions": {"persistedQuery": {"sha256Hash": "0f"}}}
 def verdict(request, body="", **options):
     method, target = request.split()
     body = body if isinstance(body, str) else json.dumps(body)
-    found = objection_to(Asked(method, SITE + target, body, is_data=True), Options(**options))
+    found = objection_to(
+        Asked(method, SITE + target, body, f"{SITE}/#/upkeep/edit"), Options(**options)
+    )
     return found and found.reason
 
 
@@ -64,6 +66,20 @@ def verdict(request, body="", **options):
         ("POST /api/views", {"page": "/a"}, "beacon"),
         ("POST /api/track", {"event": "search"}, "beacon"),
         ("POST /analytics/page", {"path": "/a"}, "beacon"),
+        ("POST /wp-admin/admin-ajax.php", "action=postviews&id=2", "beacon"),
+        ("POST /api/delete/item", {"id": 5}, "mutation"),
+        ("POST /api/item", {"id": 5}, None),
+        ("POST /api/items", {"id": 5}, "unknown_post"),
+        ("POST /api/cart/items", {"id": 5, "count": 1}, "unknown_post"),
+        ("POST /api/wishlist/product", {"id": 5}, "unknown_post"),
+        ("POST /api/products/list", {"category": "tea"}, None),
+        ("POST /api/list", {"name": "New list"}, "unknown_post"),
+        ("POST /api/reading-list", {"id": 5}, "unknown_post"),
+        ("POST /api/search/books", {"author": "Ann"}, None),
+        ("POST /api/search/history", {"query": "shoes"}, "unknown_post"),
+        ("POST /api/progress", {"page": 3}, "unknown_post"),
+        ("GET /api/markAllRead", "", "mutation"),
+        ("GET /api/upkeep/edit", "", None),
         ("PUT /api/search", "", "mutation"),
         ("GET /g/collect?v=2", "", "beacon"),
         ("GET /api/track/5", "", None),
@@ -88,15 +104,16 @@ def test_patterns_overrule_the_rules_and_deny_wins():
         *(("button", label, True) for label in ("Load more", "Show 20 more replies", "Voir plus")),
         *(("button", label, True) for label in ("Ещё", "加载更多", "Go to next page", "View all")),
         *(("button", label, False) for label in ("Buy more", "Show less", "OK", "Mehr kaufen")),
-        *(("toggle", label, True) for label in ("Linux", "How do I cancel?", "Install", "Reviews")),
-        *(("toggle", label, False) for label in ("Delete", "Subscribe now", "Buy")),
+        *(("tab", label, True) for label in ("Linux", "How do I cancel?", "Install", "Reviews")),
+        *(("section", label, False) for label in ("Delete a pet", "Subscribe now", "Buy")),
         ("named", "+", True),
         ("named", "Remove item", False),
         ("row", "More about tea", False),
     ],
 )
-def test_controls(kind, label, is_pressed):
-    assert reveals(Control("", kind, label, "", False)) is is_pressed
+def test_controls_that_are_pressed_with_the_network_open(kind, label, is_pressed):
+    control = Control("", kind, label, "", False)
+    assert (reveals(control) and not may_act(control)) is is_pressed
 
 
 @pytest.mark.parametrize(

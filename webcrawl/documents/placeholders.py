@@ -19,6 +19,7 @@ _ERROR = re.compile(
     r"|unexpected (application )?error|(failed|unable) to (fetch|load|connect)|error loading"
     r"|(could ?n.?o?t|can.?n?o?t) (be )?load|loading (chunk \S+ )?failed"
     r"|^\W*(\w*error|oops)(:|\W*$)"
+    r"|session (has )?(expired|timed out)|^\W*unauthori[sz]ed\W*$"
     r"|fehler (ist )?aufgetreten|schief ?gelaufen|erreur (est survenue|s.est produite)"
     r"|algo (salió mal|deu errado)|(ocurrido|producido|ocorreu) u[nm] erro|andato storto"
     r"|что-то пошло не так|произошла ошибка|エラーが発生|出错了|加载失败|오류가 발생",

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from webcrawl.documents.labels import promises_more
 from webcrawl.documents.model import Document
 from webcrawl.documents.placeholders import ASKS_FOR_SCRIPTS, loading_line
+from webcrawl.urls.routes import has_route
 
 _FEW_WORDS, _SOME_WORDS = 20, 200
 _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
@@ -44,7 +45,7 @@ def scripting_of(tree: LexborHTMLParser, document: Document) -> Scripting | None
     signs = (
         is_loading,
         _words(document.text) < _FEW_WORDS,
-        any("#" in link.url for link in document.links),
+        any(has_route(link.url) for link in document.links),
         any(promises_more(node.text()) for node in tree.css(_BUTTONS)[:200]),
     )
     names = {re.sub(r"\d+|\?.*", "", script.attrs.sget("src")) for script in scripts}

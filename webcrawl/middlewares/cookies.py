@@ -1,7 +1,8 @@
 """Cookies, kept for each host apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from scrapy import Request
@@ -52,6 +53,10 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
             page = replace(page, missed_cookie=has_missed)
         if set_cookie := page.exchange.head.all("set-cookie"):
             page = replace(page, gained_cookie=self._update(page, request, set_cookie))
+        if request.body and self.subresources.awaits(page.lease):
+            page = _without_values(
+                page, chain(*self.session_jars.values(), *self._private.values())
+            )
         if page.options.render != "never":
             page = replace(page, cookies=tuple(self._cookies(page, request)))
         return page
@@ -82,6 +87,14 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
         if (host, name) not in self._private and self._logins.covers(host):
             self._private[host, name] = self._logins.cookies_for(host)
         return self._private.get((host, name))
+
+
+def _without_values(page: Fetched, cookies: Iterable[Cookie]) -> Fetched:
+    """Blot out of a recorded request the cookies that a script has copied into its body."""
+    recorded = page.exchange.request
+    for value in (c.value.encode("latin-1") for c in cookies if c.value and len(c.value) >= 8):
+        recorded = recorded.replace(value, b"x" * len(value))
+    return replace(page, exchange=replace(page.exchange, request=recorded))
 
 
 def _shared_jar(page: Leased, request: Request) -> list[Cookie]:

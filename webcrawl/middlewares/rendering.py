@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -12,29 +11,23 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.documents.model import Document, Link
-from webcrawl.documents.read import AS_RENDERED
+from webcrawl.documents.read import AS_RENDERED, MAX_TEXT_SIZE
 from webcrawl.documents.shells import Need
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.middlewares.base import AfterParse, Step
-from webcrawl.policy.rendering.chapters import with_chapters
 from webcrawl.policy.rendering.learning import Trials, adds_to
+from webcrawl.policy.rendering.outcome import Rendering
 from webcrawl.policy.rendering.readiness import stands_in
-from webcrawl.urls.routes import resolve_with_route, without_route
-from webcrawl.urls.session_ids import key_alone
+from webcrawl.urls.routes import has_route
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.flow.decisions import Defer, PutBack
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.glue.responses import recast
 from webcrawl.worker.glue.signals import stop_waiting
-from webcrawl.worker.parsing.messages import Reading
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
-
-if TYPE_CHECKING:
-    from webcrawl.worker.browser.rendering import Rendering
 
 _WAIT_TO_RETRY = 1.0
 
@@ -77,39 +70,52 @@ class RenderingMiddleware(AfterParse):
                 self.fail(error)
             return PutBack()
 
-    async def _read(self, page: Parsed, response: Response, rendering: "Rendering") -> Step:
+    async def _read(self, page: Parsed, response: Response, rendering: Rendering) -> Step:
         source, trials = page.reading, _trials(page)
         if rendering.markup is None:
             return self._without_markup(page, rendering)
-        body = rendering.markup.encode(errors="replace")[: self.plan.size_limit]
+        body = rendering.markup.encode(errors="replace")[: MAX_TEXT_SIZE + 1]
         reading = await self.parser.parse(page.entry, AS_RENDERED, body)
         if rendering.lack and len(reading.document.text) < len(source.document.text) / 2:
             trouble = f"it lost most of its text, and {rendering.lack}"
             return self._without_markup(page, rendering._replace(trouble=trouble))
-        reading = _joined(page, reading, rendering)
-        if trials:
-            gained = adds_to(source.document, reading.document)
+        document = rendering.joined(
+            page.entry.key, source.document, reading.document, is_shell=source.is_empty_shell
+        )
+        is_in_doubt = rendering.was_held_back or (rendering.trouble and _shows_need(page))
+        if trials and ((gained := adds_to(source.document, document)) or not is_in_doubt):
             trials.note(gained=gained)
-            if not (trials.has_gained or (rendering.trouble and _shows_need(page))):
+            if not trials.has_gained:
                 return None  # So its text is the same whether or not it was one of the trials.
+        reading = reading._replace(
+            document=document,
+            flaw=Reason.RENDER_FAILED if rendering.trouble else None,
+            trouble=rendering.trouble,
+            assets=source.assets.plus(reading.assets),
+            screenshot=rendering.screenshot,
+            is_rendered=True,
+        )
         rendered = recast(response, HtmlResponse, body, encoding="utf-8")
         return replace(page, reading=reading), rendered
 
-    def _without_markup(self, page: Parsed, rendering: "Rendering") -> Step:
+    def _without_markup(self, page: Parsed, rendering: Rendering) -> Step:
         """Try a page again, and then keep what its source has."""
         source, entry, trials = page.reading, page.entry, _trials(page)
-        links = (*source.document.links, *_as_links(rendering.leads, page))
-        reading = source._replace(document=replace(source.document, links=links), is_rendered=True)
         if trials and not (trials.has_gained or _shows_need(page)):
             trials.note(gained=False)
             return None
-        if rendering.trouble is None:
-            return replace(page, reading=reading)
-        if not entry.attempts:
+        if rendering.trouble and not entry.attempts:
             return Defer(replace(entry, attempts=1), _WAIT_TO_RETRY)
-        is_unbuilt = "#" in entry.url or stands_in(source.document.text)
-        reading = reading._replace(flaw=Reason.RENDER_FAILED, trouble=rendering.trouble)
-        return replace(page, reading=reading._replace(is_unbuilt=is_unbuilt))
+        links = (*source.document.links, *rendering.links(entry.key))
+        reading = source._replace(document=replace(source.document, links=links), is_rendered=True)
+        is_unbuilt = has_route(entry.url) or stands_in(source.document.text)
+        if rendering.trouble:
+            flaw = Reason.RENDER_FAILED
+            reading = reading._replace(flaw=flaw, trouble=rendering.trouble, is_unbuilt=is_unbuilt)
+        elif is_unbuilt:  # It only sends its visitors on, so it has no text and is no copy.
+            document = replace(reading.document, text="", content=None)
+            reading = reading._replace(document=document, signature=None, content_fingerprint=None)
+        return replace(page, reading=reading)
 
 
 def _is_wanted(page: Parsed) -> bool:
@@ -124,7 +130,7 @@ def _is_wanted(page: Parsed) -> bool:
 def _is_certain(page: Parsed) -> bool:
     """Return whether the page is rendered whatever the trials of its kind say."""
     options = page.options
-    is_asked_for = options.render == "always" or options.screenshots or "#" in page.entry.url
+    is_asked_for = options.render == "always" or options.screenshots or has_route(page.entry.url)
     return is_asked_for or bool(page.reading.scripting and (options.wait_for or options.click))
 
 
@@ -135,38 +141,3 @@ def _trials(page: Parsed) -> Trials | None:
 
 def _shows_need(page: Parsed) -> bool:
     return bool(page.reading.scripting and page.reading.scripting.need is not Need.POSSIBLE)
-
-
-def _joined(page: Parsed, reading: Reading, rendering: "Rendering") -> Reading:
-    """Return the reading of the rendered page, with what only its source or its scripts told."""
-    source, built = page.reading.document, reading.document
-    shown = with_chapters(built.links) if page.reading.is_empty_shell else built.links
-    links = (*shown, *source.links, *_as_links(rendering.leads, page))
-    document = replace(
-        built,
-        media_type=source.media_type,
-        links=tuple(dict.fromkeys(links)),
-        canonical=_canonical(page, built),
-        directives=built.directives | source.directives,
-        markup=rendering.markup,
-        flaw=Reason.MORE_TO_SHOW if rendering.has_more else built.flaw,
-    )
-    return reading._replace(
-        document=document,
-        flaw=Reason.RENDER_FAILED if rendering.trouble else None,
-        trouble=rendering.trouble,
-        assets=page.reading.assets.plus(reading.assets),
-        screenshot=rendering.screenshot,
-        is_rendered=True,
-    )
-
-
-def _canonical(page: Parsed, built: Document) -> str | None:
-    """Return the canonical key. One that all routes share says nothing about any of them."""
-    canonical, key = built.canonical or page.reading.document.canonical, page.entry.key
-    return None if "#" in key and canonical == without_route(key) else canonical
-
-
-def _as_links(addresses: tuple[str, ...], page: Parsed) -> list[Link]:
-    urls = filter(None, map(resolve_with_route, addresses))
-    return [Link(url, key) for url in urls if (key := key_alone(url)) != page.entry.key]

@@ -8,6 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
+from webcrawl.core import media_types
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason, Role
 from webcrawl.documents.logins import has_password_field, is_login_url
@@ -24,9 +25,10 @@ from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.glue.responses import exchange_for
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.sessions.session import Session, Suspect, Verdict
+from webcrawl.worker.sessions.session import DataProbe, Session, Suspect, Verdict
 from webcrawl.worker.sessions.visitor import Visitor
 
+_OF_CODE = (media_types.CSS, *media_types.SCRIPTS)
 _MOST_FAILURES = 5  # After this many in a row, the requests of a session are given up.
 _SHARE_EVERY = 16  # The probes are shared after this many good pages, and at first more often.
 # Scrapy's own middlewares leave a request with these keys as it is.
@@ -80,6 +82,7 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
         entry, evidence, history = page.entry, session.evidence, page.entry.own_history
         answer = await visitor.read(page.exchange)
         sign, is_page = answer.sign, entry.role is Role.PAGE
+        is_data = entry.role is Role.ASSET and entry.request is not None
         is_suspect = evidence.is_suspect(sign, was_stored=bool(history and history.is_live))
         if is_suspect and (is_page or sign in WALLS or sign is Sign.FORBIDDEN):
             # A short page that only mentions logging in is no proof that cookies are stale.
@@ -88,7 +91,7 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
             )
             is_barred = sign in WALLS and is_sure and not is_login_url((*entry.chain, entry.key)[0])
             suspect = Suspect(
-                entry.url, sign, page.session, bool(is_barred), entry.is_seed and is_page
+                entry.url, sign, page.session, bool(is_barred), entry.is_seed and is_page, is_data
             )
             verdict = await session.judge(suspect, visitor)
             if verdict is Verdict.RENEWED:
@@ -96,6 +99,8 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
             if verdict is Verdict.ENDS_SESSION:
                 await visitor.pause()
                 return Refuse(Reason.ACTION, "the login was lost twice straight after it")
+        if is_data and page.is_success and page.exchange.head.media_type not in _OF_CODE:
+            session.note_data(_data_probe(entry))
         if is_page and sign in GOOD and page.is_success and not (page.view or page.probe):
             session.note_good(entry.url, sign)
             if session.good_pages % _SHARE_EVERY == 0 or session.good_pages.bit_count() == 1:
@@ -150,6 +155,13 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
     async def _parse(self, exchange: Exchange) -> Document:
         entry = Entry.of(exchange.url, depth=1)
         return (await self.parser.parse(entry, exchange.head, exchange.body)).document
+
+
+def _data_probe(entry: Entry) -> DataProbe:
+    request = entry.request or {}
+    headers = {name: value for name, (value,) in request["headers"].items() if name != "cookie"}
+    body = request["body"].encode("latin-1") if request.get("method") == "POST" else None
+    return DataProbe(entry.url, headers, body)
 
 
 def _again(wait: float) -> PutBack:

@@ -8,7 +8,7 @@ from webcrawl.core.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.urls.resolve import host_of
-from webcrawl.urls.routes import without_route
+from webcrawl.urls.routes import has_route, without_route
 from webcrawl.urls.scope import SCOPES, without_www
 
 _OF_RENDERING = ("wait_for", "click", "allow_post", "deny_post", "screenshots")
@@ -59,7 +59,7 @@ class HostOptions:
 
     def as_crawled(self, seed: str) -> str:
         """Return a seed without its route, unless its host is rendered."""
-        return seed if "#" in seed and self[host_of(seed)].keeps_routes else without_route(seed)
+        return seed if has_route(seed) and self[host_of(seed)].keeps_routes else without_route(seed)
 
     def is_own(self, host: str) -> bool:
         return without_www(host) in self._own

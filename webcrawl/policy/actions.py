@@ -16,6 +16,7 @@ from webcrawl.documents.cues import Kind
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.shapes import is_token
 from webcrawl.urls.resolve import origin_of, target_of
+from webcrawl.urls.routes import has_route
 
 # The values of these parameters tell a program what to do.
 COMMANDS = frozenset(
@@ -82,7 +83,7 @@ class _Url(NamedTuple):
 
 def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
     """Return the evidence that the entry's URL acts, or None if it seems only to show something."""
-    if "#" in entry.url:
+    if has_route(entry.url):
         return _in_route(entry, has_login)
     path, _, query = target_of(entry.url).partition("?")
     is_file = _FILE.search(path) is not None
@@ -112,10 +113,15 @@ def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
     return next(_by_path(url, kind), None) or _by_label(url, kind, label)
 
 
-def action_in_request(address: str, *, is_strict: bool) -> str | None:
-    """Return the evidence that a script's GET acts. If `is_strict`, a verb needs no object."""
+def action_in_request(address: str, page: str, *, is_strict: bool) -> str | None:
+    """Return the evidence that a GET acts which a page makes in the browser.
+
+    A verb needs no object there. But unless `is_strict`, one that is the page's own name is none.
+    """
     url = _parsed(address)
-    return next(_by_path(url, Kind.BUTTON if is_strict else ""), None)
+    is_named_so = bool(url.names) and url.names[-1] in re.split(r"[/#!?=&]", unquote(page))
+    kind = Kind.BUTTON if is_strict else "" if is_named_so else Kind.VERB
+    return next(_by_path(url, kind), None)
 
 
 def _parsed(address: str) -> _Url:

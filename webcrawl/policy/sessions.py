@@ -130,7 +130,7 @@ class Evidence:
         """Return the pages to ask for after a suspect response from `url`, the best one first."""
         known = [*self._earlier, *self._by_folder.values()][::-1]
         others = [probe for probe in known if probe.url != url]
-        nearest = sorted(others, key=lambda probe: -_shared_segments(probe.url, url))
+        nearest = sorted(others, key=lambda probe: -shared_segments(probe.url, url))
         landing = [self.landing] if self.landing else []
         probes = [*self._marked[::-1], *nearest[:1], *landing, *others[:1]]
         # A page that was fine before is its own probe, if there is no other.
@@ -147,6 +147,6 @@ class Evidence:
         return list(by_url.values())[:_SHARED_PROBES]
 
 
-def _shared_segments(one: str, other: str) -> int:
+def shared_segments(one: str, other: str) -> int:
     pairs = zip(one.split("/"), other.split("/"), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

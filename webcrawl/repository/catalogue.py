@@ -14,7 +14,7 @@ from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.visit import WANTS_LOGIN
 from webcrawl.urls.canonical import keys_of
 from webcrawl.urls.redirects import follow
-from webcrawl.urls.routes import without_route
+from webcrawl.urls.routes import has_route, without_route
 
 Row = dict[str, Any]
 
@@ -63,7 +63,7 @@ class Catalogue:
 
     def key_of(self, url: str) -> str:
         """Return the key under which a URL is recorded, or else would be."""
-        if "#" in url and not any(map(self.state, keys_of(url))) and not self._has_routes(url):
+        if has_route(url) and not any(map(self.state, keys_of(url))) and not self._has_routes(url):
             url = without_route(url)  # Its page was not rendered, so the route is a mere fragment.
         *exact, key = keys_of(url)
         return next((one for one in exact if self.state(one) or not self.state(key)), key)

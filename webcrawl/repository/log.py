@@ -49,5 +49,8 @@ def links(column: str) -> Iterator[Link]:
 def retry_of(visit: Row) -> Entry | None:
     """Return the entry that fetches a visit's URL again. The log lacks the body of a POST."""
     history = History.of(json.loads(visit["past"])) if visit["past"] else None
-    entry = entry_in(visit).retried(visit["fetched_at"], history)
+    entry = entry_in(visit)
+    if entry.role is Role.ASSET and entry.salt and not (entry.retries or entry.chain):
+        return None  # A script asked for it, with headers that the log lacks.
+    entry = entry.retried(visit["fetched_at"], history)
     return entry if entry.key in keys_of(entry.url) else None

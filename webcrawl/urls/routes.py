@@ -23,6 +23,10 @@ def route_in(href: str) -> str:
     return found[0] if found else ""
 
 
+def has_route(url: str) -> bool:
+    return "#" in url
+
+
 def without_route(url: str) -> str:
     return url.partition("#")[0]
 

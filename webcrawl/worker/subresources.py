@@ -20,14 +20,15 @@ from webcrawl.urls.resolve import origin_of
 
 _MOST_KEPT = 2000
 _MOST_BYTES_KEPT = 64 * 1024**2
-_OF_THE_PAGE = ("referer", "cookie")  # These differ from page to page, and seldom change an answer.
+_NOT_SHARED = {"no-store", "private"}
+_VARIES_BY_PAGE = {"referer", "cookie", "*"}
 
 
 class Answer(NamedTuple):
     """The result of a subresource fetch."""
 
     exchange: Exchange | None = None
-    failed: bool = False
+    failure: str | None = None
     is_abandoned: bool = False
     refusal: Reason | None = None  # A rule or a limit of the crawl's has kept it from the page.
 
@@ -112,7 +113,7 @@ class Subresources:
     def abandon(self) -> None:
         """End the fetches that have not begun, because no page waits or the crawl has halted."""
         for payload in self._waiting:
-            self._ends.pop(payload).set_result((Settlement("", ""), Answer(None, True, True)))
+            self._ends.pop(payload).set_result((Settlement("", ""), Answer(None, "halted", True)))
         self._waiting.clear()
 
     async def _run(self, entry: Entry, fetch: _Fetch) -> Answer:
@@ -136,9 +137,11 @@ class Subresources:
 
 def _serves_others(answer: Answer, *, is_data: bool) -> bool:
     if answer.exchange is None:
-        return not answer.failed
+        return not answer.failure
     head = answer.exchange.head
-    is_private = "no-store" in head.tokens("cache-control") or "referer" in head.tokens("vary")
+    is_private = _NOT_SHARED & {*head.tokens("cache-control")} or _VARIES_BY_PAGE & {
+        *head.tokens("vary")
+    }
     # A refusal or a redirect may be for want of a login, which the next page has.
     return not (head.status in (401, 403, 429) or (is_data and (is_private or head.location)))
 
@@ -148,6 +151,6 @@ def _cache_key(entry: Entry) -> str:
     fields = [
         (name, value)
         for name, (value,) in (entry.request or {}).get("headers", {}).items()
-        if name not in _OF_THE_PAGE and "*/*" not in value and value != origin_of(entry.url)
+        if name != "referer" and "*/*" not in value and value != origin_of(entry.url)
     ]
     return f"{entry.url} {entry.key} {sorted(fields)}"

@@ -31,10 +31,9 @@ _REPORTS_BY_GET = re.compile(
     r"/(collect|beacon|pixel|telemetry|matomo\.php|piwik\.php)/?$"
     r"|/(socket\.io|sockjs(-node)?|signalr|message-bus|longpoll\w*|cometd)/"
 )
-_REPORTS = _words(
-    """collect beacon pixel telemetry analytics track tracking metrics rum vitals log logs event
-    events ping heartbeat hit hits visit visits views pageview pageviews impression impressions
-    envelope stats seen"""
+_REPORTS = re.compile(
+    r"\b(collect|beacon|pixel|track|metrics|rum|vitals|logs?|event|ping|heartbeat|hits?|visits?"
+    r"|(page|post)? ?views|pageview|view count(er)?|counter|impressions?|envelope|stats|seen)\b"
 )
 _WRITES = _words(
     """create new add insert update upsert set put save store write patch modify change submit send
@@ -43,22 +42,27 @@ _WRITES = _words(
 )
 _GETS = _words("get fetch")
 _READS = _words(
-    """search msearch query queries find get mget fetch list load loadmore more filter lookup browse
-    retrieve select suggest autocomplete render"""
+    """search msearch query queries find get mget fetch load loadmore lookup browse retrieve suggest
+    autocomplete"""
 )
-# A POST to one of these reads if it sends no more than the name of what it wants.
-_CONTENT = _words(
-    """content contents data page pages article articles doc docs document documents item items
-    product products post posts detail details feed results"""
+# These name what is a visitor's own, so a POST that does not say that it reads may add to it.
+_PERSONAL = _words(
+    """cart basket bag wishlist watchlist playlist favorites favourites bookmarks history progress
+    reading saved recent recently preferences settings subscriptions notifications"""
+)
+# A POST to one of these reads if it sends no more than the name of the one that it wants.
+_ONE = _words("content data page article doc document item product post detail details render")
+# A POST to a collection makes a member of it, unless it chooses a part of the collection.
+_MANY = _words(
+    "list filter select more older next feed catalog catalogue timeline contents results api ajax"
 )
 _PAGING = _words(
-    """page paged offset limit cursor skip after q query search keyword keywords term filter
-    filters"""
+    "page paged offset limit cursor skip after q query search keyword keywords term filter filters"
 )
-_NAMING = _words(
-    """id ids slug path url route key lang language locale type category tag fields number no num
-    index count by order dir direction from action nonce csrf token csrfmiddlewaretoken start
-    before per size rows first sort"""
+_CHOOSING = _words(
+    """slug path url route lang language locale type category tag fields number no num index by
+    order dir direction from action nonce csrf token csrfmiddlewaretoken start before per size rows
+    first sort"""
 )
 _PERSISTED = ("extensions", "id", "documentId", "queryId", "doc_id", "hash")
 
@@ -69,7 +73,7 @@ class Asked(NamedTuple):
     method: str
     url: str
     body: str = ""
-    is_data: bool = False  # A script makes it by fetch() or XMLHttpRequest.
+    page: str = ""  # This is the URL of the page that makes it.
     is_beacon: bool = False  # The browser knows it for a beacon or a stream of events.
     follows_press: bool = False  # The crawl has pressed something on the page.
 
@@ -93,11 +97,11 @@ def objection_to(asked: Asked, options: Options) -> Objection | None:
     if operations_in(arguments.get("query", "")) - {"query"}:
         return Objection(Reason.MUTATION, "it is a GraphQL mutation")
     if is_get:
-        evidence = asked.is_data and action_in_request(asked.url, is_strict=asked.follows_press)
+        evidence = action_in_request(asked.url, asked.page, is_strict=asked.follows_press)
         return Objection(Reason.MUTATION, evidence) if evidence else None
     if asked.method != "POST":
         return Objection(Reason.MUTATION, f"its method is {asked.method}")
-    found = (_of_call(path, arguments | call) for call in _calls(asked.body))
+    found = (_of_call(path, arguments | call, asked.follows_press) for call in _calls(asked.body))
     return next(filter(None, found), None)
 
 
@@ -113,45 +117,59 @@ def _calls(body: str) -> list[dict[str, Any]]:
     return [dict(parts or parse_qsl(body, keep_blank_values=True))]
 
 
-def _of_call(path: str, call: dict[str, Any]) -> Objection | None:
+def _of_call(path: str, call: dict[str, Any], follows_press: bool) -> Objection | None:
     if isinstance(document := call.get("query"), str) and (kinds := operations_in(document)):
         other = min(kinds - {"query"}, default=None)
         return Objection(Reason.MUTATION, f"it is a GraphQL {other}") if other else None
-    names = [verbs.plain(name) for name in _names(path, call)]
+    folders = [verbs.plain(name) for name in _segments(path)[:-1]]
+    names = [*map(verbs.plain, _commands(call)), *map(verbs.plain, _segments(path)[-1:])]
+    if verb := next(filter(verbs.ORDERS.fullmatch, folders), None):
+        return Objection(Reason.MUTATION, f"the POST says {verb}")
     for name in names:  # The first name that says anything decides.
         said = name.split()
         is_getter = bool(said) and said[0] in _GETS and not {"and", "or"} & {*said}
-        verb = (
-            found[0] if (found := verbs.VERB.search(name)) else min(_WRITES & {*said}, default="")
-        )
-        if verb and not is_getter:  # GetOrder names a thing, and does not order one.
+        if not is_getter and (verb := _verb_in(name)):  # GetOrder does not order anything.
             return Objection(Reason.MUTATION, f"the POST says {verb}")
-        if _READS.intersection(said):
+        if is_getter or not _READS.isdisjoint(said[:1] + said[-1:]):
             return None
-    last, places = set(names[-1].split() if names else ()), set(verbs.plain(path).split())
-    if last & (_REPORTS - {"events"}) or places & {"analytics", "telemetry", "tracking"}:
+    last, everything = set(" ".join(names).split()), set(" ".join([*folders, *names]).split())
+    if _REPORTS.search(" ".join(names)) or everything & {"analytics", "telemetry", "tracking"}:
         return Objection(Reason.BEACON, "it is a POST that reports on the visit")
-    if _selects(call, is_content=bool(last & _CONTENT)):
-        return None
+    if everything.isdisjoint(_PERSONAL):
+        if folders[-1:] in (["search"], ["query"]) or path.endswith("/views/ajax"):  # as in Drupal
+            return None
+        if _selects(call, last, follows_press):
+            return None
     sent = ", ".join(call)[:200] or "nothing"
     return Objection(Reason.UNKNOWN_POST, f"it sends {sent}, and nothing shows that it only reads")
 
 
-def _names(path: str, call: dict[str, Any]) -> Iterator[str]:
-    """Yield what names the call, the most exact first."""
+def _verb_in(name: str) -> str | None:
+    found = verbs.VERB.search(name)
+    return found[0] if found else min(_WRITES.intersection(name.split()), default=None)
+
+
+def _commands(call: dict[str, Any]) -> Iterator[str]:
+    """Yield the arguments that name the call."""
     is_persisted = "operationName" in call and not call.keys().isdisjoint(_PERSISTED)
     for name, value in call.items():
         is_command = name.lower().lstrip("_") in COMMANDS - {"event"}
         if isinstance(value, str) and (is_command or (is_persisted and name == "operationName")):
             yield value[:200]
-    segments = [re.sub(r"\.(php|aspx?|jsp|json)$", "", unquote(one)) for one in path.split("/")]
-    named = [one for one in segments if one and not one.isdigit()]
-    # A folder says what its contents are for, as in /search/books, unless they are things.
-    is_in_search = len(named) > 1 and named[-2] in ("search", "query")
-    yield " ".join(named[-2:] if is_in_search else named[-1:])
 
 
-def _selects(call: dict[str, Any], *, is_content: bool) -> bool:
-    """Return whether the arguments do no more than choose a part of a list, or name a page."""
-    said = {word for name in call for word in verbs.plain(name).split()}
-    return bool(said) and said <= _PAGING | _NAMING and (is_content or bool(said & _PAGING))
+def _segments(path: str) -> list[str]:
+    segments = (re.sub(r"\.(php|aspx?|jsp|json)$", "", unquote(one)) for one in path.split("/"))
+    return [one for one in segments if one and not one.isdigit()]
+
+
+def _selects(call: dict[str, Any], name: set[str], follows_press: bool) -> bool:
+    """Return whether the arguments do no more than name one page, or choose a part of a list."""
+    said = {word for argument in call for word in verbs.plain(argument).split()}
+    if said and name & _ONE and said <= {"id", "key"} | _PAGING | _CHOOSING:
+        return True
+    if not said <= _PAGING | _CHOOSING:
+        return False
+    is_plural = any(word.endswith("s") and not word.endswith("ss") for word in name)
+    is_list = not name.isdisjoint(_MANY - {"api", "ajax"})
+    return is_list or (bool(said & _PAGING) and (is_plural or follows_press or bool(name & _MANY)))

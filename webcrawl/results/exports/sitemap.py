@@ -13,6 +13,7 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
 from webcrawl.urls.resolve import origin_of
+from webcrawl.urls.routes import has_route
 
 _LONGEST_URL = 2047
 _IN_A_URL = "!$%&'()*+,/:;=?@"
@@ -43,7 +44,7 @@ def _belongs(row: Row) -> bool:
     """Return whether a search engine may index a page at this URL. An own host's are all stored."""
     is_canonical = row["canonical"] in (None, row["key"])
     is_indexable = row["reason"] not in (Reason.NOINDEX, Reason.ROBOTS_TXT)
-    is_indexable = is_indexable and "#" not in row["url"]  # Search engines ignore a route.
+    is_indexable = is_indexable and not has_route(row["url"])  # Search engines ignore a route.
     return is_canonical and is_indexable and len(_written(row["url"])) <= _LONGEST_URL
 
 

@@ -4,16 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from playwright.async_api import Error
+
 from webcrawl.core.containers import Recent
-from webcrawl.core.errors import UserError
 from webcrawl.core.interruptions import Interruptible
 from webcrawl.fetch.messages import NotNowError
+from webcrawl.policy.rendering.outcome import Rendering
 from webcrawl.repository.visit import Refusal
 from webcrawl.worker.browser.chromium import Chromium
 from webcrawl.worker.browser.exploring import Explorer
 from webcrawl.worker.browser.network import Network
-from webcrawl.worker.browser.rendering import Rendering, render
+from webcrawl.worker.browser.rendering import render
 from webcrawl.worker.browser.shown import Shown
+from webcrawl.worker.browser.tab import BrowserLostError
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
@@ -54,9 +57,10 @@ class Renderer:
                 return await self._render_in_a_tab(page)
             except TimeoutError:
                 return Rendering(trouble="it hung the browser")
-            except (UserError, NotNowError):
-                raise
-            except Exception as error:  # Playwright raises plain ones when its process has gone.
+            except Exception as error:
+                # Playwright raises a plain Exception when its own process has gone.
+                if not (isinstance(error, Error | BrowserLostError) or type(error) is Exception):
+                    raise
                 cause = str(error).partition("\n")[0]
         return Rendering(trouble=f"the browser failed on it: {cause}")
 

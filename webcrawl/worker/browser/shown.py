@@ -4,14 +4,16 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from functools import partial
 from typing import Any
 
 from playwright.async_api import Error, Frame
 
 from webcrawl.policy.rendering.controls import Control
+from webcrawl.policy.rendering.lacks import Weight
 from webcrawl.policy.rendering.readiness import Glance
 from webcrawl.worker.browser.clock import page_time
-from webcrawl.worker.browser.network import Network
+from webcrawl.worker.browser.network import Network, Phase
 from webcrawl.worker.browser.tab import Tab
 from webcrawl.worker.flow.stages import Parsed
 
@@ -35,47 +37,58 @@ class Shown:
 
     def time(self, share: float = 1.0) -> AbstractAsyncContextManager[None]:
         """Return a limit on a block, as a share of the time that the page has for each step."""
-        return page_time(share * self._timeout, lambda: self.network.is_waiting_for_a_turn())
+        return page_time(share * self._timeout, lambda: self.network.waits_for_a_turn())
 
     async def open(self) -> None:
         """Show the page, and wait until it has its content or it is of no use to wait."""
-        await self.tab.show(self.page.entry.url, network := self.network)
+        await self.tab.show(self.page.entry.url, self.network)
         patience = asyncio.create_task(self._run_out_of_patience())
+        other_sites = asyncio.create_task(self._give_up_on_other_sites())
         try:
             await self.settle()
             glance = await self.glance()
-            for looks in itertools.count() if glance.is_loading or not glance.has_awaited else ():
-                network.wants_fresh_data = is_unready = bool(glance.placeholder)
-                await self.settle(self._timeout, may_poll=is_unready)
-                glance = await self.glance()
-                is_hopeless = patience.done() or network.failure or await self.call("hasLeft")
-                is_hopeless = is_hopeless or (network.lack and looks >= _LOOKS_WHEN_LACKING)
-                if glance.has_awaited and (is_hopeless or not glance.placeholder):
-                    return
-                await asyncio.sleep(_POLL)
+            if glance.is_loading or not glance.has_awaited:
+                await self._wait_for_content(glance, patience.done)
         finally:
             patience.cancel()
+            other_sites.cancel()
+
+    async def _wait_for_content(self, glance: Glance, is_tired: Callable[[], bool]) -> None:
+        network = self.network
+        for looks in itertools.count():
+            network.phase = Phase.WAITING if glance.placeholder else Phase.OPENING
+            await self.settle(self._timeout)
+            glance = await self.glance()
+            is_lacking = network.lacks.gravest(Weight.FAILURE) or (
+                network.lacks and looks >= _LOOKS_WHEN_LACKING
+            )
+            is_hopeless = is_tired() or is_lacking or await self.call("hasLeft")
+            if glance.has_awaited and (is_hopeless or not glance.placeholder):
+                return
+            await asyncio.sleep(_POLL)
 
     async def reopen(self) -> None:
         await self.tab.clear(self.page.entry.url)
         self.network = self._new_network()
         await self.open()
 
-    async def settle(self, horizon: float = _HORIZON, *, may_poll: bool = False) -> None:
+    async def settle(self, horizon: float = _HORIZON) -> None:
         """Wait until no request is under way, the tree is still and no timer is due."""
-        network, skips, idle_polls, text = self.network, False, 0, None
+        network, traffic = self.network, self.network.traffic
+        skips, idle_polls, text = False, 0, None
         while True:
-            await network.idle()
-            count, fetches = network.count, network.fetches
+            await traffic.idle()
+            count, fetched = traffic.count, network.fetched
             frames = filter(_is_loaded, self.tab.page.frames)
             is_due = any(await asyncio.gather(*(_rest(one, horizon, skips) for one in frames)))
-            is_quiet = network.count == count and network.is_idle
+            is_quiet = traffic.count == count and traffic.is_idle
             if is_quiet and (not is_due or idle_polls >= _MOST_POLLS):
                 return
-            if skips and not (is_quiet or may_poll):
-                await network.idle()
-                if network.fetches > fetches and text == (text := (await self.glance()).text):
-                    idle_polls += 1
+            if skips and not is_quiet and network.phase is not Phase.WAITING:
+                await traffic.idle()
+                if network.fetched > fetched:  # A timer has asked for data.
+                    before, text = text, (await self.glance()).text
+                    idle_polls += text == before
             skips = is_quiet
 
     async def glance(self) -> Glance:
@@ -98,7 +111,18 @@ class Shown:
         with suppress(TimeoutError):
             async with self.time(PATIENCE):
                 await asyncio.Future()
-        self.network.give_up_on_other_sites()
+
+    async def _give_up_on_other_sites(self) -> None:
+        """End the wait for other sites, and for turns at them, once the page can do without."""
+        with suppress(TimeoutError):
+            is_waiting = partial(self.network.waits_for_a_turn, at_own_site=True)
+            async with page_time(PATIENCE * self._timeout, is_waiting):
+                await asyncio.Future()
+        with suppress(Error):
+            while True:
+                if self.network.unanswered and not (await self.glance()).placeholder:
+                    self.network.give_up_on_other_sites()
+                await asyncio.sleep(1.0)
 
 
 async def _copy_frames(parent: Frame) -> None:

@@ -1,6 +1,7 @@
 """A tab, which shows one page after another. Each finds it as a first visitor's would be."""
 
 import asyncio
+import logging
 from contextlib import suppress
 from functools import cache, partial
 from importlib.resources import files
@@ -12,6 +13,8 @@ from webcrawl.core.interruptions import Interruptible
 from webcrawl.urls.resolve import origin_of
 from webcrawl.worker.browser.network import Event, Network
 from webcrawl.worker.browser.replies import BLANK
+
+logger = logging.getLogger(__name__)
 
 _SCRIPTS = ("timers", "activity", "tree", "keeping", "exploring", "page")
 # A tab waits at this path of its last origin, which keeps its process and its compiled scripts.
@@ -77,22 +80,25 @@ class Tab:
         await self.page.context.close()
 
     def _began(self, event: Event) -> None:
-        if self._network:
-            self._network.began(event)
+        if self._network and event["request"]["url"].startswith("http"):
+            self._network.traffic.begin(event["requestId"])
 
     def _ended(self, event: Event) -> None:
         if self._network:
-            self._network.ended(event)
+            self._network.traffic.end(event["requestId"])
 
     def _intercept(self, event: Event) -> None:
         self._answering.add(task := asyncio.create_task(self._answer(event, self._network)))
         task.add_done_callback(self._answering.discard)
 
     async def _answer(self, event: Event, network: Network | None) -> None:
-        if network:
-            reply = await network.reply_to(event, is_main_frame=event["frameId"] == self._frame_id)
-        else:
-            reply = BLANK if event["request"]["url"].endswith(_BLANK_PATH) else None
+        url, is_main = event["request"]["url"], event["frameId"] == self._frame_id
+        reply = BLANK if url.endswith(_BLANK_PATH) else None
+        try:
+            reply = await network.reply_to(event, is_main_frame=is_main) if network else reply
+        except Exception:
+            logger.exception("The browser's request for %s could not be answered.", url)
+            self.users.interrupt()
         which = {"requestId": event["requestId"]}
         with suppress(Exception):  # The page has gone, or Playwright's own process has.
             if reply:

@@ -217,4 +217,6 @@ def _answer(page: Leased, record: Record) -> Answer:
         return Answer(page.exchange)
     if isinstance(page, Fetched) and page.exchange.cut_by is Reason.BODY_TOO_LARGE:
         return Answer(refusal=Reason.BODY_TOO_LARGE)
-    return Answer(failed=record.visit is not None, refusal=record.refusal and record.refusal.reason)
+    if (visit := record.visit) is None:
+        return Answer(refusal=record.refusal.reason if record.refusal else Reason.IGNORED)
+    return Answer(failure=visit.detail or visit.reason or f"HTTP {visit.status}")

@@ -101,7 +101,11 @@ class Spells:
     def _weigh(self, page: Fetched, record: Record) -> bool:
         """Note the answer as a doubt or as good, and return whether its finding has to wait."""
         entry, health, sign, visit = page.entry, page.origin.health, page.sign, record.visit
-        retry = partial(_retry, entry, visit.time, visit.history) if visit else lambda: None
+        # A script's request may hold tokens, and is made again by its page.
+        is_repeatable = not entry.request
+        retry = (
+            partial(_retry, entry, visit.time, visit.history) if visit and is_repeatable else _never
+        )
         is_error = page.exchange.head.status >= 400
         if entry.role is not Role.PAGE and (not is_error or sign in GONE):
             return False
@@ -196,3 +200,7 @@ class Spells:
 
 def _retry(entry: Entry, after: float, history: History | None) -> str | None:
     return entry.retried(after, history).encode() if entry.retries < MOST_RETRIES else None
+
+
+def _never() -> None:
+    return None

@@ -30,6 +30,7 @@ from webcrawl.policy.views.view import Certainty, View
 from webcrawl.repository.page import metadata_of
 from webcrawl.repository.visit import NEEDS_SCRIPTS, SOFT_404, WANTS_LOGIN, Visit
 from webcrawl.urls.canonical import fingerprint
+from webcrawl.urls.routes import has_route
 from webcrawl.worker.ordering.scoring import LinkSource, ScoredLinks
 from webcrawl.worker.parsing.messages import Reading
 
@@ -193,7 +194,7 @@ class Parsed(Fetched):
         """Whether `render=auto` expects scripts to add to what its source shows."""
         scripting = self.reading.scripting
         has_gained = scripting is not None and Trials(self.origin.host, scripting).has_gained
-        return has_gained or "#" in self.entry.url
+        return has_gained or has_route(self.entry.url)
 
     @property
     def is_wanted(self) -> bool:

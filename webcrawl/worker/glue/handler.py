@@ -38,6 +38,7 @@ from webcrawl.worker.plan import Plan
 from webcrawl.worker.subresources import Subresources
 
 _ACCEPT_ENCODING = ACCEPT_ENCODING.encode()
+_HARMLESS = {b"Accept", b"Accept-Encoding", b"Content-Type", b"Origin", b"User-Agent"}
 _SECRET_FIELDS = (b"Authorization", b"Cookie")
 
 
@@ -99,7 +100,7 @@ class HttpHandler(Component):
         ]
         secret = {*_SECRET_FIELDS}
         if page and self.subresources.awaits(page.lease) and plan.logins.covers(page.lease.host):
-            secret |= {name for name, _ in given if name.startswith(b"X-")}  # A script's tokens.
+            secret |= {name for name, _ in given} - _HARMLESS  # A script may send tokens in any.
         return Fetch(
             url,
             replace(self._limits, seconds=timeout) if timeout else self._limits,

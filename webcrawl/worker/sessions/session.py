@@ -6,16 +6,26 @@ import logging
 from enum import Enum, auto
 from typing import NamedTuple
 
+from webcrawl.core.containers import Recent
 from webcrawl.core.errors import UserError
 from webcrawl.fetch.cookies import Cookie
 from webcrawl.fetch.logins import FormLogin
 from webcrawl.fetch.messages import FetchError, NotNowError
-from webcrawl.policy.sessions import GOOD, MOST_LOGINS, Evidence, Probe, Sign
+from webcrawl.policy.sessions import (
+    GOOD,
+    MOST_LOGINS,
+    WALLS,
+    Evidence,
+    Probe,
+    Sign,
+    shared_segments,
+)
 from webcrawl.worker.sessions.form_login import log_in
 from webcrawl.worker.sessions.visitor import Visitor
 
 logger = logging.getLogger(__name__)
 
+_DATA_PROBES = 50
 _numbers = itertools.count(1)
 
 
@@ -33,6 +43,15 @@ class Suspect(NamedTuple):
     login: int  # It was asked for under the login of this number.
     is_barred: bool  # It plainly asks for a login, and is not the login page itself.
     is_seed: bool
+    is_data: bool = False  # A script asked for it.
+
+
+class DataProbe(NamedTuple):
+    """A script's request that was answered. It is a probe where the pages are public shells."""
+
+    url: str
+    headers: dict[str, str]
+    body: bytes | None
 
 
 class Session:
@@ -61,7 +80,11 @@ class Session:
         self._is_confirmed = True
         self.good_pages = 0  # These were fetched since the latest login.
         self._retried: str | None = None  # This URL comes next, in a session known to be alive.
+        self._data: Recent[str, DataProbe] = Recent(_DATA_PROBES)  # by folder
         jars[self.number] = list(cookies)
+
+    def note_data(self, probe: DataProbe) -> None:
+        self._data[probe.url.partition("?")[0].rpartition("/")[0]] = probe
 
     def note_good(self, url: str, sign: Sign) -> None:
         self.evidence.note_good(url, sign)
@@ -75,7 +98,7 @@ class Session:
 
     async def judge(self, suspect: Suspect, visitor: Visitor) -> Verdict:
         """Find out what a suspect response means."""
-        url, sign, number, is_barred, is_seed = suspect
+        url, sign, number, is_barred, is_seed, is_data = suspect
         async with self._lock:
             if self._failure:
                 raise self._failure
@@ -83,7 +106,8 @@ class Session:
                 return Verdict.RENEWED
             if is_barred and not self._is_confirmed:
                 raise self._fail(self._not_let_in(url, sign))
-            if proof := await self._proof_of_loss(url, sign, visitor):
+            proof = await self._proof_in_data(url, visitor) if is_data else None
+            if proof := proof or await self._proof_of_loss(url, sign, visitor):
                 return await self._renew(url, sign, proof, visitor)
             if is_seed and is_barred and not self.good_pages and self._has_cookies:
                 raise self._fail(self._not_let_in(url, sign))
@@ -92,6 +116,17 @@ class Session:
     @property
     def _has_cookies(self) -> bool:
         return bool(self.form or self._given_cookies)
+
+    async def _proof_in_data(self, url: str, visitor: Visitor) -> str | None:
+        """Repeat the script's request that lies nearest to a suspect one."""
+        probes = reversed(self._data.values())
+        if probe := max(probes, key=lambda one: shared_segments(one.url, url), default=None):
+            answer = await visitor.ask(
+                probe.url, self._jars[self.number], probe.body, **probe.headers
+            )
+            if answer.sign in (*WALLS, Sign.FORBIDDEN):
+                return f"{probe.url.partition('?')[0]} was fine before, and now {answer.sign}"
+        return None
 
     async def _proof_of_loss(self, url: str, suspect: Sign, visitor: Visitor) -> str | None:
         probes = self.evidence.probes_for(url)
@@ -159,6 +194,7 @@ class Session:
             self.evidence.note_landing(landing.url, landing.sign)
         self.number, self.needs_login, self.good_pages = next(_numbers), False, 0
         self._jars[self.number] = jar
+        self._data.clear()
 
     def _not_let_in(self, url: str, sign: Sign) -> str:
         if self.form:

@@ -42,6 +42,10 @@ window.Worker = new Proxy(Worker, {
 window.open = () => null;
 HTMLFormElement.prototype.submit = () => {};
 addEventListener("submit", (event) => (event.preventDefault(), event.stopImmediatePropagation()), true);
+// Most handlers set the address first, so this keeps them from replacing a page that is probed.
+after(History.prototype, "pushState", () => {
+  if (activity.isProbed) throw new DOMException("The page is being probed.", "SecurityError");
+});
 window.navigation?.addEventListener("navigate", (event) => {
   const { url, sameDocument } = event.destination;
   if (!sameDocument && window !== top) return;

@@ -1,9 +1,12 @@
 // Scrolling the page, and pressing its controls. The crawl decides which may be pressed.
 
-const TOGGLES = `[role=tab]:not([aria-selected=true]), details:not([open]) > summary,
-  [aria-expanded=false]:not([aria-haspopup], [role=combobox], input),
-  :is([data-toggle], [data-bs-toggle]):is([data-toggle=tab], [data-toggle=collapse], [data-bs-toggle=tab])`;
-const TAB_STRIPS = ":is(.tabs, .tab-list, .tablist, .accordion, [role=tablist]) :is(button, [data-tab]), .tab, .accordion-header, .accordion-title";
+const TABS = "[role=tab]:not([aria-selected=true]), [data-toggle=tab], [data-bs-toggle=tab]";
+const SECTIONS = `details:not([open]) > summary, [data-toggle=collapse],
+  [aria-expanded=false]:not([aria-haspopup], [role=combobox], input)`;
+// These have no role, and only their names tell what they are.
+const PLAIN_TABS = ":is(.tabs, .tab-list, .tablist, [role=tablist]) > :is(button, [data-tab]), .tab";
+const PLAIN_SECTIONS = ".accordion-header, .accordion-title, .accordion-toggle, button.accordion";
+const PAGERS = "[class*=pagin i], [class*=pager i], [id*=pagin i], [id*=pager i], [aria-label*=page i], [aria-label*=pagin i]";
 const CLICKABLES = "[onclick], [role=link], [role=menuitem], [routerlink], [data-href]";
 const REAL_LINK = "a[href]:not([href^='#'], [href^=javascript], [href='']), a[href^='#/']:not([href='#/']), a[href^='#!/']";
 const FIELDS = "input:not([type=button]), select, textarea, label, [role=checkbox], [role=switch], [role=radio], [aria-pressed]";
@@ -52,9 +55,14 @@ async function scrollOn() {
 function kindOf(element, named) {
   if (named && element.matches(named)) return "named";
   if (element.closest(REAL_LINK) || element.matches(FIELDS)) return null;
-  if (element.matches(TOGGLES)) return "toggle";
-  if (element.matches(TAB_STRIPS) && !element.querySelector("button, a, p")) return "toggle";
-  if (element.matches(BUTTONS)) return "button";
+  if (element.matches(TABS)) return "tab";
+  if (element.matches(SECTIONS)) return "section";
+  const isPlain = element.matches(`${PLAIN_TABS}, ${PLAIN_SECTIONS}`) && !element.querySelector("button, a, p");
+  if (isPlain) return element.matches(PLAIN_TABS) ? "tab" : "section";
+  if (element.matches(BUTTONS)) {
+    const isPageNumber = /^\s*\d+\s*$/.test(element.textContent) && element.closest(PAGERS) && !element.ariaCurrent;
+    return isPageNumber ? "tab" : "button";
+  }
   const hasHand = (one) => one && getComputedStyle(one).cursor === "pointer";
   const isLinkLike = element.onclick || element.matches(CLICKABLES) || (hasHand(element) && !hasHand(parentOf(element)));
   if (!isLinkLike || element.matches("a[href], body") || element.textContent.length > 1000) return null;
@@ -71,8 +79,12 @@ function controls(named) {
     if ([...ancestors(element)].some((one) => banners.has(one))) continue;
     const said = [element.innerText, element.value, element.ariaLabel, element.title].filter((one) => typeof one === "string");
     const label = oneLine([...new Set(said)].join(" ")).slice(0, 200);
-    const key = `${label}|${oneLine((parentOf(element)?.textContent ?? "").slice(0, 200))}`;
-    if (!found.has(key)) found.set(key, { element, row: [key, kind, label, namesOf(element), !!element.closest(MENUS)] });
+    const group = oneLine((parentOf(element.closest("li") ?? element)?.textContent ?? "").slice(0, 200));
+    const context = kind === "tab" ? group : oneLine((parentOf(element)?.textContent ?? "").slice(0, 200));
+    const isInMenu = !!element.closest(MENUS) && !element.closest(`main, article, ${PAGERS}`);
+    // A pager shows other numbers as it goes on, and the same number is still the same page.
+    const key = `${label}|${kind === "tab" && element.closest(PAGERS) ? "" : context}`;
+    if (!found.has(key)) found.set(key, { element, row: [key, kind, label, namesOf(element), isInMenu, group] });
   }
   return found;
 }
@@ -94,12 +106,9 @@ function returnTo({ url, state }) {
 // Press each control only to see which address it sets through the History API. Return those
 // addresses, and the controls that had gone before their turn.
 async function probe(keys) {
-  activity.isProbed = true;
   const [found, missed, here] = [[], [], { url: location.href, state: history.state }];
-  // Most handlers set the address first, so this keeps them from replacing the page.
-  after(History.prototype, "pushState", () => {
-    throw new DOMException("The page is being probed.", "SecurityError");
-  });
+  if (activity.isProbed) returnTo(here), await rest();
+  activity.isProbed = true;
   let present = controls();
   for (const key of keys) {
     if (!present.get(key)?.element.isConnected) present = controls();

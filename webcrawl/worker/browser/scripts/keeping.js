@@ -6,14 +6,14 @@ const FLEETING = /^\W*(loading\b.{0,30}|please wait\W*)$/i;
 let kept = null;
 
 // Return the texts, and the addresses of the links and pictures, that a copied node shows.
-function piecesOf(node, pieces = new Set()) {
+function piecesOf(node, without = NO_CONTENT, pieces = new Set()) {
   if (node.nodeType === Node.TEXT_NODE) {
     const text = oneLine(node.data);
     if (text && !FLEETING.test(text)) pieces.add(text);
-  } else if (node.nodeType === Node.ELEMENT_NODE && !node.matches(NO_CONTENT)) {
+  } else if (node.nodeType === Node.ELEMENT_NODE && !node.matches(without)) {
     const address = node.getAttribute("href") ?? node.getAttribute("alt");
     if (address) pieces.add(`<${address}>`);
-    for (const child of node.childNodes) piecesOf(child, pieces);
+    for (const child of node.childNodes) piecesOf(child, without, pieces);
   }
   return pieces;
 }
@@ -30,6 +30,8 @@ function keepLost(old, now) {
   const oldTexts = new Set([...old.children].map((child) => child.textContent));
   const changed = Map.groupBy([...now.children].filter((child) => !oldTexts.has(child.textContent)), shapeOf);
   const counts = Map.groupBy(old.children, shapeOf);
+  const known = new Map();
+  const labelled = (one) => known.get(one) ?? known.set(one, piecesOf(one, UNSEEN)).get(one);
   let before = null;
   for (const child of [...old.children]) {
     const pieces = [...piecesOf(child)];
@@ -41,11 +43,13 @@ function keepLost(old, now) {
     // Many changed elements of one shape are rows. One or two may be this element's next state.
     const alike = changed.get(shapeOf(child)) ?? [];
     const heirs = alike.length < 3 ? alike.filter((one) => one.parentNode) : [];
-    const heir = !hasOwnText(child) && heirs.find((one) => !piecesOf(one).isDisjointFrom(new Set(pieces)));
+    const closed = alike.find((one) => one.parentNode && labelled(one).size && labelled(one).isSubsetOf(labelled(child)));
+    const heir = !closed && !hasOwnText(child) && heirs.find((one) => !labelled(one).isDisjointFrom(labelled(child)));
     const isCounter = counts.get(shapeOf(child)).length === 1 && child.textContent.length < 60;
     if (heir) keepLost(child, (before = heir));
     else if (!(isCounter && heirs.some((one) => withoutNumbers(one) === withoutNumbers(child)))) {
-      if (twin?.parentNode) twin.replaceWith(child); // It is still there, but hidden.
+      const successor = twin?.parentNode ? twin : closed; // It is still there, but hidden or closed.
+      if (successor) successor.replaceWith(child);
       else if (before) before.after(child);
       else now.prepend(child);
       before = child;

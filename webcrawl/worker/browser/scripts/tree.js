@@ -3,10 +3,10 @@
 const MENUS = "nav, aside, header, footer, [role=navigation], [role=banner], [role=contentinfo]";
 const BUTTONS = "button, [role=button], input[type=button], a:not([href]), a[href='#'], a[href^=javascript]";
 const UNSEEN = "script, style, noscript, template";
-const CONSENTS = /^\W*(ok|okay|got it|i (accept|agree|understand)|accept|agree|allow|reject|decline|dismiss|understood|(alle |tout )?(akzeptieren|accepter)|zustimmen|einverstanden|j.accepte|acept|accett|aceit|akcept|akkoord|godk|hyväksy|принять|соглас|同意|接受)/i;
+const CONSENTS = /^\W*((ok|okay|got it|understood|dismiss|i (accept|agree|decline|understand)|accept|agree|allow|reject|decline|(alle |tout )?(akzeptieren|accepter)|zustimmen|einverstanden|j.accepte|akkoord)\b|acept|accett|aceit|akcept|godk|hyväksy|принять|соглас|同意|接受)/i;
 const COOKIES = /cookie|consent|куки|クッキー|ciasteczk|eväste/i;
 const BANNER_WORDS = /\bus(e|es|ing) (\w+ )?cookies|policy|privacy|consent|verwende|datenschutz|utili[sz]|использу|使用/i;
-const BANNER_NAME = /cookie|consent|gdpr|\bcmp|onetrust|didomi|usercentrics|\bcc-|banner/i;
+const BANNER_NAME = /cookie|consent|gdpr|\bcmp|onetrust|didomi|usercentrics|\bcc-/i;
 
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
 const namesOf = (element) => `${element.getAttribute("id") ?? ""} ${element.getAttribute("class") ?? ""}`;
@@ -32,17 +32,19 @@ function* ancestors(node) {
   for (let one = node; one; one = parentOf(one)) yield one;
 }
 
-// A banner has a button that consents, speaks of cookies, and floats or is worded like one.
+// A banner has a button that consents, is set apart from the page, and is worded or named like one.
 function cookieBanners() {
   const banners = new Set();
   for (const button of select(`${BUTTONS}, input[type=submit]`)) {
     if (!CONSENTS.test(button.textContent || button.value || "")) continue;
     for (const box of ancestors(button)) {
-      if (box.matches("body, main") || box.querySelector("main, h1, article")) break;
+      const text = box.textContent;
+      if (box.matches("body, main") || box.querySelector("main, article") || text.length > 5000) break;
       const floats = /fixed|sticky/.test(getComputedStyle(box).position) || box.matches("dialog, [role*=dialog]");
-      const isSetApart = BANNER_NAME.test(namesOf(box)) || (parentOf(box) === document.body && box.textContent.length < 400);
-      const isBanner = floats || (isSetApart && BANNER_WORDS.test(box.textContent));
-      if (isBanner && COOKIES.test(box.textContent)) banners.add(box);
+      const [isNamed, isWorded] = [BANNER_NAME.test(namesOf(box)), COOKIES.test(text) && BANNER_WORDS.test(text)];
+      const isBrief = text.length < 1500 && !box.querySelector("h1, nav");
+      const isAtEdge = parentOf(box) === document.body && text.length < 400;
+      if (isNamed ? floats || isWorded : isWorded && isBrief && (floats || isAtEdge)) banners.add(box);
     }
   }
   return banners;
@@ -60,14 +62,25 @@ function copyOf(node, banners) {
   const copy = inert.importNode(node, false);
   if (node instanceof HTMLTextAreaElement) return copy; // A form that edits a page is no copy of it.
   if (node instanceof HTMLAnchorElement && node.hash) resolveAnchor(node, copy);
+  // A field called "children" would hide that property of its form.
+  for (const name of node.form ? ["name", "id"] : []) {
+    if (node.getAttribute(name) in Element.prototype) copy.removeAttribute(name);
+  }
   return withChildren(copy, node, banners);
 }
 
 function withChildren(copy, node, banners) {
   for (const child of childrenOf(node)) {
-    if (!banners.has(child)) copy.appendChild(copyOf(child, banners));
+    const isEcho = child.ariaLive && child.offsetWidth <= 1; // It repeats the page for screen readers.
+    if (!isEcho) copy.appendChild(banners.has(child) ? linksOf(child) : copyOf(child, banners));
   }
   return copy;
+}
+
+function linksOf(banner) {
+  const menu = Object.assign(inert.createElement("nav"), { hidden: true });
+  menu.append(...[...banner.querySelectorAll("a[href]")].map((link) => inert.importNode(link, true)));
+  return menu;
 }
 
 function copyOfFrame(frame) {
