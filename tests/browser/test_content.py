@@ -67,6 +67,12 @@ SHOWS_ALL_ROWS = {
             `<div>${{rows.slice(at * 20, at * 20 + size).map(item).join("")}}</div>
             <p><button onclick="draw(${{at}}, 20)">Load more</button>`); draw(0, 10)"""
     ),
+    "/sections-in-tabs": page(
+        f"""{LIST} const draw = (at, isOpen) => show([0, 1].map(n => `<button role=tab
+            aria-selected=${{n == at}} onclick="draw(${{n}})">T${{n}}</button>`).join("") +
+            `<h3><button aria-expanded=${{!!isOpen}} onclick="draw(${{at}}, 1)">Sizes</button></h3>
+            ${{isOpen ? rows.slice(at * 20, at * 20 + 20).map(item).join("") : ""}}`); draw(0)"""
+    ),
     "/accordion": page(
         f"""{LIST} const open_ = at => show([0, 1, 2, 3].map(n => `<section><h2><button
             aria-expanded=${{n == at}} onclick="open_(${{n}})">Delete part ${{n}}</button>

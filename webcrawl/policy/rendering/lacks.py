@@ -1,10 +1,12 @@
 """What a page in the browser asked for and did not get."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
 from webcrawl.core.outcomes import Reason
 
+_GRAPHQL_ERRORS = re.compile(rb'"errors":\s*\[\s*[{"]')
 _INTENDED = (Reason.DENIED, Reason.DENIED_POST, Reason.MUTATION, Reason.ACTION)
 
 
@@ -39,7 +41,7 @@ def lack_in_answer(
     request: str, status: int, body: bytes, *, is_own: bool, is_data: bool
 ) -> Lack | None:
     if status < 400:
-        has_errors = is_data and b'"errors":[{' in body[:200].replace(b" ", b"")  # as in GraphQL
+        has_errors = is_data and _GRAPHQL_ERRORS.search(body[:2000])
         return Lack(Weight.DATA, f"{request} answered with errors") if has_errors else None
     if status == 429:
         return lack_in_failure(request, "HTTP 429", is_own=is_own, is_data=is_data)
