@@ -70,7 +70,7 @@ class Presses:
         return [*(one for one in wanted if one.kind != Kind.TAB), *innermost, *tabs]
 
     def note(self, control: Control, *, brought_more: bool) -> None:
-        if control.kind == Kind.TAB and brought_more:  # It may have controls of the same names.
+        if control.kind == Kind.TAB:  # It may have controls of the same names.
             self._spent = {k: one for k, one in self._spent.items() if one.kind == Kind.TAB}
         if control.kind in (Kind.TAB, Kind.SECTION) or not brought_more:
             self._spent[control.key] = control
