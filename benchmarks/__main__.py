@@ -19,11 +19,13 @@ from benchmarks import (
     scale,
     search,
 )
+from benchmarks.wire import report as wire
 
 BENCHMARKS = {
     "manuals": manuals.side_by_side,
     "rendering": rendering.side_by_side,
     "rendering-memory": rendering.memory,
+    "wire": wire.main,
     "polite": hosts.polite,
     "wide": hosts.wide,
     "frontier": scale.frontier,

@@ -4,8 +4,12 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
+from itertools import chain
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.support.site import article
 
@@ -47,3 +51,13 @@ def test_an_installed_webcrawl_crawls_from_anywhere(package, source, tmp_path, s
             *webcrawl, "crawl", site.url(), "--job", job, "--delay=0", *store, cwd=tmp_path, env=env
         )
         assert len(run(*webcrawl, "export", job, cwd=tmp_path, env=env).splitlines()) == 2
+
+
+def test_the_pinned_requirements_are_within_the_declared_ranges():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    pinned = {canonicalize_name(pin.name): next(iter(pin.specifier)).version for pin in pins}
+    for wanted in map(Requirement, declared):
+        assert pinned[canonicalize_name(wanted.name)] in wanted.specifier, wanted

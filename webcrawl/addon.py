@@ -1,9 +1,8 @@
 """The add-on: it opens the job, and puts webcrawl's components in the place of Scrapy's."""
 
-import sys
+import traceback
 import warnings
 from inspect import isclass
-from pathlib import Path
 from typing import Self
 
 from scrapy import signals
@@ -15,6 +14,7 @@ from scrapy.utils.misc import load_object
 
 from webcrawl.middlewares.url_filter import UrlFilterMiddleware
 from webcrawl.pipelines.storage import StoragePipeline
+from webcrawl.worker.glue.transport import tls_of
 from webcrawl.worker.startup.sources import read_input
 from webcrawl.worker.startup.start import start_worker
 from webcrawl.worker.worker import Worker
@@ -42,12 +42,15 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+        "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,
+        "webcrawl.middlewares.bypassing.BypassMiddleware": 0,
         "webcrawl.middlewares.scoring.ScoringMiddleware": 1,
         "webcrawl.middlewares.views.ViewLinksMiddleware": 578,
         "webcrawl.middlewares.assets.AssetMiddleware": 579,
         "webcrawl.middlewares.directives.DirectivesMiddleware": 581,
         "webcrawl.middlewares.rendering.RenderingMiddleware": 585,
         "webcrawl.middlewares.spells.NoticeMiddleware": 589,
+        "webcrawl.middlewares.partial.PartialBodyMiddleware": 590,
         "webcrawl.middlewares.reading.ReadingMiddleware": 591,
         "webcrawl.middlewares.blocks.BlockMiddleware": 593,
         "webcrawl.middlewares.actions.ActionMiddleware": 594,
@@ -90,7 +93,6 @@ _IDLE_FOR_SITE = {
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
         "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware",
         "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
-        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
         "scrapy.downloadermiddlewares.stats.DownloaderStats",
     ),
     "SPIDER_MIDDLEWARES": (
@@ -100,6 +102,7 @@ _IDLE_FOR_SITE = {
         "scrapy.spidermiddlewares.depth.DepthMiddleware",
     ),
 }
+_REDIRECTS = "scrapy.downloadermiddlewares.redirect.RedirectMiddleware"
 _SLOW_TO_IMPORT = {
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
     "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
@@ -120,8 +123,7 @@ class Addon:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        program, command = [*sys.argv, "", ""][:2]
-        if "scrapy" in Path(program).parts[-2:] and command in _NO_CRAWLS:
+        if _is_in_other_command():
             raise NotConfigured
         return cls(crawler)
 
@@ -129,6 +131,7 @@ class Addon:
         assert self._crawler.spider is not None
         settings.setdict(_DEFAULTS, priority="addon")
         read = read_input(self._crawler.spider, settings)
+        tls_of(settings, None)  # This checks the settings before a job is made.
         for name, components in {**_COMPONENTS, "DOWNLOAD_HANDLERS": _HANDLERS}.items():
             settings[f"{name}_BASE"].update(components, priority="addon")
 
@@ -148,11 +151,22 @@ class Addon:
             settings.set("DEFAULT_REQUEST_HEADERS", {"Accept": _ACCEPT}, priority="addon")
             for name, paths in _IDLE_FOR_SITE.items():
                 settings[f"{name}_BASE"].update(dict.fromkeys(paths), priority="addon")
+        if not self.worker.plan.has_own_code:  # It is for requests that bypass the scheduler.
+            settings["DOWNLOADER_MIDDLEWARES_BASE"].set(_REDIRECTS, None, priority="addon")
         self._crawler.signals.connect(self.worker.close, signals.engine_stopped)
 
         settings.set("USER_AGENT", self.worker.plan.tuning.user_agent, priority="addon")
         # scrapy-redis's item pipeline works, but in a style that Scrapy complains of.
         warnings.filterwarnings("ignore", message=r".*\bRedisPipeline\.process_item")
+
+
+def _is_in_other_command() -> bool:
+    """Return whether one of Scrapy's commands that do not crawl is running.
+
+    Only the call stack tells, since Scrapy takes the command's name out of `sys.argv`.
+    """
+    modules = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None)}
+    return any(f"scrapy.commands.{name}" in modules for name in _NO_CRAWLS)
 
 
 def _is_enabled(component: type, setting: str, settings: Settings) -> bool:

@@ -1,9 +1,10 @@
 """Scrapy's scheduler, as a thin front for the frontier. No method here waits for a store."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
@@ -20,7 +21,11 @@ from webcrawl.worker.glue.component import Component
 from webcrawl.worker.glue.own_requests import OwnRequests
 from webcrawl.worker.glue.requests import context_of, detach, leased_request, links_in
 from webcrawl.worker.glue.signals import stop_waiting
+from webcrawl.worker.glue.watching import has_receivers
+from webcrawl.worker.subresources import Subresources
 from webcrawl.worker.worker import Worker
+
+logger = logging.getLogger(__name__)
 
 GRACE = 2.0  # Requests under way get this many seconds to finish, once the crawl is closing.
 
@@ -34,10 +39,13 @@ class Scheduler(Component, BaseScheduler):
     dispatcher: Dispatcher
     flow: Flow
     links: LinkQueue
+    subresources: Subresources
 
     def __post_init__(self) -> None:
         self._own_requests = OwnRequests.from_crawler(self.crawler)
         self._watcher: asyncio.Task[None] | None = None
+        self._has_started = asyncio.Event()
+        self.crawler.signals.connect(self._start, signals.engine_started)
         self._closer: asyncio.Task[None] | None = None
 
     def open(self, spider: Spider) -> None:
@@ -62,7 +70,10 @@ class Scheduler(Component, BaseScheduler):
         return bool(links) or self._own_requests.take(request)
 
     def next_request(self) -> Request | None:
-        if (context := self.flow.take()) is None:
+        self.subresources.is_served = True
+        while (context := self.flow.take()) and self.subresources.claim(context):
+            pass
+        if context is None:
             return None
         assert self.crawler.spider is not None
         try:
@@ -97,11 +108,29 @@ class Scheduler(Component, BaseScheduler):
                 self.crawler.engine.close_spider_async(reason=reason)
             )
 
+    def _start(self) -> None:
+        self._has_started.set()
+
+    def _is_closing(self) -> bool:
+        """Return whether the engine takes no more requests although it has room for them."""
+        own, slot = self.crawler.engine, self.crawler.engine.scraper.slot
+        is_full = own.downloader.needs_backout() or (slot is not None and slot.needs_backout())
+        return not own.running or (own.needs_backout() and not is_full)
+
     async def _watch(self) -> None:
         """Close the crawl when it is due, and see that closing does not take long."""
-        while not engine.is_closing(self.crawler):
+        await self._has_started.wait()
+        if has_receivers(self.crawler, signals.request_dropped):
+            logger.warning(
+                "request_dropped is not sent for a request that the frontier has had before. "
+                "`webcrawl explain` tells what became of a URL."
+            )
+        has_run = is_closing = False
+        while not is_closing:
             await asyncio.sleep(0.1)
             self._close_if_due()
+            has_run = has_run or self.crawler.engine.running or self.subresources.is_served
+            is_closing = has_run and self._is_closing()
         self.dispatcher.stop_leasing()
         await asyncio.sleep(GRACE)
         self.worker.stop_waiting()

@@ -176,6 +176,9 @@ def test_surt_is_pywbs():
     urls = [
         "https://www2.Example.org:8443/A//b/?z=%7e&a-b=1&a=%2520",
         "http://a.b.test/%C3%BC%23?x",
+        *(f"http://a.test/p?{q}" for q in (f"PHPSESSID={'0a' * 16}&b=1", f"z=1&sid={'0a' * 16}")),
+        *(f"http://a.test/p?{q}" for q in (f"jsessionid={'0a' * 16}", "a=1&CFID=1&CFTOKEN=2&b=2")),
+        f"http://a.test/d/(S({'0a' * 12}))/page.aspx?sid=5",
     ]
     script = f"from pywb.utils.canonicalize import canonicalize as c; print(*map(c, {urls}))"
     python = Path(reader("wayback")).with_name("python")

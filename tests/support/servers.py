@@ -78,3 +78,56 @@ class Proxy(Server):
         (directory / "conf").write_text(config)
         self.command = [installed("tinyproxy"), "-d", "-c", "conf"]
         self.start()
+
+
+class Socks(Server):
+    def __init__(self, directory, user, password):
+        super().__init__(directory)
+        schemes = ("socks5", "socks5h")
+        self.urls = [f"{scheme}://{user}:{password}@127.0.0.1:{self.port}" for scheme in schemes]
+        self.command = [installed("microsocks"), "-i", "127.0.0.1", "-p", str(self.port)]
+        self.command += ["-u", user, "-P", password]
+        self.start()
+
+
+class _WebServer(Server):
+    """Serves some files and a folder, with compression, over both http and https."""
+
+    def __init__(self, directory, files, pem):
+        super().__init__(directory)
+        self.root, self.secure_port = directory / "site", free_port()
+        (self.root / "folder").mkdir(parents=True)
+        for name, content in files.items():
+            (self.root / name).write_bytes(content)
+        self.origins = [f"http://127.0.0.1:{self.port}", f"https://127.0.0.1:{self.secure_port}"]
+        (directory / "conf").write_text(self.configure(pem))
+        self.start()
+
+
+class Nginx(_WebServer):
+    def configure(self, pem):
+        program = installed("nginx", "/usr/sbin/nginx")
+        self.command = [program, "-p", self.directory, "-c", "conf", "-e", "stderr"]
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        return f"""daemon off; master_process off; pid pid; events {{}}
+            http {{ access_log off; gzip on; {"".join(f"{k}_temp_path {k};" for k in kinds)}
+            server {{ listen 127.0.0.1:{self.port}; listen 127.0.0.1:{self.secure_port} ssl;
+            ssl_certificate {pem}; ssl_certificate_key {pem}; root {self.root}; }} }}"""
+
+
+class Apache(_WebServer):
+    def configure(self, pem):
+        program = installed("apache2", "/usr/sbin/apache2")
+        self.command = [program, "-X", "-d", self.directory, "-f", "conf"]
+        modules = ("mpm_event", "authz_core", "dir", "filter", "deflate", "socache_shmcb", "ssl")
+        lines = [f"LoadModule {m}_module /usr/lib/apache2/modules/mod_{m}.so" for m in modules]
+        return (
+            "\n".join(lines)
+            + f"""
+            ServerName 127.0.0.1\nPidFile pid\nErrorLog /dev/stderr\nDocumentRoot {self.root}
+            Listen 127.0.0.1:{self.port}\nListen 127.0.0.1:{self.secure_port}
+            SetOutputFilter DEFLATE
+            <VirtualHost 127.0.0.1:{self.secure_port}>
+            SSLEngine on\nSSLCertificateFile {pem}
+            </VirtualHost>\n"""
+        )

@@ -122,6 +122,7 @@ class Site:
         self.otherwise = otherwise
         self.log = []
         self.connections = 0
+        self.peers = set()
         self.address = address or ("127.0.0.1" if name else next(_addresses))
         self.host = name or (f"[{self.address}]" if ":" in self.address else self.address)
         self.port = port
@@ -218,6 +219,7 @@ class _Handler(socketserver.BaseRequestHandler):
     def handle(self):
         site, connection = self.server.site, self.request
         site.connections += 1
+        site.peers.add(self.client_address[0])
         with contextlib.suppress(OSError):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if site._tls:

@@ -1,5 +1,6 @@
 """Fetching one URL: where to connect, which connection to reuse, and the exchange itself."""
 
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
@@ -8,17 +9,24 @@ from pathlib import Path
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.address_limit import AddressLimit, Share
+from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.connection import Connection, Limits
-from webcrawl.fetch.dialing import Dialer, Proxy
+from webcrawl.fetch.dialing import Route, connect
 from webcrawl.fetch.dns import Resolver
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, Fields, Head, NotNowError, request_head
+from webcrawl.fetch.proxies import Proxy
 from webcrawl.fetch.spooling import Spool
+from webcrawl.fetch.tls import Tls
 from webcrawl.urls.resolve import authority_of, host_of, origin_of, target_of
 
 _MAX_ADDRESSES_TRIED = 4
+_IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")  # RFC 9110, 9.2.2
+_RANGE = re.compile(r"bytes\s+0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
 
-_Route = tuple[str, Proxy | None]
+
+def is_idempotent(method: str) -> bool:
+    return method in _IDEMPOTENT
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +38,12 @@ class Fetch:
     method: str = "GET"
     body: bytes = b""
     proxy: Proxy | None = None
+    source: tuple[str, int] | None = None  # This is the local address and port.
+    may_repeat: bool = True  # If not, it gets a new connection, since an idle one may be dead.
     share: Share = Share()
-    wants_body: Callable[[Head], bool] = lambda head: True
+    # Each of these returns the reason to end the download, or None.
+    on_head: Callable[[Head], Reason | None] = lambda head: None
+    on_piece: Callable[[bytes], Reason | None] | None = None
     # This returns the seconds for which a response closes its address to other hosts.
     closes_for: Callable[[Head], float] = lambda head: 0.0
     # This is awaited with the body's size, before the body is taken into memory.
@@ -40,16 +52,16 @@ class Fetch:
 
 class Client:
     def __init__(
-        self, guard: Guard, dialer: Dialer, most_idle: int, spool_in: Path | None = None
+        self, guard: Guard, tls: Tls, most_idle: int, spool_in: Path | None = None
     ) -> None:
         self._spool_in = spool_in
         self._most_idle = most_idle
         self._guard = guard
-        self._dialer = dialer
+        self._tls = tls
         self._resolver = Resolver()
         self._address_limit = AddressLimit()
         # The route that has been idle for longest comes first.
-        self._idle: dict[_Route, list[Connection]] = {}
+        self._idle: dict[Route, list[Connection]] = {}
         self._idle_count = 0
 
     async def fetch(self, fetch: Fetch) -> Exchange:
@@ -61,18 +73,19 @@ class Client:
             exchange = await self._fetch(fetch, body)
             if fetch.room_for:
                 await fetch.room_for(body.size)
-            return replace(exchange, body=body.read())
+            return _with_body(exchange, body.read(), fetch)
 
     async def _fetch(self, fetch: Fetch, body: Spool) -> Exchange:
-        host, route = host_of(fetch.url), (origin_of(fetch.url), fetch.proxy)
-        addresses = await self._permitted(host, proxied=fetch.proxy is not None)
+        host, proxy = host_of(fetch.url), fetch.proxy
+        route = Route(origin_of(fetch.url), proxy, fetch.source)
+        addresses = await self._permitted(host, proxied=proxy is not None)
         address = min(addresses, default=host)
         async with self._address_limit.place_at(address, host, fetch.share):
-            if (connection := self._reuse(route)) is None:
-                if fetch.proxy:
-                    addresses = await self._resolver.addresses(host_of(fetch.proxy.url))
-                addresses = _both_families_first(addresses)[:_MAX_ADDRESSES_TRIED]
-                connection = await self._dialer.connect(fetch.url, addresses, fetch.proxy)
+            if not (fetch.may_repeat and (connection := self._reuse(route))):
+                if proxy and not proxy.is_socks:
+                    addresses = await self._resolver.addresses(proxy.host)
+                addresses = addresses and _both_families_first(addresses)[:_MAX_ADDRESSES_TRIED]
+                connection = await connect(route, addresses, self._tls, fetch.limits)
             try:
                 exchange = await _exchange(connection, fetch, body)
                 self._address_limit.close(address, host, fetch.closes_for(exchange.head))
@@ -106,7 +119,7 @@ class Client:
             raise FetchError(Reason.PRIVATE_ADDRESS, where)
         return permitted
 
-    def _reuse(self, route: _Route) -> Connection | None:
+    def _reuse(self, route: Route) -> Connection | None:
         while idle := self._idle.get(route):
             connection = idle.pop()
             self._idle_count -= 1
@@ -117,7 +130,7 @@ class Client:
             connection.close()
         return None
 
-    def _keep_or_close(self, route: _Route, connection: Connection) -> None:
+    def _keep_or_close(self, route: Route, connection: Connection) -> None:
         if not connection.reusable:
             connection.close()
             return
@@ -126,7 +139,7 @@ class Client:
         if self._idle_count > self._most_idle:
             self._close_idle(next(iter(self._idle)))
 
-    def _close_idle(self, route: _Route) -> None:
+    def _close_idle(self, route: Route) -> None:
         for connection in self._idle.pop(route, []):
             connection.close()
             self._idle_count -= 1
@@ -142,23 +155,47 @@ async def _exchange(connection: Connection, fetch: Fetch, body: Spool) -> Exchan
     """Return the exchange without its body, which goes to the spool."""
     target, fields, secrets = target_of(fetch.url), _fields(fetch), fetch.secret_fields
     sent = recorded = request_head(fetch.method, target, fields) + fetch.body
-    if fetch.proxy and fetch.url.startswith("http:"):
-        target, secrets = fetch.url, [*secrets, *fetch.proxy.fields]
-    if secrets or fetch.proxy:
+    forwarder = fetch.proxy if fetch.proxy and fetch.proxy.forwards(fetch.url) else None
+    if forwarder:
+        target, secrets = fetch.url, [*secrets, *forwarder.fields]
+    if secrets or forwarder:
         sent = request_head(fetch.method, target, [*fields, *secrets]) + fetch.body
 
+    def write(piece: bytes) -> None:
+        body.write(piece)
+        if fetch.on_piece and (reason := fetch.on_piece(piece)):
+            raise FetchError(reason)
+
     started_at, started = time.time(), time.monotonic()
+    certificate = connection.certificate
     head = await connection.ask(sent, fetch.limits)
-    is_wanted = fetch.wants_body(head)
-    cut_by = await connection.body(head, fetch.method, body) if is_wanted else Reason.MEDIA_TYPE
+    if forwarder:
+        forwarder.check(head)
+    cut_by = fetch.on_head(head) or await connection.body(head, fetch.method, write)
     address = None if fetch.proxy else connection.address
     seconds = time.monotonic() - started
-    return Exchange(fetch.url, recorded, head, b"", cut_by, address, started_at, seconds)
+    return Exchange(
+        fetch.url, recorded, head, b"", cut_by, address, started_at, seconds, certificate
+    )
+
+
+def _with_body(exchange: Exchange, body: bytes, fetch: Fetch) -> Exchange:
+    """Return the exchange with its body, which is rid of transfer codings such as gzip."""
+    head, cut_by = exchange.head, exchange.cut_by
+    if codings := [coding for coding in head.transfer_codings if coding != "chunked"]:
+        body, flaw = unpack(body, codings, int(min(fetch.limits.body_size, 2**30)))
+        cut_by = cut_by or (Reason.BODY_TOO_LARGE if flaw is Reason.TOO_LARGE_TO_READ else flaw)
+    if head.status == 206 and not any(name.lower() == b"range" for name, _ in fetch.fields):
+        found = _RANGE.fullmatch(head.get("content-range") or "")
+        cut_by = cut_by or (
+            None if found and int(found[1]) + 1 == int(found[2]) else Reason.PARTIAL
+        )
+    return replace(exchange, body=body, cut_by=cut_by)
 
 
 def _fields(fetch: Fetch) -> Fields:
     implied = {b"Host": authority_of(fetch.url).encode()}
-    if fetch.body or fetch.method in ("POST", "PUT"):
+    if fetch.body or fetch.method in ("POST", "PUT", "PATCH"):
         implied[b"Content-Length"] = b"%d" % len(fetch.body)
     given = {name for name, _ in fetch.fields}
     return [*(field for field in implied.items() if field[0] not in given), *fetch.fields]

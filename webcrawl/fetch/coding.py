@@ -1,5 +1,6 @@
 """Undoing Content-Encoding (RFC 9110, 8.4), keeping what a browser would keep."""
 
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 
@@ -7,10 +8,16 @@ import brotli
 
 from webcrawl.core.outcomes import Reason
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 ACCEPT_ENCODING = "gzip, deflate, br"
 GZIP_MAGIC = b"\x1f\x8b"
 
-_MAX_LAYERS = 4
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MAX_LAYERS = 5
 _INPUT_STEP = 4096  # Damage loses at most this many bytes of the input before it.
 _OUTPUT_STEP = 1024 * 1024
 
@@ -32,8 +39,8 @@ def _undo(coding: str, body: bytes, limit: int) -> tuple[bytes, Reason | None]:
             content += piece
             if len(content) > limit:
                 return bytes(memoryview(content)[:limit]), Reason.TOO_LARGE_TO_READ
-    except (zlib.error, brotli.error, EOFError):
-        if content or body.startswith(GZIP_MAGIC):
+    except (zlib.error, brotli.error, zstd.ZstdError, EOFError):
+        if content or body.startswith((GZIP_MAGIC, _ZSTD_MAGIC)):
             return bytes(content), Reason.BAD_COMPRESSION
         return body, None  # It was never compressed, whatever its label says.
     return bytes(content), None
@@ -77,4 +84,22 @@ def _unbrotli(body: bytes) -> Iterator[bytes]:
     raise EOFError
 
 
-_DECODERS = {"gzip": _gunzip, "x-gzip": _gunzip, "deflate": _inflate, "br": _unbrotli}
+def _unzstd(body: bytes) -> Iterator[bytes]:
+    stream = zstd.ZstdDecompressor()
+    for start in range(0, len(body), _INPUT_STEP):
+        piece = body[start : start + _INPUT_STEP]
+        while piece or not (stream.needs_input or stream.eof):
+            stream = zstd.ZstdDecompressor() if stream.eof else stream  # Another frame follows.
+            yield stream.decompress(piece, _OUTPUT_STEP)
+            piece = stream.unused_data if stream.eof else b""
+    if not stream.eof:
+        raise EOFError
+
+
+_DECODERS = {
+    "zstd": _unzstd,
+    "gzip": _gunzip,
+    "x-gzip": _gunzip,
+    "deflate": _inflate,
+    "br": _unbrotli,
+}

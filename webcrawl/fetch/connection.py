@@ -1,20 +1,22 @@
-"""One connection, and the framing of the responses on it (RFC 9112)."""
+"""The framing of the responses on one connection (RFC 9112)."""
 
 import asyncio
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.messages import FetchError, Head, NotNowError
-from webcrawl.fetch.spooling import Spool
+from webcrawl.fetch.stream import Stream
 
 MAX_HEAD_SIZE = 256 * 1024
-_LONGEST_SILENCE = 30.0  # the time allowed without a byte arriving
 _TIMER_SLACK = 0.01
-_READ_SIZE = 1024 * 1024
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
-_CHUNK_SIZE = re.compile(rb"\s*([0-9A-Fa-f]{1,15})\s*(;|$)")
+_CHUNK_SIZE = re.compile(rb"\s*0*([0-9A-Fa-f]{1,15})(\s|;|$)")
+
+Write = Callable[[bytes], None]  # It takes a piece of a body, and may raise FetchError to end it.
 
 
 @dataclass(frozen=True)
@@ -24,74 +26,83 @@ class Limits:
 
 
 class Connection:
-    def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, address: str
-    ) -> None:
+    def __init__(self, stream: Stream, address: str) -> None:
         self.address = address
-        self.writer = writer
-        self._reader = reader
-        self._buffer = bytearray()
+        self.stream = stream
         self._used = False
         self._between_responses = True
         self._deadline = math.inf
-        self._most_bytes = math.inf
+        self._room = math.inf  # The body may have this many more bytes.
 
     @property
     def reusable(self) -> bool:
-        closed = self._reader.at_eof() or self.writer.is_closing()
-        return self._between_responses and not self._buffer and not closed
+        """Whether it is idle and sound. One with bytes beyond a response is not (section 6.3)."""
+        return self._between_responses and not (self.stream.buffer or self.stream.has_ended)
+
+    @cached_property
+    def certificate(self) -> bytes | None:
+        """The server's certificate, in DER."""
+        tls = None if self.stream.has_ended else self.stream.transport.get_extra_info("ssl_object")
+        return tls.getpeercert(binary_form=True) if tls else None
 
     def close(self) -> None:
-        if not self.writer.is_closing():
-            self.writer.transport.abort()
+        self.stream.close()
 
     async def ask(self, request: bytes, limits: Limits) -> Head:
-        """Send a request and read the head of its final response."""
+        """Send a request and read the head of its final response.
+
+        Raise NotNowError if what comes may be left over from the time before the request.
+        """
         reused, self._used, self._between_responses = self._used, True, False
-        self._most_bytes = limits.body_size
+        self._room = limits.body_size
         self._deadline = asyncio.get_running_loop().time() + limits.seconds
-        self.writer.write(request)
+        if not self.stream.has_ended:
+            self.stream.transport.write(request)
         try:
             while (head := Head.parse(await self._head())).status < 200:
-                pass
-        except FetchError as cut:
-            if reused and cut.reason is Reason.DISCONNECTED:
-                raise NotNowError("the server had closed an idle connection") from None
+                if head.status < 100 or head.status == 101:
+                    raise FetchError(Reason.BAD_RESPONSE, f"its status was {head.status}")
+        except FetchError as error:
+            if reused and error.reason in (Reason.DISCONNECTED, Reason.BAD_RESPONSE):
+                raise NotNowError("an idle connection was closed, or had stray bytes") from None
             raise
+        if reused and head.status == 408:  # RFC 9110, 15.5.9
+            raise NotNowError("an idle connection had timed out")
         return head
 
-    async def body(self, head: Head, method: str, body: Spool) -> Reason | None:
+    async def body(self, head: Head, method: str, write: Write) -> Reason | None:
         """Write as much of the body as arrives, and return the reason if that is not all of it."""
+        codings, length = head.transfer_codings, head.content_length
         try:
             if method == "HEAD" or head.status in (204, 304):
                 pass
-            elif "chunked" in head.tokens("transfer-encoding"):
-                await self._chunks(body)
-            elif (length := head.content_length) is not None:
-                await self._copy(length, body)
+            elif "chunked" in codings:
+                await self._chunks(write)
+            elif length is not None and not codings:
+                await self._copy(length, write)
             else:
-                await self._until_closed(body)
+                await self._until_closed(write)
         except FetchError as cut:
             overdue = asyncio.get_running_loop().time() >= self._deadline - _TIMER_SLACK
             return Reason.BODY_TOO_SLOW if overdue else cut.reason
         keep_alive = head.protocol == "HTTP/1.1" and "close" not in head.tokens("connection")
-        self._between_responses = keep_alive
+        self._between_responses = keep_alive and not (codings and "content-length" in head.fields)
         return None
 
     async def _head(self) -> bytes:
-        searched = 0
+        stream, searched = self.stream, 0
         while True:
-            if not searched:  # A line break may be left over from the previous body.
-                self._buffer = self._buffer.lstrip()
-            if end := _END_OF_HEAD.search(self._buffer, max(searched - 3, 0), MAX_HEAD_SIZE):
-                return self._take(end.end())
-            if not b"HTTP/".startswith(self._buffer[:5].upper()):
-                return self._take(len(self._buffer))
-            if (searched := len(self._buffer)) >= MAX_HEAD_SIZE:
+            if not searched and stream.buffer[:1].isspace():  # It may be left from the last body.
+                stream.take(len(stream.buffer) - len(stream.buffer.lstrip()))
+            if end := _END_OF_HEAD.search(stream.buffer, max(searched - 3, 0), MAX_HEAD_SIZE):
+                return stream.take(end.end())
+            if not b"HTTP/".startswith(stream.buffer[:5].upper()):
+                return stream.take(len(stream.buffer))
+            if (searched := len(stream.buffer)) >= MAX_HEAD_SIZE:
                 raise FetchError(Reason.HEADERS_TOO_LARGE)
-            await self._fill()
+            await stream.fill(self._deadline)
 
-    async def _chunks(self, body: Spool) -> None:
+    async def _chunks(self, write: Write) -> None:
         while True:
             line = await self._line()
             if not line.strip():  # This line break ends the previous chunk.
@@ -100,53 +111,35 @@ class Connection:
                 raise FetchError(Reason.BAD_RESPONSE)
             if not (length := int(size[1], 16)):
                 break
-            await self._copy(length, body)
+            await self._copy(length, write)
         try:
             while (await self._line()).strip():  # Trailers are skipped.
                 pass
         except FetchError:  # The body is whole even without its trailers.
             self.close()
 
-    async def _until_closed(self, body: Spool) -> None:
+    async def _until_closed(self, write: Write) -> None:
         try:
-            await self._copy(math.inf, body)
+            await self._copy(math.inf, write)
         except FetchError as cut:
             # A connection that was reset, and not closed, has cut the body short.
-            if cut.reason is not Reason.DISCONNECTED or self._reader.exception():
+            if cut.reason is not Reason.DISCONNECTED or self.stream.was_reset:
                 raise
 
-    async def _copy(self, length: float, body: Spool) -> None:
+    async def _copy(self, length: float, write: Write) -> None:
+        stream = self.stream
         while length:
-            if body.size >= self._most_bytes and self._buffer:
+            if not stream.buffer:
+                await stream.fill(self._deadline)
+            if self._room <= 0:
                 raise FetchError(Reason.BODY_TOO_LARGE)
-            if not self._buffer:
-                await self._fill()
-            size = int(min(length, len(self._buffer), self._most_bytes - body.size))
-            body.write(self._take(size))
-            length -= size
+            size = int(min(length, len(stream.buffer), self._room))
+            length, self._room = length - size, self._room - size
+            write(stream.take(size))
 
     async def _line(self) -> bytes:
-        while (end := self._buffer.find(b"\n")) < 0:
-            if len(self._buffer) > MAX_HEAD_SIZE:
+        while (end := self.stream.buffer.find(b"\n")) < 0:
+            if len(self.stream.buffer) > MAX_HEAD_SIZE:
                 raise FetchError(Reason.BAD_RESPONSE)
-            await self._fill()
-        return self._take(end + 1)
-
-    def _take(self, size: int) -> bytes:
-        taken = bytes(self._buffer[:size])
-        del self._buffer[:size]
-        return taken
-
-    async def _fill(self) -> None:
-        if (now := asyncio.get_running_loop().time()) >= self._deadline:
-            raise FetchError(Reason.TIMEOUT)
-        try:
-            async with asyncio.timeout_at(min(self._deadline, now + _LONGEST_SILENCE)):
-                data = await self._reader.read(_READ_SIZE)
-        except TimeoutError:
-            raise FetchError(Reason.TIMEOUT) from None
-        except OSError:
-            data = b""
-        if not data:
-            raise FetchError(Reason.DISCONNECTED)
-        self._buffer += data
+            await self.stream.fill(self._deadline)
+        return self.stream.take(end + 1)

@@ -1,6 +1,7 @@
-"""One host's cookies, as a plain list that travels with a lease.
+"""Cookies, as a plain list that travels with a lease.
 
-The rules for setting and sending them come from http.cookiejar.
+The rules for setting and sending them come from http.cookiejar. Two of RFC 6265 that it lacks are
+added: a cookie without a Domain is for its own host alone, and none is for a public suffix.
 """
 
 import http.cookiejar
@@ -11,9 +12,13 @@ from email.message import Message
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from webcrawl.urls.resolve import host_of
+from webcrawl.urls.scope import registered_domain
+
 MAX_COOKIES = 50  # RFC 6265, 6.1 asks for at least this number and this size.
 MAX_COOKIE_SIZE = 4096
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")  # Browsers drop a cookie that holds one.
+_DOMAIN = re.compile(r";\s*domain\s*=\s*\.?([^;\s]*)", re.IGNORECASE)
 _FLAGS = {"TRUE": True, "FALSE": False}
 _FIELDS = "a domain, TRUE or FALSE, a path, TRUE or FALSE, an expiry in seconds, a name and a value"
 
@@ -27,10 +32,19 @@ class Cookie(NamedTuple):
     expires: int | None
     http_only: bool = True  # Scripts may not read it. This is assumed where it is not known.
 
+    @property
+    def is_shared(self) -> bool:
+        return self.domain.startswith(".")
+
+    @property
+    def identity(self) -> str:
+        return f"{self.domain} {self.path} {self.name}"
+
 
 def cookie_header(cookies: Iterable[Cookie], url: str) -> str | None:
     request = urllib.request.Request(url)
-    _jar(cookies).add_cookie_header(request)
+    own = (host := host_of(url), f"{host}.local")
+    _jar(c for c in cookies if c.is_shared or c.domain in own).add_cookie_header(request)
     return request.get_header("Cookie")
 
 
@@ -38,13 +52,24 @@ def updated(cookies: Iterable[Cookie], url: str, set_cookie: Iterable[str]) -> l
     headers = Message()
     usable = [v for v in set_cookie if len(v) <= MAX_COOKIE_SIZE and not _CONTROL.search(v)]
     for value in usable[:MAX_COOKIES]:
-        headers["Set-Cookie"] = value
+        if allowed := _within_site(value, host_of(url)):
+            headers["Set-Cookie"] = allowed
     response: Any = SimpleNamespace(info=lambda: headers)
     jar = _jar(cookies)
     jar.extract_cookies(response, urllib.request.Request(url))
     jar.clear_expired_cookies()
     kept = list(jar)[-MAX_COOKIES:]
     return [Cookie(c.name, c.value, c.domain, c.path, c.secure, c.expires, _hides(c)) for c in kept]
+
+
+def _within_site(set_cookie: str, host: str) -> str | None:
+    """Return a Set-Cookie value, unless its Domain lies above the host's site (section 5.3)."""
+    if not (domains := [name for name in _DOMAIN.findall(set_cookie) if name]):
+        return set_cookie
+    domain, site = domains[-1].lower(), registered_domain(host)
+    if domain == host and (host.strip("[]:.0123456789") == "" or "." not in host or ":" in host):
+        return _DOMAIN.sub("", set_cookie)  # An address or a bare name has no subdomains.
+    return set_cookie if f".{domain}".endswith(f".{site}") else None
 
 
 def _hides(cookie: http.cookiejar.Cookie) -> bool:

@@ -2,112 +2,91 @@
 
 import asyncio
 import os
-import ssl
-import urllib.request
-from base64 import b64encode
-from dataclasses import dataclass
-from functools import cached_property
-from urllib.parse import unquote, urlsplit
-
-import certifi
+from typing import NamedTuple
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.connection import Connection, Limits
 from webcrawl.fetch.messages import FetchError, request_head
-from webcrawl.urls.resolve import authority_of, effective_port, host_of, try_resolve
+from webcrawl.fetch.proxies import Proxy
+from webcrawl.fetch.stream import Stream
+from webcrawl.fetch.tls import Tls
+from webcrawl.urls.resolve import effective_port, host_of
 
-_TIMEOUT = 10.0
-
-
-@dataclass(frozen=True)
-class Proxy:
-    url: str
-    authorization: bytes | None = None
-
-    @property
-    def fields(self) -> list[tuple[bytes, bytes]]:
-        return [(b"Proxy-Authorization", self.authorization)] if self.authorization else []
+_SHARE_OF_TIME = 0.25  # Each step of connecting gets this share of the time for a response.
+_LEAST_TIME, _MOST_TIME = 10.0, 300.0
 
 
-def proxy_from_environment(url: str) -> Proxy | None:
-    """Return the proxy that variables such as https_proxy and no_proxy choose for `url`.
+class Route(NamedTuple):
+    """All that a connection is for. Requests with the same route can share one."""
 
-    This is for fetches outside a crawl. In a crawl, Scrapy's middleware chooses the proxy.
-    """
-    address = urllib.request.getproxies().get(url.partition(":")[0])
-    if not address or urllib.request.proxy_bypass(authority_of(url)):
-        return None
-    address = address if "://" in address else f"http://{address}"
-    if (resolved := try_resolve(address)) is None:
-        raise FetchError(Reason.CONNECT_ERROR, "the proxy is not an http or https proxy")
-    parts = urlsplit(address)
-    login = unquote(f"{parts.username}:{parts.password or ''}").encode()
-    return Proxy(resolved, b"Basic " + b64encode(login) if parts.username else None)
+    origin: str
+    proxy: Proxy | None = None
+    source: tuple[str, int] | None = None  # This is the local address and port.
 
 
-class Dialer:
-    def __init__(self, *, verify: bool = True, authorities: str | None = None) -> None:
-        self._verify = verify
-        self._authorities = authorities
-
-    async def connect(self, url: str, addresses: list[str], proxy: Proxy | None) -> Connection:
-        """Open a connection for `url`. With a proxy, `addresses` are those of the proxy."""
-        first_hop = proxy.url if proxy else url
-        connection = await _dial(addresses, effective_port(first_hop))
-        try:
-            if first_hop.startswith("https:"):
-                await self._start_tls(connection, host_of(first_hop))
-            if proxy and url.startswith("https:"):
-                await _tunnel(connection, f"{host_of(url)}:{effective_port(url)}", proxy)
-                await self._start_tls(connection, host_of(url))
-        except BaseException:
-            connection.close()
-            raise
-        return connection
-
-    async def _start_tls(self, connection: Connection, host: str) -> None:
-        try:
-            await connection.writer.start_tls(
-                self._tls, server_hostname=host.strip("[]"), ssl_handshake_timeout=_TIMEOUT
-            )
-        except ssl.SSLCertVerificationError as error:
-            raise FetchError(
-                Reason.TLS_ERROR,
-                f"the certificate of {host} is not trusted ({error.verify_message.rstrip('.')}); "
-                "a private authority can be named in WEBCRAWL_CA_FILE",
-            ) from None
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "reason", None) or str(error) or "the server hung up"
-            raise FetchError(Reason.TLS_ERROR, f"TLS with {host} failed: {cause}") from None
-
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        for authorities in filter(None, (certifi.where(), self._authorities)):
-            context.load_verify_locations(authorities)
-        if not self._verify:
-            context.check_hostname = False
-            context.verify_mode = ssl.CERT_NONE
-        return context
+async def connect(route: Route, addresses: list[str], tls: Tls, limits: Limits) -> Connection:
+    """Open a connection. `addresses` are those of the proxy, if it speaks HTTP."""
+    url, proxy = f"{route.origin}/", route.proxy
+    host, port = host_of(url), effective_port(url)
+    seconds = min(max(_SHARE_OF_TIME * limits.seconds, _LEAST_TIME), _MOST_TIME)
+    if proxy and proxy.is_socks:
+        connection = await _through_socks(proxy, route, addresses, seconds)
+    else:
+        connection = await _dial(addresses, proxy.port if proxy else port, route.source, seconds)
+    try:
+        if proxy and proxy.scheme == "https":
+            await tls.start(connection.stream, proxy.host, seconds)
+        if url.startswith("https:"):
+            if proxy and not proxy.is_socks:
+                await _tunnel(connection.stream, f"{host}:{port}", proxy, seconds)
+            await tls.start(connection.stream, host.strip("[]"), seconds)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
-async def _dial(addresses: list[str], port: int) -> Connection:
-    cause = ""
+async def _dial(
+    addresses: list[str], port: int, source: tuple[str, int] | None, seconds: float
+) -> Connection:
+    loop, cause = asyncio.get_running_loop(), ""
     for address in addresses:
         try:
-            async with asyncio.timeout(max(_TIMEOUT / len(addresses), 2.0)):
-                return Connection(*await asyncio.open_connection(address, port), address)
+            async with asyncio.timeout(seconds / len(addresses)):
+                _, stream = await loop.create_connection(Stream, address, port, local_addr=source)
+                return Connection(stream, address)
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else "no answer"
     raise FetchError(Reason.CONNECT_ERROR, f"cannot connect to {address} port {port}: {cause}")
 
 
-async def _tunnel(connection: Connection, authority: str, proxy: Proxy) -> None:
+async def _tunnel(stream: Stream, authority: str, proxy: Proxy, seconds: float) -> None:
     request = request_head("CONNECT", authority, [(b"Host", authority.encode()), *proxy.fields])
     try:
-        answer = str((await connection.ask(request, Limits(0, 3 * _TIMEOUT))).status)
+        answer = str((await Connection(stream, "").ask(request, Limits(0, seconds))).status)
     except FetchError as error:
         answer = error.detail
     if not answer.startswith("2"):
-        detail = f"the proxy {proxy.url} did not connect to {authority}: {answer}"
+        detail = f"the proxy {proxy} did not connect to {authority}: {answer}"
         raise FetchError(Reason.CONNECT_ERROR, detail)
+
+
+async def _through_socks(
+    proxy: Proxy, route: Route, addresses: list[str], seconds: float
+) -> Connection:
+    import python_socks  # Few crawls need it.
+    from python_socks.async_.asyncio import Proxy as Socks
+
+    url, resolves = f"{route.origin}/", proxy.scheme.endswith(("a", "h"))
+    kind = python_socks.ProxyType.SOCKS5 if "5" in proxy.scheme else python_socks.ProxyType.SOCKS4
+    user, password = proxy.login or (None, None)
+    socks = Socks(kind, proxy.host, proxy.port, user, password, rdns=True)
+    target = host_of(url).strip("[]") if resolves or not addresses else addresses[0]
+    errors = (python_socks.ProxyError, python_socks.ProxyTimeoutError, OSError)
+    try:
+        sock = await socks.connect(target, effective_port(url), seconds, local_addr=route.source)
+        _, stream = await asyncio.get_running_loop().create_connection(Stream, sock=sock)
+    except errors as error:
+        detail = f"the proxy {proxy} did not connect to {host_of(url)}: {error}"
+        raise FetchError(Reason.CONNECT_ERROR, detail) from None
+    return Connection(stream, target)

@@ -34,8 +34,12 @@ class Guard:
     def trust(self, host: str) -> None:
         self._trusted.add(without_www(host))
 
+    def trusts(self, host: str) -> bool:
+        """Return whether the user has named a host."""
+        return without_www(host) in self._trusted
+
     def permits(self, host: str, address: str) -> bool:
-        if without_www(host) in self._trusted:
+        if self.trusts(host):
             return True
         parsed = ip_address(address)
         return is_public(parsed) or any(_destination(parsed) in n for n in self._networks)

@@ -13,7 +13,7 @@ from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
 from webcrawl.fetch.messages import Fields
 from webcrawl.options import values
 from webcrawl.urls.resolve import effective_port, host_of, port_of, resolve_site, try_resolve
-from webcrawl.urls.scope import without_www
+from webcrawl.urls.scope import registered_domain, without_www
 
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
 _KEYS = {"user", "password", "headers", "login"}
@@ -42,6 +42,7 @@ class Logins:
         forms = {n: _form(n, one["login"]) for n, one in credentials.items() if "login" in one}
         places = {_place(name): form for name, form in forms.items()}
         self._forms = {(without_www(host), port): form for (host, port), form in places.items()}
+        self._forms_by_site = {registered_domain(host): form for (host, _), form in places.items()}
         self._hosts = {host for host, _ in self._fields}
         self._hosts_of_forms = {without_www(host_of(form.url)) for form in forms.values()}
         self._hosts_of_forms |= {host for host, _ in self._forms}
@@ -62,11 +63,16 @@ class Logins:
         return sorted({host for host, _ in self._forms})
 
     def form_for(self, url: str) -> FormLogin | None:
-        """Return the login for a URL. It covers a host's www twin too, since cookies may."""
+        """Return the login for a URL. It covers its site's other hosts too, since cookies may."""
         host, forms = without_www(host_of(url)), self._forms
         if host_of(url) in self._https_only and url.startswith("http:"):
             return None
-        return forms.get((host, effective_port(url))) or forms.get((host, None))
+        own = forms.get((host, effective_port(url))) or forms.get((host, None))
+        is_named = any(name == host for name, _ in forms)  # The login is for another of its ports.
+        return own or (None if is_named else self._form_of_site(host))
+
+    def _form_of_site(self, host: str) -> FormLogin | None:
+        return self._forms_by_site.get(registered_domain(host)) if self._forms else None
 
     def fields_for(self, url: str) -> Fields:
         """Return the headers that log in at `url`.
@@ -86,7 +92,9 @@ class Logins:
         """Return whether we are logged in at `host`, which makes its own cookies secrets too."""
         if host in self._hosts or without_www(host) in self._hosts_of_forms:
             return True
-        return bool(self._cookies and self.cookies_for(host))
+        if self._cookies and self.cookies_for(host):
+            return True
+        return self._form_of_site(host) is not None
 
 
 def parse_credentials(value: Any) -> dict[str, Any]:

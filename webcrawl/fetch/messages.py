@@ -71,14 +71,19 @@ class Head:
         return found[1].lower() if found else None
 
     @property
+    def transfer_codings(self) -> list[str]:
+        has_any = "transfer-encoding" in self.fields
+        return [c for c in self.tokens("transfer-encoding") if c != "identity"] if has_any else []
+
+    @property
     def content_length(self) -> int | None:
         """Return the declared length, or None if it is missing, invalid or contradictory.
 
         Repeats of one length count as one (RFC 9110, 8.6).
         """
         lengths = set(self.tokens("content-length"))
-        if len(lengths) == 1 and re.fullmatch(r"[0-9]{1,18}", length := lengths.pop()):
-            return int(length)
+        if len(lengths) == 1 and re.fullmatch(r"\+?0*[0-9]{1,18}", length := lengths.pop()):
+            return int(length[-18:])
         return None
 
     @property
@@ -101,11 +106,17 @@ class Exchange:
     address: str | None
     started_at: float
     seconds: float = 0.0
+    certificate: bytes | None = None
 
     @property
     def ended_early(self) -> bool:
         """Return whether the server, rather than a limit of ours, cut the body short."""
-        return self.cut_by in (Reason.DISCONNECTED, Reason.TIMEOUT, Reason.BAD_RESPONSE)
+        return self.cut_by in (
+            Reason.DISCONNECTED,
+            Reason.TIMEOUT,
+            Reason.BAD_RESPONSE,
+            Reason.PARTIAL,
+        )
 
 
 def request_head(method: str, target: str, fields: Fields) -> bytes:

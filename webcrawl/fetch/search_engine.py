@@ -14,9 +14,10 @@ from urllib.parse import urlencode
 from webcrawl.core.errors import UserError
 from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.connection import Limits
-from webcrawl.fetch.dialing import Dialer, proxy_from_environment
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError
+from webcrawl.fetch.proxies import Environment
+from webcrawl.fetch.tls import Tls
 from webcrawl.urls.resolve import host_of, try_resolve
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ class SearchEngine:
         self._url = url.partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
         headers = {"Accept-Encoding": "identity", **headers}
         self._fields = [(name.encode(), value.encode()) for name, value in headers.items()]
-        self._dialer = Dialer(authorities=authorities)
+        self._tls = Tls(authorities=authorities)
 
     def results(self, query: str, count: int, delay: float) -> list[str]:
         """Return up to `count` URLs, asking for page after page until one brings nothing new."""
@@ -86,9 +87,9 @@ class SearchEngine:
 
     async def _get(self, url: str) -> Exchange:
         """Fetch `url` without following a redirect, which could take the login elsewhere."""
-        fetch = Fetch(url, _LIMITS, self._fields, proxy=proxy_from_environment(url))
+        fetch = Fetch(url, _LIMITS, self._fields, proxy=Environment().proxy_for(url))
         guard = Guard([host_of(url)], ())  # The user named this host, so it may be private.
-        with closing(Client(guard, self._dialer, most_idle=0)) as client:
+        with closing(Client(guard, self._tls, most_idle=0)) as client:
             exchange = await client.fetch(fetch)
         if exchange.cut_by:
             raise FetchError(exchange.cut_by, "its answer was cut short")

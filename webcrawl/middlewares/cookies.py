@@ -1,4 +1,4 @@
-"""Cookies, kept for each host apart."""
+"""Cookies: those of a host, those that its site shares, and those of a login."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -11,9 +11,12 @@ from scrapy.http import Response
 from scrapy.settings import Settings
 
 from webcrawl.fetch.cookies import Cookie, cookie_header, updated
-from webcrawl.middlewares.base import AfterFetch, BeforeFetch
+from webcrawl.middlewares.base import AfterFetch, BeforeFetch, Steps
+from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.stages import Fetched, Leased
+from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.site_cookies import SiteCookies
 from webcrawl.worker.subresources import Subresources
 
 _STATE_KEY = "cookies"
@@ -27,22 +30,35 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
     plan: Plan
     session_jars: dict[int, list[Cookie]]
     subresources: Subresources
+    dispatcher: Dispatcher
+    lookups: Lookups
 
     def __post_init__(self) -> None:
         if not self.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         self._logins = self.plan.logins
         self._private: dict[tuple[str, str], list[Cookie]] = {}
+        is_fleet = bool(self.plan.manifest.redis_url)
+        self._sites = SiteCookies(self.dispatcher, self.lookups, is_fleet=is_fleet)
 
-    def before_fetch(self, page: Leased, request: Request) -> None:
+    def before_fetch(self, page: Leased, request: Request) -> Steps:
         if request.meta.get("dont_merge_cookies"):
-            return
+            return None
+        if self._sites.is_stale(page):
+            return self._read_and_add(page, request)
+        self._add(page, request)
+        return None
+
+    async def _read_and_add(self, page: Leased, request: Request) -> None:
+        await self._sites.read(page)
+        self._add(page, request)
+
+    def _add(self, page: Leased, request: Request) -> None:
         if request.cookies:
             self._update(page, request, list(_as_set_cookie(request)))
         if header := self._header(page, request):
-            of_scripts = self.subresources.awaits(page.lease) and request.headers.get(b"Cookie")
-            header += f"; {of_scripts.decode()}" if of_scripts else ""
-            request.headers[b"Cookie"] = header.encode("latin-1")
+            of_scripts = (page.entry.request or {}).get("headers", {}).get("cookie", [])
+            request.headers[b"Cookie"] = "; ".join([header, *of_scripts]).encode("latin-1")
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Fetched:
         if request.meta.get("dont_merge_cookies"):
@@ -63,7 +79,10 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
 
     def _cookies(self, page: Leased, request: Request) -> list[Cookie]:
         jar = self._private_jar(page, request)
-        return _shared_jar(page, request) if jar is None else jar
+        if jar is not None:
+            return jar
+        own = [Cookie(*cookie) for cookie in page.origin.host.read(_jar_of(request)) or ()]
+        return self._sites.merged(page.lease.host, _jar_of(request), own)
 
     def _header(self, page: Leased, request: Request) -> str:
         cookies = self._cookies(page, request)
@@ -72,10 +91,11 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
     def _update(self, page: Leased, request: Request, set_cookie: list[str]) -> bool:
         """Store the cookies, and return whether any is new."""
         jar = self._private_jar(page, request)
-        before = _shared_jar(page, request) if jar is None else list(jar)
+        before = list(self._cookies(page, request))
         after = updated(before, request.url, set_cookie)
         if jar is None:
             page.origin.host.write(_jar_of(request), after or None)
+            self._sites.note(page, _jar_of(request), before, after)
         else:
             jar[:] = after
         return not {cookie.name for cookie in after} <= {cookie.name for cookie in before}
@@ -97,10 +117,6 @@ def _without_values(page: Fetched, cookies: Iterable[Cookie]) -> Fetched:
     return replace(page, exchange=replace(page.exchange, request=recorded))
 
 
-def _shared_jar(page: Leased, request: Request) -> list[Cookie]:
-    return [Cookie(*cookie) for cookie in page.origin.host.read(_jar_of(request)) or ()]
-
-
 def _jar_of(request: Request) -> str:
     jar = request.meta.get("cookiejar")
     return _STATE_KEY if jar is None else f"{_STATE_KEY} {jar!a}"
@@ -112,7 +128,8 @@ def _as_set_cookie(request: Request) -> Iterator[str]:
         given = [{"name": name, "value": value} for name, value in given.items()]
     for cookie in given:
         name, value, path = (_text(cookie.get(part, "/")) for part in ("name", "value", "path"))
-        yield f"{name}={value}; Path={path}"
+        domain = f"; Domain={_text(cookie['domain'])}" if cookie.get("domain") else ""
+        yield f"{name}={value}; Path={path}{domain}{'; Secure' if cookie.get('secure') else ''}"
 
 
 def _text(value: object) -> str:

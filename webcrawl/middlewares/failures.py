@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from scrapy.settings import Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason, Role
@@ -18,6 +18,7 @@ from webcrawl.policy.politeness.failures import Outage, Patience, Trouble, troub
 from webcrawl.policy.politeness.pacing import back_off
 from webcrawl.worker.flow.decisions import Decision, Defer, Fail, PutBack, Refuse, SetAside
 from webcrawl.worker.flow.stages import Fetched, Leased
+from webcrawl.worker.glue.requests import may_repeat
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.subresources import Subresources
@@ -45,6 +46,10 @@ class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
         retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self._patience = Patience(retries, patience)
         self._with_outsiders = Patience(retries, patience * _SHARE_FOR_OUTSIDERS)
+        is_chosen = (settings.getpriority("RETRY_HTTP_CODES") or 0) > SETTINGS_PRIORITIES["addon"]
+        self._codes = {int(c) for c in settings.getlist("RETRY_HTTP_CODES")} if is_chosen else None
+        minds = settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
+        self._minds_lost_data = minds or not self.plan.manifest.own_spider
         self._warned_of_guard = False
         self._announced: Recent[tuple[str, bool], None] = Recent(10_000)
 
@@ -78,7 +83,9 @@ class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
         if page.entry.role is Role.ROBOTS:
             return None
         trouble = trouble_with(response.status)
-        if trouble is None and page.exchange.ended_early:
+        if trouble is None and (
+            page.exchange.ended_early or response.status in (self._codes or ())
+        ):
             trouble = Trouble.BROKEN
         if trouble in (None, Trouble.BROKEN) and not page.origin.health.spell:
             page.origin.recover()
@@ -120,11 +127,19 @@ class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
         if is_blameless:
             return PutBack()
         retries = request.meta.get("max_retry_times", self._patience.retries_for(trouble))
-        if (left := retries - entry.attempts) <= 0 or request.meta.get("dont_retry"):
+        if (left := retries - entry.attempts) <= 0 or not self._may_retry(page, request):
             return None
         self.counts["retries"] += 1
         again = replace(entry, attempts=entry.attempts + 1, last_try=left == 1)
         return Defer(again, self._back_off(again.attempts))
+
+    def _may_retry(self, page: Leased, request: Request) -> bool:
+        is_wanted = True
+        if isinstance(page, Fetched) and page.exchange.ended_early:
+            is_wanted = request.meta.get("download_fail_on_dataloss", self._minds_lost_data)
+        elif isinstance(page, Fetched) and self._codes is not None:
+            is_wanted = page.exchange.head.status in self._codes
+        return is_wanted and may_repeat(request, page) and not request.meta.get("dont_retry")
 
     def _back_off(self, failures: int) -> float:
         return back_off(failures, self.plan.tuning.back_off)

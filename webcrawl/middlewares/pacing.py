@@ -16,7 +16,7 @@ from webcrawl.frontier.host import RETRY_KEY
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch, OnError
 from webcrawl.policy.politeness.failures import Trouble, trouble_with
 from webcrawl.policy.politeness.limiters import after_answer, after_refusal
-from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
+from webcrawl.policy.politeness.pacing import asks_too_much, pace, wait_asked_by
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.decisions import PutBack
 from webcrawl.worker.flow.stages import Fetched, Leased
@@ -56,7 +56,7 @@ class PacingMiddleware(BeforeFetch, AfterFetch, OnError):
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> None:
         head, now = page.exchange.head, self.now()
-        if asked := retry_after(head.get("retry-after"), head.get("date"), now):
+        if asked := wait_asked_by(head, now):
             # The frontier's own wait is not enough, because a control may cut it short.
             page.origin.host.write(RETRY_KEY, now + asked + _CLOCK_LAG)
         self._learn_limit(page, is_refusal=response.status == 429 and not asked)

@@ -17,6 +17,7 @@ from webcrawl.urls.routes import route_in
 from webcrawl.worker.flow.decisions import Fail, Keep
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Fetched
+from webcrawl.worker.glue.dupefilters import exact_salt
 from webcrawl.worker.glue.saved_requests import redirected
 from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
@@ -35,6 +36,7 @@ class RedirectMiddleware(AfterFetch):
 
     def __post_init__(self) -> None:
         self._max_hops = self.crawler.settings.getint("REDIRECT_MAX_TIMES")
+        self._is_enabled = self.crawler.settings.getbool("REDIRECT_ENABLED")
         self._targets: Recent[str, str] = Recent(20_000)  # It maps a key to the key of its target.
         # It maps a target's key to the pages that were sent there by a temporary redirect.
         self._bounced: Recent[str, list[Entry]] = Recent(1000)
@@ -65,9 +67,11 @@ class RedirectMiddleware(AfterFetch):
         meta = request.meta
         statuses = getattr(self.crawler.spider, "handle_httpstatus_list", ())
         return bool(
-            meta.get("dont_redirect")
+            not self._is_enabled
+            or meta.get("dont_redirect")
             or meta.get("handle_httpstatus_all")
-            or status in (*statuses, *meta.get("handle_httpstatus_list", ()))
+            or status in statuses
+            or status in meta.get("handle_httpstatus_list", ())
         )
 
     def _hop(self, page: Fetched, target: str, status: int, unfiltered: bool) -> Entry:
@@ -87,7 +91,11 @@ class RedirectMiddleware(AfterFetch):
             cue="",
             request=record,
             history=None if status in (301, 308) and key != source.key else source.history,
-            salt=_salt(source) if again else "",
+            salt=_salt(source)
+            if again
+            else exact_salt(target)
+            if self.plan.manifest.own_spider
+            else "",
             role=role_after_redirect(source, key),
         )
 

@@ -7,10 +7,13 @@ the origin that is being asked.
 import secrets
 from dataclasses import dataclass, replace
 
-from scrapy import Request
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.robotstxt import ProtegoRobotParser
 
 from webcrawl.core.outcomes import Outcome, Reason, Role
+from webcrawl.fetch.coding import unpack
 from webcrawl.fetch.messages import FetchError
 from webcrawl.frontier import runs
 from webcrawl.frontier.origin import Origin, PendingRobots
@@ -18,7 +21,7 @@ from webcrawl.middlewares.base import AfterFetch, OnError, Steps
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import sitemaps_of
 from webcrawl.policy.politeness.failures import Outage
-from webcrawl.policy.politeness.robots import MAX_REDIRECTS, RobotsFile, robots_in
+from webcrawl.policy.politeness.robots import MAX_REDIRECTS, MAX_SIZE, RobotsFile, robots_in
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.redirects import redirect_target
 from webcrawl.urls.resolve import host_of, origin_of
@@ -26,6 +29,7 @@ from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.decisions import Fail, Keep
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Fetched, Leased
+from webcrawl.worker.glue.watching import has_receivers
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
@@ -33,6 +37,7 @@ from webcrawl.worker.revisits.refresher import Refresher
 
 @dataclass(eq=False)
 class RobotsFetchMiddleware(AfterFetch, OnError):
+    crawler: Crawler
     plan: Plan
     dispatcher: Dispatcher
     links: LinkQueue
@@ -45,7 +50,18 @@ class RobotsFetchMiddleware(AfterFetch, OnError):
         target = redirect_target(page.exchange.head.location, page.exchange.url)
         if target and len(page.entry.chain) < MAX_REDIRECTS:
             return self._follow(page, target)
-        return Keep(replace(page.visit(), offers=tuple(self._read(page))))
+        keep = Keep(replace(page.visit(), offers=tuple(self._read(page))))
+        is_awaited = self.plan.has_own_code and has_receivers(self.crawler, signals.robots_parsed)
+        return self._announce(page, request, keep) if is_awaited else keep
+
+    async def _announce(self, page: Fetched, request: Request, keep: Keep) -> Keep:
+        """Send Scrapy's signal, with the parser that its receivers expect."""
+        exchange = page.exchange
+        body = unpack(exchange.body, exchange.head.tokens("content-encoding"), MAX_SIZE)[0]
+        parser = ProtegoRobotParser.from_crawler(self.crawler, body if page.is_success else b"")
+        send = self.crawler.signals.send_catch_log_async
+        await send(signals.robots_parsed, robotparser=parser, request=request)
+        return keep
 
     def on_error(self, page: Leased, request: Request, error: Exception) -> Fail | None:
         if page.entry.role is not Role.ROBOTS or not isinstance(error, FetchError):

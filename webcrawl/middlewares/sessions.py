@@ -22,6 +22,7 @@ from webcrawl.policy.sessions import GOOD, WALLS, Probe, Sign
 from webcrawl.urls.resolve import origin_of
 from webcrawl.worker.flow.decisions import PutBack, Refuse
 from webcrawl.worker.flow.stages import Fetched, Leased
+from webcrawl.worker.glue.requests import UNLEASED
 from webcrawl.worker.glue.responses import exchange_for
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
@@ -33,7 +34,15 @@ _MOST_FAILURES = 5  # After this many in a row, the requests of a session are gi
 _SHARE_EVERY = 16  # The probes are shared after this many good pages, and at first more often.
 # Scrapy's own middlewares leave a request with these keys as it is.
 _UNTOUCHED = dict.fromkeys(
-    ("dont_redirect", "dont_merge_cookies", "dont_cache", "allow_offsite", "verbatim_url"), True
+    (
+        "dont_redirect",
+        "dont_merge_cookies",
+        "dont_cache",
+        "allow_offsite",
+        "verbatim_url",
+        UNLEASED,
+    ),
+    True,
 )
 
 
@@ -63,8 +72,8 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
         return replace(page, session=session.number)
 
     def after_fetch(self, page: Fetched, request: Request, response: Response) -> Steps:
-        is_read = (
-            page.entry.is_plain or page.entry.role is Role.ASSET
+        is_read = page.entry.is_plain or (
+            page.entry.role is Role.ASSET and not page.entry.is_loan
         )  # A script's POST only reads.
         is_judged = page.entry.role not in (Role.ROBOTS, Role.CHECK) and is_read
         if not (page.session and is_judged and (session := self._session_for(page))):
@@ -82,7 +91,7 @@ class SessionMiddleware(BeforeFetch, AfterFetch):
         entry, evidence, history = page.entry, session.evidence, page.entry.own_history
         answer = await visitor.read(page.exchange)
         sign, is_page = answer.sign, entry.role is Role.PAGE
-        is_data = entry.role is Role.ASSET and entry.request is not None
+        is_data = entry.role is Role.ASSET and "headers" in (entry.request or {})
         is_suspect = evidence.is_suspect(sign, was_stored=bool(history and history.is_live))
         if is_suspect and (is_page or sign in WALLS or sign is Sign.FORBIDDEN):
             # A short page that only mentions logging in is no proof that cookies are stale.

@@ -78,7 +78,7 @@ class Admission:
 
     def action_in(self, entry: Entry) -> str | None:
         """Return the evidence that a URL acts, unless the user has named it or overruled that."""
-        if _is_exempt(entry) or entry.role is Role.SITEMAP:
+        if _is_exempt(entry) or entry.role is Role.SITEMAP or entry.is_loan:
             return None
         evidence = action_in(entry, has_login=self._has_login)
         return None if evidence and self.is_no_action(entry.url) else evidence

@@ -16,6 +16,7 @@ from webcrawl.urls.canonical import DOUBTFUL_ID, canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.session_ids import key_alone
 
+LOAN = "loan "  # The salt of a request that bypasses the scheduler begins with this.
 _RETRY = "retry "  # The salt of a retry begins with this.
 
 
@@ -74,6 +75,10 @@ class Entry:
     def is_plain(self) -> bool:
         """Return whether the URL alone names the request, so that asking twice is harmless."""
         return _is_plain(self.request)
+
+    @property
+    def is_loan(self) -> bool:
+        return self.salt.startswith(LOAN)
 
     @property
     def own_history(self) -> History | None:

@@ -12,13 +12,14 @@ CREATE TEMP TRIGGER summed AFTER INSERT ON visits BEGIN
     INSERT INTO traffic VALUES (NEW.host, 1,
         NEW.outcome = 'failed'
             OR (NEW.outcome = 'http_error' AND NEW.role NOT IN ('robots', 'sitemap')), NEW.size)
-        ON CONFLICT DO UPDATE
+        ON CONFLICT (host) DO UPDATE
         SET requests = requests + 1, errors = errors + excluded.errors, bytes = bytes + NEW.size;
     INSERT INTO timeline
         SELECT column1, substr(NEW.fetched_at, 1, column1),
             NEW.role = 'page' AND NEW.outcome != 'redirect', NEW.size
         FROM (VALUES (13), (16), (19)) WHERE true
-        ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+        ON CONFLICT (width, slot) DO UPDATE
+        SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
 END;
 
 CREATE TEMP TRIGGER found AFTER INSERT ON visits

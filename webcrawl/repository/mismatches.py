@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 # This finds each page whose body lay beyond the given sizes of the given files.
 _WITHOUT_BODY = """
-    WITH lost AS MATERIALIZED (
+    WITH lost AS (
         SELECT visits.id, payload_digest AS digest, fetched_at AS date
         FROM visits CROSS JOIN json_each(?) AS file
         WHERE warc_file = file.key AND warc_offset + warc_length > file.value

@@ -36,7 +36,13 @@ _BY_REASON: dict[str, Loss] = {
     Reason.RENDER_FAILED: Loss.RENDER_FAILED,
     Reason.MORE_TO_SHOW: Loss.MORE_TO_SHOW,
 }
-_BROKEN_OFF = (Reason.TIMEOUT, Reason.DISCONNECTED, Reason.BAD_RESPONSE, Reason.BAD_COMPRESSION)
+_BROKEN_OFF = (
+    Reason.TIMEOUT,
+    Reason.DISCONNECTED,
+    Reason.BAD_RESPONSE,
+    Reason.BAD_COMPRESSION,
+    Reason.PARTIAL,
+)
 _FORBIDDING = (402, 403, 451)
 _PASSING = (408, 425, 429)
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from operator import le
 from typing import Any
 
-from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, Spider, signals
 from scrapy.http import HtmlResponse, Response
 
@@ -20,6 +19,7 @@ from webcrawl.policy.leads import linked
 from webcrawl.worker.flow.stages import Parsed
 from webcrawl.worker.glue.component import worker_of
 from webcrawl.worker.glue.requests import context_of, request_for
+from webcrawl.worker.glue.watching import has_receivers
 
 _LINKS_PER_REQUEST = 1000
 
@@ -82,9 +82,9 @@ class SiteSpider(Spider):
 
     @cached_property
     def _needs_single_requests(self) -> bool:
-        listeners = getAllReceivers(self.crawler, signals.request_scheduled)
+        is_watched = has_receivers(self.crawler, signals.request_scheduled)
         middlewares = self.settings.getdict("SPIDER_MIDDLEWARES")
-        return type(self) is not SiteSpider or bool(middlewares) or any(True for _ in listeners)
+        return type(self) is not SiteSpider or bool(middlewares) or is_watched
 
     def _new_links(self, page: Parsed) -> Iterator[Entry]:
         source, says_nofollow = page.entry, Directives.NOFOLLOW in page.restrictions

@@ -31,7 +31,7 @@ from webcrawl.frontier.schedule import Scheduled
 from webcrawl.worker.executor import StoreExecutor, until_set
 from webcrawl.worker.leasing import Demand, Leasing
 from webcrawl.worker.plan import Plan
-from webcrawl.worker.subresources import Subresources
+from webcrawl.worker.subresources import Answer, Subresources
 
 _RENEWALS_PER_LEASE = 5
 # A step waits its turn in the reactor, so the busier that is, the fewer requests are begun.
@@ -56,12 +56,12 @@ class _Outbox:
 
     def send(self, store: Store, operation: str) -> None:
         """Send all changes, so that a page's links and state arrive before its lease ends."""
+        store.set_host_state(self.host_state)  # A redirect's target may need a new cookie.
         store.add(self.additions)
         store.move(self.moves, operation)
         store.park(self.refusals)
         if self.scheduled:
             store.schedule.amend([(entry, "") for entry in self.scheduled])
-        store.set_host_state(self.host_state)
         store.set_crawl_state(self.crawl_state)
         now = time.monotonic()
         store.release([r._replace(wait=max(r.wait - (now - at), 0)) for at, r in self.releases])
@@ -117,6 +117,9 @@ class Dispatcher:
     def set_host_state(self, host: str, name: str, text: str) -> None:
         self._outbox.host_state[host][name] = text
 
+    def unsent_state(self, host: str) -> State:
+        return dict(self._outbox.host_state.get(host, {}))
+
     def set_crawl_state(self, changes: Changes) -> None:
         for section, values in changes.items():
             self._outbox.crawl_state[section].update(values)
@@ -153,6 +156,7 @@ class Dispatcher:
 
     def stop_leasing(self) -> None:
         self._capacity = 0
+        self._subresources.abandon(for_good=True)
         self._return_ready()
 
     def close(self) -> None:
@@ -200,7 +204,7 @@ class Dispatcher:
         self._working += len(grant.leases)
         self._subresources.record_granted(grant.leases)
         if self._leasing.is_halted:
-            self._subresources.abandon()
+            self._subresources.abandon(for_good=self._leasing.is_stopped)
         if not self._capacity:
             self._return_ready()
 
@@ -208,7 +212,10 @@ class Dispatcher:
         while self._ready:
             lease, _ = self._ready.popleft()
             self.release(Release(lease.token, lease.host), time.monotonic())
-            self.settle(Settlement(lease.token, lease.host, Fate.RETURN))
+            settlement = Settlement(lease.token, lease.host, Fate.RETURN)
+            if self._subresources.awaits(lease):
+                settlement = self._subresources.end(lease, settlement, Answer())
+            self.settle(settlement)
             self.make_room()
 
     def _room(self) -> int:

@@ -33,6 +33,11 @@ class Lookups:
         host.refresh(state)
         return host
 
+    async def host_state(self, name: str) -> State:
+        """Return a host's state, with what this worker has written and not yet sent."""
+        unsent = self.dispatcher.unsent_state(name)
+        return await self.executor.call(self.store.host_state, name) | unsent
+
     async def known(self, keys: Sequence[str]) -> set[str]:
         """Return those of the keys that the frontier has queued or parked at some time."""
         entries = {key: Done(fingerprint(key), host_of(key)) for key in keys}

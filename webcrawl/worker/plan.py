@@ -31,6 +31,7 @@ class Plan:
     refresh: str | None = None  # This is as given at this start, since no job keeps it.
     size_limit: int = 2**30  # This many bytes of a body are unpacked and read.
     body_limit: float = math.inf  # This many are downloaded.
+    has_own_code: bool = False  # The project has a spider or components of its own.
     filters_urls: bool = True  # The URL filter, or a subclass of it, is enabled.
     stores_pages: bool = True  # The storage pipeline, or a subclass of it, is enabled.
 
@@ -48,7 +49,7 @@ class Plan:
 
     @cached_property
     def wants_resources(self) -> bool:
-        return self.options.assets or self.options.check_links or self.renders
+        return self.options.assets or self.options.check_links or self.renders or self.has_own_code
 
     @cached_property
     def seed_origins(self) -> frozenset[str]:

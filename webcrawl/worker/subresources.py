@@ -1,4 +1,4 @@
-"""Fetches that a page in the browser is waiting for.
+"""Fetches that a page is waiting for: in the browser, or in a pipeline.
 
 Each borrows a turn at its host and then goes the way of any lease, so it meets robots.txt, the
 pacing and the address guard, and is archived. No other worker can be handed it.
@@ -9,7 +9,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason
@@ -20,6 +20,7 @@ from webcrawl.urls.resolve import origin_of
 
 _MOST_KEPT = 2000
 _MOST_BYTES_KEPT = 64 * 1024**2
+_WHILE_PAUSED = 0.5
 _NOT_SHARED = {"no-store", "private"}
 _VARIES_BY_PAGE = {"referer", "cookie", "*"}
 
@@ -31,6 +32,9 @@ class Answer(NamedTuple):
     failure: str | None = None
     is_abandoned: bool = False
     refusal: Reason | None = None  # A rule or a limit of the crawl's has kept it from the page.
+
+
+_ABANDONED = Answer(failure="the crawl has halted", is_abandoned=True)
 
 
 @dataclass(eq=False)
@@ -49,6 +53,10 @@ class Subresources:
     def __init__(self, lifetime: float) -> None:
         """An answer serves other pages too for `lifetime` seconds."""
         self.on_waiting: Callable[[], None] = lambda: None
+        self.claim: Callable[[Any], bool] = lambda context: False  # See glue/loans.py.
+        self.is_served = False  # The engine has begun to ask for leases.
+        self.is_over = False  # The crawl is closing, or a budget is spent.
+        self.has_failed_a_loan = False  # So the pages that are under way may lack their files.
         self.lifetime = lifetime
         self._waiting: dict[str, str] = {}  # It maps each payload to its host.
         self._ends: dict[str, asyncio.Future[tuple[Settlement, Answer]]] = {}
@@ -66,6 +74,15 @@ class Subresources:
         if is_new:
             self._trim()
         return answer
+
+    async def lend(self, entry: Entry) -> Answer:
+        """Fetch an entry that shares its answer with no other. It outlasts a pause."""
+        while not self.is_over:
+            if not (answer := await self._run(entry, _Fetch(asyncio.Future()))).is_abandoned:
+                return answer
+            await asyncio.sleep(_WHILE_PAUSED)
+        self.has_failed_a_loan = True
+        return _ABANDONED
 
     def keep(self, entry: Entry, exchange: Exchange) -> None:
         """Keep an asset that was fetched from the queue, in case a page asks for it."""
@@ -110,15 +127,16 @@ class Subresources:
         self._ends.pop(lease.payload).set_result((settlement, answer))
         return Settlement(lease.token, lease.host, size=settlement.size)
 
-    def abandon(self) -> None:
+    def abandon(self, *, for_good: bool = False) -> None:
         """End the fetches that have not begun, because no page waits or the crawl has halted."""
+        self.is_over |= for_good
         for payload in self._waiting:
-            self._ends.pop(payload).set_result((Settlement("", ""), Answer(None, "halted", True)))
+            self._ends.pop(payload).set_result((Settlement("", ""), _ABANDONED))
         self._waiting.clear()
 
     async def _run(self, entry: Entry, fetch: _Fetch) -> Answer:
-        payload = replace(entry, salt=secrets.token_hex(4)).encode()
-        while True:
+        payload = replace(entry, salt=entry.salt or secrets.token_hex(4)).encode()
+        while not self.is_over:
             fetch.payload, self._waiting[payload] = payload, entry.host
             self._ends[payload] = asyncio.get_running_loop().create_future()
             self.on_waiting()
@@ -127,6 +145,7 @@ class Subresources:
                 return answer
             payload = settlement.payload or payload
             await asyncio.sleep(settlement.wait)
+        return _ABANDONED
 
     def _trim(self) -> None:
         size = 0

@@ -25,7 +25,16 @@ class Trouble(Enum):
 
 
 _UNREACHED = (Reason.DNS_ERROR, Reason.CONNECT_ERROR, Reason.TLS_ERROR)
-_UNANSWERED = (Reason.TIMEOUT, Reason.DISCONNECTED, 408, 502, 504, 521, 522, 523, 524)
+# By 520 to 530, Cloudflare says that it got no answer.
+_UNANSWERED: tuple[int | Reason, ...] = (
+    Reason.TIMEOUT,
+    Reason.DISCONNECTED,
+    Reason.PROXY_ERROR,
+    408,
+    502,
+    504,
+    *range(520, 531),
+)
 _TROUBLES: dict[int | Reason, Trouble] = {
     **dict.fromkeys(_UNREACHED, Trouble.UNREACHABLE),
     **dict.fromkeys((429, 503), Trouble.BUSY),

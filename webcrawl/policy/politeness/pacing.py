@@ -45,6 +45,12 @@ def retry_after(value: str | None, date: str | None, now: float) -> float:
     return min(max(until - (parse_time(date or "") or now), 0.0), LONGEST_WAIT)
 
 
+def wait_asked_by(head: Head, now: float) -> float:
+    """Return the wait that a response asks for. Retry-After means nothing on a plain answer."""
+    is_plain = head.status < 300 or head.status in (304, 404, 410)
+    return 0.0 if is_plain else retry_after(head.get("retry-after"), head.get("date"), now)
+
+
 def wait_for_address(head: Head, max_wait: float, now: float) -> float:
     """Return how long a response asks the other hosts at its address to wait.
 
@@ -52,5 +58,4 @@ def wait_for_address(head: Head, max_wait: float, now: float) -> float:
     """
     if head.status not in (429, 503):
         return 0.0
-    asked = retry_after(head.get("retry-after"), head.get("date"), now)
-    return min(asked, max_wait, _LONGEST_WAIT_FOR_OTHERS)
+    return min(wait_asked_by(head, now), max_wait, _LONGEST_WAIT_FOR_OTHERS)

@@ -109,19 +109,23 @@ def _group(lines: list[tuple[str, str]], token: str) -> list[tuple[str, str]]:
     """Return the merged groups for our product token, or else those for `*` (section 2.2.1)."""
     groups: dict[str, list[tuple[str, str]]] = {}
     agents: set[str] = set()
-    has_rules = False
+    latest: set[str] = set()  # These are named in the last run of User-agent lines.
+    has_rules = has_fields = False
     for name, value in lines:
         if name == "agent":
-            if has_rules:
-                agents, has_rules = set(), False
+            agents, latest = set() if has_rules else agents, set() if has_fields else latest
+            has_rules = has_fields = False
             product = _PRODUCT_TOKEN.match(value)
             if product and (agent := product[0].lower()) in (token, "*"):
                 agents.add(agent)
+                latest.add(agent)
                 groups.setdefault(agent, [])
         elif name in _FIELDS:
-            # By section 2.2.4, other records, such as Crawl-delay, do not end the list of agents.
-            has_rules = has_rules or name in ("allow", "disallow")
-            for agent in agents:
+            # By section 2.2.4, a Crawl-delay does not end the list of agents for the rules that
+            # follow. But it is itself meant only for the agents that stand right above it.
+            is_rule = name in ("allow", "disallow")
+            has_rules, has_fields = has_rules or is_rule, True
+            for agent in agents if is_rule else latest:
                 groups[agent].append((name, value))
     return groups.get(token, groups.get("*", []))
 

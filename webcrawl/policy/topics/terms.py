@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 import Stemmer
-import stop_words
 
 from webcrawl.documents.words import words
+from webcrawl.policy.topics.stop_lists import stop_lists
 
 ENGLISH = "en"
 
@@ -20,7 +20,7 @@ _EVIDENCE = 4  # It takes this many different stop words to show a language.
 
 
 def terms(text: str, language: str) -> list[str]:
-    stops = _stop_words().get(language, frozenset())
+    stops = stop_lists().get(language, frozenset())
     found = words(_SIGNS.sub(lambda sign: _SPELT[sign[0]], text))
     return _stemmer(language)([word for word in found if word not in stops])
 
@@ -44,19 +44,10 @@ def language_of(text: str, declared: str | None) -> str:
 
 
 @cache
-def _stop_words() -> dict[str, frozenset[str]]:
-    def of(code: str) -> frozenset[str]:
-        single = (word for word in stop_words.get_stop_words(code) if " " not in word)
-        return frozenset(words(" ".join(single)))
-
-    return {_CODES.get(code, code): of(code) for code in stop_words.LANGUAGE_MAPPING}
-
-
-@cache
 def _languages() -> dict[str, list[str]]:
     """Return the languages of each stop word. A single letter has none: it may be a variable."""
     languages: dict[str, list[str]] = defaultdict(list)
-    for language, stops in _stop_words().items():
+    for language, stops in stop_lists().items():
         for word in stops:
             languages[word] += [language] if len(word) > 1 else []
     return dict(languages)

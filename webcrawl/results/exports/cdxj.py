@@ -25,6 +25,15 @@ _ARCHIVED = """
         warc_offset, warc_length, {}
     FROM visits WHERE warc_file NOT NULL AND status != 304 AND fetched_at <= ?
 """
+# The Wayback Machine's keys leave out these ids of sessions.
+_SESSION_IN_PATH = re.compile(r"/\((([a-z]\(\w{24}\))+|\w{24})\)/(?=.+\.aspx)")
+_SESSIONS_IN_QUERY = [
+    re.compile(rf"^(.*){session}(?:&|$)")
+    for session in (
+        *(f"{name}=[0-9a-z]{{32}}" for name in ("jsessionid", "phpsessid", "sid")),
+        *("aspsessionid[a-z]{8}=[a-z]{24}", "cfid=[^&]+&cftoken=[^&]+"),
+    )
+]
 _UNESCAPED = "!\"$&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 
@@ -85,7 +94,9 @@ def surt(url: str) -> str:
     """Return the Wayback Machine's key for a URL, such as `org,example)/path?sorted=query`."""
     host = ",".join(reversed(re.sub(r"^www\d*\.", "", host_of(url).strip("[]").lower()).split(".")))
     path, _, query = map(_plainly_escaped, target_of(url).partition("?"))
-    path = posixpath.normpath("/" + path.lstrip("/"))
+    path = _SESSION_IN_PATH.sub("/", posixpath.normpath("/" + path.lstrip("/")), count=1)
+    for session in _SESSIONS_IN_QUERY:
+        query = session.sub(r"\1", query, count=1)
     query = "&".join(sorted(query.split("&"), key=lambda argument: argument.split("=", 1)))
     return f"{host}{f':{port}' if (port := port_of(url)) else ''}){path}{query and f'?{query}'}"
 

@@ -22,9 +22,10 @@ from webcrawl.documents.words import words
 from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.coding import ACCEPT_ENCODING, unpack
 from webcrawl.fetch.connection import Limits
-from webcrawl.fetch.dialing import Dialer, proxy_from_environment
 from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import Exchange, FetchError, NotNowError
+from webcrawl.fetch.proxies import Environment
+from webcrawl.fetch.tls import Tls
 from webcrawl.options.arguments import Options, parse_options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
@@ -121,8 +122,8 @@ class _Check:
         self._options = HostOptions(Options(**parse_options(manifest.options)), tuning.hosts)
         guard = Guard(map(host_of, manifest.named_urls), tuning.allow_networks)
         verify = bool(manifest.settings.get("DOWNLOAD_VERIFY_CERTIFICATES", True))
-        dialer = Dialer(verify=verify, authorities=tuning.ca_file)
-        self._client = Client(guard, dialer, most_idle=0)
+        tls = Tls(verify=verify, authorities=tuning.ca_file)
+        self._client = Client(guard, tls, most_idle=0)
         self._controls = query.status().controls
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self.evidence: dict[str, str] = {}
@@ -180,7 +181,7 @@ class _Check:
         host = self._hosts[name := host_of(url)]
         delay = max(self._options[name].delay, self._controls.delay_at(name) or 0)
         fields = [(b"User-Agent", agent.encode()), (b"Accept-Encoding", ACCEPT_ENCODING.encode())]
-        fetch = Fetch(url, _LIMITS, fields, proxy=proxy_from_environment(url))
+        fetch = Fetch(url, _LIMITS, fields, proxy=Environment().proxy_for(url))
         async with host.lock:
             if asks_too_much(host.crawl_delay, host.retry_after, delay, self._max_wait):
                 raise _SkippedError("its host asks for a longer wait than WEBCRAWL_MAX_WAIT")

@@ -23,7 +23,8 @@ def count_click(job: Job, url: str) -> int:
     """Count one opening of a result, and return the page's new count."""
     with closing(Database(job.clicks_path, durable=True)) as db:
         db.create(__package__, "clicks.sql")
-        sql = "INSERT INTO clicks VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
+        sql = "INSERT INTO clicks VALUES (?, ?, ?, 1)"
+        sql += " ON CONFLICT (key) DO UPDATE SET count = count + 1"
         db.execute(sql, key := key_alone(url), url, host_of(url))
         return int(db.value("SELECT count FROM clicks WHERE key = ?", key))
 

@@ -5,8 +5,6 @@ import os
 import shutil
 from typing import Any
 
-from scrapy.settings import Settings
-
 from webcrawl.core.errors import UserError
 from webcrawl.options.tuning import Tuning
 
@@ -34,15 +32,13 @@ _FLAGS = [
 ]
 
 
-def prepare_browser(settings: Settings, tuning: Tuning) -> None:
+def check_browser(tuning: Tuning) -> None:
     if missing := [name for name in ("playwright", "psutil") if not importlib.util.find_spec(name)]:
         raise UserError(
             f"render needs {missing[0]}, which is in an extra. In webcrawl's source folder, run: "
             'pip install ".[render]"'
         )
     _find(tuning.browser)
-    # Pages that wait count as downloads to Scrapy, and must leave room for what they wait for.
-    settings.set("CONCURRENT_REQUESTS", 100 * MOST_UNDER_WAY, priority="cmdline")
 
 
 def launch_options(tuning: Tuning) -> dict[str, Any]:

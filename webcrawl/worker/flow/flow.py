@@ -94,7 +94,8 @@ class Flow:
             self._learn(page, record)
             self.spells.observe(page, record, _finding(page, record))
         self.views.end(page, record)
-        if record is None or self.has_failed():  # What it yielded may not have been taken.
+        # What it yielded may not have been taken, or may lack the files that it names.
+        if record is None or self.has_failed() or self.subresources.has_failed_a_loan:
             record = self._carry_out(page, PutBack())
         if items := self._items.pop(page.lease.token, None):
             worked = isinstance(page, Fetched) and page.exchange.head.status < 400

@@ -1,4 +1,4 @@
-"""The three things that webcrawl needs from Scrapy's engine and that it offers no API for.
+"""The two things that webcrawl needs from Scrapy's engine and that it offers no API for.
 
 This is the only file that touches Scrapy's private names, and a test checks that they exist.
 """
@@ -14,12 +14,6 @@ def wake(crawler: Crawler) -> None:
     """Have the engine ask the scheduler now. Left alone, it asks an idle one every 5 s."""
     if slot := crawler.engine._slot:
         slot.nextcall.schedule()
-
-
-def is_closing(crawler: Crawler) -> bool:
-    """Return whether the engine has begun to close, and waits for the requests under way."""
-    slot = crawler.engine._slot
-    return slot is None or slot.closing is not None
 
 
 def when_processed(crawler: Crawler, callback: Callable[[Request], None]) -> None:

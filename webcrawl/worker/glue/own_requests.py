@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.utils.request import RequestFingerprinter
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.saving import UnsavableError
@@ -20,8 +19,11 @@ from webcrawl.worker.flow.decisions import Defer, Skip
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Fetched
 from webcrawl.worker.glue.component import Component
+from webcrawl.worker.glue.dupefilters import Sameness
 from webcrawl.worker.glue.requests import START, context_of, source_of
 from webcrawl.worker.glue.saved_requests import record_of
+from webcrawl.worker.plan import Plan
+from webcrawl.worker.startup.differences import IDLE_META
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ logger = logging.getLogger(__name__)
 @dataclass(eq=False)
 class OwnRequests(Component):
     crawler: Crawler
+    plan: Plan
     links: LinkQueue
     trust: Callable[[str], None]
     fail: Callable[[Exception], None]
@@ -37,6 +40,8 @@ class OwnRequests(Component):
         # These count the unfiltered requests for each key, by their source.
         self._repeats: WeakKeyDictionary[FetchContext, Counter[str]] = WeakKeyDictionary()
         self._start_repeats: Counter[str] = Counter()
+        self._sameness = Sameness(self.crawler, own_spider=self.plan.manifest.own_spider)
+        self._idle_meta = dict(IDLE_META)  # A key is taken out once it has been warned of.
 
     def take(self, request: Request) -> bool:
         """Queue the request if it is admitted, and return whether it was."""
@@ -44,6 +49,10 @@ class OwnRequests(Component):
         if url is None:
             logger.warning("Dropped %s: only http and https URLs are fetched.", request.url[:200])
             return False
+        for key in self._idle_meta.keys() & request.meta.keys():
+            # Scrapy's downloader writes the slot into the meta, which a spider may then copy.
+            if key != "download_slot" or "download_latency" not in request.meta:
+                logger.warning("meta[%r] is ignored. %s", key, self._idle_meta.pop(key))
         assert self.crawler.spider is not None
         try:
             record = record_of(request, self.crawler.spider)
@@ -57,6 +66,8 @@ class OwnRequests(Component):
             again = replace(context.page.entry, request=entry.request, boost=entry.boost)
             context.decide(Defer(again))
             return True
+        if self._sameness.is_dropped(request):
+            return False
         if isinstance(source, FetchContext):
             entry = _descendant(entry, source)
         elif source == START:
@@ -65,10 +76,8 @@ class OwnRequests(Component):
 
     def _salt(self, request: Request, entry: Entry, source: object) -> str:
         """Name an unfiltered request by its source, so that a crash cannot double it."""
-        if not request.dont_filter:
-            fingerprinter = self.crawler.request_fingerprinter
-            is_custom = type(fingerprinter) is not RequestFingerprinter
-            return fingerprinter.fingerprint(request).hex() if is_custom else ""
+        if not (request.dont_filter or self._sameness.has_own_filter):
+            return self._sameness.salt(request, entry.url)
         if isinstance(source, FetchContext):
             name, repeats = str(source.page.entry.id), self._repeats.setdefault(source, Counter())
         elif source == START:

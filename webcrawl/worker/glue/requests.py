@@ -13,13 +13,16 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 
 from webcrawl.core.outcomes import Role
+from webcrawl.fetch.client import is_idempotent
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.routes import resolve_with_route
 from webcrawl.urls.session_ids import key_alone
 from webcrawl.worker.flow.context import FetchContext
+from webcrawl.worker.flow.stages import Leased
 from webcrawl.worker.glue.saved_requests import META_KEY, restored
 
 START = "start"  # This is the source of a request that `Spider.start` yielded.
+UNLEASED = "webcrawl_unleased"  # A request with this in its meta is made within another's turn.
 
 _leased: WeakKeyDictionary[Request, FetchContext] = WeakKeyDictionary()
 
@@ -56,8 +59,22 @@ def leased_request(context: FetchContext, spider: Spider) -> Request:
     else:
         method = "HEAD" if probe and not context.page.is_control else "GET"
         request = Request(probe or entry.url, None, method, meta=meta)
-    _leased[request] = context
+    if entry.attempts:
+        request.meta["retry_times"] = entry.attempts
+    attach(request, context)
     return request
+
+
+def attach(request: Request, context: FetchContext) -> None:
+    _leased[request] = context
+
+
+def may_repeat(request: Request, page: Leased | None) -> bool:
+    """Return whether a request may be sent again when it is not known to have had no effect."""
+    if is_idempotent(request.method) or "max_retry_times" in request.meta:
+        return True
+    is_of_script = page is not None and page.entry.role is Role.ASSET and not page.entry.is_loan
+    return is_of_script or b"Idempotency-Key" in request.headers  # A script's POST only reads.
 
 
 def context_of(message: Request | Response) -> FetchContext | None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from scrapy import Request, exceptions
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
 from webcrawl.core.outcomes import Reason
@@ -25,16 +25,22 @@ _address = lru_cache(maxsize=1024)(ipaddress.ip_address)
 def response_for(exchange: Exchange) -> Response:
     head = exchange.head
     address = _address(exchange.address) if exchange.address else None
+    details: dict[str, Any] = {"protocol": head.protocol, "certificate": exchange.certificate}
     response = Response(
-        exchange.url, head.status, body=exchange.body, ip_address=address, protocol=head.protocol
+        exchange.url, head.status, body=exchange.body, ip_address=address, **details
     )
-    # Headers would check and convert each name and value several times over.
+    response.headers = headers_of(head)
+    return response
+
+
+def headers_of(head: Head) -> Headers:
+    headers = Headers()  # It would check and convert each name and value several times over.
     fields = {
         name.title().encode(): [v.encode("latin-1") for v in values]
         for name, values in head.fields.items()
     }
-    dict.update(response.headers, fields)
-    return response
+    dict.update(headers, fields)
+    return headers
 
 
 def typed(response: Response, body: bytes) -> Response:
@@ -47,7 +53,8 @@ def typed(response: Response, body: bytes) -> Response:
 def recast(response: Response, kind: type[Response], body: bytes, **more: Any) -> Response:
     """Do what `Response.replace` does, but share the headers, which are slow to copy."""
     kept = {
-        name: getattr(response, name) for name in ("flags", "ip_address", "protocol", "request")
+        name: getattr(response, name)
+        for name in ("flags", "ip_address", "protocol", "certificate", "request")
     }
     new = kind(response.url, response.status, body=body, **kept, **more)
     new.headers = response.headers

@@ -6,6 +6,7 @@ from typing import Any
 from scrapy import Request, Spider
 
 from webcrawl.core.saving import UnsavableError, class_named, load, name_of, save
+from webcrawl.fetch.secrecy import is_same_site, is_secret
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.resolve import origin_of
 
@@ -25,6 +26,13 @@ def record_of(request: Request, spider: Spider) -> Record:
     if meta.pop("_scheme_proxy", False):  # It came from this machine's environment.
         meta.pop("proxy", None)
         headers.pop("Proxy-Authorization", None)
+    if (earlier := meta.get("redirect_urls")) and meta.get("redirect_reasons", [0])[
+        -1
+    ] == "meta refresh":
+        is_away = not is_same_site(earlier[-1], request.url)
+        headers = {
+            name: value for name, value in headers.items() if not (is_away and is_secret(name))
+        }
     if not meta.get("dont_merge_cookies") and spider.settings.getbool("COOKIES_ENABLED"):
         headers.pop("Cookie", None)
     record = {
@@ -66,9 +74,12 @@ def redirected(source: Entry, status: int, target: str) -> Record | None:
         dropped |= {"method", "body", "class", "Content-Type", "Content-Length"}
     if origin_of(target) != origin_of(source.url):
         dropped |= {"cookies", "Cookie", "Authorization", "Host"}
+    if not is_same_site(source.url, target):
+        dropped |= set(filter(is_secret, record.get("headers", ())))
     record["headers"] = {n: v for n, v in record.get("headers", {}).items() if n not in dropped}
     meta = record["meta"] = dict(record.get("meta", {}))
     meta["redirect_urls"] = [*meta.get("redirect_urls", ()), source.url]
+    meta["redirect_times"] = len(meta["redirect_urls"])
     meta["redirect_reasons"] = [*meta.get("redirect_reasons", ()), status]
     return {name: value for name, value in record.items() if name not in dropped}
 

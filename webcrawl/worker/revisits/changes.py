@@ -60,7 +60,7 @@ def _flaw(exchange: Exchange | None, reading: Reading) -> Reason | None:
     """Return why the page was not fetched whole, unless that would happen on every visit."""
     flaws = (exchange and exchange.cut_by, reading.flaw, reading.document.flaw)
     passing = (
-        *(Reason.BODY_TOO_SLOW, Reason.TIMEOUT, Reason.DISCONNECTED),
+        *(Reason.BODY_TOO_SLOW, Reason.TIMEOUT, Reason.DISCONNECTED, Reason.PARTIAL),
         *(Reason.BAD_COMPRESSION, Reason.UNREADABLE, Reason.RENDER_FAILED),
     )
     return next((flaw for flaw in flaws if flaw in passing), None)

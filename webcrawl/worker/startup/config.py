@@ -45,6 +45,7 @@ _PACING = {
     "DOWNLOAD_DELAY": ("delay", 0),
     "CONCURRENT_REQUESTS_PER_DOMAIN": ("host_concurrency", 10_000),
 }
+PLUGINS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
 _NOT_GUARDED = ("http", "https", "data", "file")
 _LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN")
 
@@ -74,8 +75,6 @@ def given_settings(settings: Settings) -> dict[str, Any]:
 
 def options_in(settings: Settings) -> dict[str, Any]:
     """Return the options that are given through settings and not as arguments."""
-    if was_given(settings, "ROBOTSTXT_OBEY") and not settings.getbool("ROBOTSTXT_OBEY"):
-        logger.warning("ROBOTSTXT_OBEY is ignored. To exempt a host of yours, name it in `own`.")
     depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))
     named = checked(OPTIONS, settings.get(OPTIONS) or {}, values.mapping)
     return ({"max_depth": depth} if depth else {}) | parse_options(named)
@@ -90,6 +89,19 @@ def adapt_to_own_spider(settings: Settings) -> dict[str, Any]:
         settings.set(name, off, priority="cmdline")
     settings.setdict({"WEBCRAWL_NOT_TRAPS": ".", "WEBCRAWL_NOT_ACTIONS": "."}, priority="addon")
     return parse_options(options)
+
+
+def has_own_code(settings: Settings) -> bool:
+    return any(settings.getdict(name) for name in PLUGINS)
+
+
+def lift_engine_limits(settings: Settings) -> None:
+    """Keep Scrapy asking for requests, since a page that it holds may be waiting for one.
+
+    The dispatcher has read CONCURRENT_REQUESTS, and bounds the pages itself.
+    """
+    limits = {"CONCURRENT_REQUESTS": 10**6, "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 2**62}
+    settings.setdict(limits, priority="cmdline")
 
 
 def guard_protocols(settings: Settings) -> list[str]:

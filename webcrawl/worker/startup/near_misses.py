@@ -10,7 +10,7 @@ from scrapy.settings import Settings, default_settings
 from webcrawl.core.errors import UserError
 from webcrawl.options.arguments import OPTIONS
 from webcrawl.options.tuning import PREFIX, SETTINGS
-from webcrawl.worker.startup.config import was_given
+from webcrawl.worker.startup.config import PLUGINS, was_given
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,6 @@ _ARGUMENTS = ("seeds", "config", *OPTIONS)
 _WITHOUT_DEFAULTS = ("REDIS_URL", "REDIS_PARAMS", "HTTPAUTH_USER", "HTTPAUTH_PASS")
 _KNOWN = {*filter(str.isupper, dir(default_settings)), *_WITHOUT_DEFAULTS, "HTTPAUTH_DOMAIN"}
 _PARTS_OF_REDIS_URL = ("REDIS", "REDIS_HOST", "REDIS_PORT", "REDIS_DB", "REDIS_PASSWORD")
-_PLUGINS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
 _CLOSE = 0.86
 
 
@@ -28,7 +27,7 @@ def check_near_misses(spider: Spider, settings: Settings) -> None:
     In a project or a spider of the user's own, any name may be meant, so there it is a warning.
     """
     is_ours = spider.name == "site" and settings["BOT_NAME"] == "webcrawl"
-    is_ours = is_ours and not any(was_given(settings, name) for name in _PLUGINS)
+    is_ours = is_ours and not any(was_given(settings, name) for name in PLUGINS)
     for name in map(str, settings):
         is_candidate = was_given(settings, name) or name in _PARTS_OF_REDIS_URL
         if is_candidate and (advice := _advice_for(name, spider, settings)):

@@ -30,11 +30,12 @@ from webcrawl.repository.job import Job, Manifest, unused_path
 from webcrawl.repository.secrets import split_secrets, with_secrets
 from webcrawl.repository.stores import migrated
 from webcrawl.urls.resolve import host_of
-from webcrawl.worker.browser.launch import MOST_UNDER_WAY, prepare_browser
+from webcrawl.worker.browser.launch import MOST_UNDER_WAY, check_browser
 from webcrawl.worker.ordering.examples import check_topic
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.recovery.repair import repair_if_outdated
 from webcrawl.worker.startup import config
+from webcrawl.worker.startup.differences import check_differences
 from webcrawl.worker.startup.focusing import check_order, with_found_seeds
 from webcrawl.worker.startup.joining import agree, agreed, join_redis, renamed_if_copied
 from webcrawl.worker.startup.sources import Input
@@ -51,6 +52,7 @@ def start_worker(
     spider: Spider, settings: Settings, read: Input, *, filters_urls: bool, stores_pages: bool
 ) -> Worker:
     given = _given(spider, settings, read)
+    check_differences(settings, own_spider=given.own_spider)
     refresh = given.options.pop("refresh", None)
     job = _job(settings, given)
     with ExitStack() as on_error:
@@ -137,6 +139,7 @@ def _plan(
         config.logins_of(chosen, logins, tuning, manifest.seeds),
         resumed,
         size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
+        has_own_code=config.has_own_code(settings) or manifest.spider != "site",
         body_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.body_limit,
     )
     if plan.logins.forms and not settings.getbool("COOKIES_ENABLED"):
@@ -144,8 +147,10 @@ def _plan(
     for name in idle_render_options(plan.hosts):
         logger.warning("%s does nothing without render=auto or render=always.", name)
     if plan.renders:
-        prepare_browser(settings, tuning)
+        check_browser(tuning)
         plan = replace(plan, capacity=min(plan.capacity, MOST_UNDER_WAY))
+    if plan.renders or plan.has_own_code:
+        config.lift_engine_limits(settings)
     plan = _without_idle_routes(plan)
     check_order(plan, store)
     plan = with_found_seeds(plan, settings)

@@ -1,0 +1,1 @@
+"""Our HTTP client beside curl, on generated responses."""
