@@ -18,11 +18,11 @@ from webcrawl.worker.flow.flow import Flow
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.glue import engine
 from webcrawl.worker.glue.component import Component
+from webcrawl.worker.glue.loans import Loans
 from webcrawl.worker.glue.own_requests import OwnRequests
 from webcrawl.worker.glue.requests import context_of, detach, leased_request, links_in
 from webcrawl.worker.glue.signals import stop_waiting
 from webcrawl.worker.glue.watching import has_receivers
-from webcrawl.worker.subresources import Subresources
 from webcrawl.worker.worker import Worker
 
 logger = logging.getLogger(__name__)
@@ -39,10 +39,10 @@ class Scheduler(Component, BaseScheduler):
     dispatcher: Dispatcher
     flow: Flow
     links: LinkQueue
-    subresources: Subresources
 
     def __post_init__(self) -> None:
         self._own_requests = OwnRequests.from_crawler(self.crawler)
+        self._loans = Loans.shared(self.crawler)
         self._watcher: asyncio.Task[None] | None = None
         self._has_started = asyncio.Event()
         self.crawler.signals.connect(self._start, signals.engine_started)
@@ -70,8 +70,8 @@ class Scheduler(Component, BaseScheduler):
         return bool(links) or self._own_requests.take(request)
 
     def next_request(self) -> Request | None:
-        self.subresources.is_served = True
-        while (context := self.flow.take()) and self.subresources.claim(context):
+        self._loans.is_served = True
+        while (context := self.flow.take()) and self._loans.claim(context):
             pass
         if context is None:
             return None
@@ -129,7 +129,7 @@ class Scheduler(Component, BaseScheduler):
         while not is_closing:
             await asyncio.sleep(0.1)
             self._close_if_due()
-            has_run = has_run or self.crawler.engine.running or self.subresources.is_served
+            has_run = has_run or self.crawler.engine.running or self._loans.is_served
             is_closing = has_run and self._is_closing()
         self.dispatcher.stop_leasing()
         await asyncio.sleep(GRACE)

@@ -69,7 +69,7 @@ def test_a_block_puts_off_revisits_and_checks_and_loses_neither(serve, crawl):
 
 
 def test_a_shorter_delay_ends_the_wait_but_not_a_retry_after(serve, any_crawl):
-    site = serve({"/": Reply(links("/a"), headers={"Retry-After": "3"}), "/a": "a"})
+    site = serve({"/": Reply("", 302, {"Location": "/a", "Retry-After": "3"}), "/a": "a"})
     process = any_crawl.start(site, delay=1000, WEBCRAWL_SITEMAPS=0)
     wait_until(lambda: site.log)
 

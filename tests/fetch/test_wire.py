@@ -74,6 +74,24 @@ def test_a_domain_cookie_reaches_the_sites_other_hosts(serve, any_crawl):
     assert "cookie" not in other.hits("/")[0].headers
 
 
+@pytest.mark.parametrize("covered", ["www", "login"])
+def test_a_domain_cookie_is_shared_though_a_host_has_credentials(serve, crawl, covered):
+    www = serve(name="www.shop.localhost")
+    back = redirect(www.url(), Set_Cookie="in=1; Domain=shop.localhost")
+    login = serve({"/": back}, name="login.shop.localhost")
+    www.pages["/"] = lambda hit: "in" if "cookie" in hit.headers else redirect(login.url())
+    credentials = {f"{covered}.shop.localhost": {"headers": {"X-Key": "k"}}}
+
+    crawl(
+        www,
+        scope="domain",
+        WEBCRAWL_ALLOW_NETWORKS="127.0.0.1,::1",
+        WEBCRAWL_CREDENTIALS=credentials,
+    )
+
+    assert crawl.rows(www)["/"]["text"] == "in"
+
+
 @pytest.mark.parametrize(
     ("setter", "attributes", "asker", "is_sent"),
     [

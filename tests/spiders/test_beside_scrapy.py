@@ -9,7 +9,7 @@ import textwrap
 import pytest
 from scrapy.settings import default_settings
 
-from tests.support.crawling import ROOT, wait_until
+from tests.support.crawling import ROOT, TIMEOUT, wait_until
 from tests.support.site import Raw, Reply, in_turn, links, plain, redirect
 from webcrawl.worker.startup.differences import IDLE_FOR_SITE, IDLE_META, IDLE_SETTINGS
 
@@ -24,7 +24,7 @@ ITEM_PIPELINES = {"scrapy.pipelines.files.FilesPipeline": 1}
 WEBCRAWL_BACK_OFF = 0.01
 """
 SPIDERS = '''
-import scrapy
+import asyncio, contextlib, scrapy
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.exceptions import StopDownload
 from scrapy.linkextractors import LinkExtractor
@@ -113,6 +113,30 @@ class Knobs(scrapy.Spider):
     def failed(self, failure):
         yield {"url": failure.request.url, "error": failure.type.__name__}
 
+class Token:
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def process_request(self, request):
+        if request.url.endswith("/item/1"):
+            await self.crawler.engine.download_async(scrapy.Request("SITE/item/token"))
+
+class Waits(scrapy.Spider):
+    name, start_urls = "waits", ["SITE/item/1"]
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {Token: 543}, "DOWNLOAD_DELAY": 0.2}
+
+    async def parse(self, response):
+        download = self.crawler.engine.download_async
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(download(scrapy.Request("SITE/item/given-up")), 0.01)
+        secret = {"headers": {"X-Api-Key": "hunter2"}, "body": "hunter2"}
+        await download(scrapy.Request("SITE/away", method="POST", **secret))
+        yield {"file_urls": ["SITE/busy", "SITE/item/after"]}
+
 class Posts(scrapy.Spider):
     name, custom_settings = "posts", {"RETRY_PRIORITY_ADJUST": 5}
 
@@ -120,7 +144,7 @@ class Posts(scrapy.Spider):
         yield scrapy.Request("SITE/", meta={"dont_obey_robotstxt": True})
 
     def parse(self, response):
-        for target, meta in (("/once", {}), ("/twice", {"max_retry_times": 1})):
+        for target, meta in (("/once", {"max_retry_times": 0}), ("/twice", {"max_retry_times": 1})):
             yield response.follow(target, method="POST", meta=meta)
 '''
 
@@ -187,7 +211,7 @@ class Project:
 
     def items(self, spider, *more):
         process = self.start("crawl", spider, "-O", "items.json", "-s", "JOBDIR=job", *more)
-        assert process.popen.wait(120) == 0, process.err
+        assert process.popen.wait(TIMEOUT) == 0, process.err
         return sorted(json.loads((self.folder / "items.json").read_text()), key=str)
 
     @property
@@ -212,15 +236,15 @@ def test_the_items_are_the_same(serve, new_crawl, spider, count):
     assert (site.peers == {"127.0.0.9"}) is (spider == "knobs")
 
 
-def test_files_keep_the_delay_and_outlast_a_pause(serve, crawl):
+def test_files_keep_the_delay_and_outlast_ctrl_c(serve, crawl):
     site = shop(serve)
-    project, is_paused = Project(crawl, site, with_addon=True), False
-    site.pages["/files/private"] = Reply("private", until=lambda: is_paused)
+    project, is_released = Project(crawl, site, with_addon=True), False
+    site.pages["/files/private"] = Reply("private", until=lambda: is_released)
     process = project.start("crawl", "login", "-s", "JOBDIR=job", "-s", "DOWNLOAD_DELAY=0.05")
     wait_until(lambda: site.hits("/files/private"))
     process.popen.send_signal(signal.SIGINT)
-    assert process.popen.wait(120) == 0
-    is_paused, site.log = True, []
+    assert process.popen.wait(TIMEOUT) == 0
+    is_released, site.log = True, []
 
     project.items("login", "-s", "DOWNLOAD_DELAY=0.05")
 
@@ -228,6 +252,24 @@ def test_files_keep_the_delay_and_outlast_a_pause(serve, crawl):
     assert sum(len(item["files"]) for item in items) == len(project.files) == 4
     assert min(site.gaps) >= 0.05
     assert crawl.response(site.url("/files/private")).body == b"private"
+
+
+def test_requests_that_bypass_the_scheduler_neither_hang_nor_leak(serve, any_crawl):
+    site, other = shop(serve), serve({"/": "there"})
+    site.pages["/away"] = redirect(other.url(), 303)
+    site.pages["/busy"] = Reply(status=429, headers={"Retry-After": "86400"})
+    settings = {
+        "WEBCRAWL_ALLOW_NETWORKS": other.address,
+        "REDIS_URL": any_crawl.defaults.get("REDIS_URL", ""),
+    }
+    words = [word for name, value in settings.items() for word in ("-s", f"{name}={value}")]
+
+    [item] = Project(any_crawl, site, with_addon=True).items("waits", *words)
+
+    assert "/busy" not in str(item["files"])
+    assert {"/item/token", "/item/1", "/away", "/busy"} <= set(site.asked)
+    assert "x-api-key" not in other.hits("/")[0].headers
+    assert not any_crawl.holds("hunter2")
 
 
 def test_a_post_is_sent_once_unless_the_spider_asks_and_what_is_ignored_is_named(serve, crawl):
@@ -250,7 +292,7 @@ def test_a_post_is_sent_once_unless_the_spider_asks_and_what_is_ignored_is_named
 def test_scrapys_other_commands(serve, crawl, words, shown):
     project = Project(crawl, site := shop(serve), with_addon=True)
     ended = project.start(*(word.replace("URL", site.url("/item/1")) for word in words))
-    assert ended.popen.wait(120) == 0
+    assert ended.popen.wait(TIMEOUT) == 0
     assert shown in re.sub(r"\x1b\[[\d;]*m", "", ended.out + ended.err)
 
 

@@ -1,13 +1,17 @@
 """`scrapy` or `webcrawl`, forked from a process that has imported it, which saves its start-up.
 
-A test that gives other variables than those in `FORKABLE` gets the real program.
+A test that gives other variables than those in `FORKABLE` gets the real program, with a reader
+process for each core.
 """
 
 import gc
 import multiprocessing
 import os
+import pkgutil
 import subprocess
 import sys
+
+from webcrawl import middlewares
 
 FORKABLE = {"PASSWORD", "PYTHONPATH", "SCRAPY_SETTINGS_MODULE"}
 
@@ -18,7 +22,8 @@ _context.set_forkserver_preload(
         *("twisted.web.client", "twisted.internet.asyncioreactor", "uvloop", "ada_url"),
         *("webcrawl.addon", "webcrawl.scheduler", "webcrawl.extensions.summary"),
         *("webcrawl.middlewares.sessions", "webcrawl.worker.glue.handler", "redis"),
-        "webcrawl.cli.main",
+        *("webcrawl.cli.main", "webcrawl.spiders.site", "webcrawl.pipelines.duplicates"),
+        *(f"webcrawl.middlewares.{one.name}" for one in pkgutil.iter_modules(middlewares.__path__)),
     ]
 )
 
@@ -58,6 +63,7 @@ def _run(arguments, cwd, env, outputs):
 
     from webcrawl.cli.main import main
 
+    os.cpu_count = lambda: 1  # Each reader process takes longer to start than most crawls do.
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

@@ -198,7 +198,9 @@ def test_a_merge_that_cannot_know_what_is_queued_is_never_called_complete(
 def test_an_outage_longer_than_a_lease_costs_no_lease_and_no_wait(serve, worker, server):
     lease_time, is_back = scaled(4), threading.Event()
     # The answer comes late enough after the outage for the other worker to have leased again.
-    busy = Reply(links("/b"), 200, {"Retry-After": 3}, until=is_back.is_set, after=lease_time / 2)
+    busy = Reply(
+        "", 302, {"Location": "/b", "Retry-After": 3}, until=is_back.is_set, after=lease_time / 2
+    )
     site = serve({"/": busy, "/b": "b"})
     processes = [worker(WEBCRAWL_LEASE_TIME=lease_time).start(site) for _ in range(2)]
     wait_until(lambda: site.hits("/") and have_joined(processes))

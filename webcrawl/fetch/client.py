@@ -9,7 +9,7 @@ from pathlib import Path
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.fetch.address_limit import AddressLimit, Share
-from webcrawl.fetch.coding import unpack
+from webcrawl.fetch.coding import is_known_coding, unpack
 from webcrawl.fetch.connection import Connection, Limits
 from webcrawl.fetch.dialing import Route, connect
 from webcrawl.fetch.dns import Resolver
@@ -37,6 +37,7 @@ class Fetch:
     secret_fields: Fields = ()  # These are sent, but are left out of the exchange's record.
     method: str = "GET"
     body: bytes = b""
+    is_body_secret: bool = False
     proxy: Proxy | None = None
     source: tuple[str, int] | None = None  # This is the local address and port.
     may_repeat: bool = True  # If not, it gets a new connection, since an idle one may be dead.
@@ -71,8 +72,9 @@ class Client:
         """
         with closing(Spool(self._spool_in)) as body:
             exchange = await self._fetch(fetch, body)
-            if fetch.room_for:
-                await fetch.room_for(body.size)
+            if fetch.room_for:  # A body with a transfer coding may unpack to any size.
+                is_packed = set(exchange.head.transfer_codings) - {"chunked"}
+                await fetch.room_for(_most_unpacked(fetch) if is_packed else body.size)
             return _with_body(exchange, body.read(), fetch)
 
     async def _fetch(self, fetch: Fetch, body: Spool) -> Exchange:
@@ -155,6 +157,7 @@ async def _exchange(connection: Connection, fetch: Fetch, body: Spool) -> Exchan
     """Return the exchange without its body, which goes to the spool."""
     target, fields, secrets = target_of(fetch.url), _fields(fetch), fetch.secret_fields
     sent = recorded = request_head(fetch.method, target, fields) + fetch.body
+    recorded = recorded.removesuffix(fetch.body) if fetch.is_body_secret else recorded
     forwarder = fetch.proxy if fetch.proxy and fetch.proxy.forwards(fetch.url) else None
     if forwarder:
         target, secrets = fetch.url, [*secrets, *forwarder.fields]
@@ -183,7 +186,8 @@ def _with_body(exchange: Exchange, body: bytes, fetch: Fetch) -> Exchange:
     """Return the exchange with its body, which is rid of transfer codings such as gzip."""
     head, cut_by = exchange.head, exchange.cut_by
     if codings := [coding for coding in head.transfer_codings if coding != "chunked"]:
-        body, flaw = unpack(body, codings, int(min(fetch.limits.body_size, 2**30)))
+        body, flaw = unpack(body, codings, _most_unpacked(fetch))
+        flaw = flaw or (None if all(map(is_known_coding, codings)) else Reason.BAD_COMPRESSION)
         cut_by = cut_by or (Reason.BODY_TOO_LARGE if flaw is Reason.TOO_LARGE_TO_READ else flaw)
     if head.status == 206 and not any(name.lower() == b"range" for name, _ in fetch.fields):
         found = _RANGE.fullmatch(head.get("content-range") or "")
@@ -191,6 +195,10 @@ def _with_body(exchange: Exchange, body: bytes, fetch: Fetch) -> Exchange:
             None if found and int(found[1]) + 1 == int(found[2]) else Reason.PARTIAL
         )
     return replace(exchange, body=body, cut_by=cut_by)
+
+
+def _most_unpacked(fetch: Fetch) -> int:
+    return int(min(fetch.limits.body_size, 2**30))
 
 
 def _fields(fetch: Fetch) -> Fields:

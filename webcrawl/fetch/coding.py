@@ -32,6 +32,10 @@ def unpack(body: bytes, codings: Sequence[str], limit: int) -> tuple[bytes, Reas
     return body, flaw
 
 
+def is_known_coding(coding: str) -> bool:
+    return coding in _DECODERS
+
+
 def _undo(coding: str, body: bytes, limit: int) -> tuple[bytes, Reason | None]:
     content = bytearray()
     try:

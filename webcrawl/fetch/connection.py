@@ -12,7 +12,6 @@ from webcrawl.fetch.messages import FetchError, Head, NotNowError
 from webcrawl.fetch.stream import Stream
 
 MAX_HEAD_SIZE = 256 * 1024
-_TIMER_SLACK = 0.01
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _CHUNK_SIZE = re.compile(rb"\s*0*([0-9A-Fa-f]{1,15})(\s|;|$)")
 
@@ -31,7 +30,7 @@ class Connection:
         self.stream = stream
         self._used = False
         self._between_responses = True
-        self._deadline = math.inf
+        self._seconds = self._deadline = math.inf
         self._room = math.inf  # The body may have this many more bytes.
 
     @property
@@ -54,7 +53,7 @@ class Connection:
         Raise NotNowError if what comes may be left over from the time before the request.
         """
         reused, self._used, self._between_responses = self._used, True, False
-        self._room = limits.body_size
+        self._room, self._seconds = limits.body_size, limits.seconds
         self._deadline = asyncio.get_running_loop().time() + limits.seconds
         if not self.stream.has_ended:
             self.stream.transport.write(request)
@@ -83,8 +82,11 @@ class Connection:
             else:
                 await self._until_closed(write)
         except FetchError as cut:
-            overdue = asyncio.get_running_loop().time() >= self._deadline - _TIMER_SLACK
-            return Reason.BODY_TOO_SLOW if overdue else cut.reason
+            # A body that was still coming is too slow. One that had stalled is worth another try.
+            now = asyncio.get_running_loop().time()
+            was_coming = now - self.stream.heard_at < self._seconds / 2
+            is_overdue = cut.reason is Reason.TIMEOUT and was_coming
+            return Reason.BODY_TOO_SLOW if is_overdue else cut.reason
         keep_alive = head.protocol == "HTTP/1.1" and "close" not in head.tokens("connection")
         self._between_responses = keep_alive and not (codings and "content-length" in head.fields)
         return None

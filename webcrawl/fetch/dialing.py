@@ -32,7 +32,7 @@ async def connect(route: Route, addresses: list[str], tls: Tls, limits: Limits) 
     if proxy and proxy.is_socks:
         connection = await _through_socks(proxy, route, addresses, seconds)
     else:
-        connection = await _dial(addresses, proxy.port if proxy else port, route.source, seconds)
+        connection = await _dial(addresses, proxy.port if proxy else port, route, seconds)
     try:
         if proxy and proxy.scheme == "https":
             await tls.start(connection.stream, proxy.host, seconds)
@@ -46,18 +46,19 @@ async def connect(route: Route, addresses: list[str], tls: Tls, limits: Limits) 
     return connection
 
 
-async def _dial(
-    addresses: list[str], port: int, source: tuple[str, int] | None, seconds: float
-) -> Connection:
+async def _dial(addresses: list[str], port: int, route: Route, seconds: float) -> Connection:
     loop, cause = asyncio.get_running_loop(), ""
     for address in addresses:
         try:
             async with asyncio.timeout(seconds / len(addresses)):
-                _, stream = await loop.create_connection(Stream, address, port, local_addr=source)
+                _, stream = await loop.create_connection(
+                    Stream, address, port, local_addr=route.source
+                )
                 return Connection(stream, address)
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else "no answer"
-    raise FetchError(Reason.CONNECT_ERROR, f"cannot connect to {address} port {port}: {cause}")
+    whom = f"the proxy at {address}" if route.proxy else address
+    raise FetchError(Reason.CONNECT_ERROR, f"cannot connect to {whom} port {port}: {cause}")
 
 
 async def _tunnel(stream: Stream, authority: str, proxy: Proxy, seconds: float) -> None:

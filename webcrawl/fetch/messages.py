@@ -31,6 +31,10 @@ class NotNowError(Exception):
         self.wait = wait
 
 
+class InterruptedFetchError(NotNowError):
+    """The crawl has stopped while the request was under way."""
+
+
 @dataclass(frozen=True, slots=True)
 class Head:
     """A response's status line and headers. Names are in lower case, and values in Latin-1."""

@@ -61,10 +61,11 @@ class Proxy:
 
     def check(self, head: Head) -> None:
         """Raise FetchError if the answer to a request that it forwards is its own error."""
-        if head.status == 407:
-            raise FetchError(Reason.CONNECT_ERROR, f"the proxy {self} wants a login (HTTP 407)")
         says_so = "x-squid-error" in head.fields or "error=" in ",".join(head.all("proxy-status"))
         is_its_own = "via" not in head.fields and _OWN_SERVER.match(head.get("server") or "")
+        if head.status == 407 or (head.status == 401 and is_its_own):
+            detail = f"the proxy {self} wants a login, or another one (HTTP {head.status})"
+            raise FetchError(Reason.CONNECT_ERROR, detail)
         if head.status >= 400 and (says_so or is_its_own):
             raise FetchError(Reason.PROXY_ERROR, f"the proxy {self} answered {head.status}")
 

@@ -19,6 +19,7 @@ class Stream(asyncio.Protocol):
         self.buffer = bytearray()
         self.has_ended = False
         self.was_reset = False
+        self.heard_at = 0.0  # The latest bytes came at this time on the event loop's clock.
         self._arrival: asyncio.Future[None] | None = None
         self._is_paused = False
 
@@ -61,6 +62,7 @@ class Stream(asyncio.Protocol):
                 timer.cancel()
         if len(self.buffer) == size:
             raise FetchError(Reason.DISCONNECTED if self.has_ended else Reason.TIMEOUT)
+        self.heard_at = loop.time()
 
     def take(self, size: int) -> bytes:
         taken = bytes(self.buffer[:size])

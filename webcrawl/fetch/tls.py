@@ -28,9 +28,12 @@ class Tls:
         try:
             await stream.start_tls(self._nameless if is_odd else self.context, host, seconds)
         except ssl.SSLCertVerificationError as error:
-            advice = "; a private authority can be named in WEBCRAWL_CA_FILE"
-            advice *= error.verify_code in _UNKNOWN_ISSUER
-            raise _untrusted(host, error.verify_message.rstrip("."), advice) from None
+            cause, is_unknown = (
+                error.verify_message.rstrip("."),
+                error.verify_code in _UNKNOWN_ISSUER,
+            )
+            advice = "; a private authority can be named in WEBCRAWL_CA_FILE" if is_unknown else ""
+            raise _untrusted(host, cause, advice) from None
         except (OSError, ValueError) as error:
             cause = getattr(error, "reason", None) or str(error) or "the server hung up"
             raise FetchError(Reason.TLS_ERROR, f"TLS with {host} failed: {cause}") from None

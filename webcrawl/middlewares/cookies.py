@@ -12,6 +12,7 @@ from scrapy.settings import Settings
 
 from webcrawl.fetch.cookies import Cookie, cookie_header, updated
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch, Steps
+from webcrawl.urls.scope import registered_domain
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.stages import Fetched, Leased
 from webcrawl.worker.lookups import Lookups
@@ -38,6 +39,7 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
             raise NotConfigured
         self._logins = self.plan.logins
         self._private: dict[tuple[str, str], list[Cookie]] = {}
+        self._of_logins: dict[str, dict[str, Cookie]] = {}  # by site, and then by identity
         is_fleet = bool(self.plan.manifest.redis_url)
         self._sites = SiteCookies(self.dispatcher, self.lookups, is_fleet=is_fleet)
 
@@ -86,6 +88,10 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
 
     def _header(self, page: Leased, request: Request) -> str:
         cookies = self._cookies(page, request)
+        if self._logins:  # What a login's host shares with its site stays in this process too.
+            shared = self._sites.merged(page.lease.host, _jar_of(request), [])
+            shared += self._of_logins.get(registered_domain(page.lease.host), {}).values()
+            cookies = list({one.identity: one for one in (*shared, *cookies)}.values())
         return (cookie_header(cookies, request.url) or "") if cookies else ""
 
     def _update(self, page: Leased, request: Request, set_cookie: list[str]) -> bool:
@@ -98,6 +104,13 @@ class CookieMiddleware(BeforeFetch, AfterFetch):
             self._sites.note(page, _jar_of(request), before, after)
         else:
             jar[:] = after
+            if not self._logins.form_for(page.entry.url):  # A form's jar serves its whole site.
+                shared = self._of_logins.setdefault(registered_domain(page.lease.host), {})
+                for gone in {one.identity for one in before} - {one.identity for one in after}:
+                    shared.pop(gone, None)
+                shared |= {
+                    one.identity: one for one in after if one.is_shared and one not in before
+                }
         return not {cookie.name for cookie in after} <= {cookie.name for cookie in before}
 
     def _private_jar(self, page: Leased, request: Request) -> list[Cookie] | None:

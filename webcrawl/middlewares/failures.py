@@ -12,7 +12,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason, Role
-from webcrawl.fetch.messages import FetchError, NotNowError
+from webcrawl.fetch.messages import FetchError, InterruptedFetchError, NotNowError
 from webcrawl.middlewares.base import AfterFetch, BeforeFetch, OnError
 from webcrawl.policy.politeness.failures import Outage, Patience, Trouble, trouble_with
 from webcrawl.policy.politeness.pacing import back_off
@@ -101,6 +101,8 @@ class FailureMiddleware(BeforeFetch, AfterFetch, OnError):
     def on_error(self, page: Leased, request: Request, error: Exception) -> Decision | None:
         if isinstance(error, IgnoreRequest):
             return Refuse(Reason.IGNORED, str(error) or None)
+        if isinstance(error, InterruptedFetchError) and not may_repeat(request, page):
+            return Fail(Reason.DISCONNECTED, "the crawl stopped, but it may have taken effect")
         if isinstance(error, NotNowError):
             return PutBack()
         if not isinstance(error, FetchError):

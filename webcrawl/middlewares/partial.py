@@ -41,7 +41,8 @@ class PartialBodyMiddleware(Component):
         cut_by, error = page.exchange.cut_by, None
         if stop:
             response.flags.append("download_stopped")
-            stop.response, error = response, stop if stop.fail else None
+            stop.response = response
+            error = stop if stop.fail else None
         elif cut_by and (self.plan.manifest.own_spider or page.entry.is_loan):
             error = self._error_for(cut_by, request, response)
         if error is None:

@@ -17,7 +17,7 @@ from webcrawl.urls.routes import route_in
 from webcrawl.worker.flow.decisions import Fail, Keep
 from webcrawl.worker.flow.links import LinkQueue
 from webcrawl.worker.flow.stages import Fetched
-from webcrawl.worker.glue.dupefilters import exact_salt
+from webcrawl.worker.glue.dupefilters import Sameness
 from webcrawl.worker.glue.saved_requests import redirected
 from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.plan import Plan
@@ -37,6 +37,7 @@ class RedirectMiddleware(AfterFetch):
     def __post_init__(self) -> None:
         self._max_hops = self.crawler.settings.getint("REDIRECT_MAX_TIMES")
         self._is_enabled = self.crawler.settings.getbool("REDIRECT_ENABLED")
+        self._sameness = Sameness.shared(self.crawler)
         self._targets: Recent[str, str] = Recent(20_000)  # It maps a key to the key of its target.
         # It maps a target's key to the pages that were sent there by a temporary redirect.
         self._bounced: Recent[str, list[Entry]] = Recent(1000)
@@ -52,15 +53,19 @@ class RedirectMiddleware(AfterFetch):
             return Fail(Reason.REDIRECT_LOOP, f"{self._max_hops} hops from {first}")
         if entry.role is Role.PAGE and self.plan.hosts[host_of(target)].keeps_routes:
             target += route_in(location if "#" in location else entry.url)  # RFC 9110, 10.2.2
-        hop = self._hop(page, target, response.status, request.dont_filter)
+        hop = self._hop(page, target, response.status, request)
         rooted = self.plan.admission.rooted(hop)
         if not self.subresources.awaits(page.lease):  # A subresource fetch follows its own.
-            if self.links.admits(hop):
+            if not self._is_dropped(request, target) and self.links.admits(hop):
                 self.links.offer(rooted)
                 self.prioritizer.redirect(entry, hop)
             self._remember(page, hop, temporary=response.status not in (301, 308))
         offers = (rooted,) if hop.is_plain and hop.role not in RESOURCES else ()
         return Keep(replace(page.visit(), outcome=Outcome.REDIRECT, location=target, offers=offers))
+
+    def _is_dropped(self, request: Request, target: str) -> bool:
+        has_filter = self._sameness.leaves_all_to_filter
+        return has_filter and self._sameness.is_dropped(request.replace(url=target))
 
     def _is_wanted(self, request: Request, status: int) -> bool:
         """Return whether a user's spider has asked to see this redirect for itself."""
@@ -74,13 +79,15 @@ class RedirectMiddleware(AfterFetch):
             or status in meta.get("handle_httpstatus_list", ())
         )
 
-    def _hop(self, page: Fetched, target: str, status: int, unfiltered: bool) -> Entry:
+    def _hop(self, page: Fetched, target: str, status: int, request: Request) -> Entry:
         source, record = page.entry, redirected(page.entry, status, target)
         key, chain = key_of(target, record), (*source.chain, source.key)
         # A URL is fetched again if it is known to lead back into the chain, because each link of a
         # loop may have been queued by itself. So is one whose redirect a new cookie may change.
         loops = not set(chain).isdisjoint(follow(key, self._targets.get, self._max_hops).keys)
-        again = unfiltered or source.example or loops
+        again = (
+            request.dont_filter or self._sameness.leaves_all_to_filter or source.example or loops
+        )
         again = again or (page.gained_cookie and key in self._targets)
         return replace(
             _afresh(source),
@@ -91,11 +98,7 @@ class RedirectMiddleware(AfterFetch):
             cue="",
             request=record,
             history=None if status in (301, 308) and key != source.key else source.history,
-            salt=_salt(source)
-            if again
-            else exact_salt(target)
-            if self.plan.manifest.own_spider
-            else "",
+            salt=_salt(source) if again else self._sameness.salt_of_redirect(request, target),
             role=role_after_redirect(source, key),
         )
 

@@ -6,6 +6,7 @@ import os
 import secrets
 import shlex
 import socket
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -162,7 +163,10 @@ class Job:
 
     def exists(self) -> bool:
         try:
-            return self._manifest_path.is_file()
+            # Since Python 3.14, `is_file` is merely false for a file that may not be looked at.
+            return stat.S_ISREG(self._manifest_path.stat().st_mode)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
         except PermissionError:
             raise _forbidden(self.path) from None
 

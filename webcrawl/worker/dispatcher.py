@@ -203,6 +203,7 @@ class Dispatcher:
             self._ready.append((lease, hosts[lease.host]))
         self._working += len(grant.leases)
         self._subresources.record_granted(grant.leases)
+        self._subresources.fail_at(self._leasing.holds)
         if self._leasing.is_halted:
             self._subresources.abandon(for_good=self._leasing.is_stopped)
         if not self._capacity:

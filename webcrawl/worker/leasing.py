@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webcrawl.core.outcomes import Reason
 from webcrawl.frontier.budget import drained, lease_within
-from webcrawl.frontier.contract import Frontier, Grant, Tally
+from webcrawl.frontier.contract import Grant, Store, Tally
 from webcrawl.worker.controls import ControlWatcher
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.revisits.refresher import Refresher
@@ -36,7 +36,7 @@ class Demand(NamedTuple):
 class Leasing:
     """The policy of leasing. Its methods run in the store executor."""
 
-    _frontier: Frontier
+    _frontier: Store
     _plan: Plan
     _seconds: Callable[[], float]
     _refresher: Refresher
@@ -50,8 +50,9 @@ class Leasing:
         self.is_stopped = False  # Background fetches go on if that budget is only max_pages.
         self._budget = self._plan.budget
         self._ttl = self._plan.tuning.lease_time
+        self.holds: dict[str, str] = {}  # Subresources wait in vain for these hosts.
         self._turn = 0.0
-        self._tallied_at = self._stepped_at = self._quiet_until = -math.inf
+        self._tallied_at = self._looked_at = self._stepped_at = self._quiet_until = -math.inf
 
     @property
     def is_halted(self) -> bool:
@@ -64,6 +65,7 @@ class Leasing:
         """Return the leases, and whether the crawl is over."""
         room, subresources, unsettled, idle = demand
         self._check_budget(unsettled, idle)
+        self.holds = self._holds_of(subresources)
         if self._is_recovering():
             return Grant([], {}, None), False
         if not (closing or self.is_stopped):
@@ -92,6 +94,14 @@ class Leasing:
         stop = self._budget.spent(0 if self._has_background else self.tally.pages, *in_run)
         self.spent = stop or self._budget.spent(self.tally.pages, *in_run)
         self.is_stopped = stop is not None
+
+    def _holds_of(self, subresources: Sequence[tuple[str, str]]) -> dict[str, str]:
+        if not subresources or time.monotonic() - self._looked_at < TALLY_INTERVAL:
+            return {}
+        self._looked_at = time.monotonic()
+        hosts = {name: self._frontier.host(name) for name, _ in subresources}
+        holds = {name: host.hold for name, host in hosts.items() if host and host.hold}
+        return {name: hold for name, hold in holds.items() if hold != Reason.MAX_PAGES_PER_HOST}
 
     def _is_recovering(self) -> bool:
         """Return whether to hold off after an outage, while other workers renew their leases."""

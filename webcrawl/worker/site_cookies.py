@@ -26,7 +26,7 @@ _EXPIRED = 1
 
 @dataclass
 class _Site:
-    cookies: dict[str, Cookie]  # by their keys in the state
+    jars: dict[str, dict[str, Cookie]]  # by the jar's name, and then by identity
     read_at: float = -math.inf
 
 
@@ -35,6 +35,7 @@ class SiteCookies:
         self._dispatcher = dispatcher
         self._lookups = lookups
         self._is_fleet = is_fleet
+        self._writes = 0
         self._sites: Recent[str, _Site] = Recent(5000)
 
     def is_stale(self, page: Leased) -> bool:
@@ -51,22 +52,26 @@ class SiteCookies:
 
     async def read(self, page: Leased) -> None:
         name, asked_at = registered_domain(page.lease.host), time.monotonic()
-        before = dict(self._site(name).cookies)
+        writes = self._writes
         state = await self._lookups.host_state(name)
-        site = self._site(name)
-        stored = {k: Cookie(*json.loads(v)) for k, v in state.items() if v and k.startswith(_KEY)}
-        set_meanwhile = {key: one for key, one in site.cookies.items() if before.get(key) != one}
-        site.cookies, site.read_at = stored | set_meanwhile, asked_at
+        site, stored = (
+            self._site(name),
+            {k: v for k, v in state.items() if v and k.startswith(_KEY)},
+        )
+        for jar, *fields in map(json.loads, stored.values()):
+            known, cookie = site.jars.setdefault(jar, {}), Cookie(*fields)
+            if self._writes == writes or cookie.identity not in known:  # Ours may be newer.
+                known[cookie.identity] = cookie
+        site.read_at = asked_at
         if stored:
             page.origin.host.write(_SHARES, True)
 
     def merged(self, host: str, jar: str, own: list[Cookie]) -> list[Cookie]:
         """Return a host's own cookies in a jar, and in the place of any the site's newer one."""
         site = self._sites.get(registered_domain(host)) if self._sites else None
-        if site is None:
+        if not (site and (shared := site.jars.get(jar))):
             return own
-        shared = (one for key, one in site.cookies.items() if key == _key(jar, one))
-        return list({one.identity: one for one in (*own, *shared)}.values())
+        return list(({one.identity: one for one in own} | shared).values())
 
     def note(self, page: Leased, jar: str, before: list[Cookie], after: list[Cookie]) -> None:
         """Share what a response has changed. A deleted cookie stays, as one that has expired."""
@@ -80,16 +85,13 @@ class SiteCookies:
                     self._dispatcher.host(host).write(_SHARES, True)
 
     def _write(self, name: str, jar: str, cookies: Iterable[Cookie]) -> None:
-        site = self._site(name)
+        known, self._writes = self._site(name).jars.setdefault(jar, {}), self._writes + 1
         for cookie in cookies:
-            site.cookies.pop(key := _key(jar, cookie), None)
-            site.cookies[key] = cookie
-            self._dispatcher.set_host_state(name, key, json.dumps(cookie))
-        for key in [key for key, one in site.cookies.items() if key == _key(jar, one)][
-            :-MAX_COOKIES
-        ]:
-            del site.cookies[key]
-            self._dispatcher.set_host_state(name, key, "")
+            known.pop(cookie.identity, None)
+            known[cookie.identity] = cookie
+            self._dispatcher.set_host_state(name, _key(jar, cookie), json.dumps([jar, *cookie]))
+        while len(known) > MAX_COOKIES:
+            self._dispatcher.set_host_state(name, _key(jar, known.pop(next(iter(known)))), "")
 
     def _site(self, name: str) -> _Site:
         self._sites[name] = site = self._sites.get(name) or _Site({})

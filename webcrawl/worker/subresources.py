@@ -5,11 +5,12 @@ pacing and the address guard, and is archived. No other worker can be handed it.
 """
 
 import asyncio
+import logging
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.outcomes import Reason
@@ -17,6 +18,8 @@ from webcrawl.fetch.messages import Exchange
 from webcrawl.frontier.contract import Fate, Lease, Settlement
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.resolve import origin_of
+
+logger = logging.getLogger(__name__)
 
 _MOST_KEPT = 2000
 _MOST_BYTES_KEPT = 64 * 1024**2
@@ -53,12 +56,11 @@ class Subresources:
     def __init__(self, lifetime: float) -> None:
         """An answer serves other pages too for `lifetime` seconds."""
         self.on_waiting: Callable[[], None] = lambda: None
-        self.claim: Callable[[Any], bool] = lambda context: False  # See glue/loans.py.
-        self.is_served = False  # The engine has begun to ask for leases.
         self.is_over = False  # The crawl is closing, or a budget is spent.
         self.has_failed_a_loan = False  # So the pages that are under way may lack their files.
         self.lifetime = lifetime
         self._waiting: dict[str, str] = {}  # It maps each payload to its host.
+        self._whole: dict[str, Entry] = {}  # by salt
         self._ends: dict[str, asyncio.Future[tuple[Settlement, Answer]]] = {}
         self._fetches: Recent[str, _Fetch] = Recent(_MOST_KEPT)
 
@@ -81,6 +83,12 @@ class Subresources:
             if not (answer := await self._run(entry, _Fetch(asyncio.Future()))).is_abandoned:
                 return answer
             await asyncio.sleep(_WHILE_PAUSED)
+        if not self.has_failed_a_loan:
+            logger.warning(
+                "The crawl stops before all files are fetched. A resume repeats the pages that are "
+                "under way, except for POSTs, so a feed may have their items twice, and first "
+                "without some files. `webcrawl export --items` has each once."
+            )
         self.has_failed_a_loan = True
         return _ABANDONED
 
@@ -119,6 +127,11 @@ class Subresources:
         for lease in leases if self._waiting else ():
             self._waiting.pop(lease.payload, None)
 
+    def completed(self, leased: Entry) -> Entry:
+        """Give an entry back its request, which may hold tokens and so never goes to the store."""
+        whole = self._whole.get(leased.salt) if self._whole else None
+        return replace(leased, key=whole.key, request=whole.request) if whole else leased
+
     def awaits(self, lease: Lease) -> bool:
         return lease.payload in self._ends
 
@@ -134,18 +147,31 @@ class Subresources:
             self._ends.pop(payload).set_result((Settlement("", ""), _ABANDONED))
         self._waiting.clear()
 
+    def fail_at(self, holds: Mapping[str, str]) -> None:
+        """End the fetches that wait for hosts which are set aside, each for its reason."""
+        for payload, host in list(self._waiting.items()) if holds else ():
+            if host in holds:
+                del self._waiting[payload]
+                answer = Answer(failure=f"{host} is set aside ({holds[host]})")
+                self._ends.pop(payload).set_result((Settlement("", ""), answer))
+
     async def _run(self, entry: Entry, fetch: _Fetch) -> Answer:
-        payload = replace(entry, salt=entry.salt or secrets.token_hex(4)).encode()
-        while not self.is_over:
-            fetch.payload, self._waiting[payload] = payload, entry.host
-            self._ends[payload] = asyncio.get_running_loop().create_future()
-            self.on_waiting()
-            settlement, answer = await self._ends[payload]
-            if settlement.fate not in (Fate.RETURN, Fate.DEFER):
-                return answer
-            payload = settlement.payload or payload
-            await asyncio.sleep(settlement.wait)
-        return _ABANDONED
+        salt = entry.salt or secrets.token_hex(4)
+        entry = self._whole[salt] = replace(entry, salt=salt)
+        try:
+            while not self.is_over:
+                payload = fetch.payload = replace(entry, request=None).encode()
+                self._waiting[payload] = entry.host
+                self._ends[payload] = asyncio.get_running_loop().create_future()
+                self.on_waiting()
+                settlement, answer = await self._ends[payload]
+                if settlement.fate not in (Fate.RETURN, Fate.DEFER):
+                    return answer
+                entry = Entry.decode(settlement.payload) if settlement.payload else entry
+                await asyncio.sleep(settlement.wait)
+            return _ABANDONED
+        finally:
+            del self._whole[salt]
 
     def _trim(self) -> None:
         size = 0

@@ -58,6 +58,7 @@ class Flow:
             return None
         (lease, host), plan = taken, self.plan
         entry = plan.ordering.leased(Entry.decode(lease.payload), lease.priority)
+        entry = self.subresources.completed(entry)
         if host.read(TRUSTED_KEY):
             self.guard.trust(host.name)
         origin = Origin(host, origin_of(canonical_key(entry.url) if entry.subject else entry.key))
@@ -95,7 +96,8 @@ class Flow:
             self.spells.observe(page, record, _finding(page, record))
         self.views.end(page, record)
         # What it yielded may not have been taken, or may lack the files that it names.
-        if record is None or self.has_failed() or self.subresources.has_failed_a_loan:
+        may_lack_files = self.subresources.has_failed_a_loan and page.entry.is_plain
+        if record is None or self.has_failed() or may_lack_files:
             record = self._carry_out(page, PutBack())
         if items := self._items.pop(page.lease.token, None):
             worked = isinstance(page, Fetched) and page.exchange.head.status < 400

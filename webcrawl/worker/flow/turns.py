@@ -52,6 +52,14 @@ class Turns:
         if held_back := self._held_back.pop(page.lease.token, None):
             self._dispatcher.release(*held_back)
 
+    def flush_host(self, host: str) -> None:
+        """Tell the frontier of the ended turns at a host, since a page waits for another there."""
+        for token in [token for token, (one, *_) in self._held_back.items() if one.host == host]:
+            self._dispatcher.release(*self._held_back.pop(token))
+
+    def has_ended(self, page: Leased) -> bool:
+        return page.lease.token in self._ended
+
     def close(self, page: Leased) -> None:
         self.flush(page)
         self._begun.discard(page.lease.token)

@@ -1,7 +1,7 @@
 """The base of webcrawl's Scrapy components, which gives each the parts that it uses."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -27,3 +27,11 @@ class Component:
     def from_crawler(cls, crawler: Crawler) -> Self:
         worker = worker_of(crawler)
         return assembled(cls, worker, crawler=crawler, settings=crawler.settings, worker=worker)
+
+    @classmethod
+    def shared(cls, crawler: Crawler) -> Self:
+        """Return the crawler's one instance, for a helper that several components use."""
+        instances = vars(crawler).setdefault("webcrawl_shared", {})
+        if cls not in instances:
+            instances[cls] = cls.from_crawler(crawler)
+        return cast(Self, instances[cls])

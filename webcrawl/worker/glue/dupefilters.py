@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from dataclasses import dataclass
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,42 +11,74 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.request import RequestFingerprinter
 from w3lib.url import canonicalize_url
 
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.state import Value
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.session_ids import key_alone
+from webcrawl.worker.glue.component import Component
+from webcrawl.worker.plan import Plan
 
 logger = logging.getLogger(__name__)
 
-
-def exact_salt(url: str) -> str:
-    """Return what tells a URL from others with its key, if Scrapy would tell them apart."""
-    if (key := key_alone(url)) == url or canonicalize_url(key) == (exact := canonicalize_url(url)):
-        return ""
-    return f"{fingerprint(exact):x}"
+_IS_EXACT = Value("exact requests", 0)
 
 
-class Sameness:
+@dataclass(eq=False)
+class Sameness(Component):
     """The frontier drops a request whose key and salt it has had. The project decides the salt."""
 
-    def __init__(self, crawler: Crawler, *, own_spider: bool) -> None:
-        self._crawler = crawler
-        self._filter = _own_filter(crawler) if own_spider else None
+    crawler: Crawler
+    plan: Plan
+    store: Store
+
+    def __post_init__(self) -> None:
+        self._is_exact = self.plan.manifest.own_spider and _is_exact(self.store)
+        self._filter = _own_filter(self.crawler) if self.plan.manifest.own_spider else None
+        if self._filter and not self._is_exact:
+            self._filter = None
+            logger.warning("DUPEFILTER_CLASS is ignored, since this job was begun without it.")
+        if self.leaves_all_to_filter and (self.plan.resumed or self.plan.manifest.redis_url):
+            logger.warning(
+                "DUPEFILTER_CLASS knows only this start's requests, so it may let through one that "
+                "was made before. REQUEST_FINGERPRINTER_CLASS holds across resumes and workers."
+            )
 
     @property
-    def has_own_filter(self) -> bool:
-        return self._filter is not None
+    def leaves_all_to_filter(self) -> bool:
+        """Whether the project's filter has an idea of its own, which no salt can stand for."""
+        if self._filter is None:
+            return False
+        return type(self._filter).request_seen is not RFPDupeFilter.request_seen
 
     def is_dropped(self, request: Request) -> bool:
-        if self._filter is None or request.dont_filter or not self._filter.request_seen(request):
+        if not (self._filter and self.leaves_all_to_filter) or request.dont_filter:
             return False
-        assert self._crawler.spider
-        self._filter.log(request, self._crawler.spider)
-        return True
+        if is_seen := self._filter.request_seen(request):
+            assert self.crawler.spider
+            self._filter.log(request, self.crawler.spider)
+        return bool(is_seen)
 
     def salt(self, request: Request, url: str) -> str:
-        fingerprinter = self._crawler.request_fingerprinter
-        if type(fingerprinter) is RequestFingerprinter:
-            return exact_salt(url)
-        return fingerprinter.fingerprint(request).hex()
+        """Return what tells a request from others with its key, if the project would do that."""
+        if isinstance(self._filter, RFPDupeFilter):
+            return self._filter.request_fingerprint(request)
+        fingerprinter = self.crawler.request_fingerprinter
+        if type(fingerprinter) is not RequestFingerprinter:
+            return fingerprinter.fingerprint(request).hex()
+        if not self._is_exact or (key := key_alone(url)) == url:
+            return ""
+        exact = canonicalize_url(url)
+        return "" if exact == canonicalize_url(key) else f"{fingerprint(exact):x}"
+
+    def salt_of_redirect(self, request: Request, target: str) -> str:
+        return self.salt(request.replace(url=target), target) if self._is_exact else ""
+
+
+def _is_exact(store: Store) -> bool:
+    """Return whether requests are told apart as Scrapy would. An older job keeps its own way."""
+    if not _IS_EXACT.read(store) and not store.tally().moves:
+        _IS_EXACT.write(store, 1)
+    return bool(_IS_EXACT.read(store))
 
 
 def _own_filter(crawler: Crawler) -> BaseDupeFilter | None:

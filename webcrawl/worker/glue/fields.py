@@ -42,6 +42,9 @@ class RequestFields:
             given.append((b"Accept-Encoding", (page and self._codings) or b"identity"))
         if self._default_secrets and self._is_elsewhere(request, url, page):
             given = [field for field in given if field not in self._default_secrets]
+        if (earlier := request.meta.get("redirect_urls")) and _follows_scrapy(page):
+            is_away = not is_same_site(earlier[0], url)
+            given = [f for f in given if f[0] == b"Cookie" or not (is_away and _is_secret(f[0]))]
         secret = [*login, *(field for field in given if _is_secret(field[0]))]
         return [field for field in given if not _is_secret(field[0])], _with_one_cookie(secret)
 
@@ -56,6 +59,11 @@ class RequestFields:
             host = page.entry.host
             return registered_domain(host) not in self._seed_sites and not self._guard.trusts(host)
         return bool(page.entry.subject and not self._guard.trusts(page.entry.host))
+
+
+def _follows_scrapy(page: Leased | None) -> bool:
+    """Return whether Scrapy's middleware follows its redirects, which copies all the headers."""
+    return page is None or page.entry.is_loan
 
 
 def _is_secret(name: bytes) -> bool:

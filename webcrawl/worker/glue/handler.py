@@ -20,7 +20,7 @@ from webcrawl.fetch.address_limit import Share
 from webcrawl.fetch.client import Client, Fetch
 from webcrawl.fetch.connection import Limits
 from webcrawl.fetch.guard import Guard
-from webcrawl.fetch.messages import Exchange, Head, NotNowError
+from webcrawl.fetch.messages import Exchange, Head, InterruptedFetchError, NotNowError
 from webcrawl.policy.admission import type_wanted
 from webcrawl.policy.politeness.pacing import wait_for_address
 from webcrawl.repository.job import Job
@@ -64,7 +64,7 @@ class HttpHandler(Component):
             settings.getfloat("DOWNLOAD_TIMEOUT") or math.inf,
         )
         self._warn_size = settings.getint("DOWNLOAD_WARNSIZE")
-        self._fetches = Interruptible(partial(NotNowError, "the crawl is stopping"))
+        self._fetches = Interruptible(partial(InterruptedFetchError, "the crawl is stopping"))
         self.crawler.signals.connect(self._fetches.interrupt, stop_waiting)
 
     async def download_request(self, request: Request) -> Response:
@@ -104,6 +104,7 @@ class HttpHandler(Component):
             secret_fields,
             method=request.method,
             body=request.body,
+            is_body_secret=page is not None and page.entry.is_loan,
             proxy=self._transport.proxy_for(request, url),
             source=self._transport.source_for(request),
             may_repeat=may_repeat(request, page),

@@ -22,8 +22,7 @@ from webcrawl.worker.glue.component import Component
 from webcrawl.worker.glue.dupefilters import Sameness
 from webcrawl.worker.glue.requests import START, context_of, source_of
 from webcrawl.worker.glue.saved_requests import record_of
-from webcrawl.worker.plan import Plan
-from webcrawl.worker.startup.differences import IDLE_META
+from webcrawl.worker.startup.differences import warn_of_idle_meta
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +30,6 @@ logger = logging.getLogger(__name__)
 @dataclass(eq=False)
 class OwnRequests(Component):
     crawler: Crawler
-    plan: Plan
     links: LinkQueue
     trust: Callable[[str], None]
     fail: Callable[[Exception], None]
@@ -40,8 +38,7 @@ class OwnRequests(Component):
         # These count the unfiltered requests for each key, by their source.
         self._repeats: WeakKeyDictionary[FetchContext, Counter[str]] = WeakKeyDictionary()
         self._start_repeats: Counter[str] = Counter()
-        self._sameness = Sameness(self.crawler, own_spider=self.plan.manifest.own_spider)
-        self._idle_meta = dict(IDLE_META)  # A key is taken out once it has been warned of.
+        self._sameness = Sameness.shared(self.crawler)
 
     def take(self, request: Request) -> bool:
         """Queue the request if it is admitted, and return whether it was."""
@@ -49,10 +46,7 @@ class OwnRequests(Component):
         if url is None:
             logger.warning("Dropped %s: only http and https URLs are fetched.", request.url[:200])
             return False
-        for key in self._idle_meta.keys() & request.meta.keys():
-            # Scrapy's downloader writes the slot into the meta, which a spider may then copy.
-            if key != "download_slot" or "download_latency" not in request.meta:
-                logger.warning("meta[%r] is ignored. %s", key, self._idle_meta.pop(key))
+        warn_of_idle_meta(request.meta)
         assert self.crawler.spider is not None
         try:
             record = record_of(request, self.crawler.spider)
@@ -76,7 +70,7 @@ class OwnRequests(Component):
 
     def _salt(self, request: Request, entry: Entry, source: object) -> str:
         """Name an unfiltered request by its source, so that a crash cannot double it."""
-        if not (request.dont_filter or self._sameness.has_own_filter):
+        if not (request.dont_filter or self._sameness.leaves_all_to_filter):
             return self._sameness.salt(request, entry.url)
         if isinstance(source, FetchContext):
             name, repeats = str(source.page.entry.id), self._repeats.setdefault(source, Counter())

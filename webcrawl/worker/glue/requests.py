@@ -71,10 +71,13 @@ def attach(request: Request, context: FetchContext) -> None:
 
 def may_repeat(request: Request, page: Leased | None) -> bool:
     """Return whether a request may be sent again when it is not known to have had no effect."""
-    if is_idempotent(request.method) or "max_retry_times" in request.meta:
+    if is_idempotent(request.method):
         return True
+    if (retries := request.meta.get("max_retry_times")) == 0 or request.meta.get("dont_retry"):
+        return False
+    # A script's POST is sent only if it reads.
     is_of_script = page is not None and page.entry.role is Role.ASSET and not page.entry.is_loan
-    return is_of_script or b"Idempotency-Key" in request.headers  # A script's POST only reads.
+    return is_of_script or bool(retries) or b"Idempotency-Key" in request.headers
 
 
 def context_of(message: Request | Response) -> FetchContext | None:

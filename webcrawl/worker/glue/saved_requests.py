@@ -26,13 +26,8 @@ def record_of(request: Request, spider: Spider) -> Record:
     if meta.pop("_scheme_proxy", False):  # It came from this machine's environment.
         meta.pop("proxy", None)
         headers.pop("Proxy-Authorization", None)
-    if (earlier := meta.get("redirect_urls")) and meta.get("redirect_reasons", [0])[
-        -1
-    ] == "meta refresh":
-        is_away = not is_same_site(earlier[-1], request.url)
-        headers = {
-            name: value for name, value in headers.items() if not (is_away and is_secret(name))
-        }
+    if _is_refresh_to_another_site(request):
+        headers = {name: values for name, values in headers.items() if not is_secret(name)}
     if not meta.get("dont_merge_cookies") and spider.settings.getbool("COOKIES_ENABLED"):
         headers.pop("Cookie", None)
     record = {
@@ -82,6 +77,12 @@ def redirected(source: Entry, status: int, target: str) -> Record | None:
     meta["redirect_times"] = len(meta["redirect_urls"])
     meta["redirect_reasons"] = [*meta.get("redirect_reasons", ()), status]
     return {name: value for name, value in record.items() if name not in dropped}
+
+
+def _is_refresh_to_another_site(request: Request) -> bool:
+    if request.meta.get("redirect_reasons", [])[-1:] != ["meta refresh"]:
+        return False
+    return not is_same_site(request.meta["redirect_urls"][-1], request.url)
 
 
 def _method_name(spider: Spider, role: str, method: Any) -> str | None:

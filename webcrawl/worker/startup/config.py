@@ -163,13 +163,13 @@ def connections_of(settings: Settings) -> Allowance:
     return allowance
 
 
-def check_authorities(path: str | None) -> None:
+def check_authorities(name: str, path: str | None) -> None:
     try:
         if path:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise UserError(f"WEBCRAWL_CA_FILE={path} cannot be used: {cause}.") from None
+        raise UserError(f"{name}={path} cannot be used: {cause}.") from None
 
 
 def tuning_of(settings: Settings) -> Tuning:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from functools import cache
 
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
 
@@ -74,6 +75,18 @@ def check_differences(settings: Settings, *, own_spider: bool) -> None:
     for name, advice in (IDLE_SETTINGS | ({} if own_spider else IDLE_FOR_SITE)).items():
         if _is_changed(settings, name):
             logger.warning("%s is ignored. %s", name, advice)
+
+
+def warn_of_idle_meta(meta: Mapping[str, object]) -> None:
+    for key in IDLE_META.keys() & meta.keys():
+        # Scrapy's downloader writes the slot into the meta, which a spider may then copy.
+        if key != "download_slot" or "download_latency" not in meta:
+            _warn_once(key)
+
+
+@cache
+def _warn_once(key: str) -> None:
+    logger.warning("meta[%r] is ignored. %s", key, IDLE_META[key])
 
 
 def _is_changed(settings: Settings, name: str) -> bool:

@@ -5,6 +5,7 @@ now. Nothing is written until all of it has been checked.
 """
 
 import logging
+import os
 import re
 import secrets
 import sqlite3
@@ -125,7 +126,8 @@ def _plan(
         manifest = _merged(manifest, fleet_seeds, fleet_options | given.options, chosen)
     config.apply_settings(settings, chosen | {"JOBDIR": str(job.path)})
     tuning = config.tuning_of(settings)
-    config.check_authorities(tuning.ca_file)
+    config.check_authorities("WEBCRAWL_CA_FILE", tuning.ca_file)
+    config.check_authorities("CURL_CA_BUNDLE", os.environ.get("CURL_CA_BUNDLE"))
     tuning.check_intervals()
     for media_type, path in tuning.converters.items():
         load_plugin(path, f"WEBCRAWL_CONVERTERS for {media_type}")
