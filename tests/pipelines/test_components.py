@@ -73,10 +73,11 @@ def test_a_resume_with_the_storage_pipeline_fetches_what_was_not_stored(serve, c
     assert "Sound" in crawl.webcrawl("verify").out
 
 
-def test_a_page_is_no_duplicate_of_one_that_a_subclass_did_not_store(serve, crawl):
+@pytest.mark.parametrize("storage", ["StorageExceptDrafts", "StorageSlowToPassDraftsOver"])
+def test_a_page_is_no_duplicate_of_one_that_a_subclass_did_not_store(serve, crawl, storage):
     site = site_with_copies(serve, "/draft", "/published")
 
-    crawl(site, host_concurrency=1, ITEM_PIPELINES=instead(project.StorageExceptDrafts, 201))
+    crawl(site, host_concurrency=1, ITEM_PIPELINES=instead(getattr(project, storage), 201))
 
     assert crawl.fates(site) == {
         "/": "stored",

@@ -1,5 +1,6 @@
 """The components of a user's project, which replace webcrawl's own or work beside them."""
 
+import asyncio
 import copy
 import dataclasses
 
@@ -80,6 +81,22 @@ class DuplicatesExceptPrintViews(DuplicatesPipeline):
 class StorageExceptDrafts(StoragePipeline):
     def process_item(self, item):
         return item if "draft" in item.url else super().process_item(item)
+
+
+class StorageSlowToPassDraftsOver(StoragePipeline):
+    """It holds a draft until the published page has been decided."""
+
+    def open_spider(self):
+        self.published = asyncio.Event()
+
+    async def process_item(self, item):
+        if "draft" in item.url:
+            await self.published.wait()
+            return item
+        item = super().process_item(item)
+        if "published" in item.url:
+            self.published.set()
+        return item
 
 
 class DropsAll:

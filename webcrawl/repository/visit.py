@@ -1,7 +1,7 @@
 """What a crawl hands to its repository."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from webcrawl.core.outcomes import Change, Outcome, Reason
@@ -58,6 +58,11 @@ class Visit:
     def is_decisive(self) -> bool:
         """Return whether the visit shows what the page is like, so that it outranks others."""
         return self.change is not None or self.outcome is Outcome.NOINDEX
+
+    def in_full(self) -> "Visit":
+        """Return the visit of a duplicate as that of a page that is stored in its own right."""
+        unmarked = replace(self, reason=None, duplicate_of=None, similarity=None)
+        return replace(unmarked, outcome=Outcome.STORED)
 
 
 class Refusal(NamedTuple):

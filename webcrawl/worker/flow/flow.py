@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from webcrawl.core.outcomes import RESOURCES, Change, Outcome, Reason, Role
 from webcrawl.fetch.guard import Guard
@@ -149,8 +148,7 @@ class Flow:
         if isinstance(decision, Refuse):
             self._unstored.add(page.entry.url)
         elif isinstance(decision, Keep) and decision.visit.duplicate_of in self._unstored:
-            unmarked: dict[str, Any] = dict.fromkeys(("reason", "duplicate_of", "similarity"))
-            return Keep(replace(decision.visit, outcome=Outcome.STORED, **unmarked))
+            return Keep(decision.visit.in_full())
         return decision
 
     def _check_claim(self, origin: Origin, visit: Visit, now: float) -> None:

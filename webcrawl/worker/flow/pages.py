@@ -37,6 +37,10 @@ class PagesInFlight:
         context = self._contexts.get((url, time)) or self._after_edit(url, time)
         return context if context and not context.record else None
 
+    def is_undecided(self, url: str) -> bool:
+        """Return whether the page at a URL is in the pipelines, with nothing decided about it."""
+        return any(key[0] == url and not context.record for key, context in self._contexts.items())
+
     def _after_edit(self, url: str, time: str) -> FetchContext | None:
         """Find a page whose URL or time was edited. Every copy shares the other string with it."""
         for key, context in self._contexts.items():
