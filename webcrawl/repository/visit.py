@@ -59,10 +59,11 @@ class Visit:
         """Return whether the visit shows what the page is like, so that it outranks others."""
         return self.change is not None or self.outcome is Outcome.NOINDEX
 
-    def in_full(self) -> "Visit":
+    def in_full(self) -> Self:
         """Return the visit of a duplicate as that of a page that is stored in its own right."""
-        unmarked = replace(self, reason=None, duplicate_of=None, similarity=None)
-        return replace(unmarked, outcome=Outcome.STORED)
+        return replace(
+            self, outcome=Outcome.STORED, reason=None, duplicate_of=None, similarity=None
+        )
 
 
 class Refusal(NamedTuple):
