@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,23 @@ def test_the_bodies_of_a_lost_file_are_stored_again(site, any_crawl):
     assert {r.headers["WARC-Refers-To"] for r in records} - {None} <= record_ids(any_crawl)
     assert any_crawl.warnings() == {}
     any_crawl.webcrawl("verify")
+
+
+def test_a_body_that_is_stored_again_serves_a_copy_that_was_asked_for_earlier(serve, crawl):
+    def first_answered_last(hit):
+        if next(turns) == 0:
+            wait_until(lambda: crawl.query(f"SELECT 1 FROM visits WHERE {is_new_copy}"))
+        return article("same")
+
+    turns, is_new_copy = count(), "run = 2 AND url LIKE '%/copy%'"
+    site = serve(
+        {"/": links("/copy1", "/copy2"), "/copy1": article("same"), "/copy2": article("same")}
+    )
+    crawl(site, host_concurrency=4)
+    next(crawl.path.glob("warc/*")).unlink()
+    site.pages["/copy1"] = site.pages["/copy2"] = first_answered_last
+    crawl(refresh="all")
+    assert crawl.warnings() == {}
 
 
 @pytest.mark.parametrize("options", [{}, {"refresh": "all"}], ids=["resume", "refresh"])

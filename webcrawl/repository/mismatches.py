@@ -9,26 +9,30 @@ from contextlib import suppress
 from pathlib import Path
 
 from webcrawl.core.database import Database
+from webcrawl.core.files import sync_directory
 from webcrawl.repository.bodies import read_member
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.job import Job, sync_directory
+from webcrawl.repository.job import Job
 
 logger = logging.getLogger(__name__)
 
-# This finds each page whose body lay beyond the given sizes of the given files.
+# This finds each page whose body lay beyond the given sizes of the given files. A body that was
+# stored again serves the visits that were recorded after it, whenever their requests began.
 _WITHOUT_BODY = """
     WITH lost AS (
-        SELECT visits.id, payload_digest AS digest, fetched_at AS date
-        FROM visits CROSS JOIN json_each(?) AS file
+        SELECT visits.id, payload_digest AS digest FROM visits CROSS JOIN json_each(?) AS file
         WHERE warc_file = file.key AND warc_offset + warc_length > file.value
+    ), kept AS (
+        SELECT digest, min(id) AS since
+        FROM visits JOIN bodies ON digest = payload_digest AND date = fetched_at
+        WHERE digest IN (SELECT digest FROM lost) AND id NOT IN (SELECT id FROM lost)
+        GROUP BY digest
     )
-    SELECT urls.key, urls.url FROM urls JOIN visits ON visits.id = visit
+    SELECT urls.key, urls.url
+    FROM urls JOIN visits ON visits.id = visit LEFT JOIN kept ON digest = payload_digest
     WHERE urls.outcome IN ('stored', 'duplicate') AND urls.role != 'robots' AND (
         visit IN (SELECT id FROM lost)
-        OR payload_digest IN (SELECT digest FROM lost) AND visits.size > 0 AND NOT EXISTS (
-            SELECT 1 FROM bodies WHERE digest = payload_digest AND date <= fetched_at
-                AND (digest, date) NOT IN (SELECT digest, date FROM lost)
-        )
+        OR payload_digest IN (SELECT digest FROM lost) AND size > 0 AND coalesce(visit < since, 1)
     )
 """
 
