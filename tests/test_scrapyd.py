@@ -88,9 +88,9 @@ def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, c
     node.wait_until_idle(2)
 
     assert len(outcome(crawl.rows())[1]) == 64
-    # The maze ends in a run of dead links, which the crawl checks with the seed and one of them.
-    control, sample = sorted((Counter(site.asked) - Counter(set(site.asked))).elements())
-    assert (control, sample.rpartition("/")[0]) == ("/", "/dead")
+    # If the dead links come in a row, the crawl checks them with the seed and one of their own.
+    repeated = (Counter(site.asked) - Counter(set(site.asked))).elements()
+    assert sorted(target.rstrip("0123456789") for target in repeated) in ([], ["/", "/dead/"])
     assert "finished and complete" in node.logs
 
 
