@@ -84,19 +84,13 @@ class StorageExceptDrafts(StoragePipeline):
 
 
 class StorageSlowToPassDraftsOver(StoragePipeline):
-    """It holds a draft until the published page has been decided."""
-
-    def open_spider(self):
-        self.published = asyncio.Event()
+    """It holds a draft for long enough to be overtaken by the published page."""
 
     async def process_item(self, item):
         if "draft" in item.url:
-            await self.published.wait()
+            await asyncio.sleep(1)
             return item
-        item = super().process_item(item)
-        if "published" in item.url:
-            self.published.set()
-        return item
+        return super().process_item(item)
 
 
 class DropsAll:

@@ -36,6 +36,8 @@ class DuplicatesPipeline(Component):
             return item
         context.advance(page := replace(page, verdict=Verdict(candidate, match)))
         if match and (visit := page.visit()).duplicate_of:
+            # A pipeline may yet pass the original over, and then this is stored in its place.
+            await self.pages.until_decided(visit.duplicate_of)
             marks = {"outcome": str(visit.outcome), "reason": str(visit.reason)}
             values_of(item).update(marks, duplicate_of=visit.duplicate_of)
         return item

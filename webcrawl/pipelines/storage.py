@@ -45,9 +45,5 @@ class StoragePipeline(Component):
             fields=values.get("fields") and json.loads(as_json(values["fields"])),
             **edited,
         )
-        # A subclass may yet pass the original over, and then its copy is all that is left of it.
-        is_subclass = type(self) is not StoragePipeline
-        if is_subclass and visit.duplicate_of and self.pages.is_undecided(visit.duplicate_of):
-            visit = visit.in_full()
         context.decide(Keep(visit))
         return item

@@ -1,5 +1,6 @@
 """The one object of ours that a leased request carries through Scrapy."""
 
+import asyncio
 from collections.abc import Callable
 
 from webcrawl.worker.flow.decisions import Decision
@@ -14,6 +15,7 @@ class FetchContext:
         self._page = page
         self._record: Record | None = None
         self._carry_out = carry_out
+        self._decided = asyncio.Event()
 
     @property
     def page(self) -> Leased:
@@ -30,4 +32,12 @@ class FetchContext:
         """Carry out the decision, unless one was made before. Return the record that stands."""
         if self._record is None:
             self._record = self._carry_out(self._page, decision)
+            self._decided.set()
         return self._record
+
+    def abandon(self) -> None:
+        """Let those who wait for a decision go on, since the crawl has failed."""
+        self._decided.set()
+
+    async def until_decided(self) -> None:
+        await self._decided.wait()

@@ -93,6 +93,8 @@ class Flow:
             record = context.record or context.decide(self._by_default(page))
             self._learn(page, record)
             self.spells.observe(page, record, _finding(page, record))
+        else:
+            context.abandon()
         self.views.end(page, record)
         # What it yielded may not have been taken, or may lack the files that it names.
         may_lack_files = self.subresources.has_failed_a_loan and page.entry.is_plain

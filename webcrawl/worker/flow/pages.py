@@ -8,6 +8,7 @@ from itemadapter import ItemAdapter, is_item
 
 from webcrawl.repository.page import Page, page_of
 from webcrawl.worker.flow.context import FetchContext
+from webcrawl.worker.flow.stages import Parsed
 
 
 def values_of(item: Any) -> MutableMapping[str, Any]:
@@ -37,9 +38,12 @@ class PagesInFlight:
         context = self._contexts.get((url, time)) or self._after_edit(url, time)
         return context if context and not context.record else None
 
-    def is_undecided(self, url: str) -> bool:
-        """Return whether the page at a URL is in the pipelines, with nothing decided about it."""
-        return any(key[0] == url and not context.record for key, context in self._contexts.items())
+    async def until_decided(self, original: str) -> None:
+        """Wait while the page at a URL, which was found to be an original, is in the pipelines."""
+        for (url, _), context in list(self._contexts.items()):
+            verdict = url == original and isinstance(context.page, Parsed) and context.page.verdict
+            if verdict and (verdict.match is None or verdict.match.displaced):
+                await context.until_decided()
 
     def _after_edit(self, url: str, time: str) -> FetchContext | None:
         """Find a page whose URL or time was edited. Every copy shares the other string with it."""
