@@ -13,9 +13,9 @@ from typing import IO, Any
 
 from webcrawl.api.jobs import Job
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import unused_path
 from webcrawl.options.arguments import parse_options
 from webcrawl.options.crawl_file import read_crawl_file
-from webcrawl.repository.job import unused_path
 
 _Place = str | os.PathLike[str]
 _WARNED = 3

@@ -12,12 +12,13 @@ from webcrawl.cli import controls, exporting, maintenance, reading, reports
 from webcrawl.cli.launch import launch
 from webcrawl.cli.parameters import Settings, job_argument, settings_option
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import unused_path
 from webcrawl.core.terminal import printable, report_error, table
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import OPTIONS, parse_options
 from webcrawl.options.crawl_file import CrawlFile, read_crawl_file
 from webcrawl.options.tuning import Tuning
-from webcrawl.repository.job import Job, unused_path
+from webcrawl.repository.job import Job
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import Explanation
 from webcrawl.results.option_types import whole_url

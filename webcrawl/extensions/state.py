@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import write_whole
 from webcrawl.core.saving import UnsavableError, load, save
 from webcrawl.extensions.base import Background
-from webcrawl.repository.job import Job, write_whole
+from webcrawl.repository.job import Job
 
 _INTERVAL = 2.0
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from webcrawl.core.database import Database
+from webcrawl.core.files import sync_directory
 from webcrawl.fetch.messages import Exchange
-from webcrawl.repository.job import sync_directory
 from webcrawl.repository.warc import Body, RecordMaker, digest
 
 _BUFFER = 1024 * 1024

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from webcrawl.core.containers import batches
+from webcrawl.core.files import write_whole
 from webcrawl.core.outcomes import Outcome
 from webcrawl.documents.model import HTML_TYPES
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.job import Job, write_whole
+from webcrawl.repository.job import Job
 from webcrawl.urls.resolve import host_of
 
 Boilerplate = dict[str, frozenset[str]]  # The lines go by host.

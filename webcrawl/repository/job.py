@@ -18,6 +18,7 @@ import xxhash
 from platformdirs import user_cache_path
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import check_access, forbidden, unused_path, write_whole
 from webcrawl.core.formats import FORMAT as FORMAT
 from webcrawl.core.formats import check_format
 from webcrawl.options.arguments import Options, parse_options
@@ -168,7 +169,7 @@ class Job:
         except (FileNotFoundError, NotADirectoryError):
             return False
         except PermissionError:
-            raise _forbidden(self.path) from None
+            raise forbidden(self.path) from None
 
     def manifest(self) -> Manifest:
         if not self.exists():
@@ -181,7 +182,7 @@ class Job:
             check_format(stored["format"], f"The job {self.path}")
             return Manifest(**stored | {"sources": Sources(**stored.get("sources", {}))})
         except PermissionError:
-            raise _forbidden(self._manifest_path) from None
+            raise forbidden(self._manifest_path) from None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(
                 f"{self._manifest_path} cannot be read ({error}). Restore it from a copy, or "
@@ -255,42 +256,6 @@ class Job:
         with self.locked():
             here = self.path.resolve()
             return here.rename(unused_path(here.parent, f"{here.name}.old"))
-
-
-def check_access(path: Path, mode: int = os.R_OK) -> None:
-    if path.exists() and not os.access(path, mode):
-        raise _forbidden(path, "read" if mode == os.R_OK else "changed")
-
-
-def _forbidden(path: Path, how: str = "read") -> UserError:
-    return UserError(
-        f"{path} cannot be {how}: permission denied. Run the command as the job's owner, or have "
-        f"them allow it, as with `chmod -R a+{'rX' if how == 'read' else 'rwX'}`."
-    )
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file's content, so that a crash leaves either the old content or the new."""
-    draft = path.with_suffix(".new")
-    with draft.open("w") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-
-
-def sync_directory(path: Path) -> None:
-    """Make the names in a directory survive a power cut."""
-    directory = os.open(path, os.O_RDONLY)
-    os.fsync(directory)
-    os.close(directory)
-
-
-def unused_path(parent: Path, stem: str) -> Path:
-    path = parent / f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
-    while path.exists():
-        path = path.with_name(f"{path.name}-{secrets.token_hex(1)}")
-    return path
 
 
 def _try_lock(file: IO[str], kind: int) -> bool:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from webcrawl.core.database import Database
-from webcrawl.repository.job import Job, check_access
+from webcrawl.core.files import check_access
+from webcrawl.repository.job import Job
 from webcrawl.repository.migrations.files import adapt
 
 _LOG_HEADER = 32  # SQLite cannot read a log of just these bytes unless it may write the index.

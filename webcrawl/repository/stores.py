@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import check_access
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.options import values
 from webcrawl.repository.agreement import REBUILDING
-from webcrawl.repository.job import Job, Manifest, check_access
+from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.secrets import with_secrets, without_password

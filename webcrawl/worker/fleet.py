@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import write_whole
 from webcrawl.frontier import roster
-from webcrawl.repository.job import Job, write_whole
+from webcrawl.repository.job import Job
 from webcrawl.urls.seeds import without_passwords
 from webcrawl.worker.intake import inject, parse_line
 from webcrawl.worker.plan import Plan

@@ -10,10 +10,11 @@ from pathlib import Path
 from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import write_whole
 from webcrawl.frontier.roster import Member
 from webcrawl.repository.agreement import measure_of
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
-from webcrawl.repository.job import Job, Manifest, write_whole
+from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.log import links
 from webcrawl.repository.maintenance.jobs import common_manifest, known_workers, not_among
 from webcrawl.repository.maintenance.refill import refill

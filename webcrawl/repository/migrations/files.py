@@ -9,8 +9,9 @@ from pathlib import Path
 
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import sync_directory
 from webcrawl.core.formats import FORMAT
-from webcrawl.repository.job import Job, sync_directory
+from webcrawl.repository.job import Job
 from webcrawl.repository.migrations.to_2 import files as to_2
 
 logger = logging.getLogger(__name__)

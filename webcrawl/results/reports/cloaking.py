@@ -16,6 +16,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import write_whole
 from webcrawl.core.terminal import counted
 from webcrawl.documents.read import MAX_TEXT_SIZE, read
 from webcrawl.documents.words import words
@@ -33,7 +34,7 @@ from webcrawl.policy.politeness.pacing import asks_too_much, pace, retry_after
 from webcrawl.policy.politeness.robots import MAX_REDIRECTS, Rules, robots_in
 from webcrawl.policy.spam.signs import quoted
 from webcrawl.repository.catalogue import Catalogue
-from webcrawl.repository.job import Job, write_whole
+from webcrawl.repository.job import Job
 from webcrawl.results.query import Query
 from webcrawl.urls.redirects import redirect_target
 from webcrawl.urls.resolve import host_of, origin_of

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from webcrawl.core.containers import Recent
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import write_whole
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.core.text_files import decode_file
 from webcrawl.documents.model import Document
@@ -17,7 +18,7 @@ from webcrawl.policy.topics.classifier import Classifier
 from webcrawl.policy.topics.features import LinkFeatures, TopicScore
 from webcrawl.policy.topics.harvest import Harvest
 from webcrawl.policy.topics.relevance import score_topic
-from webcrawl.repository.job import Job, write_whole
+from webcrawl.repository.job import Job
 from webcrawl.repository.visit import Visit
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.dispatcher import Dispatcher

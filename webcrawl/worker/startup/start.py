@@ -20,6 +20,7 @@ from scrapy import Spider
 from scrapy.settings import Settings
 
 from webcrawl.core.errors import UserError
+from webcrawl.core.files import unused_path
 from webcrawl.fetch.logins import parse_credentials
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.options.arguments import Options, Refresh, parse_options
@@ -27,7 +28,7 @@ from webcrawl.options.choice import load_plugin
 from webcrawl.options.hosts import idle_render_options
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.catalogue import open_catalogue
-from webcrawl.repository.job import Job, Manifest, unused_path
+from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.secrets import split_secrets, with_secrets
 from webcrawl.repository.stores import migrated
 from webcrawl.urls.resolve import host_of
