@@ -16,23 +16,29 @@ _EARLIER_IN_LINE = frozenset(
 )
 _JUST_BEFORE = frozenset("views visitor visitors visits hits request session page results".split())
 _JUST_AFTER = frozenset("views visitors visits hits times ago queries ms users guests".split())
+# Looking for these first saves cutting the text around most figures into words.
+_MAY_BE_BEFORE = re.compile("|".join(_EARLIER_IN_LINE | _JUST_BEFORE))
+_MAY_BE_AFTER = re.compile("|".join(_JUST_AFTER))
 
 
 def figures_in(text: str) -> Iterator[str]:
     """Yield each word that has a digit, such as 12.50, 2024-03-01 or AX-1042."""
     for found in islice(_FROM_A_DIGIT.finditer(text), _MOST):
-        start, end = found.span()
-        before = text[max(start - 60, 0) : start].rpartition("\n")[2]
-        after = text[end : end + 16].partition("\n")[0]
-        figure = before.rpartition(" ")[2] + found[0]
-        if len(found[0]) >= _LONGEST and found[0].isalnum():
+        (start, end), digits = found.span(), found[0]
+        if len(digits) >= _LONGEST and digits.isalnum():
             continue
-        words = _WORDS.findall(before.lower())
+        before = text[start - 60 if start > 60 else 0 : start].rpartition("\n")[2]
+        figure = before.rpartition(" ")[2] + digits
+        after = text[end : end + 16].partition("\n")[0]
         is_incidental = (
-            _WITH_SECONDS.search(figure)
-            or not _EARLIER_IN_LINE.isdisjoint(words)
-            or not _JUST_BEFORE.isdisjoint(words[-3:])
-            or not _JUST_AFTER.isdisjoint(_WORDS.findall(after)[:2])
+            (":" in figure and _WITH_SECONDS.search(figure))
+            or (_MAY_BE_BEFORE.search(before := before.lower()) and _marks_what_follows(before))
+            or (_MAY_BE_AFTER.search(after) and _JUST_AFTER.intersection(_WORDS.findall(after)[:2]))
         )
         if not is_incidental:
             yield figure
+
+
+def _marks_what_follows(before: str) -> bool:
+    words = _WORDS.findall(before)
+    return not (_EARLIER_IN_LINE.isdisjoint(words) and _JUST_BEFORE.isdisjoint(words[-3:]))

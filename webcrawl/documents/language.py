@@ -9,6 +9,7 @@ from typing import Any
 import fasttext
 
 _SAMPLE = 2000  # in characters
+_ENOUGH_WORDS = 60
 _SHORTEST = 20  # Less text than this shows no language clearly.
 _CLEAR = 0.6
 _TAG = re.compile(r"\s*([a-z]{2,3})(?![a-z])", re.IGNORECASE)
@@ -29,7 +30,9 @@ def _primary(tag: str | None) -> str | None:
 def _detected(text: str) -> str | None:
     # This skips a title page and a table of contents.
     start = max(len(text) // 4 - _SAMPLE // 4, 0)
-    sample = " ".join(text[start : start + _SAMPLE].split()).encode(errors="ignore").decode()
+    words = text[start : start + _SAMPLE].split()
+    # The model takes the mean over all words, so an even choice of them tells it as much.
+    sample = " ".join(words[:: len(words) // _ENOUGH_WORDS or 1]).encode(errors="ignore").decode()
     if len(sample.encode()) < _SHORTEST:
         return None
     labels, scores = _model().predict(sample)

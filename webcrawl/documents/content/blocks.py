@@ -17,6 +17,7 @@ _BLOCKS = frozenset(
     button label menu dialog body""".split()
 ).union(HEADINGS)
 _MARKED = frozenset("a b strong i em code kbd samp tt del s sup sub".split())
+_LEAVES = frozenset({"pre", "br", "img"})
 _MOST_OPEN = 8  # Inline markup within more than this is passed over.
 _DEEPEST = 100  # Deeper elements still end a block, but are not recorded.
 _UNPRINTABLE = re.compile(
@@ -32,13 +33,12 @@ class Verbatim(NamedTuple):
     markdown: str = ""  # An element without this is a block of code.
 
 
-class Mark(NamedTuple):
-    """The start or the end of inline markup, before the part of a block's text at `place`."""
-
-    place: int
-    tag: str  # An end has none, and closes the latest start.
-    value: str = ""  # a link's target, a picture's source, or the Markdown of a verbatim part
-    label: str = ""  # a picture's description
+# A mark is the start or the end of inline markup. A page has thousands, so it is a plain tuple of:
+# - the number of the part of a block's text before which it stands
+# - its tag. An end has none, and closes the latest start
+# - a link's target, a picture's source, or the Markdown of a verbatim part
+# - a picture's description
+Mark = tuple[int, str, str, str]
 
 
 @dataclass(slots=True, eq=False)
@@ -71,13 +71,14 @@ class Outline:
 
     def __init__(self, roots: list[LexborNode], verbatim: dict[int, Verbatim]) -> None:
         self.root = self._element = Element("body", roots[0], None, 0, 0)
+        self._elements = [self.root]
         self.blocks: list[Block] = []
         self.pictures: list[Block] = []
         self._verbatim = verbatim
         self._parts: list[str] = []
         self._marks: list[Mark] = []
         self._open: list[Mark] = []  # These go on in the next block, if this one ends.
-        self._links = self._in_links = self._unmarked = 0
+        self._links = self._in_links = 0
         self._first_inline: LexborNode | None = None
         self._has_picture = self._follows_break = False
         for root in roots:
@@ -85,64 +86,75 @@ class Outline:
             self._end_block()
         self.root.end = len(self.blocks)
 
+    def __del__(self) -> None:
+        """Break the circles among the elements, so that they and their tree are freed at once."""
+        for element in self._elements:
+            element.items.clear()
+
     def _walk(self, root: LexborNode) -> None:
-        first = root.iter(include_text=True) if root.tag == "body" else iter([root])
-        stack: list[tuple[Iterator[LexborNode], str]] = [(first, "")]
-        parts, verbatim = self._parts, self._verbatim
-        while stack:
-            for node in stack[-1][0]:
+        """Read all under an element. This runs for every node, so the usual cases make no call."""
+        nodes: Iterator[LexborNode] = iter([root])
+        if root.tag == "body":
+            nodes = root.iter(include_text=True)
+        stack: list[tuple[Iterator[LexborNode], str]] = []  # Each open element has its siblings.
+        parts, verbatim, opened = self._parts, self._verbatim, self._open
+        while True:
+            for node in nodes:
                 if (tag := node.tag or "-") == "-text":
                     text = node.text_content or ""
                     if parts or not text.isspace():
                         parts.append(text)
-                        self._in_links += len(text.strip()) if self._links else 0
-                elif verbatim and node.mem_id in verbatim:
+                        if self._links:
+                            self._in_links += len(text.strip())
+                    continue
+                if verbatim and node.mem_id in verbatim:
                     self._add_verbatim(node, verbatim[node.mem_id])
-                elif tag in _BLOCKS:
+                    continue
+                if tag in _BLOCKS:
                     self._end_block()
                     self._push(node, tag)
-                    stack.append((node.iter(include_text=True), tag))
-                    break
-                elif self._enter(node, tag):
-                    stack.append((node.iter(include_text=True), tag))
-                    break
+                elif tag in _LEAVES or tag[0] == "-":
+                    self._add_leaf(node, tag)
+                    continue
+                else:
+                    if not parts:
+                        self._first_inline = node
+                    if tag in _MARKED and len(opened) < _MOST_OPEN:
+                        target = node.attrs.get("href") or "" if tag == "a" else ""
+                        self._links += target != ""
+                        opened.append((0, tag, target, ""))
+                        self._marks.append((len(parts), tag, target, ""))
+                    else:
+                        tag = ""
+                stack.append((nodes, tag))
+                nodes = node.iter(include_text=True)
+                break
             else:
-                if (tag := stack.pop()[1]) in _BLOCKS:
+                if not stack:
+                    return
+                nodes, tag = stack.pop()
+                if tag in _BLOCKS:
                     self._end_block()
                     self._pop()
-                elif tag in _MARKED and self._unmarked:
-                    self._unmarked -= 1
-                elif tag in _MARKED:
-                    self._links -= bool(self._open.pop().value)
-                    self._marks.append(Mark(len(parts), ""))
+                elif tag:
+                    self._links -= opened.pop()[2] != ""
+                    self._marks.append((len(parts), "", "", ""))
 
-    def _enter(self, node: LexborNode, tag: str) -> bool:
-        """Note the start of any other element, and return whether its children are to be read."""
+    def _add_leaf(self, node: LexborNode, tag: str) -> None:
         if tag == "pre":
             self._add_verbatim(node, Verbatim(code_in(node)))
         elif tag == "br":
             self._follows_break = self._end_block()
         elif tag == "img":
             self._add_picture(node)
-        elif tag[0] != "-":
-            if not self._parts:
-                self._first_inline = node
-            if tag in _MARKED and len(self._open) >= _MOST_OPEN:
-                self._unmarked += 1
-            elif tag in _MARKED:
-                target = node.attrs.get("href") or "" if tag == "a" else ""
-                self._links += bool(target)
-                self._open.append(mark := Mark(len(self._parts), tag, target))
-                self._marks.append(mark)
-            return True
-        return False
 
     def _push(self, node: LexborNode, tag: str) -> None:
         parent = self._element
         if parent.depth >= _DEEPEST:
             parent.depth += 1
             return
-        self._element = Element(tag, node, parent, parent.depth + 1, len(self.blocks))
+        self._element = Element(tag, node, parent, parent.depth + 1, len(self.blocks), 0, [])
+        self._elements.append(self._element)
         parent.items.append(self._element)
 
     def _pop(self) -> None:
@@ -159,12 +171,12 @@ class Outline:
         source = attributes.get("data-src") or attributes.get("src") or ""
         if source and attributes.get("width") not in ("0", "1"):
             self._has_picture = True
-            self._marks.append(Mark(len(self._parts), "img", source, attributes.get("alt") or ""))
+            self._marks.append((len(self._parts), "img", source, attributes.get("alt") or ""))
             self._parts.append("")
 
     def _add_verbatim(self, node: LexborNode, verbatim: Verbatim) -> None:
         if verbatim.markdown:
-            self._marks.append(Mark(len(self._parts), "verbatim", verbatim.markdown))
+            self._marks.append((len(self._parts), "verbatim", verbatim.markdown, ""))
             self._parts.append(verbatim.text)
         elif verbatim.text:
             self._end_block()
@@ -180,15 +192,17 @@ class Outline:
             self._follows_break = False
             return False
         follows_break, self._follows_break = self._follows_break, False
-        text = one_line("".join(parts))
-        text = text if text.isascii() else one_line(visible(text))
+        if not (text := " ".join("".join(parts).split())).isprintable():
+            text = one_line(visible(text))
         if is_shown := bool(text or self._has_picture):
-            details = (len(self.blocks), self._in_links, self._first_inline, follows_break)
-            block = Block(self._element, text, parts.copy(), self._marks, *details)
-            self._element.items.append(block)
+            element, place, first = self._element, len(self.blocks), self._first_inline
+            block = Block(
+                element, text, parts[:], self._marks, place, self._in_links, first, follows_break
+            )
+            element.items.append(block)
             (self.blocks if text else self.pictures).append(block)
         parts.clear()
-        self._marks = [Mark(0, mark.tag, mark.value) for mark in self._open] if self._open else []
+        self._marks = self._open.copy()
         self._in_links, self._first_inline, self._has_picture = 0, None, False
         return is_shown
 
@@ -197,8 +211,9 @@ def code_in(node: LexborNode) -> str:
     """Return the lines of a block of code, with their indentation."""
     for line_break in node.css("br"):
         line_break.replace_with("\n")
-    code = _MARKS_IN_CODE.sub("\n", node.text()).replace(BREAK, "").replace("\xa0", " ")
-    return visible("\n".join(code.splitlines())).rstrip().lstrip("\n")
+    if BREAK in (code := node.text()):
+        code = _MARKS_IN_CODE.sub("\n", code).replace(BREAK, "")
+    return visible("\n".join(code.replace("\xa0", " ").splitlines())).rstrip().lstrip("\n")
 
 
 def visible(text: str) -> str:

@@ -64,6 +64,7 @@ def features_of(outline: Outline, title: str) -> Features:
             names.append(_names_of(block.first_inline))
         ancestors.append((len(names) - 1 if block.first_inline else 0, *rows))
         groups.append(ranges + everything)
+    known.clear()  # `around` refers to itself, and would keep the tree until a collection.
     starts, ends = np.moveaxis(_table(groups).reshape(len(blocks), -1, 2), 2, 0)
     numbers, weights = _numbers(blocks, title, starts, ends)
     # The entries of a list or a thread are many blocks in elements of the same names.

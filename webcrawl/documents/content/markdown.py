@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborNode
 
 from webcrawl.documents.content.blocks import HEADINGS, Block, Element
-from webcrawl.documents.content.inline import Resolver, line_of, ticks_for
+from webcrawl.documents.content.inline import Resolver, code_span, line_of, ticks_for
 
 _WIDEST_SPAN = 100
 _MOST_CELLS = 200_000
@@ -18,6 +18,7 @@ _LANGUAGE = re.compile(
 _NO_LANGUAGES = frozenset(
     "default none text plain plaintext highlight block code rouge inner view notranslate".split()
 )
+_LINE_START = re.compile(r"\n(?=.)")
 _ITEM = re.compile(r"(-|\d+\.) ")
 
 
@@ -71,12 +72,10 @@ class Writer:
     def _flat(self, element: Element) -> str:
         """Return all that an element holds on one line, as a heading or a cell needs it."""
         lines = []
-        for block in (block for block in blocks_in(element) if block.is_kept):
-            if block.is_code:
-                code = " ".join(block.text.split())
-                ticks, room = ticks_for(code, 1), " " * ("`" in code)
-                lines.append(f"{ticks}{room}{code}{room}{ticks}")
-            else:
+        for block in blocks_in(element):
+            if block.is_kept and block.is_code:
+                lines.append(code_span(" ".join(block.text.split())))
+            elif block.is_kept:
                 lines.append(line_of(block, self.resolve))
         return " ".join(filter(None, lines))
 
@@ -91,14 +90,14 @@ class Writer:
             )
             if not (paragraphs := self._paragraphs(own)):
                 continue
-            if own.node.mem_id in self.footnotes:
+            if self.footnotes and own.node.mem_id in self.footnotes:
                 items, is_tight = items + paragraphs, False
             elif own.tag in ("ul", "ol") and items:  # It belongs to the item before it.
                 items += _indented(
                     " " * len(f"{number - 1}. " if element.tag == "ol" else "- "), paragraphs[0]
                 )
             else:
-                is_simple = all(_ITEM.match(one) for one in paragraphs[1:])
+                is_simple = all(map(_ITEM.match, paragraphs[1:]))
                 marker = f"{number}. " if element.tag == "ol" else "- "
                 items += _indented(marker, ("\n" if is_simple else "\n\n").join(paragraphs))
                 number, is_tight = number + 1, is_tight and is_simple
@@ -115,7 +114,7 @@ class Writer:
                     cells.append("")
                 width, height = (_span(cell.node, name) for name in ("colspan", "rowspan"))
                 covered |= dict.fromkeys(range(len(cells), len(cells) + width), number + height)
-                cells += [re.sub(r"(?<!\\)\|", r"\|", self._flat(cell)), *[""] * (width - 1)]
+                cells += [_as_cell(self._flat(cell)), *[""] * (width - 1)]
             rows += [cells] if any(cells) else []
         caption = [p for one in _children(table, "caption") for p in self._paragraphs(one)]
         if not rows:
@@ -156,8 +155,13 @@ def _children(element: Element, *tags: str) -> list[Element]:
 
 
 def _indented(marker: str, text: str, width: int = 0) -> list[str]:
-    indent = " " * (width or len(marker))
-    return [marker + re.sub(r"\n(?=.)", f"\n{indent}", text)] if text else []
+    if "\n" in text:
+        text = _LINE_START.sub("\n" + " " * (width or len(marker)), text)
+    return [marker + text] if text else []
+
+
+def _as_cell(line: str) -> str:
+    return re.sub(r"(?<!\\)\|", r"\|", line) if "|" in line else line
 
 
 def _span(cell: LexborNode, name: str) -> int:

@@ -27,7 +27,8 @@ _MOST_CONTROLS = 3
 _MOST_VOUCHED = 8
 _ENOUGH, _ENOUGH_OF_COMMON, _ENOUGH_OF_VOUCHED = 3, 5, 20
 # These are the ids and times by which the copies of one notice differ.
-_INCIDENTAL = re.compile(r"(?=[\w.:-]*\d)[\w.:-]{8,}|\d\d:\d\d")
+_INCIDENTAL = re.compile(r"(?<![\w.:-])(?=[\w.:-]{8})[\w.:-]*?\d[\w.:-]*+|\d\d:\d\d")
+_DIGIT = re.compile(r"\d")
 _SAMPLE = 2000
 
 
@@ -71,7 +72,8 @@ def sign_of_page(url: str, document: Document, checksum: int | None) -> str:
     if len(target := target_of(url)) > 1:
         words = words.replace(target, "")
     links = (link.key for link in document.links[:20] if "?" not in link.key and link.key != url)
-    parts = "\n".join([_INCIDENTAL.sub("", words), *links])
+    lines = (_INCIDENTAL.sub("", one) if _DIGIT.search(one) else one for one in words.split("\n"))
+    parts = "\n".join([*lines, *links])
     return f"page {xxhash.xxh3_64_hexdigest(parts.encode('utf-8', 'replace'))}"
 
 

@@ -101,9 +101,6 @@ def serve(channel: socket.socket) -> None:
                 reply = frame(traceback.format_exc())
             signal.setitimer(signal.ITIMER_REAL, 0)
             channel.sendall(reply)
-            # A page's elements refer to each other, and hold its tree, whose size Python cannot
-            # see. Small pages make too few objects to start a collection by themselves.
-            gc.collect(1)
 
 
 if __name__ == "__main__":
