@@ -6,8 +6,8 @@ from functools import lru_cache
 from webcrawl.documents.cues import is_worded
 from webcrawl.documents.model import Link, as_links
 from webcrawl.fetch.messages import Head
-from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.resolve import resolve
+from webcrawl.urls.canonical import canonical_key, is_plainly_canonical
+from webcrawl.urls.resolve import origin_of, resolve
 from webcrawl.urls.routes import route_in, without_route
 from webcrawl.urls.session_ids import keys_among
 
@@ -17,6 +17,8 @@ PAGE_RELS = frozenset({"next", "prev", "previous", "alternate", "canonical"})
 
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 _SAME_IN_ANY_FILE = re.compile(r"(?i:https?://|(?!http))[\w./]")
+# Resolving such a path only puts the base before it. No segment is empty or begins with a dot.
+_PLAIN_PATH = re.compile(r"/?+(?:[\w~-][\w.~-]*+/?+)++", re.ASCII)
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL = re.compile(r"""rel\s*=\s*("[^"]*"|[\w-]+)""", re.IGNORECASE)
 _ONWARD = re.compile(r"\b(next|prev|previous|older|newer)\b|[«»←→]", re.IGNORECASE)
@@ -38,6 +40,9 @@ class LinkCollector:
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._encoding = encoding
         self._links: dict[tuple[str, str, str, bool, str], None] = {}
+        self._targets: dict[str, tuple[str, str]] = {}  # by href
+        self._is_plain = is_plainly_canonical(self._folder)
+        self._origin = origin_of(base)
         self._cues: dict[str, str] = {}  # by key
 
     def add(self, href: str | None, text: str = "", nofollow: bool = False, cue: str = "") -> None:
@@ -100,14 +105,21 @@ class LinkCollector:
         return href[0] != "#" or (self._keeps_routes and href[1:2] in ("/", "!"))
 
     def _target(self, href: str) -> tuple[str, str] | None:
-        target = self._without_fragment(href)
+        # A page names many targets twice, and its Markdown asks for them again.
+        if (target := self._targets.get(href)) is None:
+            target = self._without_fragment(href)
+            if target and len(self.base) < _MAX_CACHED_HREF:
+                self._targets[href] = target
         if self._keeps_routes and target and (route := route_in(href)):
             return target[0] + route, canonical_key(target[0] + route)
         return target
 
     def _without_fragment(self, href: str) -> tuple[str, str] | None:
-        # The pages of a folder share most of their links, so they share the work too.
         head, mark, _ = href.partition("#")
+        if self._is_plain and _PLAIN_PATH.fullmatch(head):
+            url = (self._origin if head[0] == "/" else self._folder) + head
+            return url, url
+        # The pages of a folder share most of their links, so they share the work too.
         if len(head) + len(self.base) > _MAX_CACHED_HREF:
             return _resolved.__wrapped__(href, self.base, self._encoding)
         base = self._folder if _SAME_IN_ANY_FILE.match(head) else self.base

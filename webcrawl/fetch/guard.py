@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from webcrawl.urls.scope import without_www
+from webcrawl.urls.resolve import without_www
+from webcrawl.urls.seed_index import SeedIndex
 
 # In these IPv6 networks, the last 32 bits are the IPv4 address that a packet ends up at.
 _CARRY_IPV4 = tuple(map(ip_network, ("::ffff:0:0/96", "64:ff9b::/96")))
@@ -27,8 +28,12 @@ def _destination(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Addres
 
 
 class Guard:
-    def __init__(self, seed_hosts: Iterable[str], networks: Iterable[str]) -> None:
-        self._trusted = set(map(without_www, seed_hosts))
+    def __init__(
+        self, hosts: Iterable[str], networks: Iterable[str], seeds: SeedIndex | None = None
+    ) -> None:
+        """The user has named the `hosts`, and those of the `seeds`."""
+        self._trusted = set(map(without_www, hosts))
+        self._seeds = seeds
         self._networks = [ip_network(network) for network in networks]
 
     def trust(self, host: str) -> None:
@@ -36,6 +41,12 @@ class Guard:
 
     def trusts(self, host: str) -> bool:
         """Return whether the user has named a host."""
+        if (
+            self._seeds
+            and without_www(host) not in self._trusted
+            and any(self._seeds.at_host(host))
+        ):
+            self.trust(host)
         return without_www(host) in self._trusted
 
     def permits(self, host: str, address: str) -> bool:

@@ -12,8 +12,15 @@ from webcrawl.core.text_files import decode_file
 from webcrawl.fetch.cookies import Cookie, for_host, parse_cookies_txt
 from webcrawl.fetch.messages import Fields
 from webcrawl.options import values
-from webcrawl.urls.resolve import effective_port, host_of, port_of, resolve_site, try_resolve
-from webcrawl.urls.scope import registered_domain, without_www
+from webcrawl.urls.resolve import (
+    effective_port,
+    host_of,
+    port_of,
+    resolve_site,
+    try_resolve,
+    without_www,
+)
+from webcrawl.urls.scope import registered_domain
 
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
 _KEYS = {"user", "password", "headers", "login"}
@@ -47,6 +54,7 @@ class Logins:
         self._hosts_of_forms = {without_www(host_of(form.url)) for form in forms.values()}
         self._hosts_of_forms |= {host for host, _ in self._forms}
         self._cookies = _read_cookies(cookies_file) if cookies_file else []
+        seeds = seeds if credentials or cookies_file else ()
         plain = {host_of(seed) for seed in seeds if seed.startswith("http:")}
         secure = {_place(name)[0] for name in [*seeds, *credentials] if name.startswith("https://")}
         self._https_only = secure - plain

@@ -9,8 +9,7 @@ from typing import Self
 from webcrawl.frontier.contract import Store, under
 from webcrawl.frontier.state import Table
 from webcrawl.urls.canonical import fingerprint
-from webcrawl.urls.resolve import host_of
-from webcrawl.urls.scope import without_www
+from webcrawl.urls.resolve import host_of, without_www
 
 SECTION = "controls"
 _CONTROLS = Table(SECTION, str, str)

@@ -43,6 +43,7 @@ class Ordering:
         # If this is true, a host's next URL is not chosen until its last page's links are queued.
         self.links_overtake = self.order.links_overtake or demotes
         self._starts_lead = self.order.moves or bool(self.host_weight)
+        self._goes_by_depth = type(self.order) is BreadthFirst  # Most links then need no `Lead`.
         self._few_seeds = few_seeds
         self._views_last = views_last
 
@@ -59,6 +60,8 @@ class Ordering:
             return _boosted(entry) - entry.score
         if self.order.adds_up:
             return _boosted(entry)
+        if self._goes_by_depth and not (entry.nesting or entry.boost):
+            return float(entry.depth)
         named_by_robots = 1.0 if entry.nesting == 1 else None
         lead = Lead(entry.url, entry.depth, page=entry.parent, sitemap_priority=named_by_robots)
         if entry.features:

@@ -7,9 +7,9 @@ from typing import Any
 from webcrawl.core.errors import UserError, suggestion
 from webcrawl.options import values
 from webcrawl.options.arguments import Options, parse_options
-from webcrawl.urls.resolve import host_of
+from webcrawl.urls.resolve import host_of, without_www
 from webcrawl.urls.routes import has_route, without_route
-from webcrawl.urls.scope import SCOPES, without_www
+from webcrawl.urls.scope import SCOPES
 
 _OF_RENDERING = ("wait_for", "click", "allow_post", "deny_post", "screenshots")
 PER_HOST = (

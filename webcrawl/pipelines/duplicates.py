@@ -1,11 +1,12 @@
 """The near-duplicate pipeline: it marks a page with its original, and drops nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Spider
 
+from webcrawl.core.containers import with_changes
 from webcrawl.policy.duplicates.index import Verdict
 from webcrawl.worker.flow.decisions import PutBack
 from webcrawl.worker.flow.pages import PagesInFlight, values_of
@@ -34,7 +35,7 @@ class DuplicatesPipeline(Component):
             self.fail(error)
             context.decide(PutBack())
             return item
-        context.advance(page := replace(page, verdict=Verdict(candidate, match)))
+        context.advance(page := with_changes(page, verdict=Verdict(candidate, match)))
         if match and (visit := page.visit()).duplicate_of:
             # A pipeline may yet pass the original over, and then this is stored in its place.
             await self.pages.until_decided(visit.duplicate_of)

@@ -1,11 +1,12 @@
 """The storage pipeline: it hands a page to the next commit, for the WARC and the catalogue."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Spider
 
+from webcrawl.core.containers import with_changes
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.documents.content.inline import of_text
 from webcrawl.items import as_json
@@ -37,7 +38,7 @@ class StoragePipeline(Component):
         if edited["text"] != visit.text:  # What was taken out must not live on in the Markdown.
             edited["markdown"] = of_text(edited["text"] or "", visit.content_type)
             metadata[EDITED] = True
-        visit = replace(
+        visit = with_changes(
             visit,
             outcome=Outcome(values["outcome"]),
             reason=Reason(reason) if (reason := values.get("reason")) else None,

@@ -7,6 +7,7 @@ verb counts only where a program would read it as an order. The rules go from su
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -72,6 +73,9 @@ _ACCOUNTS = frozenset(
     """account accounts user users auth admin session sessions member members my me profile customer
     api konto compte cuenta sso oauth""".split()
 )
+_CARTS = ("cart", "basket", "wishlist", "compare")
+# Besides verbs, the rules look for these names in a path.
+_TELLING = frozenset({"form_key", "wp-admin", "mark", "action", "do", *_CARTS})
 
 
 class _Url(NamedTuple):
@@ -79,6 +83,21 @@ class _Url(NamedTuple):
     arguments: list[tuple[str, str]]
     is_file: bool  # It ends as the name of a document or an image does.
     is_folder: bool
+
+
+def may_act(entry: Entry) -> bool:
+    """Return False for the many URLs in which no rule of `action_in` has anything to go by."""
+    if entry.cue or "?" in entry.url or has_route(entry.url):
+        return True
+    return any(not one.isdigit() and _is_telling(one) for one in entry.url.split("/")[3:])
+
+
+@lru_cache(maxsize=8192)
+def _is_telling(segment: str) -> bool:
+    name = _SCRIPT_ENDING.sub("", unquote(segment))
+    if name.lower() in _TELLING or name.startswith(("_", "moderat")) or "/" in name:
+        return True
+    return any(verbs.MAY_ORDER.fullmatch(verbs.plain(n)) for n in {name, name.rpartition(":")[2]})
 
 
 def action_in(entry: Entry, *, has_login: bool = True) -> str | None:
@@ -232,7 +251,7 @@ def _by_path(url: _Url, kind: str) -> Iterator[str]:
     for names in (url.names, *_routes(url)):
         for place, name in enumerate(names):
             folders, rest = [one.lower() for one in names[:place]], names[place + 1 :]
-            in_cart = folders[-1:] in (["cart"], ["basket"], ["wishlist"], ["compare"])
+            in_cart = bool(folders) and folders[-1] in _CARTS
             words = verbs.plain(name)
             if in_cart and _COMMAND_VERB.fullmatch(words):
                 yield f"its path says {folders[-1]}/{name}"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -11,12 +11,13 @@ from webcrawl.core.outcomes import FIXED_TRAP_RULES, RESOURCES, Reason, Role
 from webcrawl.options.arguments import Options
 from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
-from webcrawl.policy.actions import action_in
+from webcrawl.policy.actions import action_in, may_act
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.traps.fixed import fixed_rule
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.resolve import host_of, origin_of
-from webcrawl.urls.scope import Scope, without_www
+from webcrawl.urls.resolve import host_of, origin_of, without_www
+from webcrawl.urls.scope import Scope
+from webcrawl.urls.seed_index import SeedIndex
 
 MAX_SITEMAP_NESTING = 4
 _MAX_IMPORTS, _MAX_IMPORTS_OF_SCRIPTS = 6, 30
@@ -25,7 +26,7 @@ _MAX_IMPORTS, _MAX_IMPORTS_OF_SCRIPTS = 6, 30
 class Admission:
     def __init__(
         self,
-        seeds: Sequence[str],
+        seeds: SeedIndex,
         options: Options,
         tuning: Tuning,
         max_url_length: int,
@@ -42,7 +43,7 @@ class Admission:
         self._max_url_length = max_url_length
         # A start at which any of these has changed judges the refused URLs again.
         self.rests_on = [
-            *(sorted(seeds), options.scope, options.allow, options.deny, options.max_depth),
+            *(seeds.digest, options.scope, options.allow, options.deny, options.max_depth),
             *(sorted(options.own), tuning.hosts, tuning.follow_nofollow, tuning.follow_moved_seeds),
             *(tuning.sitemaps, tuning.not_traps, tuning.not_actions, max_url_length),
             tuning.scopes,
@@ -58,7 +59,7 @@ class Admission:
             # Scope and depth do not apply to an asset or an outside link.
             most = _MAX_IMPORTS_OF_SCRIPTS if entry.loader else _MAX_IMPORTS
             too_deep = Reason.IMPORTS_TOO_DEEP if entry.imports > most else None
-            reason = self._by_deny(entry) or self._by_action(entry)
+            reason = _by_deny(entry, self._hosts[entry.host]) or self._by_action(entry)
             return reason or too_deep or self._by_look(entry)
         if entry.listings > MAX_SITEMAP_NESTING:
             return Reason.SITEMAPS_TOO_DEEP
@@ -66,11 +67,12 @@ class Admission:
             return self._as_sitemap(entry) or self._by_look(entry)
         if not self._filters_pages:
             return None
+        options = self._hosts[entry.host]
         return (
             self._by_scope(entry)
-            or self._by_deny(entry)
+            or _by_deny(entry, options)
             or self._by_action(entry)
-            or self._by_options(entry)
+            or _by_options(entry, options)
             or self._by_nofollow(entry)
             or self._by_look(entry)
             or (Reason.OFF_TOPIC if entry.detours > self._most_detours else None)
@@ -106,14 +108,10 @@ class Admission:
         # A site's robots.txt may keep its sitemaps on another host, and their parts beside them.
         by_robots = entry.nesting == 1 and entry.depth == 1
         vouched_for = by_robots or entry.host == host_of(entry.parent or entry.url)
-        return self._by_deny(entry) or (None if vouched_for else self._by_scope(entry))
-
-    def _by_deny(self, entry: Entry) -> Reason | None:
-        deny = self._hosts[entry.host].deny
-        return Reason.DENIED if deny and re.search(deny, entry.url) else None
+        return _by_deny(entry, options) or (None if vouched_for else self._by_scope(entry))
 
     def _by_action(self, entry: Entry) -> Reason | None:
-        return Reason.ACTION if self.action_in(entry) else None
+        return Reason.ACTION if may_act(entry) and self.action_in(entry) else None
 
     def _by_look(self, entry: Entry) -> Reason | None:
         reason = fixed_rule(entry.url, self._max_url_length)
@@ -130,14 +128,6 @@ class Admission:
         ):
             return None
         return Reason.OUT_OF_SCOPE
-
-    def _by_options(self, entry: Entry) -> Reason | None:
-        options = self._hosts[entry.host]
-        if options.allow and not re.search(options.allow, entry.url):
-            return None if entry.is_seed and entry.chain else Reason.NOT_ALLOWED
-        if options.max_depth is not None and entry.depth > options.max_depth:
-            return Reason.MAX_DEPTH
-        return None
 
     def _by_nofollow(self, entry: Entry) -> Reason | None:
         if not entry.nofollow or (entry.parent and self._hosts.is_own(host_of(entry.parent))):
@@ -161,9 +151,21 @@ class Admission:
         return seed if kind == "web" else replace(seed, root=root)
 
 
+def _by_deny(entry: Entry, options: Options) -> Reason | None:
+    return Reason.DENIED if options.deny and re.search(options.deny, entry.url) else None
+
+
+def _by_options(entry: Entry, options: Options) -> Reason | None:
+    if options.allow and not re.search(options.allow, entry.url):
+        return None if entry.is_seed and entry.chain else Reason.NOT_ALLOWED
+    if options.max_depth is not None and entry.depth > options.max_depth:
+        return Reason.MAX_DEPTH
+    return None
+
+
 def _is_exempt(entry: Entry) -> bool:
     """Return whether the URL is a robots.txt, or one that the user has named."""
-    is_named = bool(entry.example) or (entry.is_seed and entry.parent is None)
+    is_named = bool(entry.example) or (entry.parent is None and entry.is_seed)
     return is_named or entry.role is Role.ROBOTS
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from json.encoder import encode_basestring_ascii as _quoted
 from operator import attrgetter
 from typing import Any, Self
 
@@ -125,13 +126,13 @@ class Entry:
         """
         parent = self.parent or ""
         shared = _shared_folder(self.url, parent)
-        record: list[Any] = [self.url, self.depth, shared, parent[shared:]]
+        record = f"[{_quoted(self.url)},{self.depth},{shared},{_quoted(parent[shared:])}"
         keeps_ids = "?" in self.key and DOUBTFUL_ID.search(self.key)
         if (values := _rare_values(self)) != _USUAL or keeps_ids:
             pairs = zip(_RARE, values, strict=True)
             rare = {_STORED_AS.get(n, n): v for (n, usual), v in pairs if v != usual}
-            record.append(rare | {"ids": 1} if keeps_ids else rare)
-        return _dumps(record) + (f"\t{self.remark}" if self.features or self.detours else "")
+            record += f",{_dumps(rare | {'ids': 1} if keeps_ids else rare)}"
+        return f"{record}]\t{self.remark}" if self.features or self.detours else f"{record}]"
 
     @property
     def remark(self) -> str:

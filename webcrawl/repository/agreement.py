@@ -1,6 +1,6 @@
 """What the workers of a crawl agree on, which is kept in the crawl's state."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -18,7 +18,7 @@ LOGINS = Value[list[str]]("logins", [])  # The crawl logs in through a form at t
 REBUILDING = Value("rebuilding", 0)  # This is 1 while the frontier is only a part of the crawl.
 
 # These three are sets, whose members have the value 1.
-SEEDS = Table[int]("seeds")
+SEEDS = Table("seeds", int, str)
 FOUND_SEEDS = Table[int]("found seeds")  # A search engine gave these seeds.
 JOINED = Table[int]("joined")  # These workers have joined at some time.
 
@@ -34,11 +34,11 @@ def share_identity(store: Store, manifest: Manifest, measure: Similarity) -> Non
     SIMILARITY.write(store, asdict(measure))
 
 
-def share_with_fleet(store: Store, manifest: Manifest) -> None:
+def share_with_fleet(store: Store, manifest: Manifest, known: Container[str] = ()) -> None:
     """Record what a worker that joins takes over, and then that this worker has joined."""
     OPTIONS.write(store, manifest.options)
     SETTINGS.write(store, {n: v for n, v in manifest.settings.items() if n in FLEET_SETTINGS})
-    share_seeds(store, manifest.seeds, manifest.found)
+    share_seeds(store, (seed for seed in manifest.seeds if seed not in known), manifest.found)
     JOINED.write(store, {manifest.worker: 1})
 
 

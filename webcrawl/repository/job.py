@@ -10,7 +10,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -81,8 +81,12 @@ class Manifest:
     @property
     def named_urls(self) -> list[str]:
         """Return the URLs that the user has named, which may therefore be at private addresses."""
-        examples = [place for place in self.options.get("examples", ()) if "://" in place]
-        return [*set(self.seeds).difference(self.found), *examples]
+        seeds = set(self.seeds).difference(self.found) if self.found else self.seeds
+        return [*seeds, *self.example_urls]
+
+    @property
+    def example_urls(self) -> list[str]:
+        return [place for place in self.options.get("examples", ()) if "://" in place]
 
     @property
     def hosts(self) -> HostOptions:
@@ -189,17 +193,21 @@ class Job:
                 "start a new job."
             ) from None
 
-    def check_whole(self) -> None:
+    def check_whole(self, manifest: Manifest | None = None) -> None:
         """Raise UserError if a file is missing, since SQLite would silently make an empty one."""
-        needed = [self.catalogue_path] + ([] if self.manifest().redis_url else [self.frontier_path])
+        is_shared = (manifest or self.manifest()).redis_url
+        needed = [self.catalogue_path] + ([] if is_shared else [self.frontier_path])
         if path := next((one for one in needed if not (one.exists() and one.stat().st_size)), None):
             cure = f"run `webcrawl rebuild {shlex.quote(str(self.path))}`"
             raise UserError(f"{path} is missing or empty. Restore it from a copy, or {cure}.")
 
     def save(self, manifest: Manifest) -> None:
         """Write job.json in the present format, which older releases then refuse."""
-        stored = asdict(manifest) | {"format": FORMAT}
-        write_whole(self._manifest_path, json.dumps(stored, indent=2) + "\n")
+        others = asdict(replace(manifest, seeds=[])) | {"format": FORMAT}
+        # With `indent`, a million seeds would take seconds.
+        seeds = json.dumps(manifest.seeds, separators=(",\n    ", ":"))
+        text = json.dumps(others, indent=2).replace('\n  "seeds": []', f'\n  "seeds": {seeds}')
+        write_whole(self._manifest_path, text + "\n")
 
     def lock(self) -> None:
         """Make the directory if need be, and hold it until `unlock` or the process ends."""

@@ -18,7 +18,7 @@ NEEDS_SCRIPTS = "the page is empty until scripts build it"
 SOFT_404 = "the page says that it does not exist"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Visit:
     entry: Entry
     time: float

@@ -14,7 +14,7 @@ from webcrawl.frontier.controls import Controls
 from webcrawl.options import values
 from webcrawl.repository.job import Job
 from webcrawl.results.commands import Commands
-from webcrawl.urls.scope import without_www
+from webcrawl.urls.resolve import without_www
 from webcrawl.urls.seeds import Seeds
 
 

@@ -42,8 +42,9 @@ class SiteSpider(Spider):
         return type(self).parse is SiteSpider.parse
 
     async def start(self) -> AsyncIterator[Request]:
-        for url in worker_of(self.crawler).plan.manifest.seeds:
-            yield request_for([Entry.of(url)])
+        seeds = map(Entry.of, worker_of(self.crawler).plan.manifest.seeds)
+        for batch in batches(seeds, 1 if self._needs_single_requests else _LINKS_PER_REQUEST):
+            yield request_for(batch)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Page | Request]:
         context = context_of(response)

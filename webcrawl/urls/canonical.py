@@ -47,6 +47,11 @@ def canonical_key(url: str, *, keep_ids: bool = False) -> str:
     return origin + _canonical_path(path) + (f"?{query}" if query else "")
 
 
+def is_plainly_canonical(url: str) -> bool:
+    """Return whether a URL is its own key, and stays so if plain segments are added."""
+    return _ALREADY_CANONICAL.fullmatch(url) is not None
+
+
 def keys_of(url: str) -> list[str]:
     """Return the keys under which a crawl may have recorded a URL, the most exact first."""
     key = canonical_key(url)

@@ -7,6 +7,7 @@ that is rendered may also end in a route: see routes.py.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import quote
 
 import ada_url
@@ -81,10 +82,18 @@ def authority_of(url: str) -> str:
 
 def host_of(url: str) -> str:
     """Return the host's name or address, which is the unit of politeness."""
-    authority = url.split("/", 3)[2]
+    return _host_in(url.split("/", 3)[2])
+
+
+@lru_cache(maxsize=16384)
+def _host_in(authority: str) -> str:
     if ":" in authority and not authority.endswith("]"):
         authority = authority.rpartition(":")[0]
     return authority.rstrip(".") or authority
+
+
+def without_www(host: str) -> str:
+    return host.removeprefix("www.")
 
 
 def port_of(url: str) -> int | None:

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
+from itertools import accumulate
 
 from webcrawl.urls.canonical import canonical_key
-from webcrawl.urls.resolve import host_of, port_of, target_of
+from webcrawl.urls.resolve import authority_of, host_of, port_of, target_of, without_www
 from webcrawl.urls.routes import without_route
+from webcrawl.urls.seed_index import SeedIndex
 
 SCOPES = ("prefix", "host", "domain", "web")
 
@@ -21,16 +23,22 @@ class Scope:
     """
 
     def __init__(
-        self, kind: str, seeds: Sequence[str], by_seed: Mapping[str, str] | None = None
+        self, kind: str, seeds: Iterable[str], by_seed: Mapping[str, str] | None = None
     ) -> None:
         """`by_seed` holds the seeds whose scope is of another kind than the crawl's."""
         self._kind = kind
         self._by_seed = by_seed or {}
         self._by_site = {_site(seed): own for seed, own in self._by_seed.items()}
-        self._is_web = kind == "web" and not seeds
+        self._seeds = seeds if isinstance(seeds, SeedIndex) else SeedIndex(seeds)
+        self._is_web = kind == "web" and not self._seeds
         self._domains: set[str] = set()
-        self._prefixes: dict[str, set[str]] = defaultdict(set)
-        self.widen(seeds)
+        self._folders: dict[str, set[str]] = defaultdict(set)  # These go by site.
+        # The seeds of a host count from when it is first asked about, but these reach beyond it.
+        self._hosts_read: set[str] = set()
+        if kind == "domain" or self._by_seed:
+            self.widen(seed for seed in self._seeds if self._kind_at(seed) in ("domain", "web"))
+        elif kind == "web":
+            self._is_web = True
 
     def kind_of(self, start: str) -> str:
         """Return the kind of scope around a seed, or around the URL that a seed has moved to."""
@@ -38,24 +46,36 @@ class Scope:
             _site(start), self._kind
         )
 
+    def _kind_at(self, seed: str) -> str:
+        return self._by_seed.get(without_route(seed), self._kind)
+
     def widen(self, seeds: Iterable[str]) -> None:
         for seed in seeds:
-            key, kind = canonical_key(seed), self._by_seed.get(without_route(seed), self._kind)
-            if kind == "web":
+            if (kind := self._kind_at(seed)) == "web":
                 self._is_web = True
             elif kind == "domain":
-                self._domains.add(registered_domain(host_of(key)))
+                self._domains.add(registered_domain(host_of(seed)))
             else:
-                self._prefixes[_site(key)].add(_folder(key) if kind == "prefix" else "/")
+                key = canonical_key(seed)
+                self._folders[_site(key)].add(_folder(key) if kind == "prefix" else "/")
 
     def covers(self, key: str) -> bool:
         if self._covers_domain(key):
             return True
-        prefixes = self._prefixes.get(_site(key))
-        return bool(prefixes and f"{_path(key)}/".startswith(tuple(prefixes)))
+        folders = self._folders_at(key)
+        if not folders or "/" in folders:
+            return bool(folders)
+        return not folders.isdisjoint(accumulate(f"{name}/" for name in _path(key).split("/")))
 
     def covers_site(self, key: str) -> bool:
-        return _site(key) in self._prefixes or self._covers_domain(key)
+        return self._covers_domain(key) or bool(self._folders_at(key))
+
+    def _folders_at(self, key: str) -> set[str] | None:
+        host = host_of(key)
+        if host not in self._hosts_read and (seeds := list(self._seeds.at_host(host))):
+            self.widen(seeds)
+            self._hosts_read.add(host)
+        return self._folders.get(_site(key))
 
     def _covers_domain(self, key: str) -> bool:
         domains = self._domains
@@ -63,11 +83,13 @@ class Scope:
 
 
 def _site(key: str) -> str:
-    return f"{without_www(host_of(key))}:{port_of(key)}"
+    return _site_at(authority_of(key))
 
 
-def without_www(host: str) -> str:
-    return host.removeprefix("www.")
+@lru_cache(maxsize=16384)
+def _site_at(authority: str) -> str:
+    url = f"http://{authority}/"
+    return f"{without_www(host_of(url))}:{port_of(url)}"
 
 
 def site_of(host: str) -> str:

@@ -24,6 +24,7 @@ _BARE_HOST = re.compile(
 )
 # A comma separates two seeds if a scheme or a space follows it, or if it comes right after a host.
 _BETWEEN_SEEDS = re.compile(r"[,;]?\s+|,(?=https?://)", re.IGNORECASE)
+_ONE_URL = re.compile(r"https?://[\w./:?&=%~+-]+", re.ASCII)
 _FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".xls", ".list", ".lst", ".json", ".xml", ".md")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
 _WRAPPING = " \t\xa0\"'<>\u201c\u201d\u2018\u2019"
@@ -154,6 +155,9 @@ def _read_file(path: Path, seeds: Seeds) -> None:
 
 def _lines(table: Table) -> Iterator[tuple[str, str]]:
     for place, [line] in table.rows:
+        if _ONE_URL.fullmatch(line):  # Most lines need none of what follows.
+            yield place, line
+            continue
         line = re.split(r"(?:^|\s)#", _INVISIBLE.sub("", line))[0].strip()
         words = list(_words(line))
         if words and all(map(_is_seed, words)):

@@ -22,6 +22,8 @@ _MOST_LINKS = 0.8
 
 def key_alone(url: str) -> str:
     """Return the key of a URL that comes without others, so that only its look is evidence."""
+    if "?" not in url:
+        return canonical_key(url)
     is_random = all(map(_looks_random, DOUBTFUL_ID.findall(url)))
     return canonical_key(url, keep_ids=not is_random)
 

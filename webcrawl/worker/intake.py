@@ -15,8 +15,7 @@ from webcrawl.policy.politeness.failures import OUTAGE_KEY
 from webcrawl.policy.politeness.robots import ROBOTS_KEY
 from webcrawl.repository.agreement import share_seeds
 from webcrawl.repository.job import Job
-from webcrawl.urls.resolve import host_of, origin_of
-from webcrawl.urls.scope import without_www
+from webcrawl.urls.resolve import host_of, origin_of, without_www
 from webcrawl.urls.seeds import Seeds
 from webcrawl.worker.plan import Plan
 

@@ -13,7 +13,7 @@ from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.admission import Admission
 from webcrawl.repository.job import Manifest
-from webcrawl.urls.resolve import origin_of
+from webcrawl.urls.seed_index import SeedIndex
 
 _FEW_SEEDS = 1000
 
@@ -52,8 +52,8 @@ class Plan:
         return self.options.assets or self.options.check_links or self.renders or self.has_own_code
 
     @cached_property
-    def seed_origins(self) -> frozenset[str]:
-        return frozenset(map(origin_of, self.manifest.seeds))
+    def seeds(self) -> SeedIndex:
+        return SeedIndex(self.manifest.seeds)
 
     @cached_property
     def order_name(self) -> str:
@@ -70,5 +70,5 @@ class Plan:
 
     @cached_property
     def admission(self) -> Admission:
-        rules = (self.manifest.seeds, self.options, self.tuning, self.max_url_length)
+        rules = (self.seeds, self.options, self.tuning, self.max_url_length)
         return Admission(*rules, filters_pages=self.filters_urls, has_login=bool(self.logins))

@@ -133,7 +133,7 @@ def _digests(plan: Plan) -> dict[str, str]:
         Reason.BLOCKED: None,
         Reason.NOT_STORED: plan.stores_pages,
         Reason.BARREN_HOST: [options.topic, options.examples, tuning.barren_after],
-        Reason.PRIVATE_ADDRESS: [sorted(plan.manifest.seeds), tuning.allow_networks],
+        Reason.PRIVATE_ADDRESS: [plan.seeds.digest, tuning.allow_networks],
         **dict.fromkeys(LEARNT_TRAP_RULES, tuning.not_traps),
         **dict.fromkeys((Reason.IGNORED, _ON_ADMISSION), plan.admission.rests_on),
     }

@@ -25,6 +25,7 @@ from webcrawl.repository.catalogue import PARTIAL, Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.recorder import Recorder
 from webcrawl.urls.resolve import host_of
+from webcrawl.urls.seed_index import SeedIndex
 from webcrawl.worker import resources
 from webcrawl.worker.committer import Committer
 from webcrawl.worker.controls import ControlWatcher
@@ -90,9 +91,7 @@ class Worker:
         lifetime = min(plan.tuning.min_interval, _ANSWERS_LAST)
         self.subresources = Subresources(lifetime)
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
-        named = [*plan.manifest.named_urls, *filter(None, [plan.tuning.searxng_url])]
-        named += [form.url for form in plan.logins.forms]
-        self.guard = Guard(map(host_of, named), plan.tuning.allow_networks)
+        self.guard = _guard_for(plan)
 
         dispatcher, executor, refresher = self.dispatcher, self._executor, self.refresher
         self.now = dispatcher.now
@@ -252,6 +251,14 @@ def assembled(kind: type[_Part], worker: Worker, /, **more: Any) -> _Part:
     """Make a dataclass from the parts that its public fields name: the worker's, or `more`."""
     names = (field.name for field in fields(cast(Any, kind)) if field.name[0] != "_")
     return kind(**{name: more[name] if name in more else getattr(worker, name) for name in names})
+
+
+def _guard_for(plan: Plan) -> Guard:
+    manifest, tuning = plan.manifest, plan.tuning
+    named = [*manifest.example_urls, *filter(None, [tuning.searxng_url])]
+    named += [form.url for form in plan.logins.forms]
+    seeds = SeedIndex(manifest.named_urls) if manifest.found else plan.seeds
+    return Guard(map(host_of, named), tuning.allow_networks, seeds)
 
 
 def _explained(error: Exception, job: Job) -> Exception:

@@ -27,7 +27,7 @@ _REVISION = re.compile(
     r"/(commit|changeset|rev|info)/(?=\d*[a-f])[0-9a-f]{7,}\b|/changeset/\d|/compare/[^/]+\.\.\.?\w"
 )
 _SNAPSHOT = re.compile(r"/(archive|snapshot|tarball|zip)/.*\.(zip|tar(\.\w+)?|tgz|bundle)$")
-_LINK_TO_A_REVISION = re.compile(rf"{_REVISION.pattern}|[=/][0-9a-f]{{40}}")
+_LINK_TO_A_REVISION = re.compile(rf"{_REVISION.pattern}|=[0-9a-f]{{40}}|/[0-9a-f]{{40}}")
 _MOVING_REF = re.compile(r"=(HEAD|tip|trunk|refs/heads/[^&;]*)($|[&;])")
 _BINARY = re.compile(
     r"\.(pdf|docx?|xlsx?|pptx?|odt|rtf|png|jpe?g|gif|webp|svg|zip|gz|mp[34])$", re.I

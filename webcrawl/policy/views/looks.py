@@ -54,23 +54,26 @@ _LIKELY_SEGMENTS = words("""
     history revisions versions diff compare print printable embed raw backlinks feed amp changes
     drucken imprimer imprimir versionen historique historial
 """)
-_FORM = re.compile(r"./(new|add|create|reply|upload|fork)/?$|/(_new|_upload|_\w*patch)/")
+_FORM = re.compile(r"/(?<=./)(new|add|create|reply|upload|fork)/?$|/(_new|_upload|_\w*patch)/")
 _PROGRAM = re.compile(
     r"/(\w{1,4}(?:history|diff|timeline))(?:\?|/[0-9a-f]{10,})"
 )  # as in /wdiff?id=
 _SCRIPT = re.compile(r"/$|/index\.\w+$")
+# Each choice begins with one fixed character, which lets the search skip all others quickly.
 _MAY_BE_A_VIEW = re.compile(
-    rf"[?:;]|%3A|/_?({'|'.join(sorted(code.WORDS | _LIKELY_SEGMENTS))}|wp-json|xmlrpc)\b"
+    rf"\?|:|;|%3A|/_?({'|'.join(sorted(code.WORDS | _LIKELY_SEGMENTS))}|wp-json|xmlrpc)\b"
     rf"|{_FORM.pattern}|{_PROGRAM.pattern}"
 )
 
 
-@lru_cache(maxsize=8192)
 def views_in(key: str) -> tuple[View, ...]:
     """Return what the URL may be a view of, the surest reading first."""
+    return _views_in(key) if _MAY_BE_A_VIEW.search(target_of(key)) else ()
+
+
+@lru_cache(maxsize=8192)
+def _views_in(key: str) -> tuple[View, ...]:
     target = target_of(key)
-    if not _MAY_BE_A_VIEW.search(target):
-        return ()
     if _PLUMBING.search(target):
         return (View("an API or an embed", Certainty.CERTAIN),)
     page = address_of(key)

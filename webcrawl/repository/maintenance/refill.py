@@ -22,6 +22,7 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Manifest
 from webcrawl.repository.log import entry_in, steps
 from webcrawl.urls.resolve import host_of, target_of
+from webcrawl.urls.seed_index import SeedIndex
 
 _ORDERING = Ordering()
 
@@ -96,7 +97,7 @@ def admission_of(manifest: Manifest) -> Admission:
     """Return the rules by which a job's latest start admitted URLs."""
     options, settings = Options(**parse_options(manifest.options)), manifest.in_force
     tuning = Tuning.from_settings(settings)
-    return Admission(manifest.seeds, options, tuning, settings["URLLENGTH_LIMIT"])
+    return Admission(SeedIndex(manifest.seeds), options, tuning, settings["URLLENGTH_LIMIT"])
 
 
 def _queue_leads(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) -> None:

@@ -69,7 +69,7 @@ class Flow:
             options=plan.hosts[host.name],
             leased_at=self.dispatcher.now(),
             is_own=plan.hosts.is_own(host.name),
-            is_seeded=origin.name in plan.seed_origins,
+            is_seeded=plan.seeds.has_origin(origin.name),
             is_outside=entry.role in RESOURCES and not plan.admission.reaches(origin.name),
             # A URL's last try is not spent on an origin that may still be down.
             probe=control or (origin.probe_url if entry.last_try and origin.outage else None),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from webcrawl.core.containers import with_changes
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.documents.directives import Directives
 from webcrawl.frontier.contract import Fate, Settlement
@@ -56,7 +57,7 @@ class Recording:
             case Fail(reason, detail):
                 visit = self.page.visit()
                 return self._keep(
-                    replace(visit, outcome=Outcome.FAILED, reason=reason, detail=detail)
+                    with_changes(visit, outcome=Outcome.FAILED, reason=reason, detail=detail)
                 )
             case Refuse():
                 return self._refuse(decision)
@@ -90,8 +91,8 @@ class Recording:
 
     def _refuse(self, decision: Refuse) -> Record:
         page, entry, reason, detail = self.page, self.page.entry, decision.reason, decision.detail
-        visit = replace(page.visit(), outcome=Outcome.REFUSED, reason=reason, detail=detail)
-        visit = replace(visit, original=None, supersedes=None, duplicate_of=None, **NO_CONTENT)
+        visit = with_changes(page.visit(), outcome=Outcome.REFUSED, reason=reason, detail=detail)
+        visit = with_changes(visit, original=None, supersedes=None, duplicate_of=None, **NO_CONTENT)
         if (entry.own_history or entry.role is Role.CHECK) and reason is not Reason.BLOCKED:
             return self._keep(visit)
         record = self._park(reason, Refusal(decision.stand_in or entry, reason, detail))
@@ -112,7 +113,7 @@ class Recording:
         )
         revisit = None if page.entry.request or page.entry.subject else self._revisit(history)
         due = revisit and revisit.due
-        return replace(visit, run=self.run, history=revisit and history, due=due), revisit
+        return with_changes(visit, run=self.run, history=revisit and history, due=due), revisit
 
     def _revisit(self, history: History) -> Scheduled | None:
         if self.revisits is None:

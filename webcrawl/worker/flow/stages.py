@@ -6,9 +6,10 @@ returns the next, or a decision.
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from webcrawl.core.containers import with_changes
 from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.documents.directives import Directives, from_headers
 from webcrawl.documents.logins import is_login_url
@@ -81,7 +82,7 @@ class Leased:
         return 0.0 if self.is_own else crawl_delay(self.origin.host)
 
     def fetched(self, exchange: Exchange) -> "Fetched":
-        leased = {name: getattr(self, name) for name in Leased.__annotations__}
+        leased = {name: getattr(self, name) for name in _OF_LEASED}
         return Fetched(**leased, exchange=exchange)
 
     def visit(self) -> Visit:
@@ -264,14 +265,14 @@ class Parsed(Fetched):
         visit = _within(self._visit(self.reading), self.restrictions)
         if self.is_challenge and self.entry.role is Role.PAGE:  # It is archived, but is no page.
             outcome = Outcome.FAILED if self.is_success else Outcome.HTTP_ERROR
-            visit = replace(
-                replace(visit, **NO_CONTENT), exchange=visit.exchange, links=(), detail=None
+            visit = with_changes(
+                with_changes(visit, **NO_CONTENT), exchange=visit.exchange, links=(), detail=None
             )
-            return replace(visit, outcome=outcome, reason=Reason.BOT_CHALLENGE)
+            return with_changes(visit, outcome=outcome, reason=Reason.BOT_CHALLENGE)
         if self.reading.is_unbuilt:
-            visit = replace(replace(visit, **NO_CONTENT), exchange=visit.exchange)
-            return replace(visit, outcome=Outcome.FAILED, reason=Reason.RENDER_FAILED)
-        visit = replace(visit, fields=self.fields) if self.fields else visit
+            visit = with_changes(with_changes(visit, **NO_CONTENT), exchange=visit.exchange)
+            return with_changes(visit, outcome=Outcome.FAILED, reason=Reason.RENDER_FAILED)
+        visit = with_changes(visit, fields=self.fields) if self.fields else visit
         return _with_verdict(visit, self.verdict) if self.verdict else visit
 
     def link_source(self) -> LinkSource:
@@ -281,29 +282,34 @@ class Parsed(Fetched):
         )
 
 
+_OF_LEASED = tuple(Leased.__annotations__)
+
+
 def _within(visit: Visit, restrictions: Directives) -> Visit:
     """Return the visit without what the page does not allow to be kept."""
     if not restrictions:
         return visit
-    visit = replace(visit, nofollow=Directives.NOFOLLOW in restrictions)
+    visit = with_changes(visit, nofollow=Directives.NOFOLLOW in restrictions)
     if visit.outcome is Outcome.HTTP_ERROR:
         is_secret = restrictions & (Directives.NOINDEX | Directives.NOARCHIVE)
-        return replace(visit, exchange=None) if is_secret else visit
+        return with_changes(visit, exchange=None) if is_secret else visit
     if Directives.NOINDEX in restrictions:
         links = tuple(dict.fromkeys(link._replace(text="") for link in visit.links))
-        visit = replace(visit, links=links, **NO_CONTENT)
-        return replace(visit, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX)
+        visit = with_changes(visit, links=links, **NO_CONTENT)
+        return with_changes(visit, outcome=Outcome.NOINDEX, reason=Reason.NOINDEX)
     if Directives.NOARCHIVE in restrictions:
-        return replace(visit, reason=Reason.NOARCHIVE, exchange=None, markup=None)
+        return with_changes(visit, reason=Reason.NOARCHIVE, exchange=None, markup=None)
     return visit
 
 
 def _with_verdict(visit: Visit, verdict: Verdict) -> Visit:
     page, match = verdict
     if match is None:
-        return replace(visit, original=page)
-    visit = replace(visit, original=page, similarity=match.similarity)
+        return with_changes(visit, original=page)
+    visit = with_changes(visit, original=page, similarity=match.similarity)
     if match.displaced:
-        return replace(visit, supersedes=match.original.key)
+        return with_changes(visit, supersedes=match.original.key)
     reason = Reason.EXACT_COPY if match.exact else Reason.NEAR_DUPLICATE
-    return replace(visit, outcome=Outcome.DUPLICATE, reason=reason, duplicate_of=match.original.url)
+    return with_changes(
+        visit, outcome=Outcome.DUPLICATE, reason=reason, duplicate_of=match.original.url
+    )

@@ -25,6 +25,12 @@ logger = logging.getLogger(__name__)
 
 _BACKLOG_FOR_ANOTHER_HELPER = 8
 _SOCKET_BUFFER = 4 * 1024 * 1024
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would hand each page's tree back to the system, and parsing would take twice as long.
+    "MALLOC_TRIM_THRESHOLD_": str(32 * 1024**2),
+    "MALLOC_MMAP_THRESHOLD_": str(8 * 1024**2),
+}
 
 
 @dataclass
@@ -114,7 +120,7 @@ class _Helper(asyncio.Protocol):
                     "webcrawl.worker.parsing.helper",
                     str(theirs.fileno()),
                 ],
-                env=os.environ | {"PYTHONPATH": _python_path(), "OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": _python_path()},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

@@ -1,8 +1,8 @@
 """What a visit shows about its page, compared with the visit before."""
 
 import re
-from dataclasses import replace
 
+from webcrawl.core.containers import with_changes
 from webcrawl.core.outcomes import Change, Outcome, Reason, Role
 from webcrawl.documents.directives import Directives
 from webcrawl.fetch.messages import Exchange, Head
@@ -23,14 +23,14 @@ def compared(
     """Return the visit with its change, and the history to remember for the next visit."""
     history, version = visit.entry.own_history, reading.version
     if history and exchange and visit.outcome is Outcome.CONFIRMED:
-        return replace(visit, change=Change.UNCHANGED), _confirmed(history, exchange, now)
+        return with_changes(visit, change=Change.UNCHANGED), _confirmed(history, exchange, now)
     flaw = _flaw(exchange, reading) if visit.outcome in (*_LIVE, Outcome.NOINDEX) else None
     was_live = bool(history and history.is_live)
     if was_live and reading.document.is_login_wall and version and version.changed:
         flaw = Reason.LOGIN_WALL
     if was_live and flaw:  # A part of a page must not take the place of the whole.
-        visit = replace(visit, outcome=Outcome.FAILED, reason=flaw, text=None, original=None)
-        visit = replace(visit, supersedes=None, duplicate_of=None)
+        visit = with_changes(visit, outcome=Outcome.FAILED, reason=flaw, text=None, original=None)
+        visit = with_changes(visit, supersedes=None, duplicate_of=None)
     is_live = visit.outcome in _LIVE
     if history and not is_live and not _is_conclusive(visit, history):
         return visit, history.after(now, changed=None)
@@ -42,7 +42,7 @@ def compared(
         new = history.after(now, changed=differs or change is not Change.UNCHANGED)
     is_plain = visit.status == 200 and not (obeyed or flaw or reading.is_rendered)
     is_plain = is_plain and visit.entry.role is not Role.CHECK
-    return replace(visit, change=change), new._replace(
+    return with_changes(visit, change=change), new._replace(
         is_live=is_live,
         digest=version and version.digest,
         outline=version.outline if version else "",

@@ -101,7 +101,7 @@ def _announce(store: Store, plan: Plan) -> Plan:
     Each worker writes and then reads, so of two that start together, one sees the other.
     """
     manifest, before = plan.manifest, agreement.SEEDS.read(store)
-    agreement.share_with_fleet(store, manifest)
+    agreement.share_with_fleet(store, manifest, known=before)
     if len(agreement.JOINED.read(store)) > 1:  # The others do not know the new seeds.
         new = [Entry.of(url) for url in manifest.seeds if url not in before]
         inject(store, plan, new, untrusted=set(manifest.found))

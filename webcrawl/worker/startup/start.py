@@ -104,7 +104,7 @@ def _plan(
         job.lock()
         stored = job.manifest()
         _check_same_crawl(job, stored, given)
-        job.check_whole()
+        job.check_whole(stored)
         repair_if_outdated(job, given.settings)
         stored = renamed_if_copied(job, stored)
     else:
@@ -165,7 +165,9 @@ def _plan(
 def _without_idle_routes(plan: Plan) -> Plan:
     """Take the routes off the seeds that are not rendered, where they are mere fragments."""
     given = plan.manifest.seeds
-    idle = next((seed for seed in given if plan.hosts.as_crawled(seed) != seed), None)
+    idle = next(
+        (seed for seed in given if "#" in seed and plan.hosts.as_crawled(seed) != seed), None
+    )
     if idle is None:
         return plan
     logger.warning("The route in the seed %s counts only with render=auto, and is left off.", idle)
@@ -200,7 +202,7 @@ def _merged(
     crawl_id = options.get("crawl_id") or manifest.crawl_id
     return replace(
         manifest,
-        seeds=list(dict.fromkeys([*manifest.seeds, *seeds])),
+        seeds=list(dict.fromkeys([*manifest.seeds, *seeds]) if seeds else manifest.seeds),
         options={**manifest.options, **options, "crawl_id": crawl_id},
         settings=kept,
         secrets=secret_names,
