@@ -1,6 +1,8 @@
 """The frontier's contract, case by case, on both stores."""
 
+import random
 import time
+from itertools import islice
 
 import pytest
 
@@ -281,6 +283,24 @@ def test_the_index_finds_originals_by_token_and_bounds_each_bucket(store):
     assert sorted(-original.id for original in found[7]) == list(range(BUCKET_SIZE))
     assert found[2**62 + 19] == [Original(-19, "url 19", Signature(2**62 + 19, -24, b"abcd"))]
     assert 12345 not in found
+
+
+def test_the_index_holds_every_token_as_it_grows_and_shrinks(store):
+    chance = random.Random(1)
+    numbers = iter(lambda: chance.randrange(-(2**63), 2**63), None)
+    originals = [
+        Original(next(numbers), "u", Signature(*islice(numbers, 2), b"", (*islice(numbers, 8),)))
+        for _ in range(600)
+    ]
+    for start in range(0, 600, 50):
+        store.index.file(originals[start : start + 50])
+    store.index.withdraw(originals[::3])
+
+    found = store.index.candidates(t for one in originals for t in one.signature.tokens)
+
+    kept = (one for number, one in enumerate(originals) if number % 3)
+    expected = {token: [one.id] for one in kept for token in one.signature.tokens}
+    assert {token: [one.id for one in held] for token, held in found.items()} == expected
 
 
 def test_a_new_pace_moves_the_present_wait_once(store):

@@ -1,12 +1,15 @@
 """Which links act, and which only look as if they did."""
 
+import re
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from webcrawl.core.outcomes import Role
 from webcrawl.documents.html import read_html
-from webcrawl.policy.actions import action_in
+from webcrawl.policy.actions import action_in, may_act
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import linked
 
@@ -220,3 +223,19 @@ def test_a_redirect_or_an_asset_may_carry_a_token_but_no_order():
 def test_a_sitemap_outweighs_a_verb_in_the_path_but_no_command():
     assert action_in(replace(entry("/bills/5/vote"), listings=1)) is None
     assert action_in(replace(entry("/bills/5?do=edit"), listings=1))
+
+
+WORDS = sorted({*re.findall(r"(?<=/)[^/?\s\"<>]+", ACTS + SHOWS), "moderation%2F5", "Cart", "5"})
+
+
+@settings(max_examples=3000)
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=4), st.sampled_from(["", "/"]))
+def test_the_quick_look_at_a_path_hides_no_evidence(segments, end):
+    entry = Entry.of(f"http://a.test/{'/'.join(segments)}{end}".partition("#")[0])
+    assert may_act(entry) or action_in(entry) is None
+
+
+@pytest.mark.parametrize("line", ACTS.strip().split("\n"))
+def test_the_quick_look_passes_no_link_that_acts_even_without_its_label(line):
+    bare = replace(entry(line), cue="")
+    assert may_act(bare) or action_in(bare) is None

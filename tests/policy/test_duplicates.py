@@ -85,9 +85,8 @@ def test_words():
 
 def test_signatures_are_part_of_the_job_format():
     signature = page(1, prose("fixed", 3000)).signature
-    assert len(signature.sketch) == 4 * 200
-    of_format_1 = repr(signature).partition(", marks=")[0] + ")"
-    assert hashlib.sha256(of_format_1.encode()).hexdigest()[:16] == "a7594f09ac95da93"
+    assert len(signature.sketch) == 200
+    assert hashlib.sha256(repr(signature).encode()).hexdigest()[:16] == "0afe04e1f3ef84ed"
 
 
 def test_a_words_hash_is_the_same_wherever_it_stands():
@@ -113,10 +112,21 @@ def test_a_sketch_equals_the_one_that_datasketch_makes():
     ],
 )
 def test_a_sketch_equals_the_one_that_the_release_stored(words, count, digest):
-    sketch = sign(
-        b"x", Document(text=" ".join(f"word{n}" for n in range(words))), Similarity(count)
-    ).sketch
-    assert hashlib.sha256(sketch).hexdigest()[:16] == digest
+    document = Document(text=" ".join(f"word{n}" for n in range(words)))
+    whole = sign(b"x", document, Similarity(count, threshold=0.4))  # Short bands keep all bytes.
+    assert hashlib.sha256(whole.sketch).hexdigest()[:16] == digest
+    assert whole.banded(Similarity(count)) == sign(b"x", document, Similarity(count))
+
+
+def test_short_values_give_the_similarity_that_whole_ones_give():
+    words = prose("estimate", 1000).split()
+    for kept in range(600, 1000, 20):
+        texts = [Document(text=" ".join(one)) for one in (words, words[:kept])]
+        whole = [sign(d.text.encode(), d, Similarity(threshold=0.4)) for d in texts]
+        short = [signature.banded(Similarity()) for signature in whole]
+        assert len(short[0].sketch) == len(whole[0].sketch) / 4
+        assert 0 <= short[0].similarity(short[1]) - whole[0].similarity(whole[1]) <= 0.011
+        assert short[0].similarity(whole[1]) == short[0].similarity(short[1])
 
 
 def test_only_the_first_process_that_sketches_imports_datasketch(tmp_path):

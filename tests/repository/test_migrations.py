@@ -18,10 +18,14 @@ from tests.formats import scenarios
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
 from webcrawl.core.formats import FORMAT
+from webcrawl.documents.model import Document
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Done
 from webcrawl.frontier.redis.shards import Shards
 from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.policy.duplicates.index import DuplicateClassifier, Original
+from webcrawl.policy.duplicates.signature import Similarity
+from webcrawl.policy.duplicates.sketch import sign
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.job import Job
@@ -168,11 +172,24 @@ def test_a_migration_changes_nothing_that_a_reader_sees_and_leaves_nothing_behin
     if job.client:
         assert set(job.client.hkeys(job.shared_key)) == {"format", "shards"}
         names = {key.partition("}:")[2].split(":")[0] for key in job.client.keys("*")}
-        assert names.isdisjoint({"notes", "tally", "shelf", "chores"})
+        assert names.isdisjoint({"notes", "tally", "shelf", "chores", "buckets"})
         assert not any(job.client.hexists(key, "chores") for key in job.client.keys("*}:host:*"))
     else:
         with closing(sqlite3.connect(job.job.frontier_path)) as db:
             assert db.execute("SELECT * FROM host_state WHERE host LIKE '(%'").fetchall() == []
+
+
+@pytest.mark.parametrize("store", scenarios.STORES)
+def test_a_near_duplicate_finds_an_original_of_format_1(stored, store):
+    job = stored("finished", store)
+    text_of = "SELECT url, text FROM visits WHERE outcome = 'stored' AND length(text) > 500"
+    url, text = job.crawl.query(text_of)[0]
+    signature = sign(b"other bytes", Document(text=f"{text} more"), Similarity())
+    job.migrate()
+    with closing(open_store(job.job, {}, write=True)) as frontier:
+        copy = Original(1, "http://a.test/a/long/way/down?to=it", signature, rank=-9)
+        [match] = DuplicateClassifier(frontier.index, Similarity()).classify([copy])
+    assert (match.original.url, match.exact) == (url, False)
 
 
 def test_a_migrated_job_is_laid_out_as_a_new_one_and_holds_no_trigger(stored, tmp_path):

@@ -3,10 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawl.core.outcomes import Reason, Role
+from webcrawl.documents.links import LinkCollector
 from webcrawl.policy.entry import Entry
 from webcrawl.urls.canonical import canonical_key, fingerprint
 from webcrawl.urls.resolve import host_of, port_of, resolve, try_resolve
 from webcrawl.urls.scope import Scope
+from webcrawl.urls.seed_index import SeedIndex
 
 
 def key(url):
@@ -120,3 +122,21 @@ def test_parts_of_a_url():
 )
 def test_scope(kind, seed, url, covered):
     assert Scope(kind, [seed]).covers(key(url)) is covered
+
+
+@given(
+    st.sampled_from(["http://a.test/", "https://a.test:81/b/c.html?d=/e", "http://a.test./%7e/"]),
+    st.text("ab1./~-_#", min_size=1, max_size=8).filter(lambda href: href[0] != "#"),
+)
+def test_a_plain_link_leads_where_the_url_standard_says(base, href):
+    links, url = LinkCollector(base, base), try_resolve(href, base)
+    assert (links.url_of(href), links.key_of(href)) == (url, url and canonical_key(url))
+
+
+def test_seeds_are_found_by_their_host_and_by_no_other():
+    ours = ["ftp://a.test/", "http://a.test./", "http://a.test:81/x", "https://www.a.test/"]
+    others = ["http://a.test.org/", "http://a.tester/", "http://b.a.test/", "https://wwwa.test/"]
+    index = SeedIndex([*others, *ours])
+    assert sorted(index.at_host("a.test")) == sorted(index.at_host("www.a.test")) == ours
+    origins = ("http://a.test:81", "http://a.test:8", "http://a.test")
+    assert list(map(index.has_origin, origins)) == [True, False, False]

@@ -138,7 +138,7 @@ def test_a_merge_settles_twins_that_two_workers_both_took_for_originals(
     one, two = worker(), worker()
     one(first)
     client = redis.from_url(server.url)
-    client.delete(*client.keys("*:buckets"))  # as if they had not been filed yet
+    client.delete(*client.keys("*:filed"))  # as if they had not been filed yet
     two(second)
 
     assert list(two.fates(second).values()).count("stored") == 1

@@ -1,17 +1,12 @@
 """Undoing Content-Encoding (RFC 9110, 8.4), keeping what a browser would keep."""
 
-import sys
 import zlib
 from collections.abc import Iterator, Sequence
 
 import brotli
 
+from webcrawl.core.compression import zstd
 from webcrawl.core.outcomes import Reason
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ACCEPT_ENCODING = "gzip, deflate, br"
 GZIP_MAGIC = b"\x1f\x8b"

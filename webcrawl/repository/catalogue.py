@@ -1,7 +1,6 @@
 """Reading the catalogue, which is safe while a crawl writes to it."""
 
 import json
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
+from webcrawl.repository.packing import unpack_markdown, unpack_text
 from webcrawl.repository.page import FIELDS, METADATA, REREAD_AT
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.visit import WANTS_LOGIN
@@ -52,6 +52,11 @@ def open_catalogue(path: Path) -> Database:
     db = Database(path, durable=True)
     db.create(__package__, "catalogue.sql", "catalogue_triggers.sql")
     return db
+
+
+def _with_plain_text(row: Row) -> Row:
+    row["text"] = unpack_text(row["text"])
+    return row
 
 
 class Catalogue:
@@ -114,8 +119,8 @@ class Catalogue:
 
     def markdown(self, visit: int) -> str | None:
         """Return a visit's Markdown, unless it is of plain text or was stored without any."""
-        packed = self._db.value("SELECT markdown FROM visits WHERE id = ?", visit)
-        return None if packed is None else zlib.decompress(packed).decode()
+        row = next(self.select("SELECT text, markdown FROM visits WHERE id = ?", visit), None)
+        return unpack_markdown(row["markdown"], row["text"]) if row else None
 
     def reread_since(self, time: str) -> set[int]:
         """Return the visits whose text, Markdown or metadata `reread` has changed since a time."""
@@ -190,9 +195,11 @@ class Catalogue:
             yield from json.loads(items)
 
     def select(self, sql: str, *arguments: Any) -> Iterator[Row]:
+        """Yield the rows of a query by the names of their columns. A `text` comes unpacked."""
         cursor = self._db.execute(sql, *arguments)
         names = [column[0] for column in cursor.description]
-        return (dict(zip(names, row, strict=True)) for row in cursor)
+        rows = (dict(zip(names, row, strict=True)) for row in cursor)
+        return map(_with_plain_text, rows) if "text" in names else rows
 
     def tuples(self, sql: str, *arguments: Any) -> Iterator[Any]:
         return self._db.execute(sql, *arguments)

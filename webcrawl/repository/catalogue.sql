@@ -44,7 +44,8 @@ CREATE TABLE visits (
     entry TEXT NOT NULL,
     size INTEGER NOT NULL,
     signature TEXT,
-    text TEXT,  -- The long columns are last, since SQLite reads a row's columns in order.
+    -- The long columns are last, since SQLite reads a row's columns in order. See packing.py.
+    text TEXT,
     markup BLOB,
     metadata TEXT,
     markdown BLOB

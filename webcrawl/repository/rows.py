@@ -6,19 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from isal import isal_zlib
-
 from webcrawl.core.database import Database
 from webcrawl.core.times import iso_time
 from webcrawl.documents.model import Link
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.archive import Placement
+from webcrawl.repository.packing import pack_markdown, pack_markup, pack_text
 from webcrawl.repository.visit import Refusal, Visit
 from webcrawl.urls.resolve import host_of, origin_of
 
 _FROM_ENTRY = ("key", "url", "host", "role", "depth", "parent")
 _FROM_VISIT = """outcome reason detail status content_type location canonical duplicate_of
-    similarity relevance on_topic suspect supersedes title text language nofollow
+    similarity relevance on_topic suspect supersedes title language nofollow
     run change due""".split()
 _FROM_PLACEMENT = ("payload_digest", "warc_file", "warc_offset", "warc_length")
 _dumps = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
@@ -47,8 +46,9 @@ def _visit_row(visit: Visit, placement: Placement | None, worker: str) -> dict[s
         "worker": worker,
         "entry": _stored(entry),
         "revisit": entry.own_history is not None,
-        "markup": packed(visit.markup),
-        "markdown": packed(visit.markdown),
+        "markup": pack_markup(visit.markup),
+        "text": pack_text(visit.text),
+        "markdown": pack_markdown(visit.markdown, visit.text),
         "decisive": visit.is_decisive,
         "past": visit.history and _dumps(visit.history._replace(outline="")),
         "size": len(visit.exchange.body) if visit.exchange else 0,
@@ -59,10 +59,6 @@ def _visit_row(visit: Visit, placement: Placement | None, worker: str) -> dict[s
         "metadata": json.dumps(visit.metadata) if visit.metadata else None,
         "signature": visit.original.encode() if visit.original else None,
     }
-
-
-def packed(text: str | None) -> bytes | None:
-    return None if text is None else isal_zlib.compress(text.encode(errors="replace"), 1)
 
 
 def _link_record(link: Link) -> tuple[Any, ...]:

@@ -1,13 +1,16 @@
 """The duplicate index in Redis."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from webcrawl.frontier.redis.shards import Shards, by_shard
 from webcrawl.policy.duplicates.index import BUCKET_SIZE, Original
 
+_HALF = 2**63
+
 
 class RedisIndex:
-    """The index has two hashes in each shard: `originals` by id, and `buckets` by token."""
+    """The index has two hashes in each shard: `originals` by id, and `filed` by token."""
 
     def __init__(self, shards: Shards) -> None:
         self._shards = shards
@@ -15,41 +18,55 @@ class RedisIndex:
     def file(self, originals: Sequence[Original]) -> None:
         # Records come first, so that a bucket never names one that is missing.
         self._shards.ask(("HSET", self._key_of(o), o.id, o.encode()) for o in originals)
-        self._run("file", originals)
+        self._run("bucket_add", originals)
 
     def find(self, ids: Sequence[int]) -> list[Original]:
-        return list(map(Original.decode, self._get("originals", ids).values()))
+        return list(map(Original.decode, self._records(ids).values()))
 
     def withdraw(self, originals: Sequence[Original]) -> None:
-        self._run("withdraw", originals)
+        self._run("bucket_remove", originals)
         self._shards.ask(("HDEL", self._key_of(o), o.id) for o in originals)
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
-        filed = self._get("buckets", tokens)
-        buckets = {token: [int(id_) for id_ in ids.split()] for token, ids in filed.items()}
-        records = self._get("originals", set().union(*buckets.values()))
+        places = {token: self._place_of(token) for token in tokens}
+        asked = ((shard, [part]) for shard, part in set(places.values()))
+        ids = defaultdict(list)
+        for shard, rows in self._shards.run_each("bucket_find", asked):
+            for part, high, low in rows:
+                ids[shard, part].append((high << 32 | low) - _HALF)
+        records = self._records(set().union(*ids.values()))
         originals = {id_: Original.decode(record) for id_, record in records.items()}
         return {
-            token: [originals[id_] for id_ in ids if id_ in originals]
-            for token, ids in buckets.items()
+            token: [originals[id_] for id_ in ids[place] if id_ in originals]
+            for token, place in places.items()
+            if place in ids
         }
+
+    def _place_of(self, token: int) -> tuple[int, int]:
+        """Return a token's shard, and the 40 bits that stand for it there."""
+        rest, shard = divmod(token, self._shards.count)
+        return shard, (rest ^ rest >> 40) % 2**40
 
     def _key_of(self, original: Original) -> str:
         return self._shards.key(original.id % self._shards.count, "originals")
 
     def _run(self, script: str, originals: Sequence[Original]) -> None:
-        pairs = ((token, one.id) for one in originals for token in one.signature.tokens)
-        rows = ((t % self._shards.count, (str(t), str(id_), BUCKET_SIZE)) for t, id_ in pairs)
-        self._shards.run_each(script, rows)
+        rows = []
+        for original in originals:
+            halves = divmod(original.id + _HALF, 2**32)  # Lua's numbers have 53 bits.
+            places = map(self._place_of, original.signature.tokens)
+            rows += [(shard, (part, *halves)) for shard, part in places]
+        self._shards.run_each(script, rows, str(BUCKET_SIZE))
 
-    def _get(self, name: str, fields: Iterable[int]) -> dict[int, str]:
-        shares = by_shard((field % self._shards.count, field) for field in fields)
+    def _records(self, ids: Iterable[int]) -> dict[int, str]:
+        shares = by_shard((id_ % self._shards.count, id_) for id_ in ids)
         replies = self._shards.ask(
-            ("HMGET", self._shards.key(shard, name), *share) for shard, share in shares.items()
+            ("HMGET", self._shards.key(shard, "originals"), *share)
+            for shard, share in shares.items()
         )
         return {
-            field: value
+            id_: value
             for share, values in zip(shares.values(), replies, strict=True)
-            for field, value in zip(share, values, strict=True)
+            for id_, value in zip(share, values, strict=True)
             if value
         }

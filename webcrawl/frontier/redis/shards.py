@@ -174,5 +174,6 @@ def translated_errors(crawl_id: str = "") -> Iterator[None]:
 @cache
 def _source(script: str) -> tuple[str, str]:
     lua = files(__package__) / "lua"
-    source = (lua / "_shard.lua").read_text() + (lua / f"{script}.lua").read_text()
+    names = ["_shard", *["_buckets"] * script.startswith("bucket_"), script]
+    source = "".join((lua / f"{name}.lua").read_text() for name in names)
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()

@@ -16,6 +16,8 @@ from webcrawl.urls.plainness import clutter, is_title_of
 # A band that many originals share comes from boilerplate, and says little about any of them.
 BUCKET_SIZE = 8
 
+_dumps = json.JSONEncoder(separators=(",", ":")).encode
+
 
 class Original(NamedTuple):
     id: int  # the fingerprint of its key
@@ -25,15 +27,18 @@ class Original(NamedTuple):
     canonical: str | None = None  # the key that its rel=canonical names
 
     def encode(self) -> str:
-        body, text, sketch, _, marks, passages = self.signature
+        body, text, sketch, _, marks, passages, size = self.signature
         packed = (base64.b64encode(part).decode() for part in (sketch, marks, passages))
-        return json.dumps([self.id, self.url, self.rank, self.canonical, body, text, *packed])
+        return _dumps([self.id, self.url, self.rank, self.canonical, body, text, *packed, size])
 
     @classmethod
     def decode(cls, record: str) -> Self:
-        id_, url, rank, canonical, body, text, *packed = json.loads(record)
-        sketch, *rest = map(base64.b64decode, packed)
-        return cls(id_, url, Signature(body, text, sketch, (), *rest), rank, canonical)
+        id_, url, rank, canonical, body, text, *rest = json.loads(record)
+        if len(rest) == 1:  # Format 1 stored only the sketch.
+            rest += ["", "", 4]
+        sketch, marks, passages = map(base64.b64decode, rest[:3])
+        signature = Signature(body, text, sketch, (), marks, passages, rest[3])
+        return cls(id_, url, signature, rank, canonical)
 
     @property
     def key(self) -> str:
@@ -42,8 +47,7 @@ class Original(NamedTuple):
 
     def with_bands(self, measure: Similarity) -> "Original":
         """Return this original with its LSH bands, which the stored record leaves out."""
-        bands = measure.bands(self.signature.sketch)
-        return self._replace(signature=self.signature._replace(bands=bands))
+        return self._replace(signature=self.signature.banded(measure))
 
     def displaces(self, other: "Original") -> bool:
         """Return whether this is a better original than `other`, which has the same content.
@@ -79,7 +83,10 @@ class Index(Protocol):
         """Remove these originals from the index."""
 
     def candidates(self, tokens: Iterable[int]) -> dict[int, list[Original]]:
-        """Return the originals that are filed under each token that has any, without bands."""
+        """Return the originals that are filed under each token that has any, without bands.
+
+        A store may add a few others, since each candidate is compared with the page.
+        """
 
 
 class Match(NamedTuple):

@@ -11,6 +11,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.marks import differing_kinds, have_own_passages
 
 _RECALL_AT_THRESHOLD = 0.95
+_LONG_BAND = 5
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,17 @@ class Similarity:
             tuning.duplicate_min_words,
         )
 
+    @property
+    def value_size(self) -> int:
+        """The bytes that are kept of each MinHash value.
+
+        With one, two values agree by chance once in 256 times (Li and König, 2010), which moves no
+        estimate near the threshold. But a short band of such values would have too few buckets.
+        """
+        return 1 if band_size(self.permutations, self.threshold) >= _LONG_BAND else 4
+
     def bands(self, sketch: bytes) -> tuple[int, ...]:
-        width = 4 * band_size(self.permutations, self.threshold)
+        width = self.value_size * band_size(self.permutations, self.threshold)
         starts = range(0, len(sketch) - width + 1, width)
         return tuple(checksum(sketch[start : start + width], seed=start + 2) for start in starts)
 
@@ -55,10 +65,21 @@ def checksum(data: bytes, seed: int = 0) -> int:
 class Signature(NamedTuple):
     body: int  # a checksum of the content's bytes
     text: int | None = None  # a checksum of the main text, unless that is very short
-    sketch: bytes = b""  # MinHash values of 4 bytes each, unless the text is very short
+    sketch: bytes = b""  # little-endian MinHash values, unless the text is very short
     bands: tuple[int, ...] = ()
     marks: bytes = b""  # See marks.py for these two. A page that format 1 stored has neither.
     passages: bytes = b""
+    value_size: int = 4  # the bytes of each value in the sketch
+
+    def banded(self, measure: Similarity) -> "Signature":
+        """Return the signature with its bands, and with values of the measure's size."""
+        size = min(measure.value_size, self.value_size)
+        sketch = self._values(size).tobytes()
+        return self._replace(sketch=sketch, bands=measure.bands(sketch), value_size=size)
+
+    def _values(self, size: int) -> memoryview:
+        sketch = self.sketch[:: self.value_size // size]
+        return memoryview(sketch).cast("I") if size == 4 else memoryview(sketch)
 
     @property
     def tokens(self) -> tuple[int, ...]:
@@ -83,8 +104,9 @@ class Signature(NamedTuple):
         """Estimate the Jaccard similarity of the two texts' shingles."""
         if self.same_as(other):
             return 1.0
-        if not self.sketch or len(self.sketch) != len(other.sketch):
+        size = min(self.value_size, other.value_size)
+        ours, theirs = self._values(size), other._values(size)
+        if not self.sketch or len(ours) != len(theirs):
             return 0.0
-        ours, theirs = memoryview(self.sketch).cast("I"), memoryview(other.sketch).cast("I")
         agreeing: int = sum(map(eq, ours, theirs))
         return agreeing / len(ours)

@@ -1,6 +1,6 @@
 """Making a page's signature, with a MinHash sketch of its shingles.
 
-A sketch is that of datasketch's `MinHash`, bit for bit, and is part of the job format.
+A sketch has the values of datasketch's `MinHash`, or their low bytes. It is part of the job format.
 """
 
 from collections import Counter
@@ -31,10 +31,10 @@ def sign(content: bytes, document: Document, measure: Similarity) -> Signature:
         checksum(content),
         checksum(document.text.encode(), seed=1),
         sketch,
-        measure.bands(sketch),
+        (),
         marks.pack_marks(_marks_of(document)),
         marks.pack_passages(line_hashes(document.text)) if has_few_lines else b"",
-    )
+    ).banded(measure)
 
 
 def _marks_of(document: Document) -> Iterator[tuple[int, str]]:

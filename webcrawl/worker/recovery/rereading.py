@@ -20,8 +20,8 @@ from webcrawl.repository.boilerplate import learn_boilerplate
 from webcrawl.repository.catalogue import Catalogue, Row, open_catalogue
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.migrations.files import migrate_job
+from webcrawl.repository.packing import pack_markdown, pack_text
 from webcrawl.repository.page import EDITED, REREAD_AT, metadata_of
-from webcrawl.repository.rows import packed
 from webcrawl.worker.parsing.archived import has_markup, read_again
 
 _VERSIONS = f"""SELECT id FROM visits WHERE role = 'page' AND outcome IN ('stored', 'duplicate')
@@ -65,9 +65,8 @@ def reread(job: Job, config: Path | None, progress: Progress, *, keeps_repeats: 
                         was = visit["text"], catalogue.markdown(visit["id"]), old
                         if was != (text, content.markdown, metadata):
                             stamped = json.dumps(metadata | {REREAD_AT: iso_time(time.time())})
-                            db.execute(
-                                _UPDATE, text, packed(content.markdown), stamped, visit["id"]
-                            )
+                            packed = pack_text(text), pack_markdown(content.markdown, text)
+                            db.execute(_UPDATE, *packed, stamped, visit["id"])
                         read, changed = read + 1, changed + (text != visit["text"])
         shutil.rmtree(job.search_dir, ignore_errors=True)  # A search may have run meanwhile.
     return Reread(read, changed, unread)

@@ -70,7 +70,7 @@ end
 local function host_named(name)
   if loaded[name] then return loaded[name] end
   local stored = call('HMGET', prefix .. 'host:' .. name, 'hold', unpack(NUMBERS))
-  local host = {name = name, hold = stored[1] or ''}
+  local host = {name = name, hold = stored[1] or '', additions = 0}
   for i, field in ipairs(NUMBERS) do host[field] = tonumber(stored[i + 1]) or 0 end
   if not stored[1] then
     host.slots = 1
@@ -130,6 +130,7 @@ local function save()
     if host.hold ~= host.was.hold then
       call(host.hold == '' and 'SREM' or 'SADD', prefix .. 'held', name)
     end
+    count('moves', host.additions)
     count('queued', host.queued - host.was.queued)
     count('leased', host.leased - host.was.leased)
     count('held', held_count(host) - host.was.held)
@@ -141,11 +142,13 @@ end
 -- Redis keeps a set of up to 512 integers in 8 bytes each. So the seen set is a tree of such
 -- sets, named by the ids' last digits: an id goes into the first on its path that has room.
 -- Return that set, or nil if the id is on its path already.
+local full = {}
 local function seen_bucket(id)
   for digits = 1, 20 do
     local bucket = prefix .. 'seen:' .. string.sub(id, -digits)
     if call('SISMEMBER', bucket, id) == 1 then return nil end
-    if call('SCARD', bucket) < 512 then return bucket end
+    full[bucket] = full[bucket] or call('SCARD', bucket) >= 512
+    if not full[bucket] then return bucket end
   end
 end
 
@@ -170,7 +173,7 @@ local function enqueue(name, priority, payload, id, in_front)
     call('ZADD', prefix .. 'levels:' .. name, priority, priority)
   end
   host.queued, host.background = host.queued + 1, host.background + background_count(priority)
-  count('moves', 1)
+  host.additions = host.additions + 1
 end
 
 local function unpark(id)

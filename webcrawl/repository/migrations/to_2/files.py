@@ -1,10 +1,13 @@
 """The steps that bring a job directory to format 2, and the views that stand in for them."""
 
+import math
 import shutil
 from collections.abc import Callable
 
 from webcrawl.core.database import Database
+from webcrawl.frontier.sqlite.index import SqliteIndex
 from webcrawl.repository.job import Job
+from webcrawl.repository.migrations.to_2.duplicates import file_again
 from webcrawl.repository.migrations.to_2.state import RULES, SHARED, Rule
 
 
@@ -60,6 +63,19 @@ def rename_frontier(db: Database) -> None:
         db.execute(statement)
 
 
+def shorten_sketches(db: Database) -> None:
+    measure = db.value(
+        "SELECT value FROM crawl_state WHERE (section, name) = ('crawl', 'similarity')"
+    )
+    for table in ("buckets", "filings"):
+        db.execute(f"DELETE FROM {table}")
+    index, after = SqliteIndex(db), -math.inf
+    batch = "(SELECT * FROM originals WHERE id > ? ORDER BY id LIMIT 5000)"
+    while rows := db.rows("id, record", batch, after):
+        file_again(index, (record for _, record in rows), measure)
+        after = rows[-1][0]
+
+
 def _selection(rule: Rule) -> str:
     """Return the query for the rows that a rule moves, as rows of `crawl_state`."""
     earlier = [r for r in RULES[: RULES.index(rule)] if r.source == rule.source]
@@ -79,7 +95,12 @@ DIRECTORY_STEPS: list[Callable[[Job], None]] = [drop_search_index]
 # The steps of a file run in this order, in one transaction.
 STEPS: dict[str, list[Callable[[Database], None]]] = {
     "catalogue.sqlite": [drop_triggers_and_views, add_metadata],
-    "frontier.sqlite": [drop_triggers_and_views, move_crawl_state, rename_frontier],
+    "frontier.sqlite": [
+        drop_triggers_and_views,
+        move_crawl_state,
+        rename_frontier,
+        shorten_sketches,
+    ],
 }
 
 # A temporary view hides a stored table of the same name.

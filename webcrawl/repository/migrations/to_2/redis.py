@@ -13,6 +13,7 @@ from webcrawl.frontier.redis.schedule import RedisSchedule
 from webcrawl.frontier.redis.shards import CrawlLostError, Shards
 from webcrawl.frontier.redis.store import RedisStore
 from webcrawl.frontier.schedule import Scheduled
+from webcrawl.repository.migrations.to_2.duplicates import file_again
 from webcrawl.repository.migrations.to_2.state import RULES, SHARED, SOURCES, destination
 
 _BATCH = 1000
@@ -117,12 +118,22 @@ def rename_host_counts(shards: Shards) -> Iterator[None]:
             yield
 
 
+def shorten_sketches(shards: Shards) -> Iterator[None]:
+    store = RedisStore(shards, "")
+    measure = store.crawl_state("crawl").get("similarity")
+    shards.ask(("UNLINK", shards.key(shard, "buckets")) for shard in shards)
+    for _, batch in shards.scan(shards.client.hscan_iter, "originals"):
+        file_again(store.index, (record for _, record in batch), measure)
+        yield
+
+
 # A crawl stores how many of these it has had, so a new step goes at the end.
 STEPS: list[Callable[[Shards], Iterator[None]]] = [
     rename_shard_keys,
     move_crawl_state,
     rename_host_state,
     rename_host_counts,
+    shorten_sketches,
 ]
 
 
