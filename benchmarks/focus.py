@@ -42,8 +42,8 @@ def harvest() -> None:
                 focused = [budget, f"--topic={topic}"]
                 crawls = {
                     "bfs": breadth_first,
-                    "plain score": _crawl(seeds, *focused, "-s", "WEBCRAWL_LEARN_LINKS=0"),
-                    "classifier": _crawl(seeds, *focused),
+                    "plain score": _crawl(seeds, *focused),
+                    "classifier": _crawl(seeds, *focused, "-s", "WEBCRAWL_LEARN_LINKS=1"),
                     "one example": _crawl(seeds, budget, f"--examples={chapter}"),
                 }
                 found = {

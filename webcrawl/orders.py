@@ -6,6 +6,7 @@ from typing import NamedTuple
 import xxhash
 
 DAMPING = 0.85
+VOTES_PER_HOST = 10  # In `backlinks`, the pages of a host share this many votes.
 
 
 class Lead(NamedTuple):
@@ -19,6 +20,7 @@ class Lead(NamedTuple):
     share: float = 1.0  # this lead's share of the page's leads that the crawl may follow
     sitemap_priority: float | None = None  # It is None for a link.
     promise: float = 0.0  # In a crawl with a topic, this rates the link from 0 to 1.
+    host_pages: int = 1  # about how many pages of its page's host have been fetched
 
 
 class Order:
@@ -73,10 +75,17 @@ class Random(Order):
 
 
 class Backlinks(Order):
+    """The links to a URL, where the fetched pages of each host share the same number of votes.
+
+    Plain counts would grow fastest at the host that is fetched most, which would keep its lead.
+    This is an estimate, which holds until the votes are next counted over all pages.
+    """
+
     adds_up = True
 
     def score(self, lead: Lead) -> float:
-        return 1.0 if lead.sitemap_priority is None else lead.sitemap_priority
+        vote = 1.0 if lead.sitemap_priority is None else lead.sitemap_priority
+        return vote * min(VOTES_PER_HOST / lead.host_pages, 1)
 
 
 class Opic(Order):

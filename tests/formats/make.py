@@ -88,7 +88,13 @@ def refreshed(crawl, main, *_):
 
 
 def topic(crawl, main, *_):
-    crawl(main, topic=scenarios.TOPIC, examples=main.url("/example"), max_pages=12)
+    crawl(
+        main,
+        topic=scenarios.TOPIC,
+        examples=main.url("/example"),
+        max_pages=12,
+        WEBCRAWL_LEARN_LINKS=1,
+    )
 
 
 def pagerank(crawl, main, *_):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawl.policy.ranks import adjacency, hits, link_ranks, pagerank
+from webcrawl.policy.link_scores import Links, expected_ranks, link_ranks, votes
+from webcrawl.policy.ranks import adjacency, hits, pagerank
 from webcrawl.results.graph_shape import PARTS, bow_tie, power_law
 
 edge_lists = st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=30)
@@ -36,7 +37,33 @@ def test_hits_between_two_communities_that_are_nearly_as_strong():
 def test_link_ranks_are_what_the_order_estimates_for_a_tree():
     first = 0.85 * 0.15
     expected = [0, first / 4, first * 3 / 4, 0.85 * (0.15 + first / 4)]
-    assert link_ranks([0, 0, 1], [1, 2, 3], [1, 3, 1], 4) == pytest.approx(expected, abs=1e-8)
+    links = Links.of([0, 1], ["a", "a"], [2, 1], [1, 2, 3], [1, 3, 1], 4)
+    assert link_ranks(links) == pytest.approx(expected, abs=1e-8)
+
+
+def two_sites(*fetched):
+    """Return the links of two like sites of 100 pages, each of which links to all the others."""
+    pages = [100 * site + page for site, count in enumerate(fetched) for page in range(count)]
+    targets = [n for page in pages for n in range(200) if n // 100 == page // 100 and n != page]
+    hosts = [page // 100 for page in pages]
+    return Links.of(pages, hosts, [99] * len(pages), targets, [1] * len(targets), 200)
+
+
+@pytest.mark.parametrize("scores", [expected_ranks, votes])
+def test_a_site_gains_nothing_by_having_been_fetched_more(scores):
+    links = two_sites(80, 10)
+    assert link_ranks(links)[99] > 5 * link_ranks(links)[199]
+    assert scores(links)[99] == pytest.approx(scores(links)[199], rel=0.02)
+
+
+@given(edge_lists.filter(bool), st.lists(st.integers(0, 2), min_size=12, max_size=12))
+def test_expected_ranks_make_no_rank_out_of_nothing(edges, hosts):
+    edges = sorted(set(edges))
+    pages, counts = np.unique([a for a, _ in edges], return_counts=True)
+    links = Links.of(
+        pages, np.take(hosts, pages), counts, [b for _, b in edges], [1] * len(edges), 12
+    )
+    assert 0 < expected_ranks(links).sum() <= 0.85 * 12 + 1e-9
 
 
 @given(edge_lists)

@@ -74,7 +74,7 @@ def test_a_replay_goes_as_the_crawl_itself_would(serve, crawl, new_crawl):
     assert "<svg" in (crawl.path / "reports" / "orders.svg").read_text()
     assert len(replayed) == 8
 
-    for order in ("dfs", "backlinks", "opic"):
+    for order in ("dfs", "larger-sites", "opic"):
         site.log.clear()
         new_crawl()(site.url("/0"), order=order, max_pages=-(-len(ranks) // 2))
         collected = sum(ranks[site.url(target)] for target in site.asked)

@@ -85,6 +85,18 @@ def test_a_sitemaps_priorities_count_for_linked_pages_too(serve, crawl, order):
     assert site.asked.index("/y") < site.asked.index("/x")
 
 
+def test_in_backlinks_a_host_that_leads_early_does_not_keep_the_budget(serve, any_crawl):
+    def site_with(menu):
+        targets = [f"/{n}" for n in range(menu)]
+        return serve(
+            otherwise=lambda hit: None if "." in hit.target else article(hit.target, *targets)
+        )
+
+    first, second = site_with(100), site_with(100)
+    any_crawl(first, second, order="backlinks", CONCURRENT_REQUESTS=1, max_pages=80, delay=0)
+    assert min(len(first.asked), len(second.asked)) > 9
+
+
 def test_random_depends_on_its_seed_alone(serve, new_crawl, redis_url):
     site, runs = site_of(serve, {"": "abcdefghijkl"}), []
     for settings in ({}, {"REDIS_URL": redis_url}, {"WEBCRAWL_RANDOM_SEED": 7}):

@@ -27,7 +27,7 @@ def test_the_anchor_the_url_and_the_text_around_a_link_all_count(serve, any_craw
         <p><a href="/orchid-growing">More</a> <p><a href="/5">How orchids grow</a>
     """
     site = serve({"/": home, "/5": on_topic("five")}, anything(article))
-    run = any_crawl(site, topic=TOPIC, WEBCRAWL_LEARN_LINKS=0)
+    run = any_crawl(site, topic=TOPIC)
 
     assert site.asked == ["/", "/5", "/orchid-growing", "/3", "/1", "/2"]
     rows = any_crawl.rows(site)
@@ -143,8 +143,8 @@ def finds(crawl):
 
 def test_the_classifier_learns_what_pays_off_and_starts_the_next_crawl(serve, any_crawl, new_crawl):
     plain, second = new_crawl(), new_crawl()
-    plain(shop(serve, 1), topic=TOPIC, max_pages=41, WEBCRAWL_LEARN_LINKS=0)
-    any_crawl(shop(serve, 1, any_crawl), topic=TOPIC, max_pages=41)
+    plain(shop(serve, 1), topic=TOPIC, max_pages=41)
+    any_crawl(shop(serve, 1, any_crawl), topic=TOPIC, max_pages=41, WEBCRAWL_LEARN_LINKS=1)
     assert finds(plain) < 14
     assert finds(any_crawl) > 20
 
@@ -183,7 +183,7 @@ def test_a_topic_can_be_added_to_a_paused_crawl_and_dropped(serve, crawl):
 
 def test_a_worker_that_joins_takes_over_the_topic_and_what_was_learnt(serve, new_crawl, redis_url):
     first, second = (new_crawl(REDIS_URL=redis_url, crawl_id="greenhouse") for _ in range(2))
-    first(shop(serve, 1, first), topic=TOPIC, max_pages=21)
+    first(shop(serve, 1, first), topic=TOPIC, max_pages=21, WEBCRAWL_LEARN_LINKS=1)
     second(max_pages=28, **second.defaults)
     assert finds(second) == 7
     assert (

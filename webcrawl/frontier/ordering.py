@@ -8,7 +8,7 @@ from dataclasses import replace
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import RESOURCES, Reason, Role
 from webcrawl.frontier.contract import BACKGROUND, How, Move, Parked, Queued
-from webcrawl.orders import BreadthFirst, Lead, Order, weight_of
+from webcrawl.orders import Backlinks, BreadthFirst, Lead, Order, PageRank, weight_of
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
@@ -42,6 +42,8 @@ class Ordering:
         self.host_weight = self.order.host_weight
         # If this is true, a host's next URL is not chosen until its last page's links are queued.
         self.links_overtake = self.order.links_overtake or demotes
+        # If this is true, the scores are computed anew from all links as the crawl grows.
+        self.keeps_links = isinstance(self.order, PageRank) or type(self.order) is Backlinks
         self._starts_lead = self.order.moves or bool(self.host_weight)
         self._goes_by_depth = type(self.order) is BreadthFirst  # Most links then need no `Lead`.
         self._few_seeds = few_seeds
@@ -105,13 +107,15 @@ class Ordering:
         return replace(entry, score=_boosted(entry) - priority)
 
     def score_links(
-        self, page: Entry, links: Sequence[Found], *, suspect: bool = False
+        self, page: Entry, links: Sequence[Found], *, suspect: bool = False, host_pages: int = 1
     ) -> tuple[list[Found], list[Move]]:
         """Return a page's links as they are queued if new, and the moves for all of them."""
         if self.order.adds_up:  # Each link is queued with no score, so that its move counts once.
-            gains = () if suspect else zip(links, self._scores(page, links), strict=True)
+            gains = (
+                () if suspect else zip(links, self._scores(page, links, host_pages), strict=True)
+            )
             return list(links), [_move(found.entry, How.BY, gain) for found, gain in gains]
-        scores = [-LAST] * len(links) if suspect else self._scores(page, links)
+        scores = [-LAST] * len(links) if suspect else self._scores(page, links, host_pages)
         scored, moves, how = [], [], How.UP_TO if self.moves else How.TO
         for found, score in zip(links, scores, strict=True):
             if self.moves or found.sitemap_priority not in (None, 0.5):
@@ -120,7 +124,7 @@ class Ordering:
             scored.append(found)
         return scored, moves
 
-    def _scores(self, page: Entry, links: Sequence[Found]) -> Sequence[float]:
+    def _scores(self, page: Entry, links: Sequence[Found], host_pages: int) -> Sequence[float]:
         total = sum(weight_of(found.sitemap_priority) for found in links)
         leads = (
             Lead(
@@ -132,6 +136,7 @@ class Ordering:
                 share=weight_of(found.sitemap_priority) / total,
                 sitemap_priority=found.sitemap_priority,
                 promise=found.promise,
+                host_pages=host_pages,
             )
             for found in links
         )

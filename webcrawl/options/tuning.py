@@ -50,7 +50,7 @@ class Tuning:
     relevance_threshold: float = _setting(0.3, values.share)
     tunnel_depth: int = _setting(3, values.whole_number(0))
     barren_after: int = _setting(40, values.whole_number(0))
-    learn_links: bool = _setting(True, values.flag)
+    learn_links: bool = _setting(False, values.flag)
     classifier: str | None = _setting(None, values.file_path, local=True)
     searxng_url: str | None = _setting(None, values.url, local=True)
     searxng_results: int = _setting(30, _count, local=True)

@@ -71,16 +71,3 @@ def hits(links: csr_array, step: Step = lambda: None) -> tuple[Vector, Vector]:
 def _to_one(values: Vector) -> Vector:
     scaled: Vector = values / values.sum()
     return scaled
-
-
-def link_ranks(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, size: int) -> Vector:
-    """Return the rank that links bring to each node, on the scale of `webcrawl.orders.PageRank`.
-
-    No link is repeated, and each has a weight of 1 or more.
-    """
-    ends = np.asarray(sources, np.int32), np.asarray(targets, np.int32)
-    links = csr_array((np.asarray(weights, np.float64), ends), shape=(size, size))
-    ranks = pagerank(links)
-    jump = (1 - DAMPING * ranks[np.diff(links.indptr) > 0].sum()) / size
-    scaled: Vector = np.maximum(ranks / jump - 1, 0) * (1 - DAMPING)
-    return scaled

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from webcrawl.frontier.ordering import SEED_SCORE, Ordering
-from webcrawl.orders import Lead, PageRank, weight_of
-from webcrawl.policy.ranks import link_ranks
+from webcrawl.orders import Lead, weight_of
+from webcrawl.policy.link_scores import Links, scores_for
 from webcrawl.urls.resolve import host_of
 
 
@@ -68,13 +68,14 @@ class _Queue:
 
 
 class Replay:
-    """One simulated crawl. PageRank is computed anew each time the graph grows by `growth`."""
+    """One simulated crawl. Scores are computed anew each time the graph grows by `growth`."""
 
     def __init__(self, web: Web, ordering: Ordering, growth: float) -> None:
         self._web, self._ordering, self._growth = web, ordering, growth
         self._queue = _Queue(web.urls, ordering.host_weight)
         self._depths: dict[int, int] = {}
         self._links: list[tuple[int, list[int], list[float]]] = []
+        self._fetched: Counter[str] = Counter()  # by host
         self._rank_at = 0
 
     def pages(self) -> Iterator[int]:
@@ -95,18 +96,31 @@ class Replay:
         edges, adds_up = web.edges_from(node), ordering.order.adds_up
         weights = [weight_of(edge.sitemap_priority) for edge in edges]
         total, page, depth = sum(weights), web.urls[node], depths[node] + 1
+        self._fetched[host := host_of(page)] += 1
         for (target, listed_at, text, promise), weight in zip(edges, weights, strict=True):
             before = queue.scores.get(target)
             if target in depths and (before is None or not ordering.moves):
                 continue
             depths.setdefault(target, depth)
             lead = Lead(
-                web.urls[target], depth, text, page, score, weight / total, listed_at, promise
+                web.urls[target],
+                depth,
+                text,
+                page,
+                score,
+                weight / total,
+                listed_at,
+                promise,
+                self._fetched[host],
             )
             new = ordering.score(lead) + ((before or 0) if adds_up else 0)
             if before is None or adds_up or new > before:
                 queue.put(target, new)
-        if isinstance(ordering.order, PageRank):
+        if ordering.keeps_links:
+            weights = [
+                1.0 if edge.sitemap_priority is None else w
+                for edge, w in zip(edges, weights, strict=True)
+            ]
             self._links.append((node, [edge.node for edge in edges], weights))
             if len(self._links) >= self._rank_at:
                 self._rank_at = len(self._links) + math.ceil(len(self._links) * self._growth)
@@ -114,8 +128,11 @@ class Replay:
 
     def _rescore(self) -> None:
         nodes, ends, shares = zip(*self._links, strict=True)
-        sources = np.repeat(nodes, list(map(len, ends)))
-        targets, weights = np.concatenate(ends), np.concatenate(shares)
-        ranks = link_ranks(sources, targets, 100 * weights, len(self._web.urls)).tolist()
+        urls, counts = self._web.urls, list(map(len, ends))
+        hosts = [host_of(urls[node]) for node in nodes]
+        links = Links.of(
+            nodes, hosts, counts, np.concatenate(ends), np.concatenate(shares), len(urls)
+        )
+        ranks = scores_for(self._ordering.order, links).tolist()
         for node in list(self._queue.scores):
             self._queue.put(node, ranks[node])

@@ -277,9 +277,11 @@ class Parsed(Fetched):
 
     def link_source(self) -> LinkSource:
         document, score = self.reading.document, self.reading.topic_score
-        return LinkSource(
-            self.entry, document, self.restrictions, score, bool(self.reading.suspect)
+        is_suspect, pages = (
+            bool(self.reading.suspect),
+            self.lease.host_pages + self.lease.host_leases,
         )
+        return LinkSource(self.entry, document, self.restrictions, score, is_suspect, pages + 1)
 
 
 _OF_LEASED = tuple(Leased.__annotations__)

@@ -11,7 +11,7 @@ from webcrawl.core.outcomes import RESOURCES
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.link_graph import PARTS, LinkGraph, Scores, links_of
-from webcrawl.orders import PageRank, Topic
+from webcrawl.orders import VOTES_PER_HOST, Backlinks, Topic
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.classifier import Classifier
@@ -44,7 +44,7 @@ class Prioritizer:
 
     def __post_init__(self) -> None:
         self.scores_links = self.plan.ordering.moves or bool(self.focus)
-        self._keeps_links = isinstance(self.plan.ordering.order, PageRank)
+        self._keeps_links = self.plan.ordering.keeps_links
         self._pages = self._due_at = 0
         self._grown = asyncio.Event()
 
@@ -58,6 +58,8 @@ class Prioritizer:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
         plan, store, focus = self.plan, self.store, self.focus
         more = [plan.tuning.random_seed, plan.tuning.demote_spam, focus and focus.name]
+        # Format 1 kept no links for this order, so its jobs get a replay.
+        more += ["by host"] * isinstance(plan.ordering.order, Backlinks)
         reordering.apply_order(store, plan.ordering, [plan.order_name, *filter(None, more)])
         if focus:
             focus.examples.prepare(store, self.catalogue, plan.ordering, resumed=plan.resumed)
@@ -125,12 +127,15 @@ class Prioritizer:
                 await self._rescore()
 
     async def _rescore(self) -> None:
+        order = self.plan.ordering.order
+        if isinstance(order, Backlinks) and self._pages <= VOTES_PER_HOST:
+            return  # So far, each link counts as one.
         if self._keeps_links:
             graph = LinkGraph()
             for part in PARTS:
                 await self.executor.call(graph.load, self.store, part)
             if graph:
-                await self._sweep(await asyncio.to_thread(graph.ranks))
+                await self._sweep(await asyncio.to_thread(graph.ranks, order))
         elif self.focus:
             promise = self.focus.classifier.promise
             await self._sweep(lambda batch: [e.features and promise(e.features) for e in batch])

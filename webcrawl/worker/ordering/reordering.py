@@ -7,6 +7,7 @@ goes on, each time that the number of pages has grown by a set share.
 import json
 import math
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -18,7 +19,6 @@ from webcrawl.frontier.contract import How, Move, Queued, Store
 from webcrawl.frontier.link_graph import Scores, links_of
 from webcrawl.frontier.ordering import LAST, Ordering
 from webcrawl.frontier.state import Table, Value
-from webcrawl.orders import PageRank
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import Found
 from webcrawl.policy.topics.features import TopicScore
@@ -106,7 +106,7 @@ def replay(
         with store.together():
             store.add([scorer.ordering.queued(entry) for entry in links if entry.key in off_topic])
             store.move([m for *_, scored in batch for m in scored.moves], secrets.token_hex(6))
-            if isinstance(scorer.ordering.order, PageRank):
+            if scorer.ordering.keeps_links:
                 store.set_crawl_state(links_of(*((page, found) for page, found, _ in batch)))
             replayed += len(batch)
             _REPLAYS.write(store, {worker: {epoch: replayed}})
@@ -119,7 +119,7 @@ def _scored_again(
     ordering, source = scorer.ordering, "FROM visits WHERE role != 'robots'"
     fetched = (entry_in(row).id for row in catalogue.select(f"SELECT key, entry {source}"))
     priorities: dict[int, float | None] = dict.fromkeys(fetched)
-    done = set()
+    done, pages = set(), Counter[str]()
     for row in catalogue.select(f"SELECT * {source} ORDER BY id"):
         entry = replace(entry_in(row), score=None)
         if entry.id in done:
@@ -132,7 +132,11 @@ def _scored_again(
             scored = ScoredLinks([Found(hop)], [], [ordering.move_for_redirect(entry, hop)])
         else:
             restrictions = Directives.NOFOLLOW if row["nofollow"] else Directives.ALL
-            page = LinkSource(entry, document, restrictions, score_topic(document), suspect)
+            pages[entry.host] += 1
+            topic_score = score_topic(document)
+            page = LinkSource(
+                entry, document, restrictions, topic_score, suspect, pages[entry.host]
+            )
             scored = scorer.score_links(page)
         for move in scored.moves:
             if move.id in priorities:

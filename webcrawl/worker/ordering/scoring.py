@@ -25,6 +25,7 @@ class LinkSource(NamedTuple):
     restrictions: Directives = Directives.ALL
     topic_score: TopicScore | None = None
     is_suspect: bool = False
+    host_pages: int = 1  # About this many of its host's pages have been fetched.
 
 
 class ScoredLinks(NamedTuple):
@@ -52,7 +53,9 @@ class LinkScorer(NamedTuple):
         refused: list[Found] = []
         for found in leads:
             (refused if self.admission.refusal(found.entry) else followed).append(found)
-        followed, moves = self.ordering.score_links(entry, followed, suspect=page.is_suspect)
+        followed, moves = self.ordering.score_links(
+            entry, followed, suspect=page.is_suspect, host_pages=page.host_pages
+        )
         return ScoredLinks(followed, [found.entry for found in refused], moves)
 
     def _with_features(self, found: Found, page: LinkSource, topic_score: TopicScore) -> Found:
