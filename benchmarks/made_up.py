@@ -11,6 +11,7 @@ from webcrawl.core.outcomes import Change, Outcome
 from webcrawl.documents.model import Link
 from webcrawl.documents.read import AS_RENDERED, read
 from webcrawl.fetch.messages import Exchange
+from webcrawl.options.tuning import Tuning
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.recorder import Recorder
@@ -55,7 +56,7 @@ def _visits(numbers: range, paragraphs: list[str]) -> Iterator[Visit]:
 
 def record(job: Job, numbers: range, paragraphs: list[str]) -> None:
     job.save(Manifest(options={"crawl_id": "made-up"}))
-    recorder = Recorder(job, "w", 10**9, 0)
+    recorder = Recorder(job, "w", "w", Tuning(min_free_space=0))
     for batch in batches(_visits(numbers, paragraphs), 1000):
         recorder.write(batch, [], [])
     recorder.close()

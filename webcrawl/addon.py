@@ -102,6 +102,11 @@ _IDLE_FOR_SITE = {
         "scrapy.spidermiddlewares.depth.DepthMiddleware",
     ),
 }
+_OF_THE_LEADER = (
+    "webcrawl.extensions.state.State",
+    "webcrawl.extensions.progress.Progress",
+    "webcrawl.extensions.summary.Summary",
+)
 _REDIRECTS = "scrapy.downloadermiddlewares.redirect.RedirectMiddleware"
 _SLOW_TO_IMPORT = {
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
@@ -151,6 +156,8 @@ class Addon:
             settings.set("DEFAULT_REQUEST_HEADERS", {"Accept": _ACCEPT}, priority="addon")
             for name, paths in _IDLE_FOR_SITE.items():
                 settings[f"{name}_BASE"].update(dict.fromkeys(paths), priority="addon")
+        if self.worker.plan.follower:
+            settings["EXTENSIONS_BASE"].update(dict.fromkeys(_OF_THE_LEADER), priority="addon")
         if not self.worker.plan.has_own_code:  # It is for requests that bypass the scheduler.
             settings["DOWNLOADER_MIDDLEWARES_BASE"].set(_REDIRECTS, None, priority="addon")
         self._crawler.signals.connect(self.worker.close, signals.engine_stopped)

@@ -16,6 +16,7 @@ from webcrawl.core.saving import UnsavableError
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.flow import Flow
 from webcrawl.worker.flow.links import LinkQueue
+from webcrawl.worker.followers import ASKED_TO_STOP
 from webcrawl.worker.glue import engine
 from webcrawl.worker.glue.component import Component
 from webcrawl.worker.glue.loans import Loans
@@ -101,9 +102,10 @@ class Scheduler(Component, BaseScheduler):
         self._close_if_due()
 
     def _close_if_due(self) -> None:
-        is_due = self.worker.error or self.worker.out_of_time
+        is_due = self.worker.error or self.worker.out_of_time or ASKED_TO_STOP.is_set()
         if is_due and self.crawler.engine.running and not self._closer:
             reason = "error" if self.worker.error else Reason.MAX_TIME
+            reason = "shutdown" if ASKED_TO_STOP.is_set() else reason
             self._closer = asyncio.create_task(
                 self.crawler.engine.close_spider_async(reason=reason)
             )
@@ -130,8 +132,9 @@ class Scheduler(Component, BaseScheduler):
             await asyncio.sleep(0.1)
             self._close_if_due()
             has_run = has_run or self.crawler.engine.running or self._loans.is_served
-            is_closing = has_run and self._is_closing()
+            is_closing = has_run and (self._closer is not None or self._is_closing())
         self.dispatcher.stop_leasing()
+        self.worker.followers.stop()
         await asyncio.sleep(GRACE)
         self.worker.stop_waiting()
         self.crawler.signals.send_catch_log(stop_waiting)

@@ -15,3 +15,13 @@ def launch(arguments: Mapping[str, str], settings: Mapping[str, str]) -> None:
     for flag, pairs in (("-a", arguments), ("-s", settings)):
         argv += [word for name, value in pairs.items() for word in (flag, f"{name}={value}")]
     execute(argv)
+
+
+def launch_follower(given: Mapping[str, object]) -> None:
+    """Run `scrapy crawl site` in the leader's project, with settings that no command line shows."""
+    from scrapy.cmdline import execute
+    from scrapy.utils.project import get_project_settings
+
+    settings = get_project_settings()
+    settings.setdict({**given, "COMMANDS_MODULE": "webcrawl.commands"}, priority="cmdline")
+    execute(["scrapy", "crawl", "site"], settings)

@@ -62,7 +62,7 @@ class Database:
             self._run((files(package) / program).read_text())
 
     def _run(self, script: str) -> None:
-        self._db.executescript(f"BEGIN; {script} COMMIT;")
+        self._db.executescript(f"BEGIN IMMEDIATE; {script} COMMIT;")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -88,12 +88,12 @@ class Database:
         found: list[list[Any]] = json.loads(self.value(sql, *arguments))
         return found
 
-    def insert(self, target: str, rows: Sequence[Sequence[Any]]) -> None:
+    def insert(self, target: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
         for start in range(0, len(rows), _ROWS_PER_STATEMENT):
             chunk = rows[start : start + _ROWS_PER_STATEMENT]
             marks = ",".join([f"({','.join('?' * len(chunk[0]))})"] * len(chunk))
             values = [value for row in chunk for value in row]
-            self._db.execute(f"INSERT INTO {target} VALUES {marks}", values)
+            self._db.execute(f"INSERT {on_conflict} INTO {target} VALUES {marks}", values)
 
     def insert_named(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert rows that all name the same columns, in the same order."""

@@ -62,12 +62,18 @@ class JobLog(Component):
                 handler.addFilter(_is_worth_showing)
             if handler.level > logging.DEBUG:  # Otherwise each response makes unread records.
                 logging.getLogger("scrapy").setLevel(logging.INFO)
+        if not self.plan.follower:
+            self._announce()
+
+    def _announce(self) -> None:
         manifest = self.plan.manifest
         verb = "Resuming" if self.plan.resumed else "Starting"
         store = f"Redis at {manifest.redis_url}" if manifest.redis_url else "SQLite"
         logger.info(
             "%s crawl %s in %s. Frontier: %s.", verb, manifest.crawl_id, self.job.path, store
         )
+        if (workers := self.plan.options.workers) > 1:
+            logger.info("Workers: %d.", workers)
         if (order := self.plan.order_name) != "bfs" or self.plan.options.is_focused:
             logger.info("Order: %s.", order)
         if (run := self.refresher.run).is_open:

@@ -39,6 +39,7 @@ class Summary(Component):
 
     def __post_init__(self) -> None:
         self._text = ""
+        self._visits_before = self.catalogue.last_visit()
         self.crawler.signals.connect(self._compose, signals.spider_closed)
         self.crawler.signals.connect(self._show, signals.engine_stopped)
 
@@ -56,7 +57,11 @@ class Summary(Component):
         if self.crawler.stats:
             for warning in status.warnings:
                 self.crawler.stats.inc_value(f"webcrawl/warnings/{warning.name}", warning.count)
-        was_in_vain = not (any(self.counts.values()) or self.plan.refresh)
+        was_in_vain = not (
+            self.catalogue.last_visit() > self._visits_before
+            or any(self.counts.values())
+            or self.plan.refresh
+        )
         self._text = summary(status, commands, fetched_now=not was_in_vain)
         logger.info(
             "%s", self._text, extra={"for_job_log_only": not self.crawler.settings["LOG_FILE"]}

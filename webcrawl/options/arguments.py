@@ -78,6 +78,7 @@ class Options:
         "Start a run of revisits: due, all or continuous. `off` ends one.",
     )
     strict: bool = _option(False, values.flag, "Exit with 3 if the crawl ends with a warning.")
+    workers: int = _option(1, _count, "Crawling processes on this machine. Several need Redis.")
     crawl_id: str | None = _option(
         None, values.name, "Workers with one id and Redis share a crawl."
     )

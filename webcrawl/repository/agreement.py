@@ -36,7 +36,7 @@ def share_identity(store: Store, manifest: Manifest, measure: Similarity) -> Non
 
 def share_with_fleet(store: Store, manifest: Manifest, known: Container[str] = ()) -> None:
     """Record what a worker that joins takes over, and then that this worker has joined."""
-    OPTIONS.write(store, manifest.options)
+    OPTIONS.write(store, manifest.portable_options)
     SETTINGS.write(store, {n: v for n, v in manifest.settings.items() if n in FLEET_SETTINGS})
     share_seeds(store, (seed for seed in manifest.seeds if seed not in known), manifest.found)
     JOINED.write(store, {manifest.worker: 1})

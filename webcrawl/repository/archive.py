@@ -57,7 +57,8 @@ class Archive:
         return placements
 
     def commit(self) -> None:
-        self._db.insert("bodies", list(self._new_bodies.values()))
+        # Another process of the job may have stored the same body meanwhile.
+        self._db.insert("bodies", list(self._new_bodies.values()), "OR IGNORE")
         for name, length in self._lengths.items():
             self._db.execute("UPDATE warc_files SET length = ? WHERE name = ?", length, name)
         self._new_bodies, self._lengths = {}, {}

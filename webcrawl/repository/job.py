@@ -95,6 +95,11 @@ class Manifest:
         return HostOptions(Options(**parse_options(self.options)), tuning.hosts)
 
     @property
+    def portable_options(self) -> dict[str, Any]:
+        """Return the options without the one that suits only this job's machine."""
+        return {name: value for name, value in self.options.items() if name != "workers"}
+
+    @property
     def crawl_id(self) -> str:
         return str(self.options["crawl_id"])
 
@@ -237,6 +242,12 @@ class Job:
         file.flush()
         self._lock = file
 
+    @property
+    def lock_descriptor(self) -> int:
+        """Return the descriptor by which a child process holds the lock together with this one."""
+        assert self._lock
+        return self._lock.fileno()
+
     def unlock(self) -> None:
         if self._lock:
             self._lock.close()
@@ -264,6 +275,16 @@ class Job:
         with self.locked():
             here = self.path.resolve()
             return here.rename(unused_path(here.parent, f"{here.name}.old"))
+
+
+class FollowedJob(Job):
+    """The job as a follower of `workers=N` has it, whose leader holds the lock and the manifest."""
+
+    def lock(self) -> None:
+        """Do nothing, since the lock is inherited."""
+
+    def save(self, manifest: Manifest) -> None:
+        """Do nothing. Seeds that are added meanwhile are kept in Redis too."""
 
 
 def _try_lock(file: IO[str], kind: int) -> bool:

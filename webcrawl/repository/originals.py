@@ -6,10 +6,14 @@ same moment and each stores an original.
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
 from webcrawl.core.outcomes import Outcome, Reason
+from webcrawl.frontier.sqlite.store import SqliteStore
 from webcrawl.policy.duplicates.index import DuplicateClassifier, Index, Original, Verdict
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.urls.canonical import keys_of
@@ -34,6 +38,28 @@ def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
     run(record for (record,) in db.execute(originals))
     copies = db.execute(f"{_COPIES} ORDER BY fetched_at")
     run(record for record, of in copies if not _still_matches(db, record, of, measure))
+
+
+def merge_copies(db: Database, index: Index, measure: Similarity, after: int) -> int:
+    """Merge the copies that processes with one catalogue have each stored at the same moment.
+
+    The originals among the visits after the given one are compared. Return the last visit.
+    """
+    last: int = db.value("SELECT coalesce(max(id), 0) FROM visits")
+    latest = "visits CROSS JOIN urls ON urls.key = visits.key AND visit = id WHERE id > ?"
+    sql = f"SELECT signature FROM {latest} AND urls.outcome = 'stored' AND signature NOT NULL"
+    with TemporaryDirectory() as folder, closing(SqliteStore(Path(folder, "index"))) as store:
+        among_these, among_all = (DuplicateClassifier(i, measure) for i in (store.index, index))
+        verdicts: list[Verdict] = []
+        for batch in batches((record for (record,) in db.execute(sql, after)), 500):
+            verdicts += [one for one in reclassify(among_these, batch, measure) if one.match]
+    copies = [match.original if match.displaced else page for page, match in verdicts if match]
+    with db.transaction():
+        record_verdicts(db, verdicts)
+        index.withdraw([copy.with_bands(measure) for copy in copies])
+        lost = orphans(db, [copy.url for copy in copies], [], measure)
+        record_verdicts(db, reclassify(among_all, lost, measure))
+    return last
 
 
 def orphans(

@@ -8,7 +8,8 @@ from contextlib import closing
 from webcrawl.core.errors import UserError
 from webcrawl.core.times import iso_time
 from webcrawl.frontier.runs import Run
-from webcrawl.policy.duplicates.index import Verdict
+from webcrawl.options.tuning import Tuning
+from webcrawl.policy.duplicates.index import Index, Verdict
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.policy.revisits.history import History
 from webcrawl.repository import originals
@@ -21,14 +22,18 @@ from webcrawl.repository.visit import Refusal, Visit, Yield
 
 
 class Recorder:
-    def __init__(self, job: Job, worker: str, warc_size: int, min_free_space: int) -> None:
+    def __init__(self, job: Job, worker: str, process: str, tuning: Tuning) -> None:
+        """The visits are recorded as the `worker`'s, and the files named after the `process`."""
         self._job = job
-        self._min_free_space = min_free_space
+        self._min_free_space = tuning.min_free_space
         self._worker = worker
         self._db = open_catalogue(job.catalogue_path)
-        with closing(Catalogue(job.catalogue_path)) as catalogue:
-            reconcile(job, self._db, catalogue)
-        self._archive = Archive(job.warc_dir, self._db, worker, warc_size)
+        self._archive = Archive(job.warc_dir, self._db, process, tuning.warc_size)
+
+    def reconcile(self) -> None:
+        """Set aside what was written and never committed. No process may be writing meanwhile."""
+        with closing(Catalogue(self._job.catalogue_path)) as catalogue:
+            reconcile(self._job, self._db, catalogue)
 
     def write(
         self, visits: Sequence[Visit], refusals: Sequence[Refusal], items: Sequence[Yield]
@@ -66,6 +71,9 @@ class Recorder:
 
     def orphans(self, urls: Sequence[str], keys: Sequence[str], measure: Similarity) -> list[str]:
         return originals.orphans(self._db, urls, keys, measure)
+
+    def merge_copies(self, index: Index, measure: Similarity, after: int) -> int:
+        return originals.merge_copies(self._db, index, measure, after)
 
     def record_verdicts(self, verdicts: Sequence[Verdict]) -> None:
         with self._db.transaction():

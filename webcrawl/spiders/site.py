@@ -42,7 +42,8 @@ class SiteSpider(Spider):
         return type(self).parse is SiteSpider.parse
 
     async def start(self) -> AsyncIterator[Request]:
-        seeds = map(Entry.of, worker_of(self.crawler).plan.manifest.seeds)
+        plan = worker_of(self.crawler).plan
+        seeds = map(Entry.of, () if plan.follower else plan.manifest.seeds)
         for batch in batches(seeds, 1 if self._needs_single_requests else _LINKS_PER_REQUEST):
             yield request_for(batch)
 

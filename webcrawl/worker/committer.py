@@ -87,7 +87,7 @@ class Committer:
         noted = float("-inf")
         try:
             while not self._closing:
-                if seconds() - noted > _PROGRESS_INTERVAL:
+                if seconds() - noted > _PROGRESS_INTERVAL and not self.plan.follower:
                     noted = seconds()
                     await self._disk_executor.call(self.recorder.record_progress, noted, None)
                 await until_set(self._nudge, _INTERVAL)

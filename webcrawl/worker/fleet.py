@@ -85,6 +85,8 @@ class Fleet:
         return bool(lines)
 
     def report(self, ending: str | None = None) -> None:
+        if self._plan.follower:  # Its leader reports for the whole job.
+            return
         name, place, now = self._plan.manifest.worker, self._job.place, self._store.now()
         member = roster.Member(name, place, *self._progress(), ending, now, self._was_fed)
         roster.report(self._store, member)

@@ -1,8 +1,10 @@
 """All that was decided before a crawl started."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from webcrawl.fetch.logins import Logins
 from webcrawl.frontier.budget import Budget
@@ -34,6 +36,16 @@ class Plan:
     has_own_code: bool = False  # The project has a spider or components of its own.
     filters_urls: bool = True  # The URL filter, or a subclass of it, is enabled.
     stores_pages: bool = True  # The storage pipeline, or a subclass of it, is enabled.
+    follower: int = 0  # With `workers`, this is the number of a process that another has started.
+    for_followers: Mapping[str, Any] = field(default_factory=dict, repr=False)  # their settings
+
+    @property
+    def process_name(self) -> str:
+        """The name of this process's leases and WARC files.
+
+        A follower's leases count as its leader's too, so a resume takes them all back at once.
+        """
+        return self.manifest.worker + (f".{self.follower}" if self.follower else "")
 
     @cached_property
     def budget(self) -> Budget:

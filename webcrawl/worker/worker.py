@@ -17,6 +17,7 @@ from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.host import TRUSTED_KEY
+from webcrawl.frontier.state import Table
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.policy.duplicates.signature import Similarity
@@ -38,6 +39,7 @@ from webcrawl.worker.flow.pages import PagesInFlight
 from webcrawl.worker.flow.spells import Spells
 from webcrawl.worker.flow.turns import Turns
 from webcrawl.worker.flow.views import Views
+from webcrawl.worker.followers import Followers
 from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.lookups import Lookups
 from webcrawl.worker.ordering.focus import Focus
@@ -56,6 +58,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# Up to this visit, the originals that a worker's processes stored have been compared.
+_COMPARED_VISITS = Table[int]("compared visits")
 _ANSWERS_LAST = 600.0
 _Part = TypeVar("_Part")
 
@@ -74,9 +78,11 @@ class Worker:
         self.catalogue = Catalogue(job.catalogue_path)
         self._seconds_before = self.catalogue.progress()[0]
         self._started = time.monotonic()
-        self._recorder = Recorder(
-            job, plan.manifest.worker, plan.tuning.warc_size, plan.tuning.min_free_space
-        )
+        self._recorder = Recorder(job, plan.manifest.worker, plan.process_name, plan.tuning)
+        if not plan.follower:
+            self._recorder.reconcile()
+        workers = 1 if plan.follower else plan.options.workers
+        self.followers = Followers(job, workers, plan.for_followers, self.fail)
         self._executor = StoreExecutor("store")
         self._tasks: dict[object, asyncio.Task[None]] = {}  # Each runs one of the parts.
 
@@ -129,6 +135,8 @@ class Worker:
         return self._seconds_before + time.monotonic() - self._started
 
     def _progress(self) -> tuple[int, float]:
+        if self.plan.options.workers > 1:
+            return self.catalogue.pages_fetched(), self.seconds()
         pages = sum(self.counts[f"outcome/{outcome}"] for outcome in PAGE_OUTCOMES)
         return self._pages_before + pages, self.seconds()
 
@@ -165,6 +173,11 @@ class Worker:
         if is_stuck and self.came_to_nothing(tally.pages):
             retry_seeds(self.store, self.plan, self.catalogue)
 
+    def prepare_to_follow(self) -> None:
+        """Do the part of `prepare` that the leader cannot do for this process."""
+        self.prioritizer.prepare()
+        self.refresher.prepare(self.seconds())
+
     def came_to_nothing(self, pages: int) -> bool:
         """Return whether none of the crawl's `pages` had content, as far as this worker knows."""
         outcomes = self.catalogue.outcomes()
@@ -180,6 +193,7 @@ class Worker:
                 on_change()
 
         self.parser.start()
+        self.followers.start()
         for part, run in (
             (self.committer, self.committer.run(self.seconds)),
             (self.dispatcher, self.dispatcher.run(on_change)),
@@ -214,11 +228,16 @@ class Worker:
             await asyncio.wait([task := self._tasks[part]])
             if isinstance(error := task.exception(), Exception):
                 self.fail(error)
+        await self.followers.join()
+        if self.plan.follower:
+            return
         if ending == "start_error":
             self.fail(UserError("The spider's start() raised an exception. Mend it, and resume."))
         else:
             ending = "error" if self.error else ending
         with contextlib.suppress(StoreUnavailableError, UserError):  # The summary will say so.
+            if self.plan.options.workers > 1 and not self.error:
+                await self._executor.call(self._tidy_after_followers)
             if ending == "finished":
                 ending = await self._executor.call(self._how_it_finished)
             if self._fleet:
@@ -227,6 +246,14 @@ class Worker:
             self._recorder.record_progress(self.seconds(), ending)
             if self.focus:
                 await self._executor.call(self.focus.save)
+
+    def _tidy_after_followers(self) -> None:
+        if self.followers.was_one_killed:
+            self._recorder.reconcile()
+        name, measure = self.plan.manifest.worker, Similarity.of(self.plan.tuning)
+        after = _COMPARED_VISITS.read(self.store).get(name, 0)
+        last = self._recorder.merge_copies(self.store.index, measure, after)
+        _COMPARED_VISITS.write(self.store, {name: last})
 
     def _how_it_finished(self) -> str:
         if not self.leasing.is_stopped:

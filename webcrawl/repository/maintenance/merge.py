@@ -78,6 +78,7 @@ def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
         latest,
         worker=target.manifest().worker if target.exists() else secrets.token_hex(4),
         merged=True,
+        options=latest.portable_options,
         seeds=common.seeds,
         found=common.found,
         settings={n: v for n, v in latest.settings.items() if not n.startswith("REDIS_")},

@@ -116,9 +116,11 @@ class HttpHandler(Component):
         )
 
     def _share_of(self, host: str) -> Share:
-        tuning = self.plan.tuning
-        places = max(tuning.ip_concurrency, self.plan.hosts[host].host_concurrency)
-        return Share(places, min(1 / tuning.ip_rate, self.delay_at(host)) if tuning.ip_rate else 0)
+        """Return a host's share of its address, of which each of the job's processes has a part."""
+        tuning, workers = self.plan.tuning, self.plan.options.workers
+        places = max(tuning.ip_concurrency // workers, self.plan.hosts[host].host_concurrency)
+        interval = min(1 / tuning.ip_rate, self.delay_at(host)) if tuning.ip_rate else 0
+        return Share(places, interval * workers)
 
     def _room_for(self, page: Leased | None) -> Callable[[int], Awaitable[None]] | None:
         """Return the wait for memory. A fetch that a page waits for must not wait for that page."""

@@ -172,6 +172,7 @@ class Prioritizer:
     async def _pool_and_save(self, focus: Focus) -> None:
         if self.plan.manifest.redis_url:
             ours = Classifier(focus.classifier.weights, focus.classifier.finds)
-            mean = await self.executor.call(focus.pool, ours, self.store, self.plan.manifest.worker)
+            mean = await self.executor.call(focus.pool, ours, self.store, self.plan.process_name)
             focus.classifier.shift(ours, mean)
-        await self.executor.call(focus.save)
+        if not self.plan.follower:
+            await self.executor.call(focus.save)

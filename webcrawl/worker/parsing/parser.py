@@ -28,7 +28,8 @@ class Parser:
         self._plan = plan
         self._boilerplate = boilerplate
         self._topic = topic  # It changes as the topic's examples are fetched.
-        processes = plan.tuning.readers or min(os.cpu_count() or 1, _MAX_DEFAULT_READERS)
+        cores = max((os.cpu_count() or 1) // plan.options.workers, 1)
+        processes = plan.tuning.readers or min(cores, _MAX_DEFAULT_READERS)
         self._quick, self._slow = Readers(processes), Readers(processes)
 
     def start(self) -> None:

@@ -18,6 +18,7 @@ from typing import Any
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Reason
+from webcrawl.core.processes import python_path
 from webcrawl.documents.model import Document
 from webcrawl.worker.parsing.messages import Reading, Task, frame
 
@@ -120,7 +121,7 @@ class _Helper(asyncio.Protocol):
                     "webcrawl.worker.parsing.helper",
                     str(theirs.fileno()),
                 ],
-                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": _python_path()},
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": python_path()},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -168,8 +169,3 @@ class _Helper(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         if self._pool:
             self._pool.replace_dead(self)
-
-
-def _python_path() -> str:
-    """Return this process's import path, which under scrapyd has the egg on it."""
-    return os.pathsep.join(entry or "." for entry in sys.path)

@@ -37,8 +37,30 @@ def renamed_if_copied(job: Job, manifest: Manifest) -> Manifest:
     return replace(manifest, worker=Manifest().worker, formerly=formerly)
 
 
+def check_workers(manifest: Manifest, settings: Settings) -> None:
+    """Raise UserError if several workers are asked for where they cannot be one job."""
+    if (workers := manifest.options.get("workers", 1)) == 1:
+        return
+    if not manifest.redis_url:
+        raise UserError(
+            f"workers={workers} needs Redis, through which the processes share the crawl. Start "
+            "one, as with `redis-server --appendonly yes`, and begin a job with "
+            "-s REDIS_URL=redis://localhost:6379."
+        )
+    if manifest.spider != "site" or manifest.own_spider or manifest.spider_arguments:
+        raise UserError(
+            f"workers={workers} needs the `site` spider. Run a spider of your own as a fleet, with "
+            "a job directory for each process."
+        )
+    if settings.getdict("FEEDS"):
+        raise UserError(
+            f"With workers={workers}, each process would write the same feed. Leave it out, and "
+            "run `webcrawl export` afterwards."
+        )
+
+
 def join_redis(
-    manifest: Manifest, settings: Mapping[str, Any], tuning: Tuning, *, resumed: bool
+    manifest: Manifest, settings: Mapping[str, Any], tuning: Tuning, *, resumed: bool, warns: bool
 ) -> "RedisStore":
     # These are slow to import, and most crawls do without.
     from scrapy_redis.connection import get_redis_from_settings
@@ -54,7 +76,7 @@ def join_redis(
     has_work = manifest.named_urls or manifest.own_spider or tuning.wait_for_urls or can_search
     may_create = not resumed and (has_work or len(Feed(client, manifest.crawl_id)))
     store = open_redis(client, manifest, create=tuning.redis_shards if may_create else None)
-    for risk in risks(client):
+    for risk in risks(client) if warns else ():
         logger.warning("%s", risk)
     return store
 

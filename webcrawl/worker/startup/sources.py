@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from scrapy import Spider
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings
 
 from webcrawl.core.errors import UserError
 from webcrawl.options import sites, values
@@ -42,6 +42,7 @@ class Input:
     credentials: dict[str, Any]  # These come from the crawl file's sites.
     sources: Sources
     schemes: list[str]  # These have handlers, besides HTTP's.
+    typed_settings: dict[str, Any]
 
 
 def read_input(spider: Spider, settings: Settings) -> Input:
@@ -50,7 +51,9 @@ def read_input(spider: Spider, settings: Settings) -> Input:
     arguments = _arguments(spider)
     typed_seeds, named = arguments.pop("seeds", None), arguments.pop("config", settings[CONFIG])
     typed = parse_options(arguments)
-    typed_names = {*typed, *(str(name) for name in settings if was_given(settings, str(name)))}
+    given = {str(name): settings[name] for name in settings if was_given(settings, str(name))}
+    given = {n: v.copy_to_dict() if isinstance(v, BaseSettings) else v for n, v in given.items()}
+    typed_names = {*typed, *given}
     typed_names.discard("refresh")  # It holds for one start.
     path = values.file_path(named) if named else None
     file = _read(path, spider) if path else None
@@ -74,7 +77,7 @@ def read_input(spider: Spider, settings: Settings) -> Input:
     seeds, sources = _seeds(typed_seeds, file, sources)
     credentials = sites.credentials_by_origin(file.sites)
     sources = replace(sources, has_logins=bool(credentials))
-    return Input(seeds, options, typed, credentials, sources, schemes)
+    return Input(seeds, options, typed, credentials, sources, schemes, given)
 
 
 def _arguments(spider: Spider) -> dict[str, Any]:

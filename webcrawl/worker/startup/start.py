@@ -28,18 +28,25 @@ from webcrawl.options.choice import load_plugin
 from webcrawl.options.hosts import idle_render_options
 from webcrawl.options.tuning import CREDENTIALS
 from webcrawl.repository.catalogue import open_catalogue
-from webcrawl.repository.job import Job, Manifest
+from webcrawl.repository.job import FollowedJob, Job, Manifest
 from webcrawl.repository.secrets import split_secrets, with_secrets
 from webcrawl.repository.stores import migrated
 from webcrawl.urls.resolve import host_of
 from webcrawl.worker.browser.launch import MOST_UNDER_WAY, check_browser
+from webcrawl.worker.followers import FOLLOWER
 from webcrawl.worker.ordering.examples import check_topic
 from webcrawl.worker.plan import Plan
 from webcrawl.worker.recovery.repair import repair_if_outdated
 from webcrawl.worker.startup import config
 from webcrawl.worker.startup.differences import check_differences
 from webcrawl.worker.startup.focusing import check_order, with_found_seeds
-from webcrawl.worker.startup.joining import agree, agreed, join_redis, renamed_if_copied
+from webcrawl.worker.startup.joining import (
+    agree,
+    agreed,
+    check_workers,
+    join_redis,
+    renamed_if_copied,
+)
 from webcrawl.worker.startup.sources import Input
 from webcrawl.worker.worker import Worker
 
@@ -56,13 +63,17 @@ def start_worker(
     given = _given(spider, settings, read)
     check_differences(settings, own_spider=given.own_spider)
     refresh = given.options.pop("refresh", None)
-    job = _job(settings, given)
+    job, follower = _job(settings, given), settings.getint(FOLLOWER)
     with ExitStack() as on_error:
         on_error.callback(job.unlock)
         try:
             plan, store = _plan(job, given, read.credentials, settings, on_error)
             plan = replace(plan, filters_urls=filters_urls, stores_pages=stores_pages)
-            worker = _open(job, replace(plan, refresh=refresh), store)
+            plan = replace(plan, for_followers=read.typed_settings | given.settings)
+            if follower and store:
+                worker = _follow(job, replace(plan, follower=follower), store)
+            else:
+                worker = _open(job, replace(plan, refresh=refresh), store)
         except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
             advice = " Run `webcrawl verify` on it." if isinstance(error, sqlite3.Error) else ""
             raise UserError(f"The job {job.path} could not be opened: {error}.{advice}") from None
@@ -105,7 +116,10 @@ def _plan(
         stored = job.manifest()
         _check_same_crawl(job, stored, given)
         job.check_whole(stored)
-        repair_if_outdated(job, given.settings)
+        if settings[FOLLOWER]:  # The leader has weighed all sources of options.
+            given = replace(given, options=stored.options)
+        else:
+            repair_if_outdated(job, given.settings)
         stored = renamed_if_copied(job, stored)
     else:
         stored = replace(given, options={"crawl_id": f"crawl-{secrets.token_hex(4)}"}, settings={})
@@ -119,8 +133,15 @@ def _plan(
     stored = replace(stored, found=found, follows_links=follows_links, schemes=given.schemes)
     stored = replace(stored, sources=given.sources)
     manifest, store = _merged(stored, given.seeds, given.options, chosen), None
+    check_workers(manifest, settings)
     if manifest.redis_url:
-        store = join_redis(manifest, chosen, config.tuning_of(settings), resumed=resumed)
+        store = join_redis(
+            manifest,
+            chosen,
+            config.tuning_of(settings),
+            resumed=resumed,
+            warns=not settings[FOLLOWER],
+        )
         on_error.callback(store.close)
         fleet_seeds, fleet_options, fleet_settings = agreed(store, manifest)
         chosen = chosen | fleet_settings | given.settings
@@ -187,9 +208,16 @@ def _open(job: Job, plan: Plan, redis: "RedisStore | None") -> Worker:
     return worker
 
 
+def _follow(job: Job, plan: Plan, redis: "RedisStore") -> Worker:
+    worker = Worker(job, plan, migrated(job, redis, plan.process_name))
+    worker.prepare_to_follow()
+    return worker
+
+
 def _job(settings: Settings, given: Manifest) -> Job:
     if settings["JOBDIR"]:
-        return Job(Path(settings["JOBDIR"]).expanduser())
+        kind = FollowedJob if settings[FOLLOWER] else Job
+        return kind(Path(settings["JOBDIR"]).expanduser())
     site = host_of(given.seeds[0]).strip("[]") if given.seeds else given.spider
     stem = re.sub(r"[^\w.-]", "_", given.options.get("crawl_id") or site)
     return Job(unused_path(Path("jobs"), stem))
