@@ -200,9 +200,12 @@ def unpack_archive(path, crawl, redis_url, *, copied=False):
     return json.loads((crawl.directory / "expected.json").read_text())
 
 
+_ANY_BYTES = {"encoding_errors": "surrogateescape"}  # The duplicate index is no text.
+
+
 def dump(url):
     """Return every key as plain commands, which any version of Redis can replay."""
-    client, commands = redis.from_url(url, decode_responses=True), []
+    client, commands = redis.from_url(url, decode_responses=True, **_ANY_BYTES), []
     for key in sorted(client.keys()):
         match client.type(key):
             case "string":
@@ -224,12 +227,12 @@ def dump(url):
 
 
 def replay(commands, redis_url):
-    with redis.from_url(redis_url) as client:
+    with redis.from_url(redis_url, **_ANY_BYTES) as client:
         keys = {command[1] for command in commands}
         assert not client.exists(*keys), "This Redis has the crawl already. Use `own_redis`."
         pipeline = client.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
+        for name, *words in commands:
+            pipeline.execute_command(name, *map(client.get_encoder().encode, words))
         pipeline.execute()
 
 
