@@ -2,6 +2,8 @@
 
 import argparse
 import compileall
+import subprocess
+import sys
 
 import webcrawl
 from benchmarks import (
@@ -13,12 +15,14 @@ from benchmarks import (
     large,
     manuals,
     orders,
+    peers,
     ranking,
     refresh,
     rendering,
     scale,
     search,
 )
+from benchmarks.ground import namespace
 from benchmarks.wire import report as wire
 
 BENCHMARKS = {
@@ -27,11 +31,14 @@ BENCHMARKS = {
     "rendering-memory": rendering.memory,
     "wire": wire.main,
     "polite": hosts.polite,
+    "new-links": hosts.new_links,
     "wide": hosts.wide,
+    "resume": scale.resume,
     "frontier": scale.frontier,
     "memory": scale.memory,
     "long": scale.long,
     "orders": orders.pagerank_collected,
+    "orders-ground": orders.on_the_ground,
     "stalls": ranking.stalls,
     "focus": focus.harvest,
     "rank": ranking.million,
@@ -46,6 +53,9 @@ BENCHMARKS = {
     "dashboard": dashboard.on_a_million,
     "watching": dashboard.beside_a_crawl,
 }
+# These link outside, so they run in a network namespace with loopback alone.
+_OF_REAL_PAGES = ("manuals", "orders", "orders-ground", "focus", "spam", "relevance", "markdown")
+_INSTALLS = {"manuals": peers.install, "orders-ground": orders.install_ground}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -55,5 +65,12 @@ if __name__ == "__main__":
         parser.error(f"no benchmark is called {unknown.pop()}")
     compileall.compile_dir(webcrawl.__path__[0], quiet=1)  # as installing it would
     for name in names:
+        if name in _OF_REAL_PAGES and len(names) > 1:  # The others may need the network to install.
+            subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
+            continue
+        if name in _OF_REAL_PAGES:
+            if name in _INSTALLS and not namespace.is_entered():
+                _INSTALLS[name]()
+            namespace.enter()
         print(f"## {name}\n", flush=True)
         BENCHMARKS[name]()

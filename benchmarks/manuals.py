@@ -9,7 +9,6 @@ import contextlib
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -19,35 +18,36 @@ from pathlib import Path
 
 from warcio import ArchiveIterator
 
+from benchmarks import peers
 from benchmarks.exports import EXCUSES, Difference, Export, differences
-from benchmarks.measure import table, timed
+from benchmarks.measure import ROUNDS, spread, table, timed
 from benchmarks.servers import MANUALS, manuals, redis_server
 
-Command = Callable[[Path], list[object]]
+Commands = Callable[[Path], list[list[object]]]
 
-_ROUNDS = 3
 _AT_FULL_SPEED = ("--delay=0", "--host-concurrency=8")
-_CRAWLEE = "crawlee[parsel]==1.11.0"
+_WITH_MARKDOWN = "embedded, with Markdown files"
 
 
-def contenders(seeds: list[str], redis: str, work: Path) -> dict[str, Command]:
-    ours = ["webcrawl", "crawl", *seeds, *_AT_FULL_SPEED]
+def contenders(seeds: list[str], redis: str) -> dict[str, Commands]:
+    ours, here = ["webcrawl", "crawl", *seeds, *_AT_FULL_SPEED], Path(__file__).parent
     wget = ["wget", "-q", "-r", "-l", "inf", "--no-proxy"]
     assembled = [sys.executable, "-m", "benchmarks.assembled"]
-    crawlee = [_python_with(_CRAWLEE, work), Path(__file__).with_name("with_crawlee.py")]
+    crawlee = [peers.python_with("crawlee-parsel"), here / "with_crawlee.py"]
+    crawlberg = [peers.python_with("crawlberg"), here / "with_crawlberg.py"]
     return {
-        "embedded": lambda out: [*ours, f"--job={out}"],
-        "redis": lambda out: [*ours, f"--job={out}", "-s", f"REDIS_URL={redis}"],
-        "wget": lambda out: [*wget, "-P", out, f"--warc-file={out}/wget", *seeds],
-        "Crawlee": lambda out: [*crawlee, out / "pages.txt", *seeds],
-        "assembled": lambda out: [*assembled, out / "a.warc.gz", *seeds],
+        "embedded": lambda out: [[*ours, f"--job={out}"]],
+        "redis": lambda out: [[*ours, f"--job={out}", "-s", f"REDIS_URL={redis}"]],
+        _WITH_MARKDOWN: lambda out: [
+            [*ours, f"--job={out}"],
+            ["webcrawl", "export", out, "--format=markdown", "-o", out / "markdown"],
+        ],
+        peers.RELEASE: lambda out: [[peers.released(), *ours[1:], f"--job={out}"]],
+        "wget": lambda out: [[*wget, "-P", out, f"--warc-file={out}/wget", *seeds]],
+        "crawlberg": lambda out: [[*crawlberg, out, *seeds]],
+        "Crawlee": lambda out: [[*crawlee, out / "pages.txt", *seeds]],
+        "assembled": lambda out: [[*assembled, out / "a.warc.gz", *seeds]],
     }
-
-
-def _python_with(requirement: str, work: Path) -> Path:
-    subprocess.run([sys.executable, "-m", "venv", work / "env"], check=True)
-    timed([work / "env/bin/pip", "install", requirement])
-    return work / "env/bin/python"
 
 
 def html_pages(directory: Path) -> set[str]:
@@ -64,34 +64,34 @@ def html_pages(directory: Path) -> set[str]:
 
 
 def side_by_side() -> None:
-    times, pages = defaultdict(list), defaultdict(list)
+    times, pages, sizes = defaultdict(list), defaultdict(list), {}
     with (
         tempfile.TemporaryDirectory() as work,
         manuals(Path(work)) as seeds,
         redis_server(Path(work)) as redis,
     ):
-        for name, command in list(contenders(seeds, redis, Path(work)).items()) * _ROUNDS:
+        for name, commands in list(contenders(seeds, redis).items()) * ROUNDS:
             with tempfile.TemporaryDirectory() as out:
                 os.sync()  # or the last contender's files are written out in this one's time
                 # wget ends with 8 if any link was broken.
-                times[name].append(timed(command(Path(out)), allowed=(0, 8)))
+                times[name].append(sum(timed(one, allowed=(0, 8)) for one in commands(Path(out))))
                 pages[name].append(html_pages(Path(out)))
-    _report(times, pages)
+                sizes[name] = sum(p.stat().st_size for p in Path(out).glob("catalogue.sqlite*"))
+    _report(times, pages, sizes)
 
 
-def _report(times: dict[str, list[float]], pages: dict[str, list[set[str]]]) -> None:
-    wanted, medians = (
-        pages["wget"][0],
-        {name: statistics.median(runs) for name, runs in times.items()},
-    )
+def _report(
+    times: dict[str, list[float]], pages: dict[str, list[set[str]]], sizes: dict[str, int]
+) -> None:
+    wanted, ours = pages["wget"][0], statistics.median(times["embedded"])
     missing = {name: set().union(*(wanted - run for run in runs)) for name, runs in pages.items()}
     table(
-        ["crawler", "median", "range", "times embedded's", "HTML pages", "of wget's, missing"],
+        ["crawler", "time", "times embedded's", "HTML pages", "of wget's, missing", "catalogue"],
         (
             [
-                *(name, f"{medians[name]:.1f} s", f"{min(runs):.1f} to {max(runs):.1f} s"),
-                *(f"{medians[name] / medians['embedded']:.2f}", len(pages[name][0])),
-                len(missing[name]),
+                *(name, spread(runs, ".1f", " s"), f"{statistics.median(runs) / ours:.2f}"),
+                *(len(pages[name][0]), len(missing[name])),
+                f"{sizes[name] / 1e6:.1f} MB" if sizes[name] else "",
             ]
             for name, runs in times.items()
         ),
@@ -139,10 +139,7 @@ def against(other: Path, names: list[str], rounds: int) -> None:
 
 def _report_times(times: dict[str, dict[str, list[float]]]) -> None:
     def row(name: str, ours: list[float], theirs: list[float]) -> list[str]:
-        cells = (
-            f"{statistics.median(runs):.2f} s ({min(runs):.2f} to {max(runs):.2f})"
-            for runs in (ours, theirs)
-        )
+        cells = (spread(runs, ".2f", " s") for runs in (ours, theirs))
         return [name, *cells, f"{statistics.median(ours) / statistics.median(theirs):.2f}"]
 
     totals = (

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,8 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+ROUNDS = 3  # The contenders take turns this often.
 
 _INTERVAL = 0.25
 
@@ -61,6 +64,12 @@ def _usage(pid: int) -> tuple[float, float]:
     resident = int(stat[23]) * os.sysconf("SC_PAGE_SIZE") / 1e6
     usages.append((resident, (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")))
     return sum(memory for memory, _ in usages), sum(seconds for _, seconds in usages)
+
+
+def spread(values: Sequence[float], form: str, unit: str = "") -> str:
+    """Return the median of some runs, and their range."""
+    median, least, most = statistics.median(values), min(values), max(values)
+    return f"{median:{form}}{unit} ({least:{form}} to {most:{form}})"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,5 +1,6 @@
 """What a budget buys in each order, by real crawls. networkx gives the true PageRank."""
 
+import math
 import random
 import statistics
 import tempfile
@@ -10,6 +11,11 @@ from pathlib import Path
 
 import networkx
 
+from benchmarks.ground.application import Application
+from benchmarks.ground.apps import APPLICATIONS
+from benchmarks.ground.crawler import OWN
+from benchmarks.ground.processes import ORIGIN
+from benchmarks.ground.site import install, started
 from benchmarks.measure import table, timed
 from benchmarks.servers import manuals, redis_server
 from tests.support.site import Site, article
@@ -22,6 +28,8 @@ from webcrawl.urls.canonical import canonical_key
 _PAGES = 10_000
 _GRAPHS = (1, 2, 3)
 _COMPARED = [name for name in ORDERS if name != "topic"]
+_BY_LINKS = ["bfs", "backlinks", "opic", "pagerank"]
+_UNRENDERED = [kind for kind in APPLICATIONS.values() if "--render" not in kind.arguments]
 
 
 def power_law_site(size: int, seed: int) -> networkx.DiGraph:
@@ -57,11 +65,11 @@ def size_of(seeds: Sequence[str], job: Path) -> int:
 
 
 def _collected(
-    seeds: Sequence[str], ranks: dict, budget: int, *options: object
+    seeds: Sequence[str], ranks: dict, budget: int, *options: object, orders: list[str] = _COMPARED
 ) -> dict[str, float]:
     """`ranks` has each key's node and its rank, which duplicates share."""
     found = {}
-    for order in _COMPARED:
+    for order in orders:
         with tempfile.TemporaryDirectory() as job:
             pages = crawl(seeds, Path(job), f"--order={order}", f"--max-pages={budget}", *options)
         keys = (canonical_key(page["url"]) for page in pages)
@@ -90,14 +98,18 @@ def _on_power_law_sites(redis: str) -> Iterator[list[str]]:
         yield _row(f"mean, {store}", means)
 
 
+def _true_ranks(job: Path) -> dict[str, tuple[int, float]]:
+    with closing(Catalogue(Job(job).catalogue_path)) as catalogue:
+        graph = link_graph(catalogue, lambda *_: None)
+    links = networkx.from_scipy_sparse_array(graph.links, create_using=networkx.DiGraph)
+    true = networkx.pagerank(links, tol=1e-12, max_iter=500)
+    return {key: (node, true[node]) for key, node in graph.nodes.items()}
+
+
 def _on_the_manuals(work: Path) -> Iterator[list[str]]:
     with manuals(work) as seeds:
         budget = size_of(seeds, work / "whole") // 5
-        with closing(Catalogue(Job(work / "whole").catalogue_path)) as catalogue:
-            graph = link_graph(catalogue, lambda *_: None)
-        links = networkx.from_scipy_sparse_array(graph.links, create_using=networkx.DiGraph)
-        true = networkx.pagerank(links, tol=1e-12, max_iter=500)
-        ranks = {key: (node, true[node]) for key, node in graph.nodes.items()}
+        ranks = _true_ranks(work / "whole")
         yield _row("the four manuals", _collected(seeds, ranks, budget))
         one_by_one = _collected(seeds, ranks, budget, "-s", "CONCURRENT_REQUESTS=1")
         yield _row("the same, one request at a time", one_by_one)
@@ -110,3 +122,23 @@ def pagerank_collected() -> None:
             yield from _on_the_manuals(Path(work))
 
     table(["a fifth of", *(f"`{order}`" for order in _COMPARED)], rows())
+
+
+def install_ground() -> None:
+    for kind in _UNRENDERED:
+        install(kind)
+
+
+def on_the_ground() -> None:
+    """The applications that need no browser, with a budget of a fifth of their distinct pages."""
+
+    def row(kind: type[Application]) -> list[str]:
+        with tempfile.TemporaryDirectory() as work, started(kind, Path(work, "site")):
+            seeds, options = [ORIGIN + kind.seed], [*kind.arguments, *OWN * kind.turns_robots_away]
+            crawl(seeds, whole := Path(work, "whole"), *options)
+            ranks = _true_ranks(whole)
+            budget = math.ceil(len(set(ranks.values())) / 5)
+            found = _collected(seeds, ranks, budget, *options, orders=_BY_LINKS)
+        return _row(f"{kind.name}, {budget} pages", found)
+
+    table(["a fifth of", *(f"`{order}`" for order in _BY_LINKS)], map(row, _UNRENDERED))

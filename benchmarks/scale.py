@@ -2,19 +2,24 @@
 
 import json
 import os
+import random
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from email.utils import formatdate
 from pathlib import Path
 
+import psutil
 import redis
 
-from benchmarks.measure import table, timed, watched
+from benchmarks import peers
+from benchmarks.measure import ROUNDS, spread, table, timed, watched
 from benchmarks.servers import redis_server
 from benchmarks.web import Web, serving
 from webcrawl.core.containers import batches
@@ -37,6 +42,7 @@ from webcrawl.policy.revisits.history import History, Validators
 from webcrawl.policy.revisits.policy import Policy
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
+from webcrawl.urls.canonical import fingerprint
 
 _BFS = Ordering()
 _LINKS = 20  # new ones from each page
@@ -122,6 +128,40 @@ def frontier() -> None:
     table([*headings, "resident, crawling", "bytes a URL on disk", "`status`"], rows())
 
 
+def resume() -> None:
+    """A job of 500,000 seeds, each on a host of its own, from a resume to its first request."""
+    web, waits = Web(hosts=0, pages=1, links=0, menu=0), defaultdict(list)
+    with tempfile.TemporaryDirectory() as work, redis_server(Path(work)) as url:
+        urls = [f"http://h{n}.localhost:{web.port}/page/0" for n in range(500_000)]
+        random.Random(1).shuffle(urls)
+        (seeds := Path(work, "seeds.txt")).write_text("\n".join(urls))
+        crawls: dict[str, list[object]] = {
+            "embedded": ["webcrawl", "crawl", f"--job={work}/embedded"],
+            "redis": ["webcrawl", "crawl", f"--job={work}/redis", "-s", f"REDIS_URL={url}"],
+            peers.RELEASE: [peers.released(), "crawl", f"--job={work}/released"],
+        }
+        firsts = {name: _until_asked(web, [*one, seeds], 20) for name, one in crawls.items()}
+        for name, command in list(crawls.items()) * ROUNDS:
+            waits[name].append(_until_asked(web, command, 0))
+    rows = ([name, f"{firsts[name]:.1f} s", spread(waits[name], ".1f", " s")] for name in crawls)
+    table(["crawler", "the first start", "a resume"], rows)
+
+
+def _until_asked(web: Web, command: list[object], then: float) -> float:
+    """Return the seconds until a crawl connects, and interrupt it `then` seconds later."""
+    with serving(web) as log:
+        started = time.monotonic()
+        with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process:
+            crawl = psutil.Process(process.pid)
+            while not any(
+                one.raddr and one.raddr.port == web.port for one in crawl.net_connections()
+            ):
+                time.sleep(0.1)
+            time.sleep(then + 0.5)
+            process.send_signal(signal.SIGINT)
+    return log[0].arrived - started
+
+
 def memory() -> None:
     """Redis's `used_memory` for a million URLs on 1,000 hosts: queued, and then all done."""
     urls, pages = 10**6, 20_000
@@ -140,7 +180,13 @@ def memory() -> None:
             text = site.answer("", f"/page/{number}")[1]
             address = f"http://h.localhost/{number}".ljust(70, "x")
             store.index.file(
-                [Original(number, address, sign(text.encode(), Document(text=text), Similarity()))]
+                [
+                    Original(
+                        fingerprint(address),
+                        address,
+                        sign(text.encode(), Document(text=text), Similarity()),
+                    )
+                ]
             )
         used.append(client.info("memory")["used_memory"])
         movable = RedisStore(Shards(client, "movable", create=16), "w")

@@ -15,6 +15,7 @@ from tests.support.maze import maze, outcome
 from tests.support.site import Site
 
 _HOSTS = 4
+_STORES = ["embedded", "redis", "two-workers"]
 _PAGES_PER_KILL = 150  # enough that the last kill still finds the crawl at work
 _WHILE_STARTING = 0.15  # the share of kills that may come before the first request
 
@@ -58,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--stores", nargs="+", default=["embedded", "redis"])
+    parser.add_argument("--stores", nargs="+", choices=_STORES, default=_STORES)
     arguments = parser.parse_args()
     size = arguments.kills * _PAGES_PER_KILL // _HOSTS
     sites = [Site(maze(size, salt=n, after=0.1)) for n in range(_HOSTS)]
@@ -69,10 +70,9 @@ def main() -> None:
         undisturbed.start(*sites).wait(seconds=900)
         expected, failed = outcome(undisturbed.rows()), False
         for store in arguments.stores:
-            url = redis if store == "redis" else None
-            crawl = Crawl(
-                Path(work, store), host_concurrency=8, **({"REDIS_URL": url} if url else {})
-            )
+            options = {} if store == "embedded" else {"REDIS_URL": redis}
+            options |= {"workers": 2} if store == "two-workers" else {}
+            crawl = Crawl(Path(work, store), host_concurrency=8, **options)
             figures = soak(crawl, sites, expected, arguments.kills, arguments.seed)
             print("|", " | ".join(map(str, [store, *figures])), "|", flush=True)
             failed = failed or any(figures[1:5])
