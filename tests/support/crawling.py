@@ -17,7 +17,7 @@ from pathlib import Path
 
 from warcio import ArchiveIterator
 
-from tests.support.forking import FORKABLE, Forked
+from tests.support.forking import FORKABLE, forked_command
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
@@ -60,7 +60,7 @@ class Process:
         words = [str(BIN / command[0]), *map(str, command[1:])]
         is_brief = command[0] == "webcrawl" and words[1:2] not in (["crawl"], ["demo"], ["serve"])
         if (is_brief or command[0] == "scrapy") and FORKABLE.issuperset(env or ()) and not under:
-            self.popen = Forked(words, cwd, ENVIRONMENT | (env or {}), self._output)
+            self.popen = forked_command(words, cwd, ENVIRONMENT | (env or {}), self._output)
             return
         self.popen = subprocess.Popen(
             [*under, *words],

@@ -103,7 +103,7 @@ def serve(channel: socket.socket) -> None:
             channel.sendall(reply)
 
 
-if __name__ == "__main__":
+def main(channel: socket.socket) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_LIMIT, _MEMORY_LIMIT))
@@ -112,4 +112,8 @@ if __name__ == "__main__":
     gc.freeze()
     gc.set_threshold(50_000)
     with contextlib.suppress(ConnectionError, EOFError, pickle.UnpicklingError):
-        serve(socket.socket(fileno=int(sys.argv[1])))
+        serve(channel)
+
+
+if __name__ == "__main__":
+    main(socket.socket(fileno=int(sys.argv[1])))

@@ -100,6 +100,17 @@ class Readers:
             self._assign(request)
 
 
+def start_helper(channel: socket.socket) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "webcrawl.worker.parsing.helper", str(channel.fileno())],
+        env=os.environ | _ENVIRONMENT | {"PYTHONPATH": python_path()},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        pass_fds=[channel.fileno()],
+        start_new_session=True,  # Ctrl-C is for the crawl, which still needs its helpers.
+    )
+
+
 class _Helper(asyncio.Protocol):
     """One process. It answers in the order in which it was asked."""
 
@@ -113,20 +124,7 @@ class _Helper(asyncio.Protocol):
         for end in (ours, theirs):
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
         with theirs:
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "webcrawl.worker.parsing.helper",
-                    str(theirs.fileno()),
-                ],
-                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": python_path()},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is for the crawl, which still needs its helpers.
-            )
+            self._process = start_helper(theirs)
         loop = asyncio.get_running_loop()
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=ours))
 
