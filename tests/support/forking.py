@@ -1,6 +1,6 @@
 """`scrapy` or `webcrawl`, forked from a process that has imported it, which saves its start-up.
 
-Its reader is forked in the same way. A test that gives other variables than those in `FORKABLE`
+A crawl's first reader is forked too. A test that gives other variables than those in `FORKABLE`
 gets the real program, with a reader process for each core.
 """
 
@@ -8,6 +8,7 @@ import gc
 import multiprocessing
 import os
 import pkgutil
+import socket
 import subprocess
 import sys
 
@@ -35,8 +36,8 @@ _context.set_forkserver_preload(
 class Forked:
     """As much of Popen as the tests use."""
 
-    def __init__(self, program, *arguments):
-        self._process = _context.Process(target=program, args=arguments)
+    def __init__(self, process):
+        self._process = process
         self._process.start()
         self.pid, self.poll = self._process.pid, lambda: self.returncode
 
@@ -62,26 +63,35 @@ class Forked:
 
 
 def forked_command(arguments, cwd, env, outputs):
-    return Forked(_run, arguments, cwd, env, [file.name for file in outputs])
+    paths = [file.name for file in outputs]
+    return Forked(_context.Process(target=_run, args=(arguments, cwd, env, paths)))
 
 
-def _read(channel, env, errors):
-    from webcrawl.worker.parsing.helper import main
+def _fork_first_reader():
+    """Fork a reader now, before there are threads and open files, and have the pool use it."""
+    from webcrawl.worker.parsing import helper, pool
 
-    os.setsid()
-    os.environ.clear()
-    os.environ.update(env)
-    os.dup2(os.open(errors, os.O_WRONLY | os.O_APPEND), 2)
-    main(channel)
+    def read():
+        ours.close()
+        os.setsid()
+        for descriptor in socket.recv_fds(theirs, 1, 1)[1]:
+            helper.main(socket.socket(fileno=descriptor))
+
+    def hand_over(channel):
+        pool.start_helper = start_helper
+        socket.send_fds(ours, [b"."], [channel.fileno()])
+        return reader
+
+    ours, theirs = socket.socketpair()
+    reader = Forked(multiprocessing.get_context("fork").Process(target=read, daemon=True))
+    start_helper, pool.start_helper = pool.start_helper, hand_over
 
 
 def _run(arguments, cwd, env, outputs):
     from scrapy.cmdline import execute
 
     from webcrawl.cli.main import main
-    from webcrawl.worker.parsing import pool
 
-    pool.start_helper = lambda channel: Forked(_read, channel, env, outputs[1])
     os.cpu_count = lambda: 1  # Each reader process takes longer to start than most crawls do.
     os.chdir(cwd)
     os.environ.clear()
@@ -90,6 +100,8 @@ def _run(arguments, cwd, env, outputs):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), stream)
     sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = arguments
+    if arguments[1:2] == ["crawl"]:
+        _fork_first_reader()
     try:
         (execute if arguments[0].endswith("scrapy") else main)()
     except SystemExit as ending:
