@@ -86,15 +86,25 @@ def test_a_sitemaps_priorities_count_for_linked_pages_too(serve, crawl, order):
 
 
 def test_in_backlinks_a_host_that_leads_early_does_not_keep_the_budget(serve, any_crawl):
-    def site_with(menu):
-        targets = [f"/{n}" for n in range(menu)]
-        return serve(
-            otherwise=lambda hit: None if "." in hit.target else article(hit.target, *targets)
-        )
+    """Each page links to the next ten, so plain counts would follow the first site to its end."""
 
-    first, second = site_with(100), site_with(100)
-    any_crawl(first, second, order="backlinks", CONCURRENT_REQUESTS=1, max_pages=80, delay=0)
-    assert min(len(first.asked), len(second.asked)) > 9
+    def page(hit):
+        if not hit.target[1:].isdigit():
+            return None
+        if hit.target == "/30":  # The crawl itself does not wait for the votes to be counted.
+            wait_until(has_other_a_chance)
+        return article(hit.target, *(f"/{int(hit.target[1:]) + n}" for n in range(1, 11)))
+
+    def has_other_a_chance():
+        if min(len(site.asked) for site in sites) > 1:
+            return True
+        queue, behind = any_crawl.priorities(), min(sites, key=lambda site: len(site.asked))
+        return min(queue, key=queue.get).startswith(behind.url())
+
+    sites = [serve(otherwise=page), serve(otherwise=page)]
+    seeds = (site.url("/0") for site in sites)
+    any_crawl(*seeds, order="backlinks", CONCURRENT_REQUESTS=1, max_pages=45)
+    assert min(len(site.asked) for site in sites) > 1
 
 
 def test_random_depends_on_its_seed_alone(serve, new_crawl, redis_url):
