@@ -39,6 +39,7 @@ BENCHMARKS = {
     "long": scale.long,
     "orders": orders.pagerank_collected,
     "orders-ground": orders.on_the_ground,
+    "orders-made-up": orders.on_made_up_sites,
     "stalls": ranking.stalls,
     "focus": focus.harvest,
     "rank": ranking.million,

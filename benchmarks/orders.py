@@ -116,12 +116,13 @@ def _on_the_manuals(work: Path) -> Iterator[list[str]]:
 
 
 def pagerank_collected() -> None:
-    def rows() -> Iterator[list[str]]:
-        with tempfile.TemporaryDirectory() as work, redis_server(Path(work)) as redis:
-            yield from _on_power_law_sites(redis)
-            yield from _on_the_manuals(Path(work))
+    with tempfile.TemporaryDirectory() as work:
+        table(["a fifth of", *(f"`{order}`" for order in _COMPARED)], _on_the_manuals(Path(work)))
 
-    table(["a fifth of", *(f"`{order}`" for order in _COMPARED)], rows())
+
+def on_made_up_sites() -> None:
+    with tempfile.TemporaryDirectory() as work, redis_server(Path(work)) as redis:
+        table(["a fifth of", *(f"`{order}`" for order in _COMPARED)], _on_power_law_sites(redis))
 
 
 def install_ground() -> None:

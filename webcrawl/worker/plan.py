@@ -1,7 +1,7 @@
 """All that was decided before a crawl started."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -36,6 +36,7 @@ class Plan:
     has_own_code: bool = False  # The project has a spider or components of its own.
     filters_urls: bool = True  # The URL filter, or a subclass of it, is enabled.
     stores_pages: bool = True  # The storage pipeline, or a subclass of it, is enabled.
+    fleet_seeds: Sequence[str] = ()  # Redis had these when this start began.
     follower: int = 0  # With `workers`, this is the number of a process that another has started.
     for_followers: Mapping[str, Any] = field(default_factory=dict, repr=False)  # their settings
 

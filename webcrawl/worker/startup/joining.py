@@ -122,11 +122,11 @@ def _announce(store: Store, plan: Plan) -> Plan:
 
     Each worker writes and then reads, so of two that start together, one sees the other.
     """
-    manifest, before = plan.manifest, agreement.SEEDS.read(store)
+    manifest, before, seeds = plan.manifest, set(plan.fleet_seeds), plan.manifest.seeds
     agreement.share_with_fleet(store, manifest, known=before)
     if len(agreement.JOINED.read(store)) > 1:  # The others do not know the new seeds.
-        new = [Entry.of(url) for url in manifest.seeds if url not in before]
+        new = [Entry.of(url) for url in seeds if url not in before]
         inject(store, plan, new, untrusted=set(manifest.found))
-    seeds = list(dict.fromkeys([*manifest.seeds, *sorted(agreement.SEEDS.read(store))]))
+        seeds = list(dict.fromkeys([*seeds, *sorted(agreement.SEEDS.read(store))]))
     found = sorted(agreement.FOUND_SEEDS.read(store))
-    return replace(plan, manifest=replace(manifest, seeds=seeds, found=found))
+    return replace(plan, manifest=replace(manifest, seeds=seeds, found=found), fleet_seeds=())

@@ -134,6 +134,7 @@ def _plan(
     stored = replace(stored, sources=given.sources)
     manifest, store = _merged(stored, given.seeds, given.options, chosen), None
     check_workers(manifest, settings)
+    fleet_seeds: list[str] = []
     if manifest.redis_url:
         store = join_redis(
             manifest,
@@ -164,6 +165,7 @@ def _plan(
         resumed,
         size_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.size_limit,
         has_own_code=config.has_own_code(settings) or manifest.spider != "site",
+        fleet_seeds=fleet_seeds,
         body_limit=settings.getint("DOWNLOAD_MAXSIZE") or Plan.body_limit,
     )
     if plan.logins.forms and not settings.getbool("COOKIES_ENABLED"):
