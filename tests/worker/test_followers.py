@@ -11,6 +11,7 @@ import pytest
 from tests.support.crawling import scaled, wait_until
 from tests.support.maze import maze, outcome
 from tests.support.site import Reply, article, endless
+from webcrawl.repository.job import Job
 
 
 @pytest.fixture
@@ -106,7 +107,7 @@ def test_the_leader_takes_over_from_a_follower_that_is_killed(serve, job):
     for site in sites:
         site.release()
 
-    assert "Worker 2 was ended by SIGKILL" in process.wait().err
+    assert "Process 2 was ended by SIGKILL" in process.wait().err
     assert "finished and complete" in process.err
     job.webcrawl("verify")
 
@@ -136,3 +137,50 @@ def test_workers_that_cannot_be_one_job(serve, job, given, advice):
     assert advice in job(site, status=2, **given).err
     assert site.log == []
     assert not job.path.exists()
+
+
+def test_a_lost_catalogue_is_read_back_from_the_files_of_several_processes(serve, crawl):
+    pages = {f"/{n}": article(min(n, 5), f"/{n + 1}" if n < 5 else "/6") for n in range(7)}
+    site = serve(pages)
+    crawl(site.url("/0"), WEBCRAWL_WARC_SIZE=1, delay=0.01)
+    before = crawl.rows()
+    for path in sorted(crawl.path.glob("warc/*"))[1::2]:
+        writer, _, serial = path.name.rpartition("-")
+        path.rename(path.with_name(f"{writer}.2-{serial}"))
+    (crawl.path / "catalogue.sqlite").unlink()
+
+    crawl.webcrawl("rebuild")
+
+    assert crawl.rows() == before
+
+
+SCRIPT = """
+import sys
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.utils.project import get_project_settings
+
+settings = get_project_settings()
+settings.setdict({"JOBDIR": "job", "REDIS_URL": sys.argv[1], "CONCURRENT_REQUESTS": 1})
+settings.set("DEFAULT_REQUEST_HEADERS", {"X-From": "script"})
+process = AsyncCrawlerProcess(settings)
+process.crawl("site", seeds=" ".join(sys.argv[2:]), workers=2, delay=0.05)
+process.start()
+"""
+
+
+def test_a_follower_has_the_settings_that_a_script_gave(serve, job, redis_url):
+    site = serve(otherwise=endless(until=lambda: len(writers(job)) == 2))
+    slow = serve({"/": until_both_have_stored(job)})
+    job.command("python", "-c", SCRIPT, redis_url, slow.url(), site.url()).wait()
+    assert {hit.headers.get("x-from") for hit in site.log} == {"script"}
+
+
+def test_a_seed_that_is_added_meanwhile_stays_in_the_job(serve, job):
+    added = [serve({"/": article(n)}) for n in range(3)]
+    site = serve(otherwise=endless(until=lambda: all(one.asked for one in added)))
+    process = job.start(serve({"/": until_both_have_stored(job)}), site, delay=0.05)
+    wait_until(lambda: len(writers(job)) == 2)
+    for one in added:
+        job.webcrawl("add", one.url())
+    process.wait()
+    assert {one.url() for one in added} <= set(Job(job.path).manifest().seeds)

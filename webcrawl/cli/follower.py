@@ -21,4 +21,4 @@ if __name__ == "__main__":
     with open(0, "rb", buffering=0, closefd=False) as unbuffered:
         settings = json.loads(unbuffered.readline())
     threading.Thread(target=_follow_the_leader, daemon=True).start()
-    launch_follower(settings)
+    launch_follower(*settings)

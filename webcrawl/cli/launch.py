@@ -17,11 +17,14 @@ def launch(arguments: Mapping[str, str], settings: Mapping[str, str]) -> None:
     execute(argv)
 
 
-def launch_follower(given: Mapping[str, object]) -> None:
+def launch_follower(leaders: Mapping[str, tuple[object, int]], own: Mapping[str, object]) -> None:
     """Run `scrapy crawl site` in the leader's project, with settings that no command line shows."""
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", SETTINGS_MODULE)
     from scrapy.cmdline import execute
     from scrapy.utils.project import get_project_settings
 
     settings = get_project_settings()
-    settings.setdict({**given, "COMMANDS_MODULE": "webcrawl.commands"}, priority="cmdline")
+    for name, (value, priority) in leaders.items():
+        settings.set(name, value, priority)
+    settings.setdict({**own, "COMMANDS_MODULE": "webcrawl.commands"}, priority="cmdline")
     execute(["scrapy", "crawl", "site"], settings)

@@ -1,10 +1,13 @@
 """Reading the exchanges in a WARC file in order, without the help of a catalogue."""
 
+import heapq
 import logging
 import mmap
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +52,15 @@ def captures(path: Path, start: int) -> Iterator[Capture]:
             skip_screenshot(file)
             placement = Placement(fields.get("WARC-Payload-Digest"), path.name, offset, length)
             yield Capture(_exchange(fields, block, request), fields, placement, file.tell())
+
+
+def captures_in_order(starts: Mapping[Path, int]) -> Iterator[Capture]:
+    """Yield the captures of files from their offsets on. Those of several processes go by date."""
+    by_writer = defaultdict(list)
+    for path, start in starts.items():
+        by_writer[path.name.rpartition("-")[0]].append(captures(path, start))
+    streams = map(chain.from_iterable, by_writer.values())
+    return iter(heapq.merge(*streams, key=lambda capture: capture.exchange.started_at))
 
 
 def _exchange(fields: dict[str, str], block: bytes, request: bytes) -> Exchange:

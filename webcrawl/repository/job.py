@@ -284,7 +284,7 @@ class FollowedJob(Job):
         """Do nothing, since the lock is inherited."""
 
     def save(self, manifest: Manifest) -> None:
-        """Do nothing. Seeds that are added meanwhile are kept in Redis too."""
+        raise AssertionError("only the leader saves the manifest")
 
 
 def _try_lock(file: IO[str], kind: int) -> bool:

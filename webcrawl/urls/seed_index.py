@@ -32,17 +32,17 @@ class SeedIndex:
         bare = without_www(host)
         for scheme in self._schemes:
             for name in (bare, f"www.{bare}"):
-                seeds = self._starting_with(f"{scheme}://{name}", then="./:")
+                seeds = self._starting_with(f"{scheme}://{name}", then=("/", ":", "./", ".:"))
                 yield from (seed for seed in seeds if without_www(host_of(seed)) == bare)
 
     def has_origin(self, origin: str) -> bool:
-        return any(self._starting_with(origin, then="/"))
+        return any(self._starting_with(origin, then=["/"]))
 
-    def _starting_with(self, start: str, then: str) -> Iterator[str]:
-        """Yield the seeds that go on after `start` with one of the characters in `then`."""
+    def _starting_with(self, start: str, then: Iterable[str]) -> Iterator[str]:
+        """Yield the seeds that go on after `start` with one of the endings in `then`."""
         urls = self._urls
-        for character in then:
-            place = bisect_left(urls, prefix := start + character)
+        for ending in then:
+            place = bisect_left(urls, prefix := start + ending)
             while place < len(urls) and urls[place].startswith(prefix):
                 yield urls[place]
                 place += 1

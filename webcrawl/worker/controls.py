@@ -59,6 +59,9 @@ class ControlWatcher:
         before, now = self.controls, Controls.of(self._store)
         self._follow_delays(before, now)
         self.controls = now
+        if self._plan.follower:  # Its leader does the rest, and keeps added seeds in the job.
+            self._poll_at = time.monotonic() + _POLL
+            return bool(now.batches or now.retries or now.unblocked)
         if now.paused and not before.paused:
             logger.warning("The crawl is paused by its controls, until `webcrawl resume`.")
         elif before.paused and not now.paused:

@@ -59,7 +59,7 @@ class Fleet:
         now, found = time.monotonic(), False
         if now - self._reported_at > roster.REPORT_INTERVAL:
             self.report()
-        if drained or now - self._fed_at > _FEED_INTERVAL:
+        if not self._plan.follower and (drained or now - self._fed_at > _FEED_INTERVAL):
             found, self._fed_at = self._read_feed(), now
             if found and not self._was_fed:  # A merge must know, and no catalogue tells it.
                 self._was_fed = True

@@ -27,12 +27,14 @@ logger = logging.getLogger(__name__)
 FOLLOWER = "FOLLOWER_NUMBER"  # This setting tells a process that it is one. The first is number 2.
 ASKED_TO_STOP = threading.Event()  # In a follower, this is set when the leader asks it to end.
 
+_TIME_TO_STOP = 60.0  # A follower that takes longer is killed, which loses nothing.
+
 
 class Followers:
     def __init__(
         self, job: Job, workers: int, settings: Mapping[str, Any], fail: Callable[[Exception], None]
     ) -> None:
-        """`settings` are those that the leader was given. They may hold secrets."""
+        """`settings` has the value and the priority of each that the leader was given."""
         self._job = job
         self._numbers = range(2, workers + 1)
         self._settings = settings
@@ -56,14 +58,14 @@ class Followers:
         try:
             status = await self._exit_status(number)
         except OSError as error:
-            self._fail(UserError(f"Worker {number} could not be started: {error}."))
+            self._fail(UserError(f"Process {number} could not be started: {error}."))
             return
         if status > 0:
-            self._fail(UserError(f"Worker {number} has stopped. Its error is printed above."))
+            self._fail(UserError(f"Process {number} has stopped. Its error is printed above."))
         elif status < 0:
             self.was_one_killed = True
             name = signal.Signals(-status).name
-            logger.warning("Worker %d was ended by %s. The others take its URLs.", number, name)
+            logger.warning("Process %d was ended by %s. The others take its URLs.", number, name)
 
     async def _exit_status(self, number: int) -> int:
         process = await asyncio.create_subprocess_exec(
@@ -74,11 +76,14 @@ class Followers:
             start_new_session=True,  # Ctrl-C is for the leader, which passes it on.
         )
         assert process.stdin
-        settings = {**self._settings, "JOBDIR": str(self._job.path), FOLLOWER: number}
-        process.stdin.write(json.dumps(settings, default=str).encode() + b"\n")
+        given = {"JOBDIR": str(self._job.path), FOLLOWER: number}
+        process.stdin.write(json.dumps([self._settings, given]).encode() + b"\n")
         ended, stopping = map(asyncio.create_task, (process.wait(), self._stopping.wait()))
         await asyncio.wait([ended, stopping], return_when=asyncio.FIRST_COMPLETED)
         stopping.cancel()
         if not ended.done() and not process.stdin.is_closing():
             process.stdin.write(b"stop\n")
+        await asyncio.wait([ended], timeout=_TIME_TO_STOP)
+        if process.returncode is None:
+            process.kill()
         return await process.wait()

@@ -231,13 +231,16 @@ class Worker:
         await self.followers.join()
         if self.plan.follower:
             return
+        if self.plan.options.workers > 1 and not self.error:
+            try:
+                await self._executor.call(self._tidy_after_followers, ending)
+            except (OSError, sqlite3.Error, StoreUnavailableError, UserError) as failure:
+                self.fail(failure)
         if ending == "start_error":
             self.fail(UserError("The spider's start() raised an exception. Mend it, and resume."))
         else:
             ending = "error" if self.error else ending
         with contextlib.suppress(StoreUnavailableError, UserError):  # The summary will say so.
-            if self.plan.options.workers > 1 and not self.error:
-                await self._executor.call(self._tidy_after_followers)
             if ending == "finished":
                 ending = await self._executor.call(self._how_it_finished)
             if self._fleet:
@@ -247,9 +250,11 @@ class Worker:
             if self.focus:
                 await self._executor.call(self.focus.save)
 
-    def _tidy_after_followers(self) -> None:
+    def _tidy_after_followers(self, ending: str) -> None:
         if self.followers.was_one_killed:
             self._recorder.reconcile()
+        if ending == "shutdown":  # A pause must be quick.
+            return
         name, measure = self.plan.manifest.worker, Similarity.of(self.plan.tuning)
         after = _COMPARED_VISITS.read(self.store).get(name, 0)
         last = self._recorder.merge_copies(self.store.index, measure, after)

@@ -174,6 +174,6 @@ def translated_errors(crawl_id: str = "") -> Iterator[None]:
 @cache
 def _source(script: str) -> tuple[str, str]:
     lua = files(__package__) / "lua"
-    names = ["_shard", *["_buckets"] * script.startswith("bucket_"), script]
+    names = ["_shard", "_buckets", script] if script.startswith("bucket_") else ["_shard", script]
     source = "".join((lua / f"{name}.lua").read_text() for name in names)
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()

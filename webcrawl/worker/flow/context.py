@@ -36,7 +36,7 @@ class FetchContext:
         return self._record
 
     def abandon(self) -> None:
-        """Let those who wait for a decision go on, since the crawl has failed."""
+        """Let those who wait for a decision go on, though a failure may have prevented it."""
         self._decided.set()
 
     async def until_decided(self) -> None:

@@ -87,14 +87,18 @@ class Flow:
         If no component has decided, because a callback raised or a pipeline dropped the item,
         whatever there is gets recorded. So every lease ends, and no response is lost.
         """
+        try:
+            self._close(context)
+        finally:
+            context.abandon()
+
+    def _close(self, context: FetchContext) -> None:
         page, record = context.page, None
         self.links.park_dropped(page.entry.url)
         if not self.has_failed():
             record = context.record or context.decide(self._by_default(page))
             self._learn(page, record)
             self.spells.observe(page, record, _finding(page, record))
-        else:
-            context.abandon()
         self.views.end(page, record)
         # What it yielded may not have been taken, or may lack the files that it names.
         may_lack_files = self.subresources.has_failed_a_loan and page.entry.is_plain

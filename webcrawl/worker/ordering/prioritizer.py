@@ -58,8 +58,8 @@ class Prioritizer:
         """Bring the queue into this start's order. It blocks, so it precedes the crawl."""
         plan, store, focus = self.plan, self.store, self.focus
         more = [plan.tuning.random_seed, plan.tuning.demote_spam, focus and focus.name]
-        # Format 1 kept no links for this order, so its jobs get a replay.
-        more += ["by host"] * isinstance(plan.ordering.order, Backlinks)
+        if isinstance(plan.ordering.order, Backlinks):
+            more.append("by host")  # Format 1 kept no links for it, so its jobs get a replay.
         reordering.apply_order(store, plan.ordering, [plan.order_name, *filter(None, more)])
         if focus:
             focus.examples.prepare(store, self.catalogue, plan.ordering, resumed=plan.resumed)
@@ -69,7 +69,8 @@ class Prioritizer:
     def _replay(self) -> None:
         name, focus = self.plan.manifest.worker, self.focus
         score_topic = focus.score_topic if focus else lambda document: None
-        reordering.replay(self.store, name, self.catalogue, self._scorer, score_topic)
+        if not self.plan.follower:  # Its leader replays the catalogue that they share.
+            reordering.replay(self.store, name, self.catalogue, self._scorer, score_topic)
         if focus:
             focus.is_ready = True
 

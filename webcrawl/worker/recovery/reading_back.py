@@ -1,7 +1,7 @@
 """Reading into a catalogue the records that it lacks.
 
-A record does not say how its URL was found. But the records are in the order of their commits, so
-the links of the earlier ones give the role, the depth and the parent of the later ones.
+A record does not say how its URL was found. But the records are read in about the order of their
+commits, so the links of the earlier ones give the role, the depth and the parent of the later ones.
 """
 
 import json
@@ -14,9 +14,9 @@ from webcrawl.core.outcomes import Outcome, Reason, Role
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import found_in_links, listed
 from webcrawl.policy.revisits.history import History
-from webcrawl.repository.archive import is_shareable
+from webcrawl.repository.archive import Placement, is_shareable
 from webcrawl.repository.bodies import VISIT_OF_RECORD
-from webcrawl.repository.captures import Capture, captures
+from webcrawl.repository.captures import Capture, captures, captures_in_order
 from webcrawl.repository.job import Job
 from webcrawl.repository.rows import insert_refusals, insert_visits
 from webcrawl.repository.visit import Refusal, Visit
@@ -61,21 +61,34 @@ class ReadingBack:
 
         A URL to which nothing has led yet waits until the end, since its parent may come later.
         """
-        count, waiting, deferred = 0, set[str](), list[tuple[Path, int]]()
-        for path, start in starts.items():
-            for capture in captures(path, start):
-                self._db.execute("REPLACE INTO warc_files VALUES (?, ?)", path.name, capture.end)
-                count, url = count + 1, capture.exchange.url
-                entry = None if url in waiting else self._leads.entry_for(url)
-                if entry is None or not await self._add(entry, capture, must=False):
-                    waiting.add(url)
-                    deferred.append((path, capture.placement.offset))
-        for path, offset in deferred:
-            url = (capture := next(captures(path, offset))).exchange.url
-            await self._add(
-                self._leads.entry_for(url) or Entry.of(url, depth=1), capture, must=True
-            )
+        count, waiting, deferred = 0, set[str](), list[Placement]()
+        for capture in captures_in_order(starts):
+            name = capture.placement.file
+            self._db.execute("REPLACE INTO warc_files VALUES (?, ?)", name, capture.end)
+            count += 1
+            deferred += await self._unless_added(capture, waiting)
+        while deferred:  # Each that is added may lead to others, or hold their body.
+            earlier, waiting, deferred = deferred, set(), []
+            for capture in map(self._capture_at, earlier):
+                deferred += await self._unless_added(capture, waiting)
+            if len(deferred) == len(earlier):
+                break
+        for capture in map(self._capture_at, deferred):
+            entry = self._leads.entry_for(url := capture.exchange.url) or Entry.of(url, depth=1)
+            await self._add(entry, capture, must=True)
         return count
+
+    async def _unless_added(self, capture: Capture, waiting: set[str]) -> list[Placement]:
+        """Record a capture, or else return its place, and have its URL's later ones wait too."""
+        url = capture.exchange.url
+        entry = None if url in waiting else self._leads.entry_for(url)
+        if entry and await self._add(entry, capture, must=False):
+            return []
+        waiting.add(url)
+        return [capture.placement]
+
+    def _capture_at(self, place: Placement) -> Capture:
+        return next(captures(self._job.warc_dir / place.file, place.offset))
 
     async def _add(self, entry: Entry, capture: Capture, *, must: bool) -> bool:
         """Record a capture, unless it refers to a body that is not read yet and it may wait."""

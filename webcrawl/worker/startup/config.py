@@ -73,6 +73,23 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     return given
 
 
+def settings_for_followers(settings: Settings) -> dict[str, tuple[Any, int]]:
+    """Return the value, as JSON has it, and the priority of each setting that the user chose."""
+    priorities = {str(name): settings.getpriority(name) or 0 for name in settings}
+    chosen = (name for name in priorities if priorities[name] >= SETTINGS_PRIORITIES["project"])
+    return {name: (_as_json(settings[name]), priorities[name]) for name in chosen}
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_as_json(name): _as_json(one) for name, one in value.items()}
+    if isinstance(value, list | tuple | set):
+        return list(map(_as_json, value))
+    if hasattr(value, "__qualname__"):  # Scrapy takes a class or a function by its path too.
+        return f"{value.__module__}.{value.__qualname__}"
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
 def options_in(settings: Settings) -> dict[str, Any]:
     """Return the options that are given through settings and not as arguments."""
     depth = checked("DEPTH_LIMIT", settings["DEPTH_LIMIT"], values.whole_number(0))

@@ -44,8 +44,8 @@ def check_workers(manifest: Manifest, settings: Settings) -> None:
     if not manifest.redis_url:
         raise UserError(
             f"workers={workers} needs Redis, through which the processes share the crawl. Start "
-            "one, as with `redis-server --appendonly yes`, and begin a job with "
-            "-s REDIS_URL=redis://localhost:6379."
+            "one, as with `redis-server --appendonly yes`, and begin a new job with "
+            "-s REDIS_URL=redis://localhost:6379. A job that began without Redis has one worker."
         )
     if manifest.spider != "site" or manifest.own_spider or manifest.spider_arguments:
         raise UserError(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from scrapy import Spider
-from scrapy.settings import BaseSettings, Settings
+from scrapy.settings import Settings
 
 from webcrawl.core.errors import UserError
 from webcrawl.options import sites, values
@@ -21,7 +21,7 @@ from webcrawl.options.hosts import parse_hosts
 from webcrawl.options.tuning import CONFIG, HOSTS, SCOPES, checked
 from webcrawl.repository.job import Job, Manifest, Sources
 from webcrawl.urls.seeds import Seeds, read_seeds, stamp_of
-from webcrawl.worker.startup.config import guard_protocols, was_given
+from webcrawl.worker.startup.config import guard_protocols, settings_for_followers, was_given
 from webcrawl.worker.startup.near_misses import check_near_misses
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Input:
     credentials: dict[str, Any]  # These come from the crawl file's sites.
     sources: Sources
     schemes: list[str]  # These have handlers, besides HTTP's.
-    typed_settings: dict[str, Any]
+    for_followers: dict[str, Any]  # These are the settings from before any file was read.
 
 
 def read_input(spider: Spider, settings: Settings) -> Input:
@@ -51,9 +51,8 @@ def read_input(spider: Spider, settings: Settings) -> Input:
     arguments = _arguments(spider)
     typed_seeds, named = arguments.pop("seeds", None), arguments.pop("config", settings[CONFIG])
     typed = parse_options(arguments)
-    given = {str(name): settings[name] for name in settings if was_given(settings, str(name))}
-    given = {n: v.copy_to_dict() if isinstance(v, BaseSettings) else v for n, v in given.items()}
-    typed_names = {*typed, *given}
+    chosen = settings_for_followers(settings)
+    typed_names = {*typed, *(str(name) for name in settings if was_given(settings, str(name)))}
     typed_names.discard("refresh")  # It holds for one start.
     path = values.file_path(named) if named else None
     file = _read(path, spider) if path else None
@@ -77,7 +76,7 @@ def read_input(spider: Spider, settings: Settings) -> Input:
     seeds, sources = _seeds(typed_seeds, file, sources)
     credentials = sites.credentials_by_origin(file.sites)
     sources = replace(sources, has_logins=bool(credentials))
-    return Input(seeds, options, typed, credentials, sources, schemes, given)
+    return Input(seeds, options, typed, credentials, sources, schemes, chosen)
 
 
 def _arguments(spider: Spider) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Spider
-from scrapy.settings import Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.files import unused_path
@@ -69,7 +69,7 @@ def start_worker(
         try:
             plan, store = _plan(job, given, read.credentials, settings, on_error)
             plan = replace(plan, filters_urls=filters_urls, stores_pages=stores_pages)
-            plan = replace(plan, for_followers=read.typed_settings | given.settings)
+            plan = replace(plan, for_followers=_for_followers(read, given))
             if follower and store:
                 worker = _follow(job, replace(plan, follower=follower), store)
             else:
@@ -79,6 +79,13 @@ def start_worker(
             raise UserError(f"The job {job.path} could not be opened: {error}.{advice}") from None
         on_error.pop_all()
         return worker
+
+
+def _for_followers(read: Input, given: Manifest) -> dict[str, Any]:
+    """Return the settings for followers, with the logins that were written in seeds."""
+    logins = given.settings.get(CREDENTIALS)
+    more = {CREDENTIALS: (logins, SETTINGS_PRIORITIES["cmdline"])} if logins else {}
+    return read.for_followers | more
 
 
 def _given(spider: Spider, settings: Settings, read: Input) -> Manifest:
