@@ -27,14 +27,14 @@ def crawl(web: Web, crawler: str, window: float) -> tuple[Run, list[Hit]]:
         (seeds := Path(work, "seeds.txt")).write_text("\n".join(web.seeds))
         words = ["crawl", seeds, "--job", Path(work, "job")]
         stock = [sys.executable, "-m", "benchmarks.stock", seeds]
-        program = peers.released() if crawler == peers.RELEASE else "webcrawl"
-        shared = [program, *words, "-s", f"REDIS_URL={redis}"]
+        program = peers.released() if crawler == peers.RELEASE else ["webcrawl"]
+        shared = [*program, *words, "-s", f"REDIS_URL={redis}"]
         command = {
             "redis": shared,
             _TWO_WORKERS: [*shared, "--workers=2"],
             "stock Scrapy": stock,
             "scrapy-redis": [*stock, redis],
-        }.get(crawler, [program, *words])
+        }.get(crawler, [*program, *words])
         with serving(web) as log:
             run = watched(command, stop_after=window + _START_UP)
     if log[0].arrived - run.started > _START_UP:

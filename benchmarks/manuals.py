@@ -42,7 +42,7 @@ def contenders(seeds: list[str], redis: str) -> dict[str, Commands]:
             [*ours, f"--job={out}"],
             ["webcrawl", "export", out, "--format=markdown", "-o", out / "markdown"],
         ],
-        peers.RELEASE: lambda out: [[peers.released(), *ours[1:], f"--job={out}"]],
+        peers.RELEASE: lambda out: [[*peers.released(), *ours[1:], f"--job={out}"]],
         "wget": lambda out: [[*wget, "-P", out, f"--warc-file={out}/wget", *seeds]],
         "crawlberg": lambda out: [[*crawlberg, out, *seeds]],
         "Crawlee": lambda out: [[*crawlee, out / "pages.txt", *seeds]],

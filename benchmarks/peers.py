@@ -15,7 +15,7 @@ def python_with(name: str) -> Path:
     return programs(name) / "bin/python"
 
 
-def released() -> Path:
+def released() -> list[object]:
     """Return the `webcrawl` command of the earlier release, with its own pinned dependencies."""
     checkout = programs("webcrawl-released")
 
@@ -25,7 +25,8 @@ def released() -> Path:
         run(checkout / "run", "python", "-m", "compileall", "-q", checkout / "webcrawl")
 
     with built(checkout, RELEASE, build):
-        return checkout / ".venv/bin/webcrawl"
+        # Scrapy takes its project from the scrapy.cfg in the working directory.
+        return ["env", "-C", checkout, checkout / ".venv/bin/webcrawl"]
 
 
 def install() -> None:

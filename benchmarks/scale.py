@@ -138,7 +138,7 @@ def resume() -> None:
         crawls: dict[str, list[object]] = {
             "embedded": ["webcrawl", "crawl", f"--job={work}/embedded"],
             "redis": ["webcrawl", "crawl", f"--job={work}/redis", "-s", f"REDIS_URL={url}"],
-            peers.RELEASE: [peers.released(), "crawl", f"--job={work}/released"],
+            peers.RELEASE: [*peers.released(), "crawl", f"--job={work}/released"],
         }
         firsts = {name: _until_asked(web, [*one, seeds], 20) for name, one in crawls.items()}
         for name, command in list(crawls.items()) * ROUNDS:

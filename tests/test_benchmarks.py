@@ -10,7 +10,8 @@ from benchmarks.exports import Export, differences
 from tests.support.site import article, redirect
 
 # This one runs in an environment of its own, which has Crawlee.
-MODULES = {module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - {"with_crawlee"}
+OF_PEERS = {"with_crawlee", "with_crawlberg"}  # These run in environments of their own.
+MODULES = {module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - OF_PEERS
 LINKS = ["sa", "sb", "ac", "bc", "sc"]  # Each is a page, and a page that it links to.
 
 
