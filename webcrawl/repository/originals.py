@@ -56,8 +56,13 @@ def merge_copies(db: Database, index: Index, measure: Similarity, after: int) ->
     copies = [match.original if match.displaced else page for page, match in verdicts if match]
     with db.transaction():
         record_verdicts(db, verdicts)
-        index.withdraw([copy.with_bands(measure) for copy in copies])
-        lost = orphans(db, [copy.url for copy in copies], [], measure)
+        # One process may also have filed or named an original that another was just displacing.
+        sql = f"SELECT signature, urls.duplicate_of FROM {latest} AND urls.outcome = 'duplicate'"
+        rows = db.execute(f"{sql} AND signature NOT NULL", after).fetchall()
+        filed = index.find([Original.decode(record).id for record, _ in rows])
+        index.withdraw([copy.with_bands(measure) for copy in filed])
+        urls = {*(copy.url for copy in copies), *(original for _, original in rows)}
+        lost = orphans(db, sorted(urls), [], measure)
         record_verdicts(db, reclassify(among_all, lost, measure))
     return last
 
