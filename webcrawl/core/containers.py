@@ -30,7 +30,7 @@ def batches(values: Iterable[V], size: int = 5000) -> Iterator[list[V]]:
 
 
 def with_changes(value: V, /, **changes: object) -> V:
-    """Do what `dataclasses.replace` does, in a tenth of the time.
+    """Do what `dataclasses.replace` does, without the cost of running `__init__`.
 
     The dataclass must have no slots, no `__post_init__` and no cached property.
     """

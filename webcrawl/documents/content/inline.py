@@ -142,7 +142,7 @@ def _as_line(markdown: str) -> str:
     return _OPENS_A_BLOCK.sub(_before_backslash, markdown) if may_open else markdown
 
 
-# These are several times as fast as templates with a group.
+# Python 3.11 expands a template with a group in Python, so functions are faster.
 def _after_backslash(found: re.Match[str]) -> str:
     return f"\\{found[0]}"
 

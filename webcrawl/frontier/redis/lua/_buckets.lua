@@ -2,7 +2,7 @@
 --
 --   filed   hash: 'pages' and 'entries' -> their counts, and a page's number -> its entries
 --
--- A field for each token would take six times the memory. So an entry is 13 bytes, five of a token
+-- A field for each token would take far more memory. So an entry is 13 bytes, five of a token
 -- and eight of an id, and a page holds a few dozen. The table grows by linear hashing (Litwin,
 -- 1980): one page is split at a time, and a token's entries are always in one page.
 
