@@ -109,10 +109,11 @@ class Worker:
             plan, store, dispatcher, refresher, self._recorder, classifier, executor, self.counts
         )
         self.links: LinkQueue = LinkQueue(plan, dispatcher, self.committer, self.fail)
-        self.turns = Turns(dispatcher, links_overtake=plan.ordering.links_overtake)
         self.parser = Parser(
             plan, stored_boilerplate(job), lambda: self.focus.examples.topic if self.focus else None
         )
+        overtake = plan.ordering.links_overtake
+        self.turns = Turns(dispatcher, self.parser.unread_at, links_overtake=overtake)
         self.trap_learning = TrapLearning(dispatcher.host)
         self.spells = assembled(Spells, self)
         self.views = Views(plan.manifest.seeds)

@@ -1,22 +1,30 @@
 """Turns at hosts. Each lease opens one, and the host's next lease waits for it to end."""
 
 import time
+from collections.abc import Callable
 
 from webcrawl.core.outcomes import Role
 from webcrawl.frontier.contract import Release
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.flow.stages import Fetched, Leased
 
+_MAX_UNREAD = 8
+
 
 class Turns:
     """Ends each turn once, and usually as soon as the response is in.
 
-    If a page's links may overtake what is queued, the frontier hears of the turn's end only after
-    it has those links. The host's wait still runs from the response.
+    In two cases the frontier hears of the turn's end only after the page is read: if its links may
+    overtake what is queued, and if many of the host's pages wait to be read. So what the rules learn
+    from a page applies within a few requests, however slow the machine is. The host's wait still
+    runs from the response.
     """
 
-    def __init__(self, dispatcher: Dispatcher, *, links_overtake: bool) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, unread_at: Callable[[str], int], *, links_overtake: bool
+    ) -> None:
         self._dispatcher = dispatcher
+        self._unread_at = unread_at
         self._links_overtake = links_overtake
         # All of these go by the lease's token.
         self._begun: set[str] = set()
@@ -40,7 +48,8 @@ class Turns:
         self._ended.add(token)
         page.origin.host.in_flight -= self.has_begun(page)
         release = Release(token, page.lease.host, wait, slots, pace, hold)
-        if self._links_overtake or page.entry.role is Role.SITEMAP:
+        is_ahead = self._unread_at(page.lease.host) >= _MAX_UNREAD
+        if self._links_overtake or is_ahead or page.entry.role is Role.SITEMAP:
             self._held_back[token] = release, time.monotonic(), page.size
         else:
             self._dispatcher.release(release, time.monotonic(), page.size)

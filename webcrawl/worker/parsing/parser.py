@@ -1,6 +1,7 @@
 """From a response to its document, by the pools of reader processes."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 
 from webcrawl.core.outcomes import Role
@@ -31,6 +32,11 @@ class Parser:
         cores = max((os.cpu_count() or 1) // plan.options.workers, 1)
         processes = plan.tuning.readers or min(cores, _MAX_DEFAULT_READERS)
         self._quick, self._slow = Readers(processes), Readers(processes)
+        self._unread: Counter[str] = Counter()
+
+    def unread_at(self, host: str) -> int:
+        """Return how many of a host's responses wait to be read, apart from slow documents."""
+        return self._unread[host]
 
     def start(self) -> None:
         self._quick.start()
@@ -63,5 +69,12 @@ class Parser:
         )
         label = head.media_type
         is_slow = media.may_be_slow(label, body) or label in tuning.converters
-        is_slow = is_slow or (media.is_xml(label) and entry.role is Role.PAGE)
-        return await (self._slow if is_slow else self._quick).read(task)
+        if is_slow or (media.is_xml(label) and entry.role is Role.PAGE):
+            return await self._slow.read(task)
+        self._unread[entry.host] += 1
+        try:
+            return await self._quick.read(task)
+        finally:
+            self._unread[entry.host] -= 1
+            if not self._unread[entry.host]:
+                del self._unread[entry.host]
