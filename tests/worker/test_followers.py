@@ -3,14 +3,16 @@
 import base64
 import os
 import signal
+import sqlite3
 import threading
+from contextlib import closing
 
 import psutil
 import pytest
 
 from tests.support.crawling import scaled, wait_until
 from tests.support.maze import maze, outcome
-from tests.support.site import Reply, article, endless
+from tests.support.site import Reply, article, endless, links
 from webcrawl.repository.job import Job
 
 
@@ -184,3 +186,16 @@ def test_a_seed_that_is_added_meanwhile_stays_in_the_job(serve, job):
         job.webcrawl("add", one.url())
     process.wait()
     assert {one.url() for one in added} <= set(Job(job.path).manifest().seeds)
+
+
+def test_a_copy_that_names_a_displaced_original_is_classified_again(serve, job):
+    """One process can name an original at the moment at which another displaces it."""
+    site = serve({"/": links("/a", "/bb", "/ccc")}, lambda hit: article("the same"))
+    job(site, workers=1, WEBCRAWL_SITEMAPS=False)
+    with closing(sqlite3.connect(job.path / "catalogue.sqlite")) as db, db:
+        sql = "UPDATE urls SET duplicate_of = ? WHERE key = ?"
+        db.execute(sql, (site.url("/bb"), site.url("/ccc")))
+
+    job(workers=2)
+
+    assert job.rows(site)["/ccc"]["duplicate_of"] == site.url("/a")

@@ -30,15 +30,13 @@ class Scope:
         self._by_seed = by_seed or {}
         self._by_site = {_site(seed): own for seed, own in self._by_seed.items()}
         self._seeds = seeds if isinstance(seeds, SeedIndex) else SeedIndex(seeds)
-        self._is_web = kind == "web" and not self._seeds
+        self._is_web = kind == "web" and not (self._by_seed and self._seeds)
         self._domains: set[str] = set()
         self._folders: dict[str, set[str]] = defaultdict(set)  # These go by site.
         # The seeds of a host count from when it is first asked about, but these reach beyond it.
         self._hosts_read: set[str] = set()
         if kind == "domain" or self._by_seed:
             self.widen(seed for seed in self._seeds if self._kind_at(seed) in ("domain", "web"))
-        elif kind == "web":
-            self._is_web = True
 
     def kind_of(self, start: str) -> str:
         """Return the kind of scope around a seed, or around the URL that a seed has moved to."""

@@ -15,36 +15,46 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.processes import python_path
+from webcrawl.frontier.contract import Store
+from webcrawl.frontier.state import Table
+from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.job import Job
+from webcrawl.repository.recorder import Recorder
+from webcrawl.worker.plan import Plan
 
 logger = logging.getLogger(__name__)
 
 FOLLOWER = "FOLLOWER_NUMBER"  # This setting tells a process that it is one. The first is number 2.
 ASKED_TO_STOP = threading.Event()  # In a follower, this is set when the leader asks it to end.
 
+# Up to this visit, the originals that a worker's processes stored have been compared.
+_COMPARED_VISITS = Table[int]("compared visits")
 _TIME_TO_STOP = 60.0  # A follower that takes longer is killed, which loses nothing.
 
 
+@dataclass(eq=False)
 class Followers:
-    def __init__(
-        self, job: Job, workers: int, settings: Mapping[str, Any], fail: Callable[[Exception], None]
-    ) -> None:
-        """`settings` has the value and the priority of each that the leader was given."""
-        self._job = job
-        self._numbers = range(2, workers + 1)
-        self._settings = settings
-        self._fail = fail
+    """A leader's followers. A follower has none of its own, and nor has a single process."""
+
+    _job: Job
+    _plan: Plan
+    _store: Store
+    _recorder: Recorder
+    _fail: Callable[[Exception], None]
+
+    def __post_init__(self) -> None:
         self._stopping = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
-        self.was_one_killed = False
+        self._was_one_killed = False
 
     def start(self) -> None:
-        self._tasks = [asyncio.create_task(self._run(number)) for number in self._numbers]
+        numbers = () if self._plan.follower else range(2, self._plan.options.workers + 1)
+        self._tasks = [asyncio.create_task(self._run(number)) for number in numbers]
 
     def stop(self) -> None:
         """Ask each follower to commit what it has, and to end."""
@@ -53,6 +63,20 @@ class Followers:
     async def join(self) -> None:
         self.stop()
         await asyncio.gather(*self._tasks)
+
+    def tidy(self, *, is_pause: bool) -> None:
+        """Cut off what a killed follower left, and merge the copies that two processes stored.
+
+        This blocks, and follows `join`. A pause must be quick, so it leaves the copies for later.
+        """
+        if self._was_one_killed:
+            self._recorder.reconcile()
+        if is_pause:
+            return
+        name, measure = self._plan.manifest.worker, Similarity.of(self._plan.tuning)
+        after = _COMPARED_VISITS.read(self._store).get(name, 0)
+        last = self._recorder.merge_copies(self._store.index, measure, after)
+        _COMPARED_VISITS.write(self._store, {name: last})
 
     async def _run(self, number: int) -> None:
         try:
@@ -63,7 +87,7 @@ class Followers:
         if status > 0:
             self._fail(UserError(f"Process {number} has stopped. Its error is printed above."))
         elif status < 0:
-            self.was_one_killed = True
+            self._was_one_killed = True
             name = signal.Signals(-status).name
             logger.warning("Process %d was ended by %s. The others take its URLs.", number, name)
 
@@ -77,7 +101,7 @@ class Followers:
         )
         assert process.stdin
         given = {"JOBDIR": str(self._job.path), FOLLOWER: number}
-        process.stdin.write(json.dumps([self._settings, given]).encode() + b"\n")
+        process.stdin.write(json.dumps([self._plan.for_followers, given]).encode() + b"\n")
         ended, stopping = map(asyncio.create_task, (process.wait(), self._stopping.wait()))
         await asyncio.wait([ended, stopping], return_when=asyncio.FIRST_COMPLETED)
         stopping.cancel()

@@ -17,7 +17,6 @@ from webcrawl.fetch.guard import Guard
 from webcrawl.fetch.messages import NotNowError
 from webcrawl.frontier.contract import Store, StoreUnavailableError
 from webcrawl.frontier.host import TRUSTED_KEY
-from webcrawl.frontier.state import Table
 from webcrawl.options.arguments import Refresh
 from webcrawl.policy.duplicates.index import DuplicateClassifier
 from webcrawl.policy.duplicates.signature import Similarity
@@ -58,8 +57,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# Up to this visit, the originals that a worker's processes stored have been compared.
-_COMPARED_VISITS = Table[int]("compared visits")
 _ANSWERS_LAST = 600.0
 _Part = TypeVar("_Part")
 
@@ -81,8 +78,7 @@ class Worker:
         self._recorder = Recorder(job, plan.manifest.worker, plan.process_name, plan.tuning)
         if not plan.follower:
             self._recorder.reconcile()
-        workers = 1 if plan.follower else plan.options.workers
-        self.followers = Followers(job, workers, plan.for_followers, self.fail)
+        self.followers = Followers(job, plan, store, self._recorder, self.fail)
         self._executor = StoreExecutor("store")
         self._tasks: dict[object, asyncio.Task[None]] = {}  # Each runs one of the parts.
 
@@ -234,7 +230,7 @@ class Worker:
             return
         if self.plan.options.workers > 1 and not self.error:
             try:
-                await self._executor.call(self._tidy_after_followers, ending)
+                await self._executor.call(self.followers.tidy, is_pause=ending == "shutdown")
             except (OSError, sqlite3.Error, StoreUnavailableError, UserError) as failure:
                 self.fail(failure)
         if ending == "start_error":
@@ -250,16 +246,6 @@ class Worker:
             self._recorder.record_progress(self.seconds(), ending)
             if self.focus:
                 await self._executor.call(self.focus.save)
-
-    def _tidy_after_followers(self, ending: str) -> None:
-        if self.followers.was_one_killed:
-            self._recorder.reconcile()
-        if ending == "shutdown":  # A pause must be quick.
-            return
-        name, measure = self.plan.manifest.worker, Similarity.of(self.plan.tuning)
-        after = _COMPARED_VISITS.read(self.store).get(name, 0)
-        last = self._recorder.merge_copies(self.store.index, measure, after)
-        _COMPARED_VISITS.write(self.store, {name: last})
 
     def _how_it_finished(self) -> str:
         if not self.leasing.is_stopped:

@@ -15,9 +15,9 @@ class Turns:
     """Ends each turn once, and usually as soon as the response is in.
 
     In two cases the frontier hears of the turn's end only after the page is read: if its links may
-    overtake what is queued, and if many of the host's pages wait to be read. So what the rules learn
-    from a page applies within a few requests, however slow the machine is. The host's wait still
-    runs from the response.
+    overtake what is queued, and if many of the host's pages wait to be read. So what the rules
+    learn from a page applies within a few requests, however slow the machine is. The host's wait
+    still runs from the response.
     """
 
     def __init__(
