@@ -1,6 +1,5 @@
 """Bad spells: an answer that may be the host's and not the page's is checked before it counts."""
 
-import json
 from dataclasses import dataclass, replace
 
 from scrapy import Request
@@ -14,6 +13,7 @@ from webcrawl.middlewares.base import AfterFetch, AfterParse, BeforeFetch, Step,
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.spells import GONE
 from webcrawl.repository.catalogue import Row
+from webcrawl.repository.links import unpack_links
 from webcrawl.worker.flow.decisions import Defer, Keep, PutBack
 from webcrawl.worker.flow.spells import Spells
 from webcrawl.worker.flow.stages import Fetched, Leased, Parsed
@@ -120,7 +120,7 @@ def _shrank(new: Document, old: Row) -> bool:
     """Return whether a page has lost its title, and most of its text or of its links."""
     if old["title"] and old["title"] == new.title:
         return False
-    links = {url for url, *_ in json.loads(old["links"] or "[]")}
+    links = {link.url for link in unpack_links(old["links"] or "[]", old["key"])}
     kept = links.intersection(link.url for link in new.links)
     return len(new.main_text) < len(old["text"] or "") / 2 or len(kept) < len(links) / 2
 

@@ -3,10 +3,15 @@
 -- Users query this view with their own clients, so it is stored. Each writer replaces it.
 DROP VIEW IF EXISTS links;
 CREATE VIEW links (source, url, key, text, nofollow) AS
-    SELECT visits.url, json_extract(link.value, '$[0]'),
-        coalesce(json_extract(link.value, '$[3]'), json_extract(link.value, '$[0]')),
-        json_extract(link.value, '$[1]'), coalesce(json_extract(link.value, '$[2]'), 0)
-    FROM urls JOIN visits ON visits.id = urls.visit, json_each(visits.links) AS link;
+    SELECT source, url, coalesce(key, url), text, nofollow FROM (
+        SELECT visits.url AS source,
+            CASE WHEN json_extract(link.value, '$[0]') LIKE '/%'  -- The page's origin is left out.
+                THEN substr(visits.key, 1, instr(substr(visits.key, 9), '/') + 7) ELSE ''
+            END || json_extract(link.value, '$[0]') AS url,
+            json_extract(link.value, '$[3]') AS key, json_extract(link.value, '$[1]') AS text,
+            coalesce(json_extract(link.value, '$[2]'), 0) AS nofollow
+        FROM urls JOIN visits ON visits.id = urls.visit, json_each(visits.links) AS link
+    );
 
 CREATE TEMP TRIGGER summed AFTER INSERT ON visits BEGIN
     INSERT INTO traffic VALUES (NEW.host, 1,

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from webcrawl.core.outcomes import Role
-from webcrawl.documents.model import Document, Link, Listing
+from webcrawl.documents.model import Document, Listing
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.leads import linked, listed
 from webcrawl.policy.revisits.history import History
 from webcrawl.repository.catalogue import Catalogue, Row
+from webcrawl.repository.links import unpack_links
 from webcrawl.urls.canonical import keys_of
 
 Step = tuple[Entry, list[Entry]]  # This is a fetched entry, and the entries that it led to.
@@ -25,7 +26,7 @@ def steps(catalogue: Catalogue, after: int = 0, until: float = math.inf) -> Iter
         if row["listings"] is not None and entry.role is not Role.ASSET:
             leads += [listed(entry, Listing(*fields)) for fields in json.loads(row["listings"])]
         elif entry.role is Role.PAGE:
-            found = links(row["links"])
+            found = unpack_links(row["links"], row["key"])
             leads += [linked(entry, link, page_says_nofollow=nofollow) for link in found]
         yield entry, leads
 
@@ -38,12 +39,12 @@ def entry_in(row: Row) -> Entry:
 def document_in(row: Row) -> Document:
     listings = row["listings"] and tuple(Listing(*one) for one in json.loads(row["listings"]))
     title, text = row["title"] or "", row["text"] or ""
-    return Document(title=title, text=text, links=tuple(links(row["links"])), listings=listings)
-
-
-def links(column: str) -> Iterator[Link]:
-    for url, text, *rest in json.loads(column):
-        yield Link(url, rest[1] if len(rest) > 1 else url, text, bool(rest and rest[0]), *rest[2:])
+    return Document(
+        title=title,
+        text=text,
+        links=tuple(unpack_links(row["links"], row["key"])),
+        listings=listings,
+    )
 
 
 def retry_of(visit: Row) -> Entry | None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from webcrawl.core.database import Database
 from webcrawl.core.times import iso_time
-from webcrawl.documents.model import Link
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.archive import Placement
+from webcrawl.repository.links import pack_links
 from webcrawl.repository.packing import pack_markdown, pack_markup, pack_text
 from webcrawl.repository.visit import Refusal, Visit
 from webcrawl.urls.resolve import host_of, origin_of
@@ -52,22 +52,13 @@ def _visit_row(visit: Visit, placement: Placement | None, worker: str) -> dict[s
         "decisive": visit.is_decisive,
         "past": visit.history and _dumps(visit.history._replace(outline="")),
         "size": len(visit.exchange.body) if visit.exchange else 0,
-        "links": _dumps([_link_record(link) for link in visit.links]),
+        "links": pack_links(visit.links, entry.key),
         "listings": None if visit.listings is None else _dumps(visit.listings),
         "offers": _dumps(list(map(_stored, visit.offers))) if visit.offers else None,
         "fields": json.dumps(visit.fields) if visit.fields else None,
         "metadata": json.dumps(visit.metadata) if visit.metadata else None,
         "signature": visit.original.encode() if visit.original else None,
     }
-
-
-def _link_record(link: Link) -> tuple[Any, ...]:
-    """Return [url, text, nofollow, key, cue], without the last values that are the defaults."""
-    if link.cue:
-        return link.url, link.text, int(link.nofollow), link.key, link.cue
-    if link.key != link.url:
-        return link.url, link.text, int(link.nofollow), link.key
-    return (link.url, link.text, 1) if link.nofollow else (link.url, link.text)
 
 
 def _refusal_row(refusal: Refusal) -> tuple[Any, ...]:

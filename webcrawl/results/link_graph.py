@@ -1,6 +1,5 @@
 """A job's link graph, with redirects and duplicates folded and nofollow links left out."""
 
-import json
 from array import array
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ from scipy.sparse import csr_array
 from webcrawl.core.progress import Progress, tracked
 from webcrawl.policy.ranks import Mask, adjacency
 from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.links import followed_keys
 from webcrawl.urls.redirects import follow
 from webcrawl.urls.resolve import host_of
 
@@ -64,12 +64,8 @@ def link_graph(catalogue: Catalogue, progress: Progress) -> Graph:
         pages = catalogue.tuples(_LINKS)
         for key, links in tracked(pages, progress, "reading links", len(nodes)):
             if (source := node_of(key)) is not None:
-                found = [
-                    node
-                    for link in json.loads(links)
-                    if len(link) == 2 or not link[2]
-                    if (node := node_of(link[3] if len(link) == 4 else link[0])) is not None
-                ]
+                ends = map(node_of, followed_keys(links, key))
+                found = [node for node in ends if node is not None]
                 targets.extend(found)
                 sources.extend([source] * len(found))
     return Graph(urls, adjacency(sources, targets, len(urls)), nodes, (sources, targets))

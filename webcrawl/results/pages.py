@@ -9,7 +9,7 @@ from webcrawl.documents.model import HTML_TYPES, Link, Listing
 from webcrawl.fetch.messages import Head
 from webcrawl.repository.bodies import as_read
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.log import links
+from webcrawl.repository.links import unpack_links
 from webcrawl.results.query import Query
 
 # CROSS JOIN makes SQLite read the visits in the order in which they lie on the disk.
@@ -29,8 +29,8 @@ def archived_html(query: Query) -> Iterator[tuple[Row, Head, bytes]]:
 
 def present_links(catalogue: Catalogue) -> Iterator[tuple[str, Link]]:
     """Yield the links of the latest version of each page, each with the URL of that page."""
-    for url, column in catalogue.tuples(f"SELECT urls.url, links {_PAGES}"):
-        yield from ((url, link) for link in links(column))
+    for url, key, column in catalogue.tuples(f"SELECT urls.url, urls.key, links {_PAGES}"):
+        yield from ((url, link) for link in unpack_links(column, key))
 
 
 def present_listings(catalogue: Catalogue) -> Iterator[tuple[str, Listing]]:

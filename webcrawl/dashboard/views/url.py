@@ -5,7 +5,7 @@ from flask import Blueprint, request
 from webcrawl.dashboard.context import PageData, page, query, store_if_any
 from webcrawl.dashboard.views.search import index_so_far
 from webcrawl.repository.catalogue import Row
-from webcrawl.repository.log import links
+from webcrawl.repository.links import unpack_links
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import Explanation
 from webcrawl.results.reports.changes import diff_of, lines_of
@@ -33,7 +33,8 @@ def url() -> PageData:
     shown = _chosen(versions, found.state.get("visit") if found.state else None)
     before = versions[versions.index(shown) - 1] if shown and shown is not versions[0] else None
     details = [pair for pair in found.details(Commands(job)) if pair != ("key", address)]
-    index, outward = index_so_far(), list(links(shown["links"])) if shown else []
+    index = index_so_far()
+    outward = list(unpack_links(shown["links"], shown["key"])) if shown else []
     return {
         "asked": asked,
         "url": address,

@@ -15,7 +15,7 @@ from webcrawl.frontier.roster import Member
 from webcrawl.repository.agreement import measure_of
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
 from webcrawl.repository.job import Job, Manifest
-from webcrawl.repository.log import links
+from webcrawl.repository.links import unpack_links
 from webcrawl.repository.maintenance.jobs import common_manifest, known_workers, not_among
 from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
@@ -140,7 +140,8 @@ def _take_visits(theirs: Database, db: Database, worker: str) -> int:
     while rows := cursor.fetchmany(100):
         db.insert(f"visits ({', '.join(names[1:])})", [row[1:] for row in rows])
         firsts = (row for row in rows if not row[revisit])
-        pages = ((row[key], {link.key for link in links(row[column])}) for row in firsts)
+        linking = ((row[key], unpack_links(row[column], row[key])) for row in firsts)
+        pages = ((source, {link.key for link in links}) for source, links in linking)
         db.insert("count_links", linked_hosts(pages))
         last, count = rows[-1][0], count + len(rows)
     db.execute("REPLACE INTO merged VALUES (?, ?)", worker, last)

@@ -10,7 +10,7 @@ from pathlib import Path
 from webcrawl.core.containers import batches
 from webcrawl.core.database import Database, scratch_database
 from webcrawl.repository.catalogue import Row
-from webcrawl.repository.log import links
+from webcrawl.repository.links import unpack_links
 from webcrawl.repository.page import METADATA
 from webcrawl.results.exports.selection import Selection
 from webcrawl.results.output import opened
@@ -49,11 +49,12 @@ def _nodes(selection: Selection, db: Database) -> Iterator[str]:
 
 def _edges(selection: Selection, db: Database) -> Iterator[str]:
     node_of = _folding(selection, db)
-    sql = "SELECT links, nofollow FROM visits WHERE id = ?"
+    sql = "SELECT key, links, nofollow FROM visits WHERE id = ?"
     for source, visit in db.execute("SELECT id, visit FROM nodes"):
-        for column, says_nofollow in selection.catalogue.tuples(sql, visit):
+        for key, column, says_nofollow in selection.catalogue.tuples(sql, visit):
             edges: dict[int | None, Row] = {}
-            for link in sorted(links(column), key=lambda link: (link.nofollow, not link.text)):
+            links = unpack_links(column, key)
+            for link in sorted(links, key=lambda link: (link.nofollow, not link.text)):
                 nofollow = str(bool(link.nofollow or says_nofollow)).lower()
                 edges.setdefault(node_of(link.key), {"text": link.text, "nofollow": nofollow})
             for target in (target for target in edges if target not in (None, source)):

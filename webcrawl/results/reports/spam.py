@@ -13,7 +13,7 @@ from webcrawl.policy.spam.scraping import fingerprints, scraped
 from webcrawl.policy.spam.signs import Inspection, Kind, site_of
 from webcrawl.policy.spam.sites import Page, advertises, names_institution, others_among, sites_of
 from webcrawl.repository.catalogue import Row
-from webcrawl.repository.log import links
+from webcrawl.repository.links import unpack_links
 from webcrawl.results.pages import archived_html
 from webcrawl.results.query import Query
 from webcrawl.results.reports.cloaking import check_sample, earlier_checks
@@ -58,7 +58,7 @@ def _with_cloaked(rows: list[Row], checked: Mapping[str, str]) -> list[Row]:
 
 def _page(visit: Row, content: bytes, inspection: Inspection) -> Page:
     site = site_of(visit["url"])
-    found = () if visit["nofollow"] else links(visit["links"])
+    found = () if visit["nofollow"] else unpack_links(visit["links"], visit["key"])
     followed = {link.key: link for link in found if not link.nofollow}
     away = [link for key, link in followed.items() if site_of(key) != site]
     title = visit["title"] or ""

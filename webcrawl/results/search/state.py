@@ -10,7 +10,7 @@ from webcrawl.core.database import Database
 from webcrawl.core.progress import Progress, rounds, tracked
 from webcrawl.documents.model import Link
 from webcrawl.repository.catalogue import Catalogue, Row
-from webcrawl.repository.log import links
+from webcrawl.repository.links import unpack_links
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.session_ids import key_alone
 
@@ -142,6 +142,6 @@ def _links_of(visit: int | None, catalogue: Catalogue) -> list[Link]:
     return [
         link._replace(nofollow=True) if says_nofollow else link
         for key, column, says_nofollow in catalogue.tuples(sql, visit)
-        for link in links(column)
+        for link in unpack_links(column, key)
         if link.key != key
     ]
