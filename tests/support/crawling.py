@@ -34,7 +34,8 @@ TIMEOUT = int(os.environ.get("TEST_TIMEOUT", _USUAL_TIMEOUT))
 _INHERITED = {
     name: value
     for name, value in os.environ.items()
-    if not name.lower().endswith("_proxy") and not name.startswith(("WEBCRAWL_", "REDIS_"))
+    if not name.lower().endswith("_proxy")
+    and not name.startswith(("WEBCRAWL_", "REDIS_", "CURL_CA_BUNDLE"))
 }
 ENVIRONMENT = _INHERITED | {"SCRAPY_SETTINGS_MODULE": "webcrawl.settings"}
 

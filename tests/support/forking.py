@@ -7,30 +7,16 @@ gets the real program, with a reader process for each core.
 import gc
 import multiprocessing
 import os
-import pkgutil
 import socket
 import subprocess
 import sys
-
-from webcrawl import middlewares
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A process with threads cannot be forked safely.
 
 FORKABLE = {"PASSWORD", "PYTHONPATH", "SCRAPY_SETTINGS_MODULE"}
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(
-    [
-        *(__name__, "scrapy.cmdline", "scrapy.core.engine", "scrapy.spiders", "protego"),
-        *("twisted.web.client", "twisted.internet.asyncioreactor", "uvloop", "ada_url"),
-        *("webcrawl.addon", "webcrawl.scheduler", "webcrawl.extensions.summary"),
-        *("webcrawl.middlewares.sessions", "webcrawl.worker.glue.handler", "redis"),
-        *("webcrawl.cli.main", "webcrawl.spiders.site", "webcrawl.pipelines.duplicates"),
-        *("webcrawl.worker.parsing.helper", "webcrawl.documents.content.network"),
-        *("webcrawl.extensions.log", "webcrawl.extensions.progress", "webcrawl.pipelines.storage"),
-        *(f"webcrawl.middlewares.{one.name}" for one in pkgutil.iter_modules(middlewares.__path__)),
-    ]
-)
+_context.set_forkserver_preload([__name__, "tests.support.preload"])
 
 
 class Forked:
