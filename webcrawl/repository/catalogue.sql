@@ -48,7 +48,8 @@ CREATE TABLE visits (
     text TEXT,
     markup BLOB,
     metadata TEXT,
-    markdown BLOB
+    markdown BLOB,
+    seconds REAL  -- The response took this long.
 );
 CREATE INDEX visits_key ON visits (key);
 

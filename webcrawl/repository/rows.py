@@ -52,6 +52,7 @@ def _visit_row(visit: Visit, placement: Placement | None, worker: str) -> dict[s
         "decisive": visit.is_decisive,
         "past": visit.history and _dumps(visit.history._replace(outline="")),
         "size": len(visit.exchange.body) if visit.exchange else 0,
+        "seconds": round(visit.exchange.seconds, 3) or None if visit.exchange else None,
         "links": pack_links(visit.links, entry.key),
         "listings": None if visit.listings is None else _dumps(visit.listings),
         "offers": _dumps(list(map(_stored, visit.offers))) if visit.offers else None,

@@ -46,7 +46,7 @@ def migrate_job(job: Job, *, skip: Iterable[Path] = ()) -> None:
             # Damage to the click counts is no reason to keep a crawl from resuming.
             ignored = [sqlite3.DatabaseError] if path == job.clicks_path else []
             with suppress(*ignored), closing(_open(path)) as db:
-                _migrate_file(job, db)
+                _migrate_file(db)
 
 
 def locked_for_migration(job: Job) -> AbstractContextManager[None]:
@@ -60,16 +60,13 @@ def locked_for_migration(job: Job) -> AbstractContextManager[None]:
     return job.locked()
 
 
-def _migrate_file(job: Job, db: Database) -> None:
+def _migrate_file(db: Database) -> None:
     """Run each format's steps in one transaction, which also sets the file's version."""
     while db.format < FORMAT and not db.is_empty:
         with db.transaction():
             version = db.format + 1
             if version > FORMAT:  # Another process has just migrated the file.
                 return
-            if db.path == job.catalogue_path:
-                for directory_step in _MIGRATIONS[version].DIRECTORY_STEPS:
-                    directory_step(job)
             for step in _MIGRATIONS[version].STEPS.get(db.path.name, ()):
                 step(db)
             db.execute(f"PRAGMA user_version = {version}")

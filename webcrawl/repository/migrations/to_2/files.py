@@ -1,19 +1,12 @@
 """The steps that bring a job directory to format 2, and the views that stand in for them."""
 
 import math
-import shutil
 from collections.abc import Callable
 
 from webcrawl.core.database import Database
 from webcrawl.frontier.sqlite.index import SqliteIndex
-from webcrawl.repository.job import Job
 from webcrawl.repository.migrations.to_2.duplicates import file_again
 from webcrawl.repository.migrations.to_2.state import RULES, SHARED, Rule
-
-
-def drop_search_index(job: Job) -> None:
-    """Delete the index of format 1, which holds triggers. The next search builds another."""
-    shutil.rmtree(job.search_dir / "1", ignore_errors=True)
 
 
 def drop_triggers_and_views(db: Database) -> None:
@@ -24,9 +17,10 @@ def drop_triggers_and_views(db: Database) -> None:
 
 
 def add_metadata(db: Database) -> None:
-    """Add the columns for metadata and Markdown, and the indexes by which warnings are found."""
+    """Add the columns for metadata, Markdown and time, and the indexes that find warnings."""
     db.execute("ALTER TABLE visits ADD COLUMN metadata TEXT")
     db.execute("ALTER TABLE visits ADD COLUMN markdown BLOB")
+    db.execute("ALTER TABLE visits ADD COLUMN seconds REAL")
     db.execute(
         "CREATE INDEX urls_imperfect ON urls (visit) WHERE visit NOT NULL AND (detail ="
         " 'the page is empty until scripts build it' OR (outcome = 'stored' AND reason NOT NULL))"
@@ -89,9 +83,6 @@ def _selection(rule: Rule) -> str:
 
 _CRAWL_STATE = " UNION ALL ".join(map(_selection, RULES))
 
-# These run before the catalogue is migrated, and again if that is cut short.
-DIRECTORY_STEPS: list[Callable[[Job], None]] = [drop_search_index]
-
 # The steps of a file run in this order, in one transaction.
 STEPS: dict[str, list[Callable[[Database], None]]] = {
     "catalogue.sqlite": [drop_triggers_and_views, add_metadata],
@@ -106,7 +97,8 @@ STEPS: dict[str, list[Callable[[Database], None]]] = {
 # A temporary view hides a stored table of the same name.
 VIEWS: dict[str, list[str]] = {
     "catalogue.sqlite": [
-        "CREATE TEMP VIEW visits AS SELECT *, NULL AS metadata, NULL AS markdown FROM main.visits"
+        "CREATE TEMP VIEW visits AS SELECT *, NULL AS metadata, NULL AS markdown,"
+        " NULL AS seconds FROM main.visits"
     ],
     "frontier.sqlite": [
         f"CREATE TEMP VIEW crawl_state (section, name, value) AS {_CRAWL_STATE}",
