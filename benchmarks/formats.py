@@ -38,7 +38,7 @@ def _cost(*command: object) -> str:
 
 
 def _latencies(job: Job) -> Iterator[list[object]]:
-    index = Index(job, Catalogue(job.catalogue_path), lambda *_: None)
+    index = Index.up_to_date(job, Catalogue(job.catalogue_path), lambda *_: None)
     usual = [term for term, _ in terms_of("postgresql-doc-15", "http://h/")]
     for name, queries in {
         "terms of an index": usual,

@@ -69,7 +69,7 @@ def relevance() -> None:
         job = Job(Path(work, "job"))
         options = ["--delay=0", "--host-concurrency=8", "--deny", _DENIED]
         timed(["webcrawl", "crawl", *seeds, "--job", job.path, *options])
-        index = Index(job, Catalogue(job.catalogue_path), lambda *_: None)
+        index = Index.up_to_date(job, Catalogue(job.catalogue_path), lambda *_: None)
         engines = [plain_bm25(index), lambda text: [r["url"] for r in search(index, text).rows]]
         samples = {p: terms_of(p, s) for p, s in zip(MANUALS, seeds, strict=True) if p in _INDEXES}
         samples["all"] = [query for sample in samples.values() for query in sample]

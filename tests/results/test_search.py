@@ -13,6 +13,7 @@ from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.results.search.index import Index
 from webcrawl.results.search.results import search
+from webcrawl.results.search.spelling import suggestion
 
 pytestmark = pytest.mark.xdist_group("search")
 
@@ -24,7 +25,7 @@ def page(title, text, seed):
 
 
 def opened(crawl, progress=lambda *_: None):
-    return Index(job := Job(crawl.path), Catalogue(job.catalogue_path), progress)
+    return Index.up_to_date(job := Job(crawl.path), Catalogue(job.catalogue_path), progress)
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +40,13 @@ def job(tmp_path_factory):
         "/popular": page("Kelp", "seaweed", 6),
         "/hidden": '<meta name="robots" content="noindex">' + page("Mermaid", "", 7),
         "/notes": plain("harbour notes 港の灯台は白い"),
+        "/git": page("Git", "git commit --amend, or -m", 9),
+        "/docs/tide": page(
+            "Tide", f"spring, and tide, and spring {prose(0, 90)} a spring tide", 10
+        ),
+        "/docs-old/tide": page("Old", "neap tide", 11),
+        "/near": f"<title>Long</title><p>{prose(12, 400)}",
+        "/near-too": f"<title>Long</title><p>{prose(12, 400)}<p>albatross",
         "/odd": page("\u202eodd", "\u202e <b>weird</b>", 8),
         **{f"/fan{n}": article(f"fan {n}") + '<a href="/popular"></a>' for n in range(8)},
     }
@@ -77,6 +85,18 @@ def test_queries(job):
         "treasure": ["/closed"],
         "mermaid": [],
         "shipwreck": [],
+        "git commit --amend": ["/git"],
+        "commit -m": ["/git"],
+        "commit -amend": [],
+        "amend OR mermaid": ["/git"],
+        "harbour mermaid OR notes": ["/notes"],
+        f"neap site:{site.host}/docs": [],
+        f"spring site:{site.url('/docs/')}": ["/tide"],
+        f"neap site:{site.host}/docs*": ["/tide"],
+        f"spring -site:{site.host}/docs": [],
+        "albatross": ["/near-too"],
+        f"albatross {prose(12, 1)}": ["/near-too"],
+        f"long {prose(12, 1)}": ["/near"],
     }
     assert {query: found(index, query) for query in expected} == expected
 
@@ -85,10 +105,47 @@ def test_queries(job):
     assert (row["duplicates"], row["fetched"], unfetched["fetched"]) == (1, True, False)
 
 
+def test_a_snippet_shows_the_phrase_or_the_duplicates_own_word(job):
+    for query in ('"spring tide"', "albatross"):
+        [row] = search(job[2], query).rows
+        assert query.strip('"') in row["snippet"]
+
+
+def test_a_misspelling_gets_a_suggestion(job):
+    expected = {
+        "ligthhouse": "lighthouse",
+        'green "harbuor" -xyzzy': 'green "harbour" -xyzzy',
+        "seawed site:example.org": "seaweed site:example.org",
+        "lihgthuose": "lighthouse",
+        "lighthouses": None,
+        "zzzzzz": None,
+    }
+    assert {query: suggestion(job[2], query) for query in expected} == expected
+    assert "Did you mean: git --amend" in job[0].webcrawl("search", "git", "--ammend").err
+
+
+def test_the_old_index_answers_while_a_new_one_is_built(serve, crawl):
+    crawl(serve({"/": page("Page", "lighthouse", 1)}))
+    opened(crawl).close()
+    [old] = crawl.path.glob("search/*/")
+    old.rename(old.with_name("of another release"))
+    answers = []
+
+    def meanwhile(doing, done, total):
+        if doing == "indexing":
+            answers.append(crawl.webcrawl("search", "lighthouse"))
+
+    assert found(opened(crawl, meanwhile), "lighthouse") == ["/"]
+    assert "**lighthouse**" in answers[0].out
+    assert "older index" in answers[0].err
+    assert len(list(crawl.path.glob("search/*/"))) == 1
+
+
 def test_any_text_is_a_query(job):
     @given(st.text(st.characters() | st.sampled_from([*'"-:*()[]\\^~ ', "\ud800"])), st.booleans())
     def ask(text, as_filter):
-        assert search(job[2], f"site:{text}" if as_filter else text).total >= 0
+        assert search(job[2], f"site:a/{text} site:{text}" if as_filter else text).total >= 0
+        suggestion(job[2], text)
 
     ask()
     assert found(job[2], "title:[a TO z] AND (lighthouse" + " x" * 5000) == []

@@ -21,8 +21,17 @@ _COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "s
 
 class _Search(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Keep click from reading an excluded word, such as -moon, as a run of short options."""
-        args = [f" {arg}" if re.fullmatch(r"-[^-=][^=]+", arg) else arg for arg in args]
+        """Keep click from taking a word such as -moon or --amend for an option of ours."""
+        ours = {"--", *(name for option in self.get_params(ctx) for name in option.opts)}
+        is_ours = re.compile(
+            r"-s\w+=|-o.*\.(json|csv|txt)$"
+        ).match  # These have their value joined to them.
+        args = [
+            f" {arg}"
+            if re.match("-.", arg) and arg.partition("=")[0] not in ours and not is_ours(arg)
+            else arg
+            for arg in args
+        ]
         return super().parse_args(ctx, args)
 
 
@@ -33,12 +42,14 @@ class _Search(click.Command):
 @click.option("--skip", type=click.IntRange(0), default=0, help="Leave out the first so many.")
 @writes_rows
 def search(query: Query, words: tuple[str, ...], top: int, skip: int) -> None:
-    """Search a job. A QUERY has words, "phrases", -unwanted words, site:HOST and type:TYPE."""
+    """Search a job. A QUERY has words, "phrases", OR, -unwanted, site:PLACE and type:TYPE."""
     from webcrawl.results.search.index import Index
+    from webcrawl.results.search.query import excluded_words
     from webcrawl.results.search.results import search as find
+    from webcrawl.results.search.spelling import suggestion
 
-    index = Index(query.job, query.catalogue, query.meter)
-    rows, total = find(index, " ".join(words), top, skip)
+    index = Index.up_to_date(query.job, query.catalogue, query.meter)
+    rows, total = find(index, text := " ".join(map(str.strip, words)), top, skip)
     if query.form == "table":
         query.meter.clear()
         is_live = query.output is None and sys.stdout.isatty()
@@ -48,8 +59,14 @@ def search(query: Query, words: tuple[str, ...], top: int, skip: int) -> None:
         query.write(_COLUMNS, rows)
     more = f" Shown: {skip + 1} to {skip + len(rows)}. See --top and --skip."
     query.say(f"{counted(total, 'result')}.{more if 0 < len(rows) < total else ''}")
-    if not total:
+    if better := suggestion(index, text):
+        query.say(f"Did you mean: {better}")
+    elif not total:
         query.say("A page must have every word of the query, and pass each filter.")
+    for word in excluded_words(text):
+        query.say(f'Pages with "{word}" are left out. To find a flag, put it in quotes: "-{word}"')
+    if not index.is_of_this_version:
+        query.say("note: this is an older index, while another process builds a new one.")
     query.note_other_workers()
 
 

@@ -15,7 +15,7 @@ from webcrawl.urls.session_ids import key_alone
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_VISITED = """
     SELECT host, sum(count) OVER (PARTITION BY host) AS total, url, count FROM clicks
-    ORDER BY total DESC, host, count DESC, url LIMIT 2000
+    ORDER BY total DESC, host, count DESC, url
 """
 
 

@@ -2,7 +2,8 @@
 
 import mimetypes
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 import tantivy
 
@@ -13,6 +14,8 @@ from webcrawl.urls.resolve import host_of
 
 ANALYZER = "words"
 WEIGHTS = {"title": 2.0, "anchors": 2.0, "body": 1.0}
+VARIANTS = "variants"  # This field has a value for each near duplicate: the lines that only it has.
+SPELLINGS = "spellings"  # This field, and the analyzer of that name, keep words unstemmed.
 
 _LONGEST_WORD = 60
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -32,27 +35,38 @@ _FAMILIES = {
 }
 
 
-def document(key: str, url: str, anchors: Sequence[str], page: Row) -> tantivy.Document:
-    """Return the index's entry for a URL. `page` is its state, or is empty if it is unfetched."""
+def document(
+    key: str, url: str, anchors: Sequence[str], page: Row, variants: Mapping[str, str]
+) -> tantivy.Document:
+    """Return the index's entry for a URL. `page` is its state, or is empty if it is unfetched.
+
+    `variants` maps the keys of its near duplicates to the lines that they have and it lacks.
+    """
+    title, body = composed(page.get("title") or ""), composed(page.get("text") or "")
+    own_lines = list(map(composed, variants.values()))
     labels = host_of(key).split(".")
     return tantivy.Document(
         key=key,
         url=url,
         site=[".".join(labels[start:]) for start in range(len(labels))],
         type=names_of(page.get("content_type") or mimetypes.guess_type(url)[0]),
-        title=composed(page.get("title") or ""),
+        title=title,
         anchors=list(map(composed, anchors)),
-        body=composed(page.get("text") or ""),
+        body=body,
+        variants=own_lines,
+        variant_keys=list(variants),
+        spellings=[title, body, *own_lines],
     )
 
 
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("key", "url", "site", "type"):
-        is_stored = name in ("key", "url")
+    for name in ("key", "url", "site", "type", "variant_keys"):
+        is_stored = name not in ("site", "type")
         builder.add_text_field(name, is_stored, tokenizer_name="raw", index_option="basic")
-    for name in WEIGHTS:
-        builder.add_text_field(name, stored=name == "anchors", tokenizer_name=ANALYZER)
+    for name in (*WEIGHTS, VARIANTS):
+        builder.add_text_field(name, name in ("anchors", VARIANTS), tokenizer_name=ANALYZER)
+    builder.add_text_field(SPELLINGS, tokenizer_name=SPELLINGS, index_option="basic")
     return builder.build()
 
 
@@ -63,6 +77,13 @@ def analyzer(language: str) -> tantivy.TextAnalyzer:
     for step in [*filters, tantivy.Filter.ascii_fold()]:
         builder = builder.filter(step)
     return builder.build()
+
+
+@cache
+def spellings() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    builder = builder.filter(tantivy.Filter.remove_long(_LONGEST_WORD))
+    return builder.filter(tantivy.Filter.lowercase()).build()
 
 
 def names_of(media_type: str | None) -> list[str]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -20,12 +21,17 @@ from webcrawl.repository.job import Job
 from webcrawl.results.search import fields
 from webcrawl.results.search.state import IndexState
 
-# Each version has a folder of its own, so an index of another release is never opened. Raise the
-# last number when the schema or the analyzer changes.
-_VERSION = f"{FORMAT}.1"
+# An index lies in a folder whose name begins with its version. Raise the last number when the
+# schema or the analyzer changes. A new index gets a new folder, and the old one answers meanwhile.
+_VERSION = f"{FORMAT}.2"
 _BUILT = "built"
 _DAMAGE = (ValueError, sqlite3.DatabaseError)  # All of tantivy's errors are ValueErrors.
 _HEAP = 128_000_000
+_MOST_VARIANTS = 500
+_NEAR_DUPLICATES = f"""
+    SELECT urls.key, title, text FROM urls JOIN visits ON id = visit
+    WHERE urls.duplicate_of = ? AND urls.reason = 'near_duplicate' LIMIT {_MOST_VARIANTS}
+"""
 _MAIN_LANGUAGE = """
     SELECT language FROM (SELECT language FROM visits WHERE language NOT NULL LIMIT 5000)
     GROUP BY language ORDER BY count(*) DESC, language LIMIT 1
@@ -33,32 +39,66 @@ _MAIN_LANGUAGE = """
 
 
 class Index:
-    """The index, which stems by the commonest language among the job's first pages.
+    """The index, which stems by the commonest language among the job's first pages."""
 
-    Opening it brings it up to date, unless `progress` is None, in which case it is only read.
-    """
-
-    def __init__(self, job: Job, catalogue: Catalogue, progress: Progress | None) -> None:
+    def __init__(
+        self, job: Job, catalogue: Catalogue, folder: Path, language: str | None = None
+    ) -> None:
+        """Open the index in a folder. With a `language`, make an empty one."""
         self.job = job
         self.catalogue = catalogue
-        self._folder = job.search_dir / _VERSION
-        if progress is None:
-            self._open()
-            return
-        with _only_writer(job.search_dir):
-            try:
-                self._open()
-            except _DAMAGE:
-                self._open(anew=True)
-            self._catch_up(progress)
+        self.is_of_this_version = folder.name.startswith(f"{_VERSION}-")
+        self._folder, pages = folder, folder / "pages"
+        if language:
+            pages.mkdir(parents=True)
+            self.engine = tantivy.Index(fields.schema(), str(pages))
+        else:
+            self.engine = tantivy.Index.open(str(pages))
+        self.state = IndexState(
+            folder, is_of_this_version=self.is_of_this_version, is_new=bool(language)
+        )
+        self._language = language or self.state.language or _main_language(catalogue)
+        self.analyzer = fields.analyzer(self._language)
+        self.engine.config_reader("manual")
+        self.engine.register_tokenizer(fields.ANALYZER, self.analyzer)
+        self.engine.register_tokenizer(fields.SPELLINGS, fields.spellings())
 
     @classmethod
     def as_it_is(cls, job: Job, catalogue: Catalogue) -> Self | None:
-        """Open the index without updating it, or return None if it has yet to be built."""
-        with suppress(OSError, *_DAMAGE):
-            if (job.search_dir / _VERSION / _BUILT).exists():
-                return cls(job, catalogue, None)
+        """Open the latest index that was built, of any version, or return None if there is none."""
+        for _ in range(2):  # A new index may replace the old one at this moment.
+            with suppress(OSError, *_DAMAGE):
+                marks = job.search_dir.glob(f"*/{_BUILT}")
+                latest = max(marks, key=lambda mark: mark.stat().st_mtime_ns)
+                return cls(job, catalogue, latest.parent)
         return None
+
+    @classmethod
+    def up_to_date(cls, job: Job, catalogue: Catalogue, progress: Progress) -> Self:
+        """Return the index once it has caught up with the catalogue.
+
+        While another process builds a new one, return the old one, whose `is_behind` says so.
+        """
+        if _is_being_written(job.search_dir) and (old := cls.as_it_is(job, catalogue)):
+            if not old._can_catch_up():
+                return old
+            old.close()
+        with _only_writer(job.search_dir):
+            index = cls.as_it_is(job, catalogue)
+            if index is None or not index._can_catch_up():
+                if index:
+                    index.close()
+                folder = job.search_dir / f"{_VERSION}-{secrets.token_hex(4)}"
+                index = cls(job, catalogue, folder, _main_language(catalogue))
+            index._catch_up(progress)
+            for other in job.search_dir.iterdir():
+                if other.is_dir() and other != index._folder:
+                    shutil.rmtree(other, ignore_errors=True)
+        return index
+
+    @property
+    def is_behind(self) -> bool:
+        return not self.is_of_this_version or self.state.is_behind(self.catalogue)
 
     def sources(self, key: str, most: int) -> list[str]:
         """Return the URLs of the pages that link to a key."""
@@ -69,28 +109,15 @@ class Index:
     def close(self) -> None:
         self.state.close()
 
-    def _open(self, *, anew: bool = False, language: str | None = None) -> None:
-        pages, state = self._folder / "pages", self._folder / "state.sqlite"
-        if anew or not (state.exists() and (pages / "meta.json").exists()):
-            shutil.rmtree(self._folder, ignore_errors=True)
-        pages.mkdir(parents=True, exist_ok=True)
-        self.state = IndexState(state)
-        self._language = language or self.state.language or self._main_language()
-        self.analyzer = fields.analyzer(self._language)
-        self.engine = tantivy.Index(fields.schema(), str(pages))
-        self.engine.config_reader("manual")
-        self.engine.register_tokenizer(fields.ANALYZER, self.analyzer)
-
-    def _main_language(self) -> str:
-        return str(next(self.catalogue.tuples(_MAIN_LANGUAGE), ["en"])[0])
+    def _can_catch_up(self) -> bool:
+        is_of_use = self.is_of_this_version and not self.state.is_ahead(self.catalogue)
+        return is_of_use and not (
+            self.is_behind and _main_language(self.catalogue) != self._language
+        )
 
     def _catch_up(self, progress: Progress) -> None:
-        if self.state.is_behind(self.catalogue):
-            language = self._main_language()
-            if language != self._language or self.state.is_ahead(self.catalogue):
-                self.state.close()
-                self._open(anew=True, language=language)
-            self.state.read_changes(self.catalogue, language, progress)
+        if self.is_behind:
+            self.state.read_changes(self.catalogue, self._language, progress)
             self.state.rerank_if_due(self.catalogue, progress)
             self._write(progress)
         self.engine.reload()
@@ -115,7 +142,26 @@ class Index:
             return None
         anchors = self.state.anchors(key)
         url = page.get("url") or (anchors[0][1] if anchors else None)
-        return fields.document(key, url, [text for text, _ in anchors], page) if url else None
+        variants = dict(self._variants(page)) if page else {}
+        texts = [text for text, _ in anchors]
+        return fields.document(key, url, texts, page, variants) if url else None
+
+    def _variants(self, page: Row) -> Iterator[tuple[str, str]]:
+        """Yield the key of each near duplicate, and its lines that no page before it has."""
+        known: set[str] = set()
+        for copy in self.catalogue.select(_NEAR_DUPLICATES, page["url"]):
+            known = known or set(_lines_of(page))
+            if own := [line for line in _lines_of(copy) if line not in known]:
+                known.update(own)
+                yield copy["key"], "\n".join(own)
+
+
+def _lines_of(page: Row) -> list[str]:
+    return f"{page['title'] or ''}\n{page['text'] or ''}".split("\n")
+
+
+def _main_language(catalogue: Catalogue) -> str:
+    return str(next(catalogue.tuples(_MAIN_LANGUAGE), ["en"])[0])
 
 
 def searchable(catalogue: Catalogue, key: str) -> Row | None:
@@ -127,6 +173,15 @@ def searchable(catalogue: Catalogue, key: str) -> Row | None:
     if state is None or (not state["visit"] and state["outcome"] != Outcome.FAILED):
         return {}
     return state if state["role"] == Role.PAGE and state["outcome"] == Outcome.STORED else None
+
+
+def _is_being_written(folder: Path) -> bool:
+    with suppress(FileNotFoundError), (folder / "lock").open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 @contextmanager

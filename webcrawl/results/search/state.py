@@ -39,9 +39,15 @@ _ANCHORS = f"""
 class IndexState:
     """The tables of state.sql. Writes go through the views of state_triggers.sql."""
 
-    def __init__(self, path: Path) -> None:
-        self._db = Database(path)
-        self._db.create(__package__, "state.sql", "state_triggers.sql")
+    def __init__(self, folder: Path, *, is_of_this_version: bool, is_new: bool) -> None:
+        """Open the state. That of another version is only read, and has the same tables."""
+        names = ("state.sqlite", "ledger.sqlite")  # The second is format 1's.
+        path = next(
+            (folder / name for name in names if (folder / name).exists()), folder / names[0]
+        )
+        self._db = Database(path, parameters="" if is_new else "mode=rw")
+        if is_of_this_version:
+            self._db.create(__package__, "state.sql", "state_triggers.sql")
 
     @property
     def language(self) -> str | None:
