@@ -7,6 +7,7 @@ import sys
 
 import webcrawl
 from benchmarks import (
+    audit,
     continuous,
     dashboard,
     focus,
@@ -50,13 +51,28 @@ BENCHMARKS = {
     "formats": formats.at_scale,
     "files": large.files,
     "markdown": large.markdown,
+    "audit": audit.of_real_sites,
+    "audit-large": audit.at_scale,
     "replay": formats.replay,
     "dashboard": dashboard.on_a_million,
     "watching": dashboard.beside_a_crawl,
 }
 # These link outside, so they run in a network namespace with loopback alone.
-_OF_REAL_PAGES = ("manuals", "orders", "orders-ground", "focus", "spam", "relevance", "markdown")
-_INSTALLS = {"manuals": peers.install, "orders-ground": orders.install_ground}
+_OF_REAL_PAGES = (
+    "manuals",
+    "orders",
+    "orders-ground",
+    "focus",
+    "spam",
+    "relevance",
+    "markdown",
+    "audit",
+)
+_INSTALLS = {
+    "manuals": peers.install,
+    "orders-ground": orders.install_ground,
+    "audit": audit.install_ground,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -10,6 +10,7 @@ from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.options.arguments import OPTIONS
 from webcrawl.options.tuning import SETTINGS
 from webcrawl.repository.page import FIELDS
+from webcrawl.results.audit.checks import Check
 
 
 @pytest.mark.parametrize(
@@ -19,9 +20,10 @@ from webcrawl.repository.page import FIELDS
         ("commands", [f"`{name}`" for name in [*FIELDS, *Outcome]]),
         ("commands", [f"`webcrawl {name}" for name in cli.commands]),
         ("commands", [f"`{name}`" for name in cli.commands["report"].commands]),
+        ("audits", [f"| `{check}` | {check.severity} |" for check in Check]),
         ("commands", [f"| `{reason}` | {reason.meaning} |" for reason in Reason]),
     ],
-    ids=["options", "fields", "commands", "reports", "reasons"],
+    ids=["options", "fields", "commands", "reports", "checks", "reasons"],
 )
 def test_the_reference_is_whole(page, mentions):
     text = (ROOT / "docs" / f"{page}.md").read_text()

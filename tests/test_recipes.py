@@ -40,7 +40,7 @@ def follow(site, crawl, redis_url):
 
 
 def test_there_is_no_other_recipe():
-    assert list(RECIPES) == ["Archive", "Build", "Find", "Keep"]
+    assert list(RECIPES) == ["Archive", "Build", "Audit", "Keep"]
 
 
 def test_archive_a_site(follow, site, crawl):
@@ -55,9 +55,16 @@ def test_build_a_corpus(follow, crawl):
     assert "\n# Tides\n" in file.read_text()
 
 
-def test_find_broken_links(follow, site, crawl):
-    assert site.url("/lost") in follow(*RECIPES["Find"], status=1).out
-    assert site.url("/lost") in (crawl.directory / "broken.csv").read_text()
+def test_audit_a_site_in_ci(follow, site, crawl):
+    once, step = (block.replace("--audit", "--audit --delay 0") for block in RECIPES["Audit"])
+    follow(once)
+    site.pages["/tides"] += links("/newly-lost")
+
+    failed = follow(step, status=1)
+
+    assert (site.url("/newly-lost") in failed.out, site.url("/lost") in failed.out) == (True, False)
+    assert site.url("/lost") in (crawl.directory / "audit.html").read_text()
+    assert (crawl.directory / "audit.xml").read_text().count("<failure") == 1
 
 
 def test_keep_an_index_fresh(follow, site, crawl):

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from webcrawl import __version__
-from webcrawl.cli import controls, exporting, maintenance, reading, reports
+from webcrawl.cli import audit, controls, exporting, maintenance, reading, reports
 from webcrawl.cli.launch import launch
 from webcrawl.cli.parameters import Settings, job_argument, settings_option
 from webcrawl.core.errors import UserError
@@ -45,7 +45,7 @@ _job_option = click.option("--job", type=Path, metavar="DIR", help="The job dire
 
 
 _COMMANDS = [exporting.export, reading.search, reading.show, reports.rank, reports.report]
-_COMMANDS += [*maintenance.COMMANDS, *controls.COMMANDS]
+_COMMANDS += [audit.audit, *maintenance.COMMANDS, *controls.COMMANDS]
 
 
 @click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,7 +1,7 @@
 """The assets that a page, a style sheet or a script needs in order to be shown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
@@ -9,6 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 from webcrawl.documents.links import LinkCollector
 from webcrawl.documents.model import Link
 from webcrawl.documents.scripts import Loader, files_in, read_import_map
+
+PREVIEW = "og:image"  # This picture is shown with a link to the page.
 
 _SOURCES = {
     **dict.fromkeys(("img", "source"), ("src", "srcset", "data-src", "data-srcset")),
@@ -19,6 +21,9 @@ _SOURCES = {
     "object": ("data",),
     "link": ("href", "imagesrcset"),
 }
+_WITH_SOURCES = ", ".join(
+    [*(tag for tag in _SOURCES if tag != "td"), "td[background]", "style", "[style*='(']"]
+)
 _RELS = {"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload", "manifest"}
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+\s|\s[^,]*)?")  # It matches one URL of a srcset.
 _STRING = r"""(?:"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)')"""
@@ -61,15 +66,25 @@ def add_all(urls: Iterable[str | None], found: LinkCollector) -> None:
 
 
 def add_from_page(tree: LexborHTMLParser, found: LinkCollector) -> None:
-    for node in tree.css(f"{', '.join(_SOURCES)}, style, [style]"):
+    for node in tree.css(_WITH_SOURCES):
         attributes, tag = node.attributes, node.tag or ""
-        add_from_styles(node.text() if tag == "style" else attributes.get("style") or "", found)
+        if css := node.text() if tag == "style" else attributes.get("style"):
+            add_from_styles(css, found)
         if tag == "link" and _RELS.isdisjoint((attributes.get("rel") or "").lower().split()):
             continue
-        for name in _SOURCES.get(tag, ()):
-            value = (attributes.get(name) or "").strip()
-            for href in _CANDIDATE.findall(value) if name.endswith("srcset") else [value]:
-                found.add(None if href.startswith("#") else href)
+        add_all(addresses_in(tag, attributes), found)
+
+
+def addresses_in(tag: str, attributes: Mapping[str, str | None]) -> Iterator[str]:
+    for name in _SOURCES.get(tag, ()):
+        if value := (attributes.get(name) or "").strip():
+            hrefs = _CANDIDATE.findall(value) if name.endswith("srcset") else [value]
+            yield from (href for href in hrefs if not href.startswith("#"))
+
+
+def add_previews(tree: LexborHTMLParser, found: LinkCollector) -> None:
+    for node in tree.css(f"meta[property='{PREVIEW}' i], meta[name='{PREVIEW}' i]"):
+        found.add(node.attrs.sget("content").strip())
 
 
 def add_from_styles(css: str, found: LinkCollector) -> None:

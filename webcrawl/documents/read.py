@@ -79,6 +79,7 @@ def assets_in(
     if media_type in HTML_TYPES:
         tree, found = reparse(url, head, content)
         assets.add_from_page(tree, found)
+        assets.add_previews(tree, found)
         loader = assets.add_from_scripts(tree, found)
     elif media_type == media_types.CSS or media_type in media_types.SCRIPTS:
         found = LinkCollector(url, url)

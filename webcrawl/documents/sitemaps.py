@@ -67,6 +67,11 @@ def read_sitemap(url: str, content: bytes, *, expected: bool) -> Document | None
     return Document(listings=tuple(by_key.values()), flaw=flaw)
 
 
+def is_feed(content: bytes) -> bool:
+    root = _root(_text(content[:_PEEK]))
+    return root is not None and root[1] in _ENTRIES
+
+
 def _text(content: bytes) -> str:
     return decode(content, None, markup=content.startswith(b"<?xml"))[0]
 

@@ -41,6 +41,7 @@ class Options:
     )
     assets: bool = _option(False, values.flag, "Also fetch pages' images, styles and scripts.")
     check_links: bool = _option(False, values.flag, "Ask once for each link out of the scope.")
+    audit: bool = _option(False, values.flag, "Turn on assets and check_links, for an audit.")
     views: bool = _option(
         False, values.flag, "Also fetch histories, diffs and other views of pages."
     )
@@ -119,4 +120,4 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
             parsed[name] = option.default if unset else option.metadata["parse"](value)
         except ValueError as error:
             raise UserError(f"{name}={value!r} cannot be used. {error}") from None
-    return parsed
+    return ({"assets": True, "check_links": True} if parsed.get("audit") else {}) | parsed

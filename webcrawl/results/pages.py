@@ -13,8 +13,8 @@ from webcrawl.repository.links import unpack_links
 from webcrawl.results.query import Query
 
 # CROSS JOIN makes SQLite read the visits in the order in which they lie on the disk.
-_PRESENT = "FROM visits CROSS JOIN urls WHERE urls.key = visits.key AND visit = visits.id"
-_PAGES = f"{_PRESENT} AND urls.role = 'page'"
+PRESENT = "FROM visits CROSS JOIN urls WHERE urls.key = visits.key AND visit = visits.id"
+_PAGES = f"{PRESENT} AND urls.role = 'page'"
 _KEPT = f"SELECT visits.* {_PAGES} AND urls.outcome IN ('stored', 'duplicate') ORDER BY visits.id"
 
 
@@ -35,6 +35,6 @@ def present_links(catalogue: Catalogue) -> Iterator[tuple[str, Link]]:
 
 def present_listings(catalogue: Catalogue) -> Iterator[tuple[str, Listing]]:
     """Yield the entries of the latest version of each sitemap and feed, each with its URL."""
-    sql = f"SELECT urls.url, listings {_PRESENT} AND listings NOT NULL"
+    sql = f"SELECT urls.url, listings {PRESENT} AND listings NOT NULL"
     for url, column in catalogue.tuples(sql):
         yield from ((url, Listing(*fields)) for fields in json.loads(column))

@@ -29,7 +29,7 @@ class Section(NamedTuple):
 
 def write(sections: Sequence[Section], form: str, path: Path | None) -> int:
     """Write the sections in one of the FORMATS. For CSV, return the number of rows."""
-    lines = {"table": _table, "json": _json, "csv": csv_lines}[form](sections)
+    lines = {"table": _table, "json": json_lines, "csv": csv_lines}[form](sections)
     with opened(path) as file:
         return sum(bool(file.write(line.encode(errors="replace"))) for line in lines) - 1
 
@@ -40,7 +40,7 @@ def _rows(sections: Sequence[Section]) -> Iterator[Row]:
             yield {"section": section.name} | row if section.name else row
 
 
-def _json(sections: Sequence[Section]) -> Iterator[str]:
+def json_lines(sections: Sequence[Section]) -> Iterator[str]:
     yield "["
     for number, row in enumerate(_rows(sections)):
         yield (",\n" if number else "\n") + as_json(row)

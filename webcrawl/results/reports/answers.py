@@ -38,14 +38,14 @@ class Answers:
         self._catalogue = catalogue
         self.redirects: dict[str, Row] = {}
         self.errors: dict[str, Row] = {row["key"]: row for row in catalogue.select(_NEVER_REACHED)}
-        self.unverified = 0  # The servers of this many outside links refused a crawler.
+        self.turned_away: dict[str, Row] = {}  # These outside links' servers refused a crawler.
         for row in catalogue.select(_LAST, SOFT_404):
             if row["reason"] == Reason.REDIRECT_LOOP:
                 [row["location"]] = next(catalogue.tuples(_EARLIER_TARGET, row["key"]), [None])
             if row["location"]:
                 self.redirects[row["key"]] = row
             elif row["role"] == Role.CHECK and _is_turned_away(row):
-                self.unverified += 1
+                self.turned_away[row["key"]] = row
             elif row["reason"] != Reason.RENDER_FAILED:  # Such a page may well work in a browser.
                 self.errors[row["key"]] = row
 
@@ -54,6 +54,11 @@ class Answers:
         urls = [self.redirects[key]["location"] for key in chain.keys[:-1]]
         is_endless = self.errors.get(chain.end, {}).get("reason") == Reason.REDIRECT_LOOP
         return Route(urls, chain.end, chain.is_loop or is_endless)
+
+    def hops_from(self, key: str) -> list[Row]:
+        """Return the redirects that a URL leads through, with its own."""
+        keys = [key, *map(key_alone, self.route_from(key).urls)]
+        return [self.redirects[one] for one in keys if one in self.redirects]
 
     def _next_key(self, key: str) -> str | None:
         return key_alone(self.redirects[key]["location"]) if key in self.redirects else None

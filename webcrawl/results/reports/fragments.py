@@ -8,16 +8,17 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webcrawl.core.database import Database
 from webcrawl.documents.links import LinkCollector
+from webcrawl.documents.main_text import one_line
 from webcrawl.repository.catalogue import Row
 
 _NO_ANCHORS = ("!", "/", ":~:")  # These begin a script's route, or text to scroll to.
 _TABLES = (
     "pages (key TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID",
     "anchors (key TEXT, name TEXT, PRIMARY KEY (key, name)) WITHOUT ROWID",
-    "mentions (key TEXT, fragment TEXT, source TEXT)",
+    "mentions (key TEXT, fragment TEXT, source TEXT, text TEXT)",
 )
 _MISSING = """
-    SELECT DISTINCT pages.url, fragment, source FROM mentions JOIN pages USING (key)
+    SELECT DISTINCT pages.url, fragment, source, text FROM mentions JOIN pages USING (key)
     WHERE NOT EXISTS (SELECT 1 FROM anchors WHERE key = mentions.key AND name = fragment)
     ORDER BY 1, 2, 3
 """
@@ -41,10 +42,8 @@ class Fragments:
         mentions = set()
         for node in tree.css('a[href*="#"], area[href*="#"]'):
             href = node.attrs.sget("href").strip()
-            fragment = unquote(href.partition("#")[2].partition(":~:")[0])
-            is_anchor = fragment.lower() not in ("", "top") and not fragment.startswith(_NO_ANCHORS)
-            if is_anchor and (target := links.key_of(href)):
-                mentions.add((self._end_of(target), fragment, url))
+            if (fragment := fragment_in(href)) and (target := links.key_of(href)):
+                mentions.add((self._end_of(target), fragment, url, one_line(node.text())[:300]))
         with self._db.transaction():
             self._db.insert("mentions", list(mentions))
             # If a page was not read whole, the anchor may lie in the part that is missing.
@@ -52,7 +51,15 @@ class Fragments:
                 self._db.insert("pages", [(key, url)])
                 self._db.insert("anchors", [(key, n) for n in {*anchors, *map(unquote, anchors)}])
 
-    def missing(self) -> Iterator[tuple[str, list[str]]]:
-        """Yield each URL with its missing fragment, and the pages that link to it."""
+    def missing(self) -> Iterator[tuple[str, set[str], set[str]]]:
+        """Yield each URL with its missing fragment, the pages that link to it, and their texts."""
         for (url, fragment), rows in groupby(self._db.execute(_MISSING), lambda row: row[:2]):
-            yield f"{url}#{fragment}", [source for *_, source in rows]
+            *_, sources, texts = map(set, zip(*rows, strict=True))
+            yield f"{url}#{fragment}", sources, texts
+
+
+def fragment_in(href: str) -> str | None:
+    """Return the id of the element that an address leads to, if it leads to one."""
+    fragment = unquote(href.partition("#")[2].partition(":~:")[0])
+    is_anchor = fragment.lower() not in ("", "top") and not fragment.startswith(_NO_ANCHORS)
+    return fragment if is_anchor else None

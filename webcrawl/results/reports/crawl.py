@@ -46,13 +46,17 @@ def _seed(url: str, answers: Answers) -> Row:
 
 def redirects(query: Query) -> None:
     """List the redirects with loops first, and then the longest chains."""
-    answers, rows = Answers(query.catalogue), []
+    answers, rows, sources = Answers(query.catalogue), [], defaultdict(set)
+    for source, link in present_links(query.catalogue) if query.form == "json" else ():
+        if link.key in answers.redirects:
+            sources[link.key].add(source)
     for key, first in answers.redirects.items():
         route = answers.route_from(key)
         end = {} if route.is_loop else answers.last_answer(route.end)
         start = {"hops": len(route.urls), "loop": route.is_loop, "status": first["status"]}
         ends = {"ends": end.get("outcome"), "final_status": end.get("status")}
-        rows.append({**start, **ends, "url": first["url"], "chain": tuple(route.urls)})
+        way = {"url": first["url"], "chain": tuple(route.urls), "linked_from": sorted(sources[key])}
+        rows.append({**start, **ends, **way})
     rows.sort(key=lambda row: (not row["loop"], -row["hops"], row["url"]))
     query.write(("hops", "loop", "status", "ends", "final_status", "url"), rows, block="chain")
     loops = sum(row["loop"] for row in rows)
