@@ -2,10 +2,15 @@
 
 import time
 
+import pytest
+
 from tests.support.changing import exported, report, sitemap
 from tests.support.crawling import wait_until
 from tests.support.site import Reply, article, links
+from webcrawl.core.errors import UserError
 from webcrawl.frontier import controls
+from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.results.controls import block, delay
 
 
 def endless(serve):
@@ -100,3 +105,39 @@ def test_a_block_covers_subdomains_and_the_www_twin():
     blocks = controls.Controls(hosts=("www.a.test", "b.test"))
     hosts = ("a.test", "www.a.test", "x.a.test", "x.b.test", "ab.test")
     assert [bool(blocks.block_at(host)) for host in hosts] == [True, True, False, True, False]
+
+
+@pytest.mark.parametrize("typed", ["a,b", "/calendar/", "123", "http://a.test/news/", "a b", "*"])
+def test_what_is_no_host_is_not_blocked(typed, tmp_path):
+    store = SqliteStore(tmp_path / "frontier")
+    with pytest.raises(UserError, match="cannot be used"):
+        block(store, typed, is_pattern=False)
+    assert controls.Controls.of(store).hosts == ()
+
+
+def test_hosts_and_delays_as_people_type_them(tmp_path):
+    store = SqliteStore(tmp_path / "frontier")
+    for typed in (".a.test", "*.a.test", "HTTPS://A.test:8443/", "10.0.0.1", "[::1]:80"):
+        assert "0 URLs" in block(store, typed, is_pattern=False)
+    assert sorted(controls.Controls.of(store).hosts) == ["10.0.0.1", "[::1]", "a.test"]
+    with pytest.raises(UserError, match="a day at most"):
+        delay(store, "a.test", str(10**17))
+
+
+def test_controls_outlast_a_lost_frontier_and_a_merge(serve, crawl, new_crawl):
+    site = serve({"/": links("/a", "/b")}, lambda hit: article(hit.target))
+    crawl(site, max_pages=1, WEBCRAWL_SITEMAPS=False)
+    assert "holds back 1 of the 2" in crawl.webcrawl("block", "--pattern", "/b$").out
+    crawl.webcrawl("delay", site.host, "0.01")
+    crawl(max_pages="none")
+    (crawl.path / "frontier.sqlite").unlink()
+    crawl.webcrawl("rebuild")
+    merged = new_crawl()
+    merged.command("webcrawl", "merge", crawl.path, "--into", merged.path).wait()
+
+    merged()
+
+    assert site.asked == ["/", "/a"]
+    assert f"{site.host} 0.01 s" in merged.webcrawl("status").out
+    assert "frees 1 URL" in merged.webcrawl("unblock", "--pattern", "/b$").out
+    assert "the URLs of a lifted block wait" in merged.webcrawl("status").out

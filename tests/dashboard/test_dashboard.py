@@ -4,27 +4,22 @@ import csv
 import io
 import json
 import re
-import time
 from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.cli.test_controls import endless
 from tests.support.crawling import Crawl, wait_until
 from tests.support.dashboard import Dashboard
-from tests.support.servers import installed
 from tests.support.site import Reply, Site, article, links, plain
 from webcrawl.dashboard.safety import AccessControl
 from webcrawl.dashboard.server import make_app
 from webcrawl.repository.job import Job
 from webcrawl.results.reports.registry import REPORTS
-from webcrawl.worker.browser.launch import ISOLATION
 
 pytestmark = pytest.mark.xdist_group("dashboard")
-expect.set_options(timeout=90_000)
 
 TRICK = '"><img src=x onerror=alert(1)><script>alert(2)</script>\u202e'
 WRITTEN = TRICK.replace("<", "&lt;")
@@ -49,27 +44,6 @@ def job(tmp_path_factory):
         server.stop()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    arguments = [f"{one}, EXCLUDE 127.*" if "MAP" in one else one for one in ISOLATION]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed("chromium"), args=arguments)
-
-
-@pytest.fixture
-def tab(browser):
-    """Yield a page. A script's error or a breach of the content security policy fails the test."""
-    page, complaints = browser.new_page(), []
-    page.on(
-        "console", lambda line: "Content Security" in line.text and complaints.append(line.text)
-    )
-    for event in ("pageerror", "dialog"):
-        page.on(event, lambda what: complaints.append(what))
-    yield page
-    page.close()
-    assert complaints == []
-
-
 def test_opening_a_result_counts_a_visit_and_lifts_it(job, tab):
     tab.goto(job.board.url + "/search")
     tab.get_by_label("Query").fill("lighthouses")
@@ -90,30 +64,6 @@ def test_opening_a_result_counts_a_visit_and_lifts_it(job, tab):
     assert job.board.ask("/api/visit", {"url": "http://elsewhere.test/"}).status == 404
 
 
-def test_a_live_crawl_is_paused_and_resumed(serve, crawl, tab):
-    site = endless(serve)
-    process = crawl.start(site, delay=0.2)
-    wait_until(lambda: len(site.asked) > 1)
-    tab.goto(Dashboard(crawl).url)
-    expect(tab.locator(".why")).to_contain_text("politeness allows 5 requests a second")
-
-    tab.get_by_role("button", name="Pause").press("Enter")
-
-    expect(tab.locator("h1 .badge")).to_have_text("paused")
-    expect(tab.get_by_role("button", name="Resume")).to_be_focused()
-    crawl.wait_until_paused(process)
-    count = len(site.log)
-    time.sleep(1)  # This gives a wrong request time to show. A slow machine cannot cause one.
-    assert len(site.log) == count
-    pages = tab.locator(".tile dd").first
-    before = pages.inner_text().split()[0]
-    tab.get_by_role("button", name="Resume").click()
-    wait_until(lambda: len(site.log) > count + 3)
-    wait_until(
-        lambda: tab.wait_for_timeout(100) or int(pages.inner_text().split()[0]) > int(before) + 6
-    )
-
-
 def test_crawled_text_stays_text_and_fits_a_narrow_screen(job, tab):
     job.board.json("/search")
     tab.set_viewport_size({"width": 360, "height": 700})
@@ -125,7 +75,15 @@ def test_crawled_text_stays_text_and_fits_a_narrow_screen(job, tab):
     tab.get_by_role("button", name="Add as a seed").click()
     expect(tab.locator(".notice.done")).to_contain_text("Added 1 seed")
     assert job.board.json("/controls")["waiting_seeds"] == 1
-    for path in ("/", "/hosts", f"/hosts/{job.site.host}", trick, "/controls", "/reports"):
+    for path in (
+        "/",
+        "/hosts",
+        f"/hosts/{job.site.host}",
+        trick,
+        "/controls",
+        "/reports",
+        "/audit",
+    ):
         assert tab.goto(job.board.url + path).status == 200
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
 
@@ -209,9 +167,26 @@ def test_a_token_is_needed_beyond_loopback_and_guards_everything(job, tab):
     try:
         assert {board.ask(path).status for path in ("/", "/metrics", "/api/overview")} == {401}
         assert board.ask("/metrics", Authorization="Bearer sesame").status == 200
-        tab.goto(board.url + "/hosts")
+        tab.goto(board.url + "/hosts?q=127")
+        for token in ("wrong", "sesame"):
+            tab.get_by_label("token").fill(token)
+            with tab.expect_navigation():
+                tab.keyboard.press("Enter")
+        expect(tab).to_have_url(board.url + "/hosts?q=127")
+
+        tab.goto(board.url + "/controls")
+        board.process.kill()
+        expect(tab.locator("#offline")).to_be_visible()
+        board = Dashboard(job.crawl, "--token", "sesame", "--port", board.url.rpartition(":")[2])
+        expect(tab.locator("#logged-out")).to_be_visible()
+        tab.get_by_role("button", name="Pause").click()
+        expect(tab.get_by_role("alert")).to_contain_text("that was not done")
         tab.get_by_label("token").fill("sesame")
         tab.keyboard.press("Enter")
-        expect(tab.locator("h1")).to_contain_text("Hosts")
+        expect(tab.locator("h1")).to_have_text("Controls")
+
+        tab.get_by_role("button", name="Log out").click()
+        expect(tab.locator("h1")).to_have_text("Log in")
+        assert tab.goto(board.url + "/hosts").status == 401
     finally:
         board.process.kill()

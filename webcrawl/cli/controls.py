@@ -12,7 +12,6 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import counted, printable
 from webcrawl.frontier.contract import Store
 from webcrawl.repository.job import Job
-from webcrawl.repository.stores import open_store
 from webcrawl.results import controls
 from webcrawl.results.query import Query
 from webcrawl.results.retry import Selection, queue_again
@@ -27,8 +26,8 @@ def _command(control: Callable[..., str], *parameters: click.Parameter) -> click
     @settings_option
     @wraps(control)
     def run(job: Job, settings: Settings, **options: Any) -> None:
-        with closing(open_store(job, settings, write=True)) as store:
-            click.echo(printable(f"{control(store, **options)} {controls.when(job, store)}"))
+        with closing(Query.for_writing(job, settings)) as query:
+            click.echo(printable(controls.concluded(query, control(query.store, **options))))
 
     run.params += parameters
     return run
@@ -58,9 +57,9 @@ def retry(
             "A job does not keep the failed requests of your own spider, which went to its "
             "errbacks. Run the spider again, with a new JOBDIR."
         )
-    with closing(open_store(job, settings, write=True)) as store:
-        if count := queue_again(Query(job, settings).catalogue, store, selection):
-            click.echo(printable(f"Queued {counted(count, 'URL')}. {controls.when(job, store)}"))
+    with closing(Query.for_writing(job, settings)) as query:
+        if count := queue_again(query.catalogue, query.store, selection):
+            click.echo(printable(controls.concluded(query, f"Queued {counted(count, 'URL')}.")))
         else:
             click.echo("Queued 0 URLs: no such fetch has failed.")
 

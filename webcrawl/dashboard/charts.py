@@ -4,9 +4,9 @@ import io
 import math
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import matplotlib
 import numpy as np
@@ -27,6 +27,15 @@ _ARROW = {"arrowstyle": "-|>", "shrinkA": 9, "shrinkB": 9, "color": "C0", "alpha
 _one_at_a_time = threading.Lock()  # The settings of matplotlib are global.
 
 Drawing = Callable[[Any, Sequence[Row]], None]
+
+
+class Look(NamedTuple):
+    is_dark: bool
+    is_narrow: bool  # A phone gets a smaller figure, in which the same letters are larger.
+
+    @classmethod
+    def of(cls, arguments: Container[str]) -> Self:
+        return cls("dark" in arguments, "narrow" in arguments)
 
 
 def svg(draw: Drawing, rows: Sequence[Row], *, dark: bool, size: tuple[float, float]) -> bytes:
@@ -63,7 +72,10 @@ def over_time(measure: str, unit: str) -> Drawing:
         [line] = axes.plot(times, totals := [row[measure] for row in rows], linewidth=2)
         axes.fill_between(times, totals, color=line.get_color(), alpha=0.12, linewidth=0)
         formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
-        dates, counts = AutoDateLocator(minticks=2, maxticks=6), MaxNLocator(4, integer=True)
+        dates, counts = (
+            AutoDateLocator(minticks=2, maxticks=6 if axes.figure.get_figwidth() > 5 else 4),
+            MaxNLocator(4, integer=True),
+        )
         formatter = ConciseDateFormatter(dates, formats=formats, show_offset=False)
         axes.xaxis.set(major_locator=dates, major_formatter=formatter)
         axes.yaxis.set(major_locator=counts, major_formatter=EngFormatter(unit))
@@ -77,7 +89,7 @@ def degrees(axes: Any, rows: Sequence[Row]) -> None:
         points = [(row["degree"], row[name]) for row in rows if row.get(name) and row["degree"]]
         axes.plot(*zip(*points or [(1, math.nan)], strict=True), marker, markersize=4, label=label)
     axes.update_datalim([(1, 1), (10, 10)])
-    axes.set(xscale="log", yscale="log", xlabel="degree", ylabel="pages")
+    axes.set(xscale="log", yscale="log", xlabel="links", ylabel="pages with that many")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,g}")
         axis.set_minor_formatter("")

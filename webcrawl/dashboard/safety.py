@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 import secrets
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -44,9 +45,11 @@ class AccessControl:
         # Cookies know no ports, and two dashboards may share a host.
         app.config["SESSION_COOKIE_NAME"] = f"webcrawl-{secrets.token_hex(4)}"
         app.jinja_env.globals["form_secret"] = lambda: self._secret if self._is_known() else ""
+        app.jinja_env.globals["can_log_out"] = lambda: bool(self._token) and "known" in session
         app.before_request(self._check)
         app.after_request(_protect)
-        app.add_url_rule("/login", "login", self._log_in, methods=["POST"])
+        app.add_url_rule("/login", "login", self._log_in, methods=["GET", "POST"])
+        app.add_url_rule("/logout", "logout", _log_out, methods=["POST"])
 
     def _check(self) -> ResponseReturnValue | None:
         # Another site can point a name of its own at this address, but cannot own an address.
@@ -62,7 +65,8 @@ class AccessControl:
         if not self._is_known():
             if request.path.startswith(("/api/", "/metrics")):
                 abort(401, "Send the token, as in `Authorization: Bearer TOKEN`.")
-            return render_template("login.html", wrong=False), 401
+            asked = _own_page(request.referrer) if is_change else request.full_path.rstrip("?")
+            return render_template("login.html", wrong=False, then=asked, is_lost=is_change), 401
         if is_change and request.path.startswith("/api/") and not request.is_json:
             abort(415, "Send JSON, with `Content-Type: application/json`.")
         # A page of another origin cannot send JSON without a CORS preflight, which fails.
@@ -75,12 +79,25 @@ class AccessControl:
         return not self._token or "known" in session or _equal(offered, self._token)
 
     def _log_in(self) -> ResponseReturnValue:
+        then = _own_page(request.form.get("then") or request.referrer)
+        if request.method != "POST":
+            return redirect("/", 303)
         if self._token and not _equal(request.form.get("token"), self._token):
-            return render_template("login.html", wrong=True), 401
+            return render_template("login.html", wrong=True, then=then, is_lost=False), 401
         session["known"] = True
-        asked = request.referrer or ""
-        is_ours = asked.startswith(request.host_url) and asked != request.base_url
-        return redirect(asked if is_ours else "/", 303)
+        return redirect(then, 303)
+
+
+def _log_out() -> ResponseReturnValue:
+    session.clear()
+    return redirect("/", 303)
+
+
+def _own_page(address: str | None) -> str:
+    """Return the path of a page of the dashboard that an address names, or else the overview's."""
+    path = (address or "").removeprefix(request.host_url[:-1])
+    is_page = re.match(r"/(?![/\\]|login|logout|controls/)", path) and path.isprintable()
+    return path if is_page else "/"
 
 
 def _protect(response: Response) -> Response:

@@ -19,7 +19,17 @@ from webcrawl.dashboard import formatting
 from webcrawl.dashboard.context import close_connections, show_error
 from webcrawl.dashboard.safety import AccessControl
 from webcrawl.dashboard.tasks import Tasks
-from webcrawl.dashboard.views import controls, hosts, metrics, overview, reports, search, url
+from webcrawl.dashboard.views import (
+    audit,
+    compare,
+    controls,
+    hosts,
+    metrics,
+    overview,
+    reports,
+    search,
+    url,
+)
 from webcrawl.frontier.contract import StoreUnavailableError
 from webcrawl.repository.job import Job
 
@@ -40,7 +50,7 @@ def make_app(job: Job, settings: Mapping[str, str], access: AccessControl) -> Fl
     app.jinja_env.filters |= formatting.FILTERS
     app.jinja_env.globals["is_merged"] = job.manifest().merged
     access.install(app)
-    for view in (overview, hosts, url, search, reports, controls, metrics):
+    for view in (overview, hosts, url, compare, search, audit, reports, controls, metrics):
         app.register_blueprint(view.routes)
     for kind in (HTTPException, UserError, StoreUnavailableError, sqlite3.DatabaseError):
         app.register_error_handler(kind, show_error)

@@ -1,6 +1,7 @@
 """The sorting and paging of rows by a request's arguments."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from flask import request
@@ -22,20 +23,11 @@ def paged(rows: Sequence[Row], usual: str = "") -> dict[str, Any]:
     order, number = request.args.get("sort", usual), page_number()
     column, is_falling = order.lstrip("-"), order.startswith("-")
     filled = [row for row in rows if row.get(column) is not None]
-    filled.sort(key=lambda row: _sortable(row[column]), reverse=is_falling)
+    filled.sort(key=itemgetter(column), reverse=is_falling)
     ordered = filled + [row for row in rows if row.get(column) is None]
-    return {
-        "rows": ordered[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
-        "total": len(rows),
-        "page": number,
-        "pages": max(-(-len(rows) // PAGE_SIZE), 1),
-        "sort": order,
-    }
+    shown = ordered[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+    return {"rows": shown, "sort": order, **paging(len(rows))}
 
 
-def _sortable(value: Any) -> tuple[float, str]:
-    """Return a sort key. A list sorts by its length, and a range like "8 to 15" by its start."""
-    if isinstance(value, int | float | list):
-        return len(value) if isinstance(value, list) else value, ""
-    start, is_range, _ = str(value).partition(" to ")
-    return (float(start), "") if is_range and start.isdecimal() else (0, str(value).casefold())
+def paging(total: int) -> dict[str, int]:
+    return {"total": total, "page": page_number(), "pages": max(-(-total // PAGE_SIZE), 1)}

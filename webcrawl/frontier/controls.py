@@ -2,11 +2,12 @@
 
 import re
 import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from webcrawl.frontier.contract import Store, under
+from webcrawl.frontier.contract import State, Store, under
 from webcrawl.frontier.state import Table
 from webcrawl.urls.canonical import fingerprint
 from webcrawl.urls.resolve import host_of, without_www
@@ -14,7 +15,8 @@ from webcrawl.urls.resolve import host_of, without_www
 SECTION = "controls"
 _CONTROLS = Table(SECTION, str, str)
 
-_PAUSED = "paused"
+_PAUSED, _RESUMED_AT = "paused", "resumed at"
+_IDLE = "idle "  # This prefix names the seconds for which each worker has waited out pauses.
 _HOST, _PATTERN, _DELAY = "host ", "pattern ", "delay "
 # These prefixes name batches of seeds, from a user and from a search engine. A batch has one URL on
 # each line.
@@ -36,6 +38,8 @@ class Controls:
     batches: dict[str, str] = field(default_factory=dict)  # These hold seeds that wait, by name.
     unblocked: tuple[str, ...] = ()
     retries: dict[str, str] = field(default_factory=dict)
+    resumed_at: float = 0.0
+    idle_seconds: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -50,6 +54,8 @@ class Controls:
             {name: urls for name, urls in state.items() if name.startswith((NAMED_SEEDS, _FOUND))},
             tuple(sorted(name for name in state if name.startswith(_UNBLOCKED))),
             {name: entries for name, entries in state.items() if name.startswith(_RETRIES)},
+            float(state.get(_RESUMED_AT, 0)),
+            {worker: float(seconds) for worker, seconds in under(_IDLE, state).items()},
         )
 
     @property
@@ -73,7 +79,19 @@ class Controls:
 
 
 def pause(store: Store, paused: bool) -> None:
-    _CONTROLS.write(store, {_PAUSED: "1" * paused})
+    _CONTROLS.write(
+        store, {_PAUSED: "1"} if paused else {_PAUSED: "", _RESUMED_AT: str(time.time())}
+    )
+
+
+def note_idle(store: Store, worker: str, seconds: float) -> None:
+    _CONTROLS.write(store, {_IDLE + worker: f"{seconds:.3f}"})
+
+
+def standing(store: Store) -> State:
+    """Return the pause, the blocks and the delays, which hold until the operator changes them."""
+    kinds = (_PAUSED, _HOST, _PATTERN, _DELAY)
+    return {name: value for name, value in _CONTROLS.read(store).items() if name.startswith(kinds)}
 
 
 def block(store: Store, what: str, *, is_pattern: bool, blocked: bool) -> None:

@@ -17,6 +17,7 @@ class Member(NamedTuple):
     ending: str | None  # This says how the worker's latest start ended.
     heard_at: float
     fed: bool = False  # This is true once the worker has taken URLs from the feed.
+    rate: float = 0.0  # It has made this many requests a second of late.
 
     def state(self, now: float) -> str:
         if self.ending:

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from webcrawl.core.database import Database
 from webcrawl.core.outcomes import PAGE_OUTCOMES, Reason
+from webcrawl.core.times import iso_time
 from webcrawl.repository.packing import unpack_markdown, unpack_text
 from webcrawl.repository.page import FIELDS, METADATA, REREAD_AT
 from webcrawl.repository.reading import open_to_read
@@ -180,6 +182,24 @@ class Catalogue:
         width = next((w for w in (19, 16) if self._db.value(count, w) < 3000), 13)
         padding = "0000-00-00T00:00:00"[width:]
         return list(self.select(_TIMELINE, most, width, padding, _SLOTS[width]))
+
+    def recent_rate(self, since: float, now: float) -> float:
+        """Return the requests a second in the last half minute, or else over the last five."""
+        latest = "SELECT fetched_at FROM visits ORDER BY id DESC LIMIT 2000"
+        sql = f"SELECT * FROM ({latest}) WHERE fetched_at >= ? ORDER BY 1 DESC"
+        times = [time for (time,) in self._db.execute(sql, iso_time(since))]
+        start = iso_time(now - 30)
+        if not (times := times[: max(sum(time >= start for time in times), 5)]):
+            return 0.0
+        return len(times) / max(now - datetime.fromisoformat(times[-1]).timestamp(), 1.0)
+
+    def response_times(self) -> dict[str, float]:
+        """Return the mean seconds of the last ten responses of each host that was asked of late."""
+        latest = "SELECT id, host, seconds FROM visits ORDER BY id DESC LIMIT 2000"
+        age = "row_number() OVER (PARTITION BY host ORDER BY id DESC) AS age"
+        aged = f"SELECT *, {age} FROM ({latest})"
+        sql = f"SELECT host, avg(seconds) FROM ({aged}) WHERE age <= 10 AND seconds GROUP BY host"
+        return dict(self._db.execute(sql))
 
     def pages_fetched(self) -> int:
         outcomes = self.outcomes()

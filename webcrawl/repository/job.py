@@ -117,6 +117,7 @@ class Job:
         self.frontier_path = path / "frontier.sqlite"
         self.state_path = path / "state.json"
         self.roster_path = path / "workers.json"
+        self.controls_path = path / "controls.json"
         self.classifier_path = path / "classifier.json"
         self.boilerplate_path = path / "boilerplate.json"
         self.cloaking_path = path / "cloaking.json"

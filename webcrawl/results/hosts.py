@@ -1,6 +1,7 @@
 """The state of each host: its queue, its delay, its robots.txt and its learnt traps."""
 
 import json
+import math
 from collections.abc import Iterator
 
 from webcrawl.core.outcomes import Reason
@@ -16,6 +17,7 @@ from webcrawl.policy.traps import aliases, mirrors, patterns
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.query import Query
 
+_SLOW = 0.2  # A response that takes fewer seconds is not named as what sets the pace.
 _SLACK = 0.5  # A host may be due this many seconds later than its delay explains.
 
 
@@ -27,10 +29,16 @@ class Hosts:
         options = Options(**parse_options(manifest.options))
         self._options = HostOptions(options, Tuning.from_settings(manifest.in_force).hosts)
         self._controls = Controls.of(self._store)
+        self._response_times = self._catalogue.response_times()
 
     def summary(self, queue: HostQueue, state: State | None = None) -> Row:
         state = self._store.host_state(queue.name) if state is None else state
         delay, cause = self._delay(queue, state)
+        options, answer = self._options[queue.name], self._response_times.get(queue.name)
+        interval = delay + (answer or 0.0) / (1 if delay else options.host_concurrency)
+        if interval > 2 * delay and interval > _SLOW:
+            cause = "slow responses"
+        room = (options.max_pages_per_host or math.inf) - queue.pages
         sql = "SELECT requests, errors, bytes FROM traffic WHERE host = ?"
         traffic = next(self._catalogue.select(sql, queue.name), None)
         outages = (Outage(*json.loads(text)) for text in under(OUTAGE_KEY, state).values())
@@ -40,6 +48,9 @@ class Hosts:
             "pages": queue.pages,
             **(traffic or dict.fromkeys(("requests", "errors", "bytes"), 0)),
             "delay": delay,
+            "response_time": answer,
+            "interval": interval,
+            "fetchable": max(min(queue.queued, room), 0),
             "cause": cause,
             "state": self._state(queue, state),
             "trouble": next((outage.detail for outage in outages), None),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import printable
@@ -44,6 +45,13 @@ class Query:
     form: str = "table"
     output: Path | None = None
     meter: Meter = field(default_factory=Meter)
+
+    @classmethod
+    def for_writing(cls, job: Job, settings: Mapping[str, str]) -> Self:
+        """Return a query whose store may be changed. An older job is migrated first."""
+        query = cls(job, settings)
+        query.store = open_store(job, settings, write=True)
+        return query
 
     @cached_property
     def catalogue(self) -> Catalogue:

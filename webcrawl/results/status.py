@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.frontier import roster
+from webcrawl.frontier.budget import Budget
 from webcrawl.frontier.contract import HostQueue, Store, Tally
 from webcrawl.frontier.controls import Controls
 from webcrawl.frontier.runs import RUN, Run
+from webcrawl.options.arguments import Options, parse_options
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job, Manifest
+from webcrawl.results.commands import Commands
 from webcrawl.results.warnings.answers import of_answers
 from webcrawl.results.warnings.archive import of_archive
 from webcrawl.results.warnings.model import CrawlWarning
@@ -62,6 +65,26 @@ class Status:
     def cut_short(self) -> bool:
         """Return whether work may be left that no queue shows, as after a spider's CloseSpider."""
         return self.waiting_seeds > 0 or (self.ending not in _ORDERLY and len(self.workers) < 2)
+
+    @property
+    def working_seconds(self) -> float:
+        """Return the time spent crawling, without that spent in a pause by the controls."""
+        return max(self.seconds - self.controls.idle_seconds.get(self.manifest.worker, 0.0), 0.0)
+
+    @property
+    def spent_budgets(self) -> list[Reason]:
+        """Return the budgets that would keep a resume from fetching what is queued or added."""
+        spent = {name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in self.waiting}
+        if self.tally and not self.is_at_work:
+            options, run = Options(**parse_options(self.manifest.options)), self.run
+            budget = Budget(options.max_pages, options.max_bytes, options.max_time)
+            used = self.tally.pages, self.tally.size - run.size, self.seconds - run.seconds
+            spent |= {reason} if (reason := budget.spent(*used)) else set()
+        return sorted(spent, key=list(Reason).index)
+
+    def resumed_by(self, commands: Commands) -> str:
+        """Return the command that carries the crawl on, with any spent budget lifted."""
+        return commands.resume(None, **dict.fromkeys(map(str, self.spent_budgets), "none"))
 
     @property
     def state(self) -> str:

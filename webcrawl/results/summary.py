@@ -83,6 +83,10 @@ def headline(status: Status) -> str:
         return f"The crawl stopped, incomplete: {Reason(status.ending).meaning} ({status.ending})."
     if status.controls.retries:
         return "The crawl is incomplete: URLs are queued to be retried."
+    if status.controls.unblocked:
+        return "The crawl is incomplete: the URLs of a lifted block wait for a worker."
+    if status.waiting_seeds and status.ending in ("complete", "finished"):
+        return "The crawl is incomplete: seeds that were added wait for a worker."
     if status.ending == "finished":
         if status.tally is None:
             return "This worker has finished."
@@ -123,7 +127,7 @@ def _details(status: Status) -> Iterator[tuple[str, object]]:
     if scored:
         share = on_topic / scored
         yield "harvest rate", f"{share:.1%}: {on_topic:,} of {scored:,} are on the topic"
-    yield "archive", f"{size(catalogue.archive_size())} in {duration(status.seconds)}"
+    yield "archive", f"{size(catalogue.archive_size())} in {duration(status.working_seconds)}"
     if tally:
         yield "queued", f"{status.queued:,}"
     yield "seeds to take in", status.waiting_seeds or None
@@ -162,13 +166,13 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "lift the pause", commands.on_job("resume")
     budgets = [name for name in (*BUDGETS, Reason.MAX_PAGES_PER_HOST) if name in status.waiting]
     if budgets:
-        yield "carry on", commands.resume(None, **dict.fromkeys(map(str, budgets), "none"))
+        yield "carry on", status.resumed_by(commands)
         per_host = status.manifest.settings.get("WEBCRAWL_HOSTS", {}).values()
         is_by_host = Reason.MAX_PAGES_PER_HOST in set(budgets) & set(chain(*per_host))
         if is_by_host and not status.manifest.sources.site_options:  # The command beats a site.
             yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
     elif not status.running and not status.complete and status.ending != PARTIAL:
-        yield "start a worker" if status.controls.paused else "resume", commands.resume()
+        yield "start a worker" if status.controls.paused else "resume", status.resumed_by(commands)
     if Reason.HOST_TOO_SLOW in status.waiting:
         yield "sit the waits out", commands.resume({"WEBCRAWL_MAX_WAIT": "1d"})
     if Reason.MAX_DEPTH in status.refusals and not status.running:
@@ -191,6 +195,7 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
     if _lacks_assets(status) and not status.running:
         yield "add the assets", commands.resume(assets="on")
     if status.manifest.options.get("check_links"):
+        yield "audit the site", commands.on_job("audit")
         yield "see the broken links", commands.on_job("report", "broken")
     if status.run.number > 1:
         yield "see what changed", commands.on_job("report", "changes")

@@ -59,7 +59,7 @@ class Seeds:
 def read_seeds(argument: str) -> Seeds:
     seeds = Seeds()
     for line in filter(None, map(str.strip, argument.split("\n"))):
-        for word in [line] if _is_file(line) else _words(line):
+        for word in [line] if _is_file(line) else words_in(line):
             if _is_file(word):
                 _read_file(Path(word).expanduser(), seeds)
             elif _names_a_file(word) or not seeds.add(word):
@@ -84,7 +84,7 @@ def stamp_of(path: Path) -> str | None:
     return f"{found.st_size} {found.st_mtime_ns}" if is_lasting else None
 
 
-def _words(line: str) -> Iterator[str]:
+def words_in(line: str) -> Iterator[str]:
     for word in _BETWEEN_SEEDS.split(line):
         # A host has no comma in it, so a comma before the path separates two seeds.
         authority = re.match(r"(?:https?://)?(?:[^/?]*@)?([^/?]*)", word, re.IGNORECASE)
@@ -159,7 +159,7 @@ def _lines(table: Table) -> Iterator[tuple[str, str]]:
             yield place, line
             continue
         line = re.split(r"(?:^|\s)#", _INVISIBLE.sub("", line))[0].strip()
-        words = list(_words(line))
+        words = list(words_in(line))
         if words and all(map(_is_seed, words)):
             yield from ((place, word) for word in words)
         elif line.strip(",;" + _WRAPPING) and not URL_HEADING.fullmatch(line.strip(_WRAPPING)):

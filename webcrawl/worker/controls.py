@@ -14,6 +14,7 @@ from webcrawl.frontier.host import Host
 from webcrawl.frontier.origin import crawl_delay
 from webcrawl.policy.entry import Entry
 from webcrawl.policy.politeness.pacing import pace
+from webcrawl.repository.controls import keep_controls
 from webcrawl.repository.job import Job
 from webcrawl.worker.intake import add_seeds
 from webcrawl.worker.intervals import RunIntervals
@@ -36,7 +37,8 @@ class ControlWatcher:
         self._job = job
         self._plan = plan
         self._intervals = RunIntervals()
-        self._poll_at = -math.inf
+        self._poll_at = self._read_at = -math.inf
+        self._on_record: object = None
         self._changed_hosts: set[str] = set()  # The last poll found new delays for these.
         self._is_wider = False
         self._unblock_at = 0.0
@@ -62,6 +64,7 @@ class ControlWatcher:
         if self._plan.follower:  # Its leader does the rest, and keeps added seeds in the job.
             self._poll_at = time.monotonic() + _POLL
             return bool(now.batches or now.retries or now.unblocked)
+        self._keep_record(before, now)
         if now.paused and not before.paused:
             logger.warning("The crawl is paused by its controls, until `webcrawl resume`.")
         elif before.paused and not now.paused:
@@ -77,6 +80,16 @@ class ControlWatcher:
         is_busy = self._intervals.advance(idle=drained) or bool(now.batches or now.retries)
         self._poll_at = time.monotonic() + (0 if is_busy else _POLL)
         return is_busy or bool(now.unblocked)
+
+    def _keep_record(self, before: Controls, now: Controls) -> None:
+        """Add to the time spent in pauses, and copy changed controls into the job directory."""
+        worker, last, self._read_at = self._plan.manifest.worker, self._read_at, time.monotonic()
+        if before.paused:
+            idle = now.idle_seconds.get(worker, 0.0) + self._read_at - last
+            controls.note_idle(self._store, worker, idle)
+        if (standing := (now.paused, now.hosts, now.patterns, now.delays)) != self._on_record:
+            keep_controls(self._job, self._store)
+            self._on_record = standing
 
     def _follow_delays(self, before: Controls, now: Controls) -> None:
         """Apply each new delay at two polls, since a release at the old pace may be on its way."""

@@ -34,6 +34,7 @@ class Fleet:
     _job: Job
     _plan: Plan
     _progress: Callable[[], tuple[int, float]]
+    _rate: Callable[[], float]
 
     def __post_init__(self) -> None:
         self._was_fed = False
@@ -89,7 +90,7 @@ class Fleet:
             return
         name, place, now = self._plan.manifest.worker, self._job.place, self._store.now()
         member = roster.Member(name, place, *self._progress(), ending, now, self._was_fed)
-        roster.report(self._store, member)
+        roster.report(self._store, member if ending else member._replace(rate=self._rate()))
         self._reported_at = time.monotonic()
         # A merge has no Redis to ask whether it was given every worker.
         members = roster.members(self._store)

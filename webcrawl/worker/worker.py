@@ -85,7 +85,7 @@ class Worker:
         classifier = DuplicateClassifier(store.index, Similarity.of(plan.tuning))
         self._pages_before = self.catalogue.pages_fetched()
         shared = cast("RedisStore", store) if plan.manifest.redis_url else None
-        self._fleet = Fleet(shared, job, plan, self._progress) if shared else None
+        self._fleet = Fleet(shared, job, plan, self._progress, self._rate) if shared else None
         self.refresher = Refresher(store, plan, self.catalogue)
         poll = self._fleet.poll if self._fleet else None
         self.watcher = ControlWatcher(store, job, plan)
@@ -136,6 +136,10 @@ class Worker:
             return self.catalogue.pages_fetched(), self.seconds()
         pages = sum(self.counts[f"outcome/{outcome}"] for outcome in PAGE_OUTCOMES)
         return self._pages_before + pages, self.seconds()
+
+    def _rate(self) -> float:
+        since = max(self.plan.manifest.started_at, self.watcher.controls.resumed_at)
+        return self.catalogue.recent_rate(since, time.time())
 
     @property
     def out_of_time(self) -> bool:

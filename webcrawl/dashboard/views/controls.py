@@ -1,19 +1,33 @@
 """The page of controls, and the routes that change them."""
 
-from flask import Blueprint, abort, flash, jsonify, redirect, request
+import secrets
+
+from flask import Blueprint, abort, flash, g, jsonify, redirect, request, session
 from flask.typing import ResponseReturnValue
 
+from webcrawl.core.containers import Recent
 from webcrawl.core.errors import UserError
-from webcrawl.dashboard.context import PageData, page, query, wants_json
+from webcrawl.dashboard.context import PageData, page, query, tasks, wants_json
 from webcrawl.frontier.contract import Store
 from webcrawl.frontier.controls import Controls
-from webcrawl.repository.stores import open_store
 from webcrawl.results import controls
-from webcrawl.urls.seeds import Seeds, without_passwords
+from webcrawl.results.query import Query
+from webcrawl.urls.seeds import Seeds, without_passwords, words_in
 
 routes = Blueprint("controls", __name__)
 
 _SHOWN = ("paused", "hosts", "patterns", "delays", "waiting_seeds")
+# This holds each visitor's rejected form until the next page shows it. A cookie would be too small.
+_rejected: Recent[str, dict[str, dict[str, str]]] = Recent(20)
+
+
+@routes.app_template_global()
+def typed(action: str, field: str) -> str:
+    """Return what the visitor had typed into a field of the form that was just rejected."""
+    if "rejected" not in g:
+        is_live = "X-Live" in request.headers
+        g.rejected = {} if is_live else _rejected.pop(session.get("visitor", ""), {})
+    return str(g.rejected.get(action, {}).get(field, ""))
 
 
 @page(routes, "/controls", "controls.html")
@@ -28,14 +42,15 @@ def act(action: str) -> ResponseReturnValue:
     given = request.get_json(silent=True) if request.is_json else request.form.to_dict()
     if not isinstance(given, dict):
         abort(400, "The body must be a JSON object, such as {}.")
-    job, fields = query().job, {name: _text(value) for name, value in given.items()}
-    store = query().store = open_store(job, query().settings, write=True)
+    fields = {name: _text(value) for name, value in given.items()}
+    g.query = Query.for_writing(tasks().job, tasks().settings)
     try:
-        said = f"{_carry_out(store, action, fields)} {controls.when(job, store)}"
+        said = controls.concluded(query(), _carry_out(query().store, action, fields))
     except UserError as error:
         if wants_json():
             abort(400, str(error))
         flash(str(error)[:500], "problem")
+        _rejected[session.setdefault("visitor", secrets.token_hex(8))] = {action: fields}
     else:
         if wants_json():
             return jsonify(message=said)
@@ -64,8 +79,8 @@ def _carry_out(store: Store, action: str, fields: dict[str, str]) -> str:
 def _add(store: Store, text: str, *, trusted: bool) -> str:
     """Add the URLs in a text as seeds. Unlike the command, never read a line as a file's name."""
     seeds = Seeds()
-    lines = (line.split() if "://" in line else [line.strip()] for line in text.splitlines())
-    others = [word for words in lines for word in words if word and not seeds.add(word)]
+    words = (word for line in text.splitlines() for word in words_in(line.strip()))
+    others = [word for word in words if not seeds.add(word)]
     remark = f"Left out, as no URL: {', '.join(map(repr, map(without_passwords, others)))}."
     if others and not seeds.urls:
         raise UserError(remark)

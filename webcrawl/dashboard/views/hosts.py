@@ -13,6 +13,7 @@ from webcrawl.dashboard.tasks import Result
 from webcrawl.frontier.contract import HostQueue
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.hosts import Hosts
+from webcrawl.urls.resolve import host_of, resolve_site
 
 routes = Blueprint("hosts", __name__)
 
@@ -43,18 +44,25 @@ def _largest() -> list[Row]:
 
 @page(routes, "/hosts", "hosts.html")
 def hosts() -> PageData:
-    found, wanted = all_hosts(), request.args.get("q", "").strip().lower()
+    found, typed = all_hosts(), request.args.get("q", "").strip()
+    wanted = _name_in(typed)
     if found.error:
         raise UserError(found.error)
     rows = [row for row in found.value or () if wanted in row["host"]]
     if wanted and not rows and (state := query().store.host(wanted)):
         rows = [Hosts(query()).summary(state)]
     is_cut = len(found.value or ()) == _MOST
-    data = {"pending": found.is_pending, "made_at": found.made_at, "q": wanted, "is_cut": is_cut}
+    data = {"pending": found.is_pending, "made_at": found.made_at, "q": typed, "is_cut": is_cut}
     return data | paged(rows, "-queued")
 
 
 @page(routes, "/hosts/<name>", "host.html")
 def host(name: str) -> PageData:
-    found = Hosts(query()).detail(re.sub(r":\d+$", "", name.lower()))
+    found = Hosts(query()).detail(_name_in(name))
     return found or abort(404, f"The crawl has never queued a URL of {name}.")
+
+
+def _name_in(text: str) -> str:
+    """Return the host of a URL, of a name with a port or of one in any script, or else the text."""
+    url = resolve_site(text) if re.search(r"[:/]|[^ -~]", text) else None
+    return host_of(url) if url else text.lower()

@@ -7,12 +7,12 @@ from functools import lru_cache
 from flask import Blueprint, Response, abort, request
 
 from webcrawl.core.outcomes import Outcome, Reason
-from webcrawl.core.terminal import counted, duration, moment
-from webcrawl.dashboard import charts
+from webcrawl.core.terminal import counted, moment
+from webcrawl.dashboard import charts, reporting
 from webcrawl.dashboard.context import PageData, page, query, store_if_any, tasks
-from webcrawl.dashboard.formatting import seconds
-from webcrawl.dashboard.views.hosts import all_hosts, held_hosts
-from webcrawl.dashboard.views.reports import report_rows
+from webcrawl.dashboard.row_store import View
+from webcrawl.dashboard.views.hosts import held_hosts
+from webcrawl.dashboard.views.pace import Pace
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.commands import Commands
 from webcrawl.results.status import Status, read_status
@@ -22,7 +22,7 @@ from webcrawl.results.warnings.model import CrawlWarning
 routes = Blueprint("overview", __name__)
 
 _UNITS = {"pages": "", "bytes": "B"}
-_FEW_HOSTS, _MANY_HOSTS = 100, 2000
+_MANY_HOSTS = 2000
 _MANY_PAGES = 20_000
 
 
@@ -46,19 +46,21 @@ def overview() -> PageData:
     status, timeline = current_status(), _timeline()
     outcomes, (scored, on_topic) = status.outcomes, status.catalogue.harvest()
     kept = outcomes.get(Outcome.STORED, 0) + outcomes.get(Outcome.DUPLICATE, 0)
-    commands = Commands(status.job, status.manifest)
+    commands, pace = Commands(status.job, status.manifest), Pace(status)
     needs_start = status.state != "complete" and not status.is_at_work
     return {
         "job": status.job.path.resolve().name,
         "state": status.state,
+        "badge": _badge(status),
         "headline": headline(status),
-        "why": list(_why(status)),
-        "start_with": commands.resume() if needs_start else None,
+        "why": list(_why(status, pace)),
+        **pace.data(),
+        "start_with": status.resumed_by(commands) if needs_start else None,
         "warnings": [warning.shown(commands) for warning in status.warnings],
         "pages": status.tally.pages if status.tally else query().catalogue.pages_fetched(),
         "bytes": status.tally.size if status.tally else timeline[-1]["bytes"] if timeline else 0,
         "archive_bytes": status.catalogue.archive_size(),
-        "seconds": status.seconds,
+        "seconds": status.working_seconds,
         "queued": status.queued if status.tally else None,
         "hosts": status.tally.hosts if status.tally else None,
         "outcomes": {outcome: outcomes[outcome] for outcome in Outcome if outcome in outcomes},
@@ -76,7 +78,19 @@ def overview() -> PageData:
     }
 
 
-def _why(status: Status) -> Iterator[str]:
+def _badge(status: Status) -> str:
+    """Return the state in the headline's own word."""
+    if status.state == "complete" and status.warnings:
+        return "finished"
+    if status.state == "stopped":
+        said = headline(status)
+        return next(
+            (word for word in ("paused", "stopped", "interrupted") if word in said), "incomplete"
+        )
+    return status.state
+
+
+def _why(status: Status, pace: Pace) -> Iterator[str]:
     """Yield sentences on what the crawl is waiting for, or on what bounds its speed."""
     if status.tally is None:
         yield "Redis is not answering, so any worker waits, and this shows the job directory alone."
@@ -88,38 +102,19 @@ def _why(status: Status) -> Iterator[str]:
     if status.controls.paused or not status.is_at_work:
         return
     if status.tally.active:
-        yield from _why_slow(status)
+        yield from pace.sentences()
     elif status.run.is_continuous and status.next_due:
         yield f"Nothing is due. The next revisit is at {moment(status.next_due)}."
     else:
         yield "Nothing is queued, and the workers are waiting for more."
 
 
-def _why_slow(status: Status) -> Iterator[str]:
-    hosts = all_hosts()
-    busy = [row for row in hosts.value or () if row["state"] in ("queued", "failing")]
-    for row in [row for row in busy if row["trouble"]][:3]:
-        yield f"{row['host']} is failing, and is being retried: {row['trouble']}."
-    if not busy:
-        return
-    longest = max(busy, key=lambda row: row["queued"] * row["delay"])
-    if len(busy) <= _FEW_HOSTS and all(row["delay"] for row in busy):
-        rate = sum(1 / row["delay"] for row in busy)
-        where = f"With URLs queued on {counted(len(busy), 'host')}"
-        count, period = (f"{rate:,.0f}", "second") if rate >= 2 else (f"{60 * rate:.3g}", "minute")
-        yield f"{where}, politeness allows {count} requests a {period} at most."
-    else:
-        yield "The speed is set by the servers' response times and by the workers' processors."
-    if longest["delay"]:
-        left = duration(longest["queued"] * longest["delay"])
-        wait = f"{seconds(longest['delay'])} each ({longest['cause']})"
-        urls = counted(longest["queued"], "URL")
-        yield f"{longest['host']} will take the longest, {left}, for {urls} at {wait}."
-
-
 def _freshness(status: Status) -> float | None:
-    rows = report_rows("freshness").value if status.run.started and status.tally else None
-    return rows.rows[0]["freshness"] if rows else None
+    is_known = status.run.started and status.tally
+    if not (finished := is_known and reporting.latest("freshness").value):
+        return None
+    with finished.open() as store:
+        return float(next(store.rows(View(), most=1))["freshness"])
 
 
 def _timeline() -> list[Row]:
@@ -138,10 +133,14 @@ def chart(measure: str) -> Response:
     rows = tuple(tuple(row.items()) for row in _timeline())
     if measure not in _UNITS or not rows:
         abort(404)
-    return Response(_drawn(measure, rows, "dark" in request.args), mimetype="image/svg+xml")
+    return Response(_drawn(measure, rows, charts.Look.of(request.args)), mimetype="image/svg+xml")
 
 
-@lru_cache(maxsize=4)
-def _drawn(measure: str, rows: tuple[tuple[tuple[str, object], ...], ...], dark: bool) -> bytes:
+@lru_cache(maxsize=8)
+def _drawn(
+    measure: str, rows: tuple[tuple[tuple[str, object], ...], ...], look: charts.Look
+) -> bytes:
     draw = charts.over_time(measure, _UNITS[measure])
-    return charts.svg(draw, list(map(dict, rows)), dark=dark, size=(5.6, 2.3))
+    return charts.svg(
+        draw, list(map(dict, rows)), dark=look.is_dark, size=(3.6 if look.is_narrow else 5.6, 2.3)
+    )

@@ -13,8 +13,10 @@ from webcrawl.fetch.search_engine import SearchEngine
 from webcrawl.options.tuning import Tuning
 from webcrawl.results.search import clicks
 from webcrawl.results.search.index import Index
+from webcrawl.results.search.query import excluded_words
 from webcrawl.results.search.results import search as find
 from webcrawl.results.search.snippets import split_at
+from webcrawl.results.search.spelling import suggestion
 from webcrawl.urls.routes import resolve_with_route
 
 routes = Blueprint("search", __name__)
@@ -46,10 +48,15 @@ def search() -> PageData:
     if index is None and (error := _indexing().error):
         raise UserError(error)
     rows, total = find(index, words, _PER_PAGE, skip) if index and words else ([], 0)
+    is_behind = bool(index and index.is_behind)
+    # A running crawl keeps the index behind for good, so its searches cannot wait for it.
+    may_come = is_behind and words and not (total or query().job.is_running() or _indexing().error)
     return {
         "q": words,
-        "pending": index is None,
-        "is_behind": bool(index and index.state.is_behind(query().catalogue)),
+        "pending": index is None or bool(may_come),
+        "is_behind": is_behind,
+        "suggestion": suggestion(index, words) if index and not may_come else None,
+        "excluded": excluded_words(words),
         "results": [row | {"pieces": split_at(row["snippet"], row["highlights"])} for row in rows],
         "total": total,
         "page": number,

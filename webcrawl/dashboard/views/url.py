@@ -1,7 +1,11 @@
 """The page for one URL."""
 
+from contextlib import nullcontext
+
 from flask import Blueprint, request
 
+from webcrawl.core.outcomes import Outcome, Role
+from webcrawl.dashboard import reporting
 from webcrawl.dashboard.context import PageData, page, query, store_if_any
 from webcrawl.dashboard.views.search import index_so_far
 from webcrawl.repository.catalogue import Row
@@ -9,12 +13,13 @@ from webcrawl.repository.links import unpack_links
 from webcrawl.results.commands import Commands
 from webcrawl.results.explain import Explanation
 from webcrawl.results.reports.changes import diff_of, lines_of
+from webcrawl.results.search.index import Index
 from webcrawl.urls.resolve import host_of
 from webcrawl.urls.seeds import Seeds
 
 routes = Blueprint("url", __name__)
 
-_MOST_LINKS = 200
+_MOST_LINKS, _ALL = 200, 10**7
 _MOST_TEXT = 100_000
 _MOST_LINES_COMPARED = 800
 _QUEUE_SEARCHED = 20_000
@@ -28,7 +33,8 @@ def url() -> PageData:
     if not seeds.add(asked):
         return {"asked": asked, "url": None}
     job, address = query().job, seeds.urls[0]
-    found = Explanation(address, query().catalogue, store_if_any(), _MOST_LINKS, _QUEUE_SEARCHED)
+    most = _ALL if "all" in request.args else _MOST_LINKS
+    found = Explanation(address, query().catalogue, store_if_any(), most, _QUEUE_SEARCHED)
     versions = [visit for visit in found.visits if visit["text"] or visit["title"]]
     shown = _chosen(versions, found.state.get("visit") if found.state else None)
     before = versions[versions.index(shown) - 1] if shown and shown is not versions[0] else None
@@ -50,10 +56,30 @@ def url() -> PageData:
             for visit in reversed(found.visits)
         ],
         "duplicates": found.duplicates,
-        "links_out": [{"url": link.url, "text": link.text} for link in outward[:_MOST_LINKS]],
+        "links_out": [{"url": link.url, "text": link.text} for link in outward[:most]],
         "links_out_total": len(outward),
-        "links_in": index.sources(found.key, _MOST_LINKS) if index else None,
+        "links_in": _links_in(found, index, most),
+        "most": most,
+        "original": found.state and found.state.get("duplicate_of"),
     }
+
+
+def _links_in(found: Explanation, index: Index | None, most: int) -> list[str] | None:
+    """Return the pages that lead to a URL, or None while they are being found.
+
+    The index knows only links. The audit knows what uses an image or another file that is broken,
+    and of any other file the crawl has noted the first page.
+    """
+    if not (found.state and found.state.get("role") == Role.ASSET):
+        return index.sources(found.key, most) if index else None
+    pages = [found.state["parent"]]
+    if found.state["outcome"] != Outcome.STORED:
+        if (audit := reporting.latest("audit")).is_pending:
+            return None
+        with audit.value.open() if audit.value else nullcontext() as store:
+            rows = store.naming(found.key, _MOST_LINKS) if store else []
+        pages += [page["url"] for row in rows if row["url"] == found.key for page in row["pages"]]
+    return list(dict.fromkeys(filter(None, pages)))[:most]
 
 
 def _chosen(versions: list[Row], present: int | None) -> Row | None:

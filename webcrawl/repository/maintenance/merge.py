@@ -11,9 +11,11 @@ from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
 from webcrawl.core.files import write_whole
+from webcrawl.frontier.controls import SECTION
 from webcrawl.frontier.roster import Member
 from webcrawl.repository.agreement import measure_of
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
+from webcrawl.repository.controls import keep_controls, latest_controls
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.links import unpack_links
 from webcrawl.repository.maintenance.jobs import common_manifest, known_workers, not_among
@@ -49,6 +51,8 @@ def _merge(sources: Sequence[Job], target: Job, db: Database, manifest: Manifest
         with db.transaction():
             reclassify_all(db, store.index, measure_of(manifest))
         refill(store, [catalogue], manifest)
+        store.set_crawl_state({SECTION: latest_controls([*sources, target])})
+        keep_controls(target, store)
     if _knows_what_is_left(sources, manifest, taken[-1][1]):
         db.execute("UPDATE progress SET ending = 'merged'")
     return sum(count for count, _ in taken)

@@ -15,6 +15,7 @@ from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.index import Original
 from webcrawl.repository.agreement import REBUILDING, measure_of, share_identity, share_with_fleet
 from webcrawl.repository.catalogue import Catalogue
+from webcrawl.repository.controls import latest_controls
 from webcrawl.repository.job import Job, Manifest
 from webcrawl.repository.maintenance.jobs import check_at_rest, common_manifest, known_workers
 from webcrawl.repository.maintenance.refill import refill
@@ -36,7 +37,7 @@ def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Ta
     with ExitStack() as stack:
         for job in jobs:
             stack.enter_context(job.locked())
-        controls = _controls_of(jobs[0], given)
+        controls = _controls_of(jobs, given)
         redis = _emptied_redis(jobs, manifest, given, force) if manifest.redis_url else None
         for job in jobs:
             migrate_job(job, skip=[job.frontier_path])
@@ -74,11 +75,11 @@ def forget(job: Job, given: Mapping[str, Any], *, force: bool) -> int:
     return delete_crawl(client, manifest.crawl_id)
 
 
-def _controls_of(job: Job, given: Mapping[str, Any]) -> State:
-    """Return the blocks, delays, added seeds and retries of the old frontier, if it can be read."""
-    with suppress(UserError, sqlite3.DatabaseError), closing(open_store(job, given)) as store:
+def _controls_of(jobs: Sequence[Job], given: Mapping[str, Any]) -> State:
+    """Return all controls of the old frontier if it can be read, or else the jobs' copy."""
+    with suppress(UserError, sqlite3.DatabaseError), closing(open_store(jobs[0], given)) as store:
         return store.crawl_state(SECTION)
-    return {}
+    return latest_controls(jobs)
 
 
 def _emptied_redis(
