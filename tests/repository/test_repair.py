@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import threading
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -159,11 +160,14 @@ def test_the_bodies_of_a_lost_file_are_stored_again(site, any_crawl):
 
 def test_a_body_that_is_stored_again_serves_a_copy_that_was_asked_for_earlier(serve, crawl):
     def first_answered_last(hit):
-        if next(turns) == 0:
+        # A run's first request may have the host to itself, and must then not wait for another.
+        if next(turns) == 0 and other_has_come.wait(scaled(5)):
             wait_until(lambda: crawl.query(f"SELECT 1 FROM visits WHERE {is_new_copy}"))
+        other_has_come.set()
         return article("same")
 
     turns, is_new_copy = count(), "run = 2 AND url LIKE '%/copy%'"
+    other_has_come = threading.Event()
     site = serve(
         {"/": links("/copy1", "/copy2"), "/copy1": article("same"), "/copy2": article("same")}
     )

@@ -11,7 +11,7 @@ from webcrawl.worker.parsing.helper import perform
 from webcrawl.worker.parsing.messages import Task
 
 _PACKAGES = (
-    *("webcrawl.middlewares", "webcrawl.extensions", "webcrawl.pipelines", "webcrawl.commands"),
+    *("webcrawl.middlewares", "webcrawl.extensions", "webcrawl.pipelines"),
     *("scrapy.commands", "scrapy.downloadermiddlewares"),
 )
 _MODULES = (
