@@ -41,6 +41,7 @@ def job(tmp_path_factory):
         "/hidden": '<meta name="robots" content="noindex">' + page("Mermaid", "", 7),
         "/notes": plain("harbour notes 港の灯台は白い"),
         "/git": page("Git", "git commit --amend, or -m", 9),
+        "/law": page("Law", "they named it, and will amend it and commit to it in a git", 13),
         "/docs/tide": page(
             "Tide", f"spring, and tide, and spring {prose(0, 90)} a spring tide", 10
         ),
@@ -88,7 +89,9 @@ def test_queries(job):
         "git commit --amend": ["/git"],
         "commit -m": ["/git"],
         "commit -amend": [],
-        "amend OR mermaid": ["/git"],
+        "commit -or": ["/law"],
+        "--amend OR mermaid": ["/git"],
+        "--named": ["/law"],
         "harbour mermaid OR notes": ["/notes"],
         f"neap site:{site.host}/docs": [],
         f"spring site:{site.url('/docs/')}": ["/tide"],
@@ -122,6 +125,7 @@ def test_a_misspelling_gets_a_suggestion(job):
     }
     assert {query: suggestion(job[2], query) for query in expected} == expected
     assert "Did you mean: git --amend" in job[0].webcrawl("search", "git", "--ammend").err
+    assert "--format" in job[0].webcrawl("search", "git", "--formt=json", status=2).err
 
 
 def test_the_old_index_answers_while_a_new_one_is_built(serve, crawl):

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 import click
 
@@ -22,17 +23,16 @@ _COLUMNS = ("url", "title", "score", "fetched", "content_type", "duplicates", "s
 class _Search(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Keep click from taking a word such as -moon or --amend for an option of ours."""
-        ours = {"--", *(name for option in self.get_params(ctx) for name in option.opts)}
-        is_ours = re.compile(
-            r"-s\w+=|-o.*\.(json|csv|txt)$"
-        ).match  # These have their value joined to them.
-        args = [
-            f" {arg}"
-            if re.match("-.", arg) and arg.partition("=")[0] not in ours and not is_ours(arg)
-            else arg
-            for arg in args
-        ]
-        return super().parse_args(ctx, args)
+        ours = ["--", *(name for option in self.get_params(ctx) for name in option.opts)]
+
+        def is_word(arg: str) -> bool:
+            """A slip in one of our options is no word, and nor is one with its value joined on."""
+            is_like_ours = get_close_matches(arg.partition("=")[0], ours, cutoff=0.9)
+            return len(arg) > 1 and not (is_like_ours or re.match(r"-s\w+=|-o\S+\.\w+$", arg))
+
+        return super().parse_args(
+            ctx, [f" {a}" if a[:1] == "-" and is_word(a) else a for a in args]
+        )
 
 
 @click.command(cls=_Search)

@@ -1,6 +1,7 @@
 """What the index holds of a page, and how its text becomes terms."""
 
 import mimetypes
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -16,6 +17,9 @@ ANALYZER = "words"
 WEIGHTS = {"title": 2.0, "anchors": 2.0, "body": 1.0}
 VARIANTS = "variants"  # This field has a value for each near duplicate: the lines that only it has.
 SPELLINGS = "spellings"  # This field, and the analyzer of that name, keep words unstemmed.
+
+FLAGS = "flags"  # This field has a page's command-line flags, with their dashes and their case.
+FLAG = re.compile(r"-(?<![\w-]-)-?[A-Za-z][\w-]{0,40}", re.ASCII)
 
 _LONGEST_WORD = 60
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -54,6 +58,7 @@ def document(
         anchors=list(map(composed, anchors)),
         body=body,
         variants=own_lines,
+        flags=list({flag for text in (title, body, *own_lines) for flag in FLAG.findall(text)}),
         variant_keys=list(variants),
         spellings=[title, body, *own_lines],
     )
@@ -61,8 +66,8 @@ def document(
 
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("key", "url", "site", "type", "variant_keys"):
-        is_stored = name not in ("site", "type")
+    for name in ("key", "url", "site", "type", FLAGS, "variant_keys"):
+        is_stored = name not in ("site", "type", FLAGS)
         builder.add_text_field(name, is_stored, tokenizer_name="raw", index_option="basic")
     for name in (*WEIGHTS, VARIANTS):
         builder.add_text_field(name, name in ("anchors", VARIANTS), tokenizer_name=ANALYZER)

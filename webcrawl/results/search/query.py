@@ -7,13 +7,13 @@ from typing import NamedTuple
 import tantivy
 from tantivy import Occur, Query
 
-from webcrawl.results.search.fields import VARIANTS, WEIGHTS, composed
+from webcrawl.results.search.fields import FLAG, FLAGS, VARIANTS, WEIGHTS, composed
 from webcrawl.urls.canonical import canonical_key
 from webcrawl.urls.resolve import host_of, target_of, try_resolve
 
-# A flag such as --amend or -rf is a word to be found. Any other minus excludes what follows it.
+# A flag such as --amend or -m is a word to be found. Any other minus excludes what follows it.
 _PART = re.compile(
-    r"(?P<minus>-(?!-|[A-Za-z0-9]{1,2}(?![^\s=])))?(?:(?P<field>(?i:site|type)):(?=\S))?"
+    r"(?P<minus>-(?!-|[A-Za-z](?![^\s=])))?(?:(?P<field>(?i:site|type)):(?=\S))?"
     r'(?:"(?P<quoted>[^"]*)"?|(?P<word>[^\s"]+))'
 )
 _QUOTES = str.maketrans("“”„«»", '"""""')
@@ -51,6 +51,11 @@ def wanted_parts(text: str, analyzer: tantivy.TextAnalyzer) -> list[list[str]]:
     return [terms for words in wanted if (terms := analyzer.analyze(words)[:_MOST_TERMS])]
 
 
+def flags_in(text: str) -> list[str]:
+    wanted = (part.text for part in parts_of(text) if not part.is_excluded)
+    return [flag[0] for words in wanted if (flag := FLAG.match(words))]
+
+
 def excluded_words(text: str) -> list[str]:
     return [part.text for part in parts_of(text) if part.is_excluded and not part.field]
 
@@ -61,13 +66,20 @@ def query_for(
     analyzer: tantivy.TextAnalyzer,
     searcher: tantivy.Searcher,
     *,
-    has_variants: bool,
+    is_of_this_version: bool,
 ) -> Query:
     """Return a query that needs every word in some field, and prefers them in a row."""
-    wide = WEIGHTS | ({VARIANTS: _WEIGHT_OF_VARIANTS} if has_variants else {})
+    wide = WEIGHTS | ({VARIANTS: _WEIGHT_OF_VARIANTS} if is_of_this_version else {})
 
     def anywhere(terms: list[str], weights: dict[str, float]) -> Query:
         return _any([Query.boost_query(_in(schema, n, terms), w) for n, w in weights.items()])
+
+    def wanted(part: Part, terms: list[str]) -> Query:
+        """A flag is sought as it is written, unless no page has it so."""
+        query, flag = anywhere(terms, wide), is_of_this_version and FLAG.match(part.text)
+        if flag and searcher.doc_freq(FLAGS, flag[0]):
+            return query.and_must_match(Query.term_query(schema, FLAGS, flag[0], "basic"))
+        return query
 
     phrase = [term for terms in wanted_parts(text, analyzer) for term in terms][:_MOST_TERMS]
     clauses: list[tuple[Occur, Query]] = []
@@ -82,9 +94,9 @@ def query_for(
         elif terms and part.is_excluded:
             clauses.append((Occur.MustNot, anywhere(terms, WEIGHTS)))
         elif terms and part.follows_or and groups:
-            groups[-1].append(anywhere(terms, wide))
+            groups[-1].append(wanted(part, terms))
         elif terms:
-            groups.append([anywhere(terms, wide)])
+            groups.append([wanted(part, terms)])
     clauses += [(Occur.Must, _any(group)) for group in groups]
     is_common = all(searcher.doc_freq("body", term) > _MOST_PAGES_FOR_A_PHRASE for term in phrase)
     if len(groups) > 1 and not is_common:

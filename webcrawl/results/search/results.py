@@ -9,7 +9,7 @@ from webcrawl.repository.catalogue import Row
 from webcrawl.results.search.clicks import clicks_on
 from webcrawl.results.search.fields import VARIANTS, composed
 from webcrawl.results.search.index import Index, searchable
-from webcrawl.results.search.query import query_for, wanted_parts
+from webcrawl.results.search.query import flags_in, query_for, wanted_parts
 from webcrawl.results.search.snippets import Snippets
 from webcrawl.urls.resolve import host_of
 
@@ -26,7 +26,9 @@ class Results(NamedTuple):
 
 def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results:
     searcher, schema = index.engine.searcher(), index.engine.schema
-    query = query_for(text, schema, index.analyzer, searcher, has_variants=index.is_of_this_version)
+    query = query_for(
+        text, schema, index.analyzer, searcher, is_of_this_version=index.is_of_this_version
+    )
     most = min(max(_CANDIDATES, offset + limit), max(searcher.num_docs, 1))
     found = searcher.search(query, most)
     hits = [(score, searcher.doc(address)) for score, address in found.hits]
@@ -43,7 +45,8 @@ def search(index: Index, text: str, limit: int = 10, offset: int = 0) -> Results
     # Only the first candidates change places, so that every page of results agrees on the order.
     scored = [(blended(score, doc["key"][0]), doc) for score, doc in hits]
     scored[:_CANDIDATES] = sorted(scored[:_CANDIDATES], key=lambda hit: -hit[0])
-    snippets = Snippets(searcher, query, schema, parts := wanted_parts(text, index.analyzer))
+    parts = wanted_parts(text, index.analyzer)
+    snippets = Snippets(searcher, query, schema, parts, flags_in(text))
     rows = (_row(index, *hit, parts, snippets, clicks) for hit in scored[offset : offset + limit])
     return Results(list(filter(None, rows)), getattr(found, "count", 0))
 

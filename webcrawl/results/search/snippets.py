@@ -37,12 +37,14 @@ class Snippets:
         query: tantivy.Query,
         schema: tantivy.Schema,
         parts: Sequence[Sequence[str]],
+        flags: Sequence[str],
     ) -> None:
         """`parts` has the terms of each word and phrase."""
         # A stem's last letter may differ from the word's, so it is left out.
         starts = ([re.escape(t[: max(len(t) - 1, 4)]) for t in terms] for terms in parts)
         self._parts = [re.compile(one) for one in {r"\w{0,9}?\W*".join(part) for part in starts}]
-        self._has_phrase = any(len(terms) > 1 for terms in parts)
+        self._parts += [re.compile(rf"{re.escape(flag.lower())}(?![\w-])") for flag in flags]
+        self._has_phrase = bool(flags) or any(len(terms) > 1 for terms in parts)
         self._make_for = cache(partial(tantivy.SnippetGenerator.create, searcher, query, schema))
 
     def of(self, field: str, text: str) -> tuple[str, list[tuple[int, int]]]:

@@ -1,7 +1,6 @@
 """Suggestions for the words of a query that no page has."""
 
 import re
-from difflib import SequenceMatcher
 
 import tantivy
 from tantivy import Query
@@ -15,7 +14,6 @@ _MOST_WORDS = 4
 _PAGES_SAMPLED = 12
 _LONGEST_TEXT = 500_000
 _LONG_WORD = 6  # A word with this many letters may have two mistakes.
-_LEAST_LIKENESS = 0.65
 
 
 def suggestion(index: Index, text: str) -> str | None:
@@ -48,18 +46,22 @@ def _nearest(index: Index, searcher: tantivy.Searcher, word: str) -> str | None:
             texts = [page.get("title"), *doc[fields.VARIANTS], page.get("text")]
             text = fields.composed(" ".join(filter(None, texts)))
             candidates.update(fields.spellings().analyze(text[:_LONGEST_TEXT]))
-        near = (one for one in candidates if _differing_letters(word, one) <= 2 * edits)
         ranked = [
-            (-_differing_letters(word, one), searcher.doc_freq(fields.SPELLINGS, one), one)
-            for one in near
-            if abs(len(one) - len(word)) <= edits
-            and SequenceMatcher(None, word, one).ratio() >= _LEAST_LIKENESS
+            (searcher.doc_freq(fields.SPELLINGS, one), one)
+            for one in candidates
+            if _is_within(edits, word, one)
         ]
         if ranked:
             return max(ranked)[-1]
     return None
 
 
-def _differing_letters(one: str, other: str) -> int:
-    """Count the letters that only one word has. A swap of two, the usual slip, counts as none."""
-    return sum(abs(one.count(letter) - other.count(letter)) for letter in {*one, *other})
+def _is_within(edits: int, one: str, other: str) -> bool:
+    """An edit adds, drops or changes a letter, or swaps two."""
+    if not edits or abs(len(one) - len(other)) > edits:
+        return one == other
+    if one[:1] == other[:1]:
+        return not one or _is_within(edits, one[1:], other[1:])
+    rests = [(one[1:], other), (one, other[1:]), (one[1:], other[1:])]
+    rests += [(one[2:], other[2:])] * (one[1::-1] == other[:2])
+    return any(_is_within(edits - 1, *rest) for rest in rests)
