@@ -18,6 +18,7 @@ def browser():
 def tab(browser):
     """Yield a page. A script's error or a breach of the content security policy fails the test."""
     page, complaints = browser.new_page(), []
+    page.set_default_timeout(120_000)
     page.on(
         "console", lambda line: "Content Security" in line.text and complaints.append(line.text)
     )

@@ -40,7 +40,7 @@ def test_from_the_audits_summary_to_a_check_and_a_url(job, tab):
     tab.get_by_role("link", name="and 8 more").click()
     expect(tab.locator("main li")).to_have_count(13)
     tab.get_by_role("link", name=job.site.url("/11")).click()
-    expect(tab.locator("section .badge + a")).to_have_text(["Broken link", "Broken image"])
+    expect(tab.locator("section .severity-error + a")).to_have_text(["Broken link", "Broken image"])
     expect(tab.locator("section").first).to_contain_text("Our menu")
 
     tab.goto(f"{job.board.url}/url?url={quote(job.site.url('/lost.png'))}")
@@ -52,7 +52,7 @@ def test_a_report_is_filtered_sorted_opened_and_downloaded_as_shown(job, tab):
     expect(tab.locator("#rows")).to_contain_text("Our menu")
     for _ in range(2):
         with tab.expect_navigation():
-            tab.locator("#rows").get_by_role("link", name="URL", exact=True).click()
+            tab.locator("#rows th").get_by_text("URL").click()
     tab.get_by_role("searchbox").fill("/zoo")
     tab.keyboard.press("Enter")
     expect(tab.locator("#count")).to_have_text("1 of 3 rows has “/zoo”.")

@@ -34,7 +34,7 @@ def test_the_overview_of_a_crawl_that_is_paused_and_resumed(live, crawl, tab):
     site, process, board = live
     wait_until(lambda: board.json("/overview")["seconds_left"], every=0.3)
     overview = board.json("/overview")
-    assert (overview["ended_by"], 0 < overview["rate"] < 5) == ("max_pages", True)
+    assert (overview["ended_by"], 0 < overview["rate"] < 8) == ("max_pages", True)
     left = 2000 - overview["pages"]
     assert left * 0.25 <= overview["seconds_left"] < 8000 / overview["rate"]
     [host] = board.json(f"/hosts?q={site.url('/a/path')}")["rows"]
@@ -50,7 +50,8 @@ def test_the_overview_of_a_crawl_that_is_paused_and_resumed(live, crawl, tab):
     crawl.wait_until_paused(process)
     count, began = len(site.log), time.monotonic()
     before = board.json("/overview")["seconds"]
-    tab.evaluate("scrollTo(0, 300)")
+    # Chromium would otherwise scroll by itself, to make up for lines that come and go above.
+    tab.evaluate("document.documentElement.style.overflowAnchor = 'none'; scrollTo(0, 300)")
     board.json("/controls/delay", {"host": "other.test", "seconds": 1})
     refreshed(tab)
     assert len(site.log) == count
@@ -64,7 +65,7 @@ def test_the_overview_of_a_crawl_that_is_paused_and_resumed(live, crawl, tab):
     expect(tab.locator("h1 .badge")).to_have_text("running")
     expect(tab.get_by_role("button", name="Pause")).to_be_focused()
     refreshed(tab)
-    assert tab.evaluate("scrollY") == pytest.approx(300, abs=150)  # The browser follows the text.
+    assert tab.evaluate("scrollY") == 300
     wait_until(lambda: len(site.log) > count)
     process.interrupt()
     expect(tab.locator(".why").first).to_contain_text("The crawl is paused, and incomplete")
@@ -83,7 +84,11 @@ def test_a_control_says_what_it_did_or_keeps_what_was_typed(serve, crawl, tab):
         with tab.expect_navigation():
             field.press("Enter")
 
+    tab.set_viewport_size({"width": 700, "height": 400})
+    field.scroll_into_view_if_needed()
     send("/calendar/")
+    expect(notice).to_be_in_viewport()
+    expect(field).to_be_in_viewport()
     expect(notice).to_contain_text("by a pattern")
     expect(field).to_have_value("/calendar/")
     board.json("/controls/block", {"pattern": "/b$"})

@@ -12,7 +12,7 @@ from flask import Response, abort, request
 
 from webcrawl.dashboard import charts
 from webcrawl.dashboard.context import PageData, query, tasks
-from webcrawl.dashboard.row_store import RowStore, View
+from webcrawl.dashboard.row_store import Brief, RowStore, View
 from webcrawl.dashboard.tables import PAGE_SIZE, page_number, paging
 from webcrawl.dashboard.tasks import Result
 from webcrawl.repository.catalogue import Row
@@ -59,13 +59,13 @@ def view_asked_for(group: str | None) -> View:
 
 
 def table_of(finished: Finished | None, view: View) -> PageData:
-    """Return the requested page of rows, with the counts of all rows and of each group's."""
+    """Return the requested page of brief rows, with the counts of all rows and of each group's."""
     groups: dict[str | None, int] = {}
-    rows, total, unfiltered = list[Row](), 0, 0
+    rows, total, unfiltered = list[Brief](), 0, 0
     if finished:
         with finished.open() as store:
             total, unfiltered = store.count(view), store.count(View(view.group))
-            rows = list(store.rows(view, (page_number() - 1) * PAGE_SIZE, PAGE_SIZE))
+            rows = store.briefs(view, (page_number() - 1) * PAGE_SIZE, PAGE_SIZE)
             groups = store.groups
     counts = {name: count for name, count in groups.items() if name}
     sizes = {"unfiltered": unfiltered, "counts": counts, "has_rows": bool(groups)}

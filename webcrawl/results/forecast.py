@@ -54,7 +54,7 @@ def forecast(
     if rate:
         budget = min(allowed, key=allowed.__getitem__)
         urls = max(allowed[budget], 0.0)
-        by_hosts, slowest = _time_for(urls, queues, unlisted=tally.active - tally.leased)
+        by_hosts, slowest = _time_for(urls, queues, queued=tally.active - tally.leased)
         is_host_bound = slowest and not budget and by_hosts >= 0.9 * urls / rate
         ends.append(
             Forecast(max(urls / rate, by_hosts), budget, slowest if is_host_bound else None)
@@ -65,15 +65,15 @@ def forecast(
     return min(ends, key=lambda end: end.seconds, default=None)
 
 
-def _time_for(urls: float, queues: Sequence[Queue], unlisted: int) -> tuple[float, Queue | None]:
+def _time_for(urls: float, queues: Sequence[Queue], queued: int) -> tuple[float, Queue | None]:
     """Return the least time in which the hosts, side by side, give so many URLs.
 
-    Of all `unlisted` queued URLs, those that are in none of the `queues` count as taking no time.
+    Of all `queued` URLs, those that are in none of the `queues` count as taking no time.
     """
     if not queues:
         return 0.0, None
     slowest = max(queues, key=lambda queue: queue.urls * queue.interval)
-    wanted = urls - max(unlisted - sum(queue.urls for queue in queues), 0)
+    wanted = urls - max(queued - sum(queue.urls for queue in queues), 0)
     low, high = 0.0, slowest.urls * slowest.interval
     for _ in range(_STEPS):
         middle = (low + high) / 2

@@ -83,6 +83,15 @@ function countVisit(event) {
   fetch("/api/visit", { method: "POST", keepalive: true, headers, body });
 }
 
+// A control's form leads back to its page, which opens where the visitor had scrolled to.
+document.addEventListener("submit", ({ target }) => {
+  if (target.method === "post") sessionStorage.setItem(location.pathname, scrollY);
+});
+addEventListener("pageshow", () => {
+  const place = sessionStorage.getItem(location.pathname);
+  if (place !== null) scrollTo(0, place);
+  sessionStorage.clear();
+});
 for (const part of document.querySelectorAll("[data-from]")) {
   load(part.dataset.from).then((page) => update(part, page.getElementById(part.id)), () => {});
 }

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, request
 
 from webcrawl.dashboard import reporting
 from webcrawl.dashboard.context import PageData, page, query
-from webcrawl.dashboard.row_store import View, id_of
+from webcrawl.dashboard.row_store import Brief, View
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.audit.checks import Check
 from webcrawl.results.audit.formats import as_csv, verdict
@@ -17,16 +17,16 @@ routes = Blueprint("audit", __name__)
 
 _NAME = "audit"
 _PAGES_SHOWN = 5
-_MOST_AT_A_URL = 500
+_MOST_GAPS, _MOST_AT_A_URL = 20, 500
 
 
 def _described(check: Check) -> Row:
     return {"check": check.value, "severity": check.severity, "why": check.why, "mend": check.mend}
 
 
-def _abridged(row: Row) -> Row:
-    pages = row["pages"]
-    return row | {"id": str(id_of(row)), "pages": pages[:_PAGES_SHOWN], "pages_total": len(pages)}
+def _abridged(brief: Brief) -> Row:
+    pages = {"pages": brief.row["pages"][:_PAGES_SHOWN], "pages_total": brief.lengths["pages"]}
+    return brief.row | pages | {"id": brief.id}
 
 
 @page(routes, "/audit", "audit.html")
@@ -39,7 +39,7 @@ def summary() -> PageData:
             gaps = [
                 row
                 for c in (Check.INCOMPLETE_CRAWL, Check.NOT_CHECKED)
-                for row in store.rows(View(c))
+                for row in store.rows(View(c), _MOST_GAPS)
             ]
     return {
         **reporting.standing(_NAME, result),
@@ -55,7 +55,9 @@ def of_url() -> PageData:
     asked, seeds, result = request.args.get("url", "").strip(), Seeds(), reporting.latest(_NAME)
     url = seeds.urls[0] if seeds.add(asked) else None
     rows = findings_at(url) if url else []
-    return {"asked": asked, "url": url, "rows": rows, **reporting.standing(_NAME, result)}
+    state = query().catalogue.state(query().catalogue.key_of(url)) if url else None
+    found = {"url": url, "was_fetched": bool(state and state["visit"]), "rows": rows}
+    return {"asked": asked, **found, **reporting.standing(_NAME, result)}
 
 
 def findings_at(url: str) -> list[Row]:
@@ -64,15 +66,14 @@ def findings_at(url: str) -> list[Row]:
         return []
     state = query().catalogue.state(key := query().catalogue.key_of(url))
     names = {url, key, state["url"] if state else url}
+    found, order = {}, list(Check)
     with finished.open() as store:
-        rows = {id_of(row): row for name in names for row in store.naming(name, _MOST_AT_A_URL)}
-    order, found = list(Check), []
-    for row in sorted(rows.values(), key=lambda row: order.index(row["check"])):
-        own = [page for page in row["pages"] if page["url"] in names]
-        is_target = row["url"] in names and row["pages"] and not row["shared"]
-        texts = [page["text"] for page in own if page["text"]]
-        found.append(_abridged(row) | {"is_here": not is_target, "texts": texts})
-    return found
+        for row in (row for name in names for row in store.naming(name, _MOST_AT_A_URL)):
+            is_target = row["url"] in names and row["pages"] and not row["shared"]
+            texts = [page["text"] for page in row["pages"] if page["url"] in names and page["text"]]
+            brief = Brief.of(row)
+            found[brief.id] = _abridged(brief) | {"is_here": not is_target, "texts": texts}
+    return sorted(found.values(), key=lambda row: order.index(row["check"]))
 
 
 @page(routes, "/audit/<name>", "audit_check.html")

@@ -79,8 +79,11 @@ def _carry_out(store: Store, action: str, fields: dict[str, str]) -> str:
 def _add(store: Store, text: str, *, trusted: bool) -> str:
     """Add the URLs in a text as seeds. Unlike the command, never read a line as a file's name."""
     seeds = Seeds()
-    words = (word for line in text.splitlines() for word in words_in(line.strip()))
-    others = [word for word in words if not seeds.add(word)]
+    others: list[str] = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        words = list(words_in(line))
+        left = [word for word in words if not seeds.add(word)]
+        others += [line] if left == words else left
     remark = f"Left out, as no URL: {', '.join(map(repr, map(without_passwords, others)))}."
     if others and not seeds.urls:
         raise UserError(remark)

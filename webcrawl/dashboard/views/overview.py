@@ -15,13 +15,16 @@ from webcrawl.dashboard.views.hosts import held_hosts
 from webcrawl.dashboard.views.pace import Pace
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.commands import Commands
-from webcrawl.results.status import Status, read_status
+from webcrawl.results.status import BUDGETS, Status, read_status
 from webcrawl.results.summary import headline
 from webcrawl.results.warnings.model import CrawlWarning
 
 routes = Blueprint("overview", __name__)
 
 _UNITS = {"pages": "", "bytes": "B"}
+_ENDINGS = {"shutdown": "paused", None: "interrupted"} | dict.fromkeys(
+    (*BUDGETS, "error"), "stopped"
+)
 _MANY_HOSTS = 2000
 _MANY_PAGES = 20_000
 
@@ -83,10 +86,7 @@ def _badge(status: Status) -> str:
     if status.state == "complete" and status.warnings:
         return "finished"
     if status.state == "stopped":
-        said = headline(status)
-        return next(
-            (word for word in ("paused", "stopped", "interrupted") if word in said), "incomplete"
-        )
+        return _ENDINGS.get(status.ending, "incomplete")
     return status.state
 
 

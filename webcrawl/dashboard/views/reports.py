@@ -6,15 +6,13 @@ from flask import Blueprint, Response, abort, request
 
 from webcrawl.dashboard import charts, reporting
 from webcrawl.dashboard.context import PageData, page
-from webcrawl.dashboard.row_store import id_of
+from webcrawl.dashboard.row_store import LONGEST_LIST, Brief
 from webcrawl.dashboard.tables import PAGE_SIZE, page_number, paging
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.reports.registry import GROUPS, REPORTS, WITH_AUDIT, Report
 from webcrawl.results.tables import Section, csv_lines, json_lines
 
 routes = Blueprint("reports", __name__)
-
-_LONGEST_LIST = 8
 
 
 def _known(name: str) -> Report:
@@ -45,18 +43,17 @@ def report(name: str) -> PageData:
         "section": section,
         "has_picture": name in reporting.PICTURES and table["has_rows"],
         **table,
-        "rows": [
-            {n: _abridged(v) for n, v in row.items() if n != "section"} for row in table["rows"]
-        ],
-        "row_ids": [str(id_of(row)) for row in table["rows"]],
-        "longest_list": _LONGEST_LIST,
+        "rows": list(map(_abridged, table["rows"])),
+        "row_ids": [brief.id for brief in table["rows"]],
+        "longest_list": LONGEST_LIST,
     }
 
 
-def _abridged(value: object) -> object:
-    if isinstance(value, list) and (more := len(value) - _LONGEST_LIST) > 0:
-        return [*value[:_LONGEST_LIST], f"and {more:,} more"]
-    return value
+def _abridged(brief: Brief) -> Row:
+    row = {name: value for name, value in brief.row.items() if name != "section"}
+    for name, length in brief.lengths.items():
+        row[name] += [f"and {length - LONGEST_LIST:,} more"] * (length > LONGEST_LIST)
+    return row
 
 
 @page(routes, "/reports/<name>/<int(signed=True):id_>/<column>", "list.html")

@@ -77,8 +77,8 @@ def _links_in(found: Explanation, index: Index | None, most: int) -> list[str] |
         if (audit := reporting.latest("audit")).is_pending:
             return None
         with audit.value.open() if audit.value else nullcontext() as store:
-            rows = store.naming(found.key, _MOST_LINKS) if store else []
-        pages += [page["url"] for row in rows if row["url"] == found.key for page in row["pages"]]
+            for row in store.naming(found.key, _MOST_LINKS) if store else ():
+                pages += [page["url"] for page in row["pages"] if row["url"] == found.key]
     return list(dict.fromkeys(filter(None, pages)))[:most]
 
 

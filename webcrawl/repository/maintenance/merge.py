@@ -11,7 +11,8 @@ from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
 from webcrawl.core.files import write_whole
-from webcrawl.frontier.controls import SECTION
+from webcrawl.frontier.contract import State
+from webcrawl.frontier.controls import SECTION, standing
 from webcrawl.frontier.roster import Member
 from webcrawl.repository.agreement import measure_of
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
@@ -24,7 +25,7 @@ from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.originals import reclassify_all
 from webcrawl.repository.reading import open_to_read
 from webcrawl.repository.rows import linked_hosts
-from webcrawl.repository.stores import new_sqlite_store
+from webcrawl.repository.stores import new_sqlite_store, open_store
 
 _PIECE = 1024 * 1024
 
@@ -51,11 +52,20 @@ def _merge(sources: Sequence[Job], target: Job, db: Database, manifest: Manifest
         with db.transaction():
             reclassify_all(db, store.index, measure_of(manifest))
         refill(store, [catalogue], manifest)
-        store.set_crawl_state({SECTION: latest_controls([*sources, target])})
+        store.set_crawl_state({SECTION: _controls_of(sources, target)})
         keep_controls(target, store)
     if _knows_what_is_left(sources, manifest, taken[-1][1]):
         db.execute("UPDATE progress SET ending = 'merged'")
     return sum(count for count, _ in taken)
+
+
+def _controls_of(sources: Sequence[Job], target: Job) -> State:
+    """Return the newest controls. A job of format 1 has them only in its frontier."""
+    jobs, [first, *_] = [*sources, target], sources
+    if any(job.controls_path.exists() for job in jobs) or not first.frontier_path.exists():
+        return latest_controls(jobs)
+    with closing(open_store(first, {})) as store:
+        return standing(store)
 
 
 def left_out(sources: Sequence[Job]) -> list[Member]:
