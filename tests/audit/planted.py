@@ -1,6 +1,7 @@
 """A site with one fault for each check, and its twin in which each is mended."""
 
 import json
+from urllib.parse import urljoin
 
 from tests.support.site import Reply, plain, prose, redirect
 
@@ -34,7 +35,7 @@ def translations(**targets):
 
 
 def urlset(site, targets):
-    entries = "".join(f"<url><loc>{site.url(target)}</loc></url>" for target in targets)
+    entries = "".join(f"<url><loc>{urljoin(site.url(), target)}</loc></url>" for target in targets)
     return Reply(f"<urlset>{entries}</urlset>", type="application/xml")
 
 
@@ -54,6 +55,8 @@ def plant(site, insecure, outside, private, *, is_clean):
         "malformed": a(either("http://[oops/", "/")),
         "image": f'<img src="{either("/lost.png", "/a.png")}" alt="A gull">',
         "script": f'<script src="{either("/lost.js", "/a.js")}"></script>',
+        "fallback": either('<script src="/app.js"></script><img src="/empty.png" alt="">'),
+        "disk": either(r'<img src="C:\logo.png" alt="">' + a("file:///price.pdf")),
         "styled": '<link rel="stylesheet" href="/a.css">',
         "mixed": f'<img src="{either(outside.url("/a.png"), "/a.png")}" alt="">',
         "fragment": a(either("/dead#nowhere", "/fragment#here")) + '<p id="here">' + a("#here"),
@@ -103,7 +106,7 @@ def plant(site, insecure, outside, private, *, is_clean):
     pages["/slow"] = Reply(pages["/slow"], after=either(1.6, 0))
     pages["/dead-copy"] = either(pages["/dead"], page("copy"))
     listed = ["/dead", "/noindex", "/canonical-elsewhere", "/orphan"]
-    listed += either(["/withdrawn", "/second"], [])
+    listed += either(["/withdrawn", "/second", private.url("/built-wrong")], [])
     home = page("home", "".join(a(target, target) for target in pages) + either("", a("/orphan")))
     sitemaps = ["/sitemap.xml", *either(["/lost-map.xml"], [])]
     site.pages = pages | {
@@ -120,6 +123,8 @@ def plant(site, insecure, outside, private, *, is_clean):
         "/for-now": redirect("/dead", 302),
         "/locked": Reply("No.", 403),
         "/a.png": PNG,
+        "/empty.png": Reply(type="image/png"),
+        "/app.js": "<!doctype html><title>Tides</title><div id=app></div>",
         "/large.png": Reply(b"\x89PNG" + bytes(600_000), type="image/png"),
         "/a.js": Reply("", type="text/javascript"),
         "/a.css": Reply(f"p {{ background: url({either('/none.png', '/a.png')}) }}", type=CSS),

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.audit.planted import a, page
 from tests.support.crawling import Crawl
-from tests.support.site import Site
+from tests.support.site import Reply, Site, plain
 from webcrawl.repository.job import Job
 from webcrawl.results.audit import examination, run
 from webcrawl.results.query import Query
@@ -75,7 +75,7 @@ def test_an_ignore_file(job):
     rules = f"# Known\r\nbroken_link {site.url('/terms?v=1')}  # Legal has it\r\n\r\n/never/\r\n"
     (crawl.directory / "known.txt").write_text(rules, "utf-16")
     done = crawl.webcrawl("audit", "--ignore-file=known.txt", "--fail-on=error")
-    assert "Ignored: 1 finding." in done.err
+    assert "Ignored: findings at 1 URL." in done.err
     assert "known.txt, line 4, ignored nothing." in done.err
     assert audit(crawl, "--ignore=terms", "--ignore=missing_description") == []
     for rule, cause in (("missing_titel", "mean missing_title"), ("(", "not a regular expression")):
@@ -88,6 +88,9 @@ def test_only_new_findings_fail_beside_a_baseline_from_another_port(job, serve, 
     [new] = audit(crawl, "--baseline", baseline, "--fail-on=warning", status=1)
     assert new["url"] == site.url("/new")
     assert audit(job[0], "--baseline", baseline, "--fail-on=warning") == []
+    assert (
+        "To renew" in crawl.webcrawl("audit", "--baseline", baseline, "-o", baseline, status=2).err
+    )
     assert "is not a baseline" in crawl.webcrawl("audit", "--baseline", __file__, status=2).err
 
 
@@ -110,3 +113,18 @@ def test_several_processes_find_the_same(job, monkeypatch, tmp_path):
     with closing(Query(Job(job[0].path), form="json", output=tmp_path / "rows")) as query:
         run.audit(query)
     assert (tmp_path / "rows").read_text() == job[0].webcrawl("audit", "--format=json").out
+
+
+def test_pages_that_were_not_seen_whole_make_the_audit_incomplete(serve, crawl):
+    pages = {"/long": page("long", "<!---->" * 2000 + a("/lost")), "/busy": Reply("Later", 429)}
+    site = serve({"/": page("home", "".join(map(a, pages))), **pages})
+    crawl(site, audit=True, DOWNLOAD_MAXSIZE=8000, RETRY_TIMES=0, WEBCRAWL_BACK_OFF=0.01)
+    rows = audit(crawl, "--fail-on=error", status=3)
+    assert {row["url"] for row in rows if row["severity"] == "error"} == {*map(site.url, pages)}
+
+
+def test_the_usual_sitemap_is_missed_only_if_robots_txt_names_it(serve, crawl):
+    site = serve({"/": page("home")})
+    site.pages["/robots.txt"] = plain(f"Sitemap: {site.url('/sitemap.xml')}\r\n")
+    crawl(site, audit=True)
+    assert [row["check"] for row in audit(crawl)] == ["sitemap_broken"]

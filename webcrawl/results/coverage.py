@@ -16,8 +16,6 @@ _HIDE_LINKS = (
     "bot_challenge",
     "render_failed",
     "more_to_show",
-    "empty_shells",
-    "lost_bodies",
 )
 _CUT_SHORT = (Reason.MAX_DEPTH, Reason.OFF_TOPIC, Reason.BARREN_HOST, Reason.BLOCKED)
 _LINKS_LOST = (Reason.TOO_MANY_LINKS, Reason.UNREADABLE)

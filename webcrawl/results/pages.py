@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from webcrawl.core import media_types
 from webcrawl.core.outcomes import Outcome
 from webcrawl.core.progress import tracked
 from webcrawl.documents.model import HTML_TYPES, Link, Listing
@@ -38,3 +39,8 @@ def present_listings(catalogue: Catalogue) -> Iterator[tuple[str, Listing]]:
     sql = f"SELECT urls.url, listings {PRESENT} AND listings NOT NULL"
     for url, column in catalogue.tuples(sql):
         yield from ((url, Listing(*fields)) for fields in json.loads(column))
+
+
+def archived_styles(catalogue: Catalogue) -> Iterator[Row]:
+    sql = f"SELECT visits.* {PRESENT} AND content_type = ? AND warc_file NOT NULL AND status = 200"
+    return catalogue.select(sql, media_types.CSS)

@@ -175,6 +175,11 @@ class Check(StrEnum):
         "Search engines ignore a translation that does not name the page in return.",
         "Give every translation the same set of hreflang links.",
     )
+    SITEMAP_OTHER_SITE = (
+        *("sitemap_other_site", _WARNING),
+        "Search engines ignore a sitemap's entries on another site, as after a wrong base URL.",
+        "Build the sitemap with the site's own address.",
+    )
     SITEMAP_REDIRECT = (
         *("sitemap_redirect", _WARNING),
         "A sitemap should list the URLs that search engines are to show, and this one has moved.",

@@ -16,7 +16,7 @@ from webcrawl.results.tables import Section, csv_lines, json_lines
 
 _COLUMNS = ("check", "severity", "url", "detail")
 _ROWS_IN_TEXT, _PAGES_IN_TEXT = 20, 5
-_MOST_IN_A_FILE = 1000  # HTML and XML show this many rows of a check, and pages of a row.
+_MOST_IN_A_FILE = 1000  # HTML and XML show this many pages of a row, and HTML rows of a check.
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 

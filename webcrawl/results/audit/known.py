@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.text_files import read_user_file
@@ -14,6 +15,9 @@ from webcrawl.results.audit.checks import Check, Finding
 from webcrawl.urls.resolve import try_resolve
 
 _NAMES = [check.value for check in Check]
+# A page can fail these in several ways, which only their details tell apart.
+_SEVERAL_IN_A_PAGE = (Check.HREFLANG_BAD_CODE, Check.INVALID_JSON_LD)
+_Entry = tuple[str, str, str]
 _COMMENT = re.compile(r"(^|\s)#(\s.*|$)")  # A pattern may begin with a fragment's #.
 
 
@@ -77,31 +81,31 @@ class Baseline:
             raise UserError(
                 f"{path} is not a baseline. Make one with `webcrawl audit JOB --format json`."
             ) from None
-        self._found: set[tuple[str, str]] = set()
+        self._found: set[_Entry] = set()
 
     def covers(self, finding: Finding) -> bool:
-        entry = finding.check.value, path_at(self._origin, finding.url) or finding.url
+        entry = _entry(finding.check, self._origin, finding.url, finding.detail)
         if is_known := entry in self._known:
             self._found.add(entry)
         return is_known
 
     @property
     def mended(self) -> int:
-        return len(self._known - self._found)
+        return len({url for _, url, _ in self._known - self._found})
 
 
-def _entries(rows: list[dict[str, object]]) -> Iterator[tuple[str, str]]:
+def _entries(rows: list[dict[str, Any]]) -> Iterator[_Entry]:
     if not isinstance(rows, list):
         raise TypeError
     for row in rows:
-        url, path, pages = str(row["url"]), row.get("path"), row.get("pages")
-        origin = url.removesuffix(path) if isinstance(path, str) else None
-        is_shared = row.get("shared")
-        for one in (
-            [page["url"] for page in pages] if is_shared and isinstance(pages, list) else [url]
-        ):
-            if row["check"] not in (Check.INCOMPLETE_CRAWL, Check.NOT_CHECKED):
-                yield str(row["check"]), path_at(origin, one) or one
+        origin = row["url"].removesuffix(row["path"]) if row.get("path") else None
+        urls = [page["url"] for page in row["pages"]] if row.get("shared") else [row["url"]]
+        if row["check"] not in (Check.INCOMPLETE_CRAWL, Check.NOT_CHECKED):
+            yield from (_entry(row["check"], origin, url, row["detail"]) for url in urls)
+
+
+def _entry(check: str, origin: str | None, url: str, detail: str) -> _Entry:
+    return str(check), path_at(origin, url) or url, detail if check in _SEVERAL_IN_A_PAGE else ""
 
 
 def path_at(origin: str | None, url: str) -> str | None:

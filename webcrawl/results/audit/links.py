@@ -51,6 +51,11 @@ def of_files(source: str, markup: Markup, targets: Targets) -> Iterator[Finding]
             is_image = key in images or (mimetypes.guess_type(key)[0] or "").startswith("image/")
             check = Check.BROKEN_IMAGE if is_image else Check.BROKEN_RESOURCE
             yield from _of_file(check, key, targets, source, images.get(key, ""))
+    if wrong := [file.key for file in files if file.key in targets.wrong_files]:
+        images, code = markup.texts_of_images(), markup.code_files()
+        for key in (key for key in wrong if key in images or key in code):
+            check = Check.BROKEN_IMAGE if key in images else Check.BROKEN_RESOURCE
+            yield Finding(check, key, targets.wrong_files[key], source, images.get(key, ""))
     for preview in map(found.key_of, filter(None, markup.meta[assets.PREVIEW])):
         yield from _of_file(Check.BROKEN_OG_IMAGE, preview or "", targets, source)
 

@@ -16,8 +16,11 @@ from webcrawl.fetch.messages import Head
 from webcrawl.results.reports.fragments import fragment_in
 
 _OF_INTEREST = """meta, link[href], h1, img, script[type*='ld+json' i], iframe[src], form[action],
-    a[href*='#'], area[href*='#'], a[href^='ht' i]"""
+    a[href*='#'], area[href*='#'], a[href^='ht' i], a[href^='file:' i],
+    a[href^='c:' i], a[href^='d:' i]"""
 _MEANT_AS_WEB = re.compile(r"\s*ht{1,3}p{0,2}s?[:;/]", re.IGNORECASE)
+# These are a file on the author's own disk, and a scheme that was written twice.
+_NO_WEB_ADDRESS = re.compile(r"\s*(file:|[a-z]:[/\\]|https?://https?:?//)", re.IGNORECASE)
 _IS_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
@@ -122,11 +125,20 @@ class Markup:
             if "#" in href and (fragment := fragment_in(href)):
                 yield href.partition("#")[0], fragment, node
 
-    def malformed_links(self) -> Iterator[tuple[str, LexborNode]]:
-        for node in self._found["a"]:
-            href = node.attrs.sget("href")
-            if _MEANT_AS_WEB.match(href) and ":" in href[:7] and not self.links.key_of(href):
-                yield href, node
+    def malformed_addresses(self) -> Iterator[tuple[str, str]]:
+        """Yield each address of a link or an image that leads nowhere on the web, and its text."""
+        for node in (*self._found["a"], *self._found["img"]):
+            address = node.attrs.sget("href" if node.tag == "a" else "src")
+            is_meant = _MEANT_AS_WEB.match(address) and ":" in address[:7]
+            if _NO_WEB_ADDRESS.match(address) or (is_meant and not self.links.key_of(address)):
+                yield address, text_of(node) or one_line(node.attrs.sget("alt"))
+
+    def code_files(self) -> set[str | None]:
+        """Return the keys of its scripts and style sheets."""
+        nodes = self.tree.css("script[src], link[rel~=stylesheet i][href]")
+        return {
+            self.links.key_of(node.attrs.sget("src") or node.attrs.sget("href")) for node in nodes
+        }
 
 
 def text_of(link: LexborNode) -> str:

@@ -9,7 +9,7 @@ from webcrawl.core.terminal import size
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.audit import checks
 from webcrawl.results.audit.checks import Check, Finding
-from webcrawl.results.audit.markup import Markup, text_of
+from webcrawl.results.audit.markup import Markup
 
 _HREFLANG = re.compile(r"([a-z]{2})(?:-([a-z]{4}))?(?:-([a-z]{2}))?")
 # Old templates hide a script from XML and from very old browsers in these.
@@ -25,8 +25,10 @@ def of_any_page(visit: Row, markup: Markup) -> Iterator[Finding]:
     url = visit["url"]
     for image in map(markup.links.url_of, markup.images_without_alt()):
         yield Finding(Check.MISSING_ALT, image or url, "The image has no alt attribute.", url)
-    for href, link in markup.malformed_links():
-        yield Finding(Check.MALFORMED_LINK, href[:500], "It is not a URL.", url, text_of(link))
+    for address, text in markup.malformed_addresses():
+        yield Finding(
+            Check.MALFORMED_LINK, address[:500], "It is no address on the web.", url, text
+        )
     if markup.size > checks.HEAVIEST_PAGE:
         yield Finding(Check.HEAVY_PAGE, url, f"Its HTML has {size(markup.size)}.")
     if (visit["seconds"] or 0) > checks.SLOWEST_PAGE:

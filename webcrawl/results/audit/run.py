@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from webcrawl.core.database import scratch_database
+from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import counted
 from webcrawl.results.audit.checks import Check, Finding, Severity
 from webcrawl.results.audit.examination import Examination
@@ -26,6 +27,11 @@ def audit(
     baseline: Path | None = None,
 ) -> int:
     """Write a job's audit, and return the exit status."""
+    if baseline and query.output and baseline.resolve() == query.output.resolve():
+        raise UserError(
+            f"{baseline} would be replaced by the new findings alone. To renew it, leave "
+            "--baseline out."
+        )
     origins = sorted(set(map(origin_of, query.job.manifest().seeds)))
     origin = origins[0] if len(origins) == 1 else None
     known = Baseline(baseline, origin) if baseline else None
@@ -34,7 +40,8 @@ def audit(
         with query.catalogue.snapshot():
             examination = Examination(query, db)
             findings = Findings(db, sieve.sift(examination.findings()), origin)
-        site, remarks = origin or counted(len(origins), "site"), list(sieve.remarks())
+        is_incomplete = Check.INCOMPLETE_CRAWL in findings.counts
+        site, remarks = origin or counted(len(origins), "site"), list(sieve.remarks(is_incomplete))
         fails_on = fail_on or Severity.ERROR
         done = Audit(findings, site, examination.pages, remarks, fails_on, is_abridged=not checks)
         query.meter.clear()
@@ -44,7 +51,7 @@ def audit(
     query.say(f"{verdict(findings.counts)} in {counted(examination.pages, 'page')}.")
     for remark in remarks:
         query.say(remark)
-    if is_incomplete := Check.INCOMPLETE_CRAWL in findings.counts:
+    if is_incomplete:
         query.say("warning: the crawl is incomplete, so the site may have more faults.")
     if fail_on is None:
         return 0
@@ -69,14 +76,17 @@ class _Sieve:
             if self._checks and finding.check not in self._checks:
                 continue
             if is_ignored or is_known:
-                self._left_out["ignored" if is_ignored else "known"].add(hash(finding[:2]))
+                self._left_out["ignored" if is_ignored else "known"].add(hash(finding.url))
             else:
                 yield finding
 
-    def remarks(self) -> Iterator[str]:
+    def remarks(self, is_incomplete: bool) -> Iterator[str]:
+        """Yield sentences on what was left out."""
         if ignored := self._left_out["ignored"]:
-            yield f"Ignored: {counted(len(ignored), 'finding')}."
+            yield f"Ignored: findings at {counted(len(ignored), 'URL')}."
         if self._baseline:
-            known = counted(len(self._left_out["known"]), "finding")
-            yield f"Known from the baseline: {known}. No longer found: {self._baseline.mended:,}."
+            known = counted(len(self._left_out["known"]), "URL")
+            yield f"Known from the baseline: findings at {known}."
+        if self._baseline and not is_incomplete and (mended := self._baseline.mended):
+            yield f"No longer found: the baseline's findings at {counted(mended, 'URL')}."
         yield from (f"{rule.place} ignored nothing." for rule in self._rules if not rule.was_used)

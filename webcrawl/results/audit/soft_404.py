@@ -1,14 +1,15 @@
 """Pages that answer 200, and say only that they do not exist.
 
 An article about such errors, a question in a forum and an empty search use the same words. So the
-page must be short, and the words must be its whole title or heading, or be said of the page itself.
+page must be short, and the words must be its whole title or heading, or an opening sentence
+about itself.
 """
 
 import re
 
 LONGEST = 600  # This is in characters of main text.
 
-_THING = r"(web ?)?(page|article|product|item|post|topic|document|content|file|resource|url)"
+_THING = r"(web ?)?(page|article|product|item|post|topic|url)"
 _LEAD_IN = r"((oops|whoops|uh.oh|sorry|error|http|404)\W+)*"
 _IS_MISSING = (
     r"((was |is )?not found|(could ?n.?o?t|can.?n?o?t) be found|(does ?n.?o?t|no longer) exists?"
@@ -21,11 +22,11 @@ _HEADING = re.compile(
     r"|404)(\W+(error|404))*\W*"
 )
 _OPENING = re.compile(
-    rf"^{_LEAD_IN}(we.re sorry\W+)?(but )?("
+    rf"{_LEAD_IN}(we.re sorry\W+)?(but )?("
     rf"((this|that|the)( requested)? {_THING}( you[\w '\u2019]{{1,30}}?)?( /\S*)?|/\S*)"
-    rf" {_IS_MISSING}"
-    rf"|we (could ?n.?o?t|can.?n?o?t) find (this|that|the) {_THING})",
-    re.MULTILINE,
+    rf" {_IS_MISSING}( yet| anymore| on this \w+)?"
+    rf"|we (could ?n.?o?t|can.?n?o?t) find (this|that|the) {_THING}( you[\w '\u2019]{{1,30}})?"
+    r")([.!]|$)"
 )
 _TITLE_PARTS = re.compile(r" [-|·\u2013\u2014] ")
 _NAMED_FOR_ERRORS = re.compile(r"(?<!\d)404(?!\d)|not[-_]?found|/error", re.IGNORECASE)
@@ -34,9 +35,9 @@ _NAMED_FOR_ERRORS = re.compile(r"(?<!\d)404(?!\d)|not[-_]?found|/error", re.IGNO
 def says_it_is_missing(title: str, text: str) -> bool:
     if len(text) > LONGEST:
         return False
-    text = text.lower()
-    headings = [*_TITLE_PARTS.split(title.lower())[:2], text.partition("\n")[0]]
-    return any(map(_HEADING.fullmatch, headings)) or _OPENING.search(text[:300]) is not None
+    lines = text.lower().split("\n")[:2]  # The first may be a heading.
+    headings = [*_TITLE_PARTS.split(title.lower())[:2], lines[0]]
+    return any(map(_HEADING.fullmatch, headings)) or any(map(_OPENING.match, lines))
 
 
 def is_named_for_errors(target: str) -> bool:

@@ -19,10 +19,14 @@ _SHORT_PAGES = f"""
     AND content_type LIKE '%html%' AND typeof(text) != 'blob' AND coalesce(length(text), 0) <= ?
 """
 _HEAVY_IMAGES = f"SELECT urls.key, size {PRESENT} AND content_type LIKE 'image/%' AND size > ?"
+_WRONG_FILES = f"""
+    SELECT urls.key, size = 0 {PRESENT} AND urls.role = 'asset' AND status = 200
+    AND warc_file NOT NULL AND iif(size, content_type = 'text/html', content_type LIKE 'image/%')
+"""
 _FETCHED = "SELECT key FROM urls WHERE role = 'page' AND visit NOT NULL"
 _FORBIDDING = (401, 403)
 # Firewalls, paywalls and rate limiters answer a crawler with these.
-_TURNED_AWAY = (*_FORBIDDING, 402, 405, 406, 407, 418, 429, 451, 503, 999)
+_OF_GATEKEEPERS = (*_FORBIDDING, 402, 405, 406, 407, 418, 429, 451, 503, 999)
 _NO_VERDICT = (
     *(Reason.BOT_CHALLENGE, Reason.LOGIN_WALL, Reason.BAD_SPELL, Reason.HOST_FAILING),
     *(Reason.PROXY_ERROR, Reason.INTERNAL_ERROR, Reason.BODY_LOST),
@@ -55,6 +59,8 @@ class Targets(NamedTuple):
     soft_404s: set[str]
     verdicts: dict[str, Verdict]
     heavy_images: dict[str, str]  # Each key has a sentence on its size.
+    wrong_files: dict[str, str]  # These answer 200 with what no image, script or style can be.
+    unseen: dict[str, str]  # The site's own pages that gave no verdict have a sentence on why.
 
     def end_of(self, key: str) -> str:
         return ((verdict := self.verdicts.get(key)) and verdict.moved_to) or key
@@ -70,7 +76,19 @@ def targets_of(catalogue: Catalogue) -> Targets:
     keys = {*answers.redirects, *answers.errors, *answers.turned_away, *missing}
     verdicts = {key: verdict for key in keys if (verdict := rules.verdict_on(key))}
     heavy = catalogue.tuples(_HEAVY_IMAGES, HEAVIEST_IMAGE)
-    return Targets(sites, missing, verdicts, {key: f"It has {size(n)}." for key, n in heavy})
+    unseen = {
+        key: verdict.detail
+        for key, answer in answers.errors.items()
+        if answer["role"] == Role.PAGE and (verdict := verdicts.get(key))
+        if verdict.check is Check.COULD_NOT_CHECK
+    }
+    wrong = {
+        key: "It answers 200, but is empty." if is_empty else "It answers 200, but with a web page."
+        for key, is_empty in catalogue.tuples(_WRONG_FILES)
+        if site_of(key) in sites  # Other sites' counters answer so on purpose.
+    }
+    sizes = {key: f"It has {size(count)}." for key, count in heavy}
+    return Targets(sites, missing, verdicts, sizes, wrong, unseen)
 
 
 @dataclass
@@ -126,7 +144,9 @@ class _Rules:
             _OFFLINE.search(answer["detail"] or "")
             and not host_of(answer["key"]).endswith(_NEVER_PUBLIC)
         )
-        return Check.COULD_NOT_CHECK if is_silent or status in _TURNED_AWAY else Check.BROKEN_LINK
+        return (
+            Check.COULD_NOT_CHECK if is_silent or status in _OF_GATEKEEPERS else Check.BROKEN_LINK
+        )
 
 
 def _in_words(answer: Row) -> str:

@@ -16,15 +16,10 @@ from webcrawl.options import values
 from webcrawl.repository.bodies import response_of
 from webcrawl.repository.catalogue import Row
 from webcrawl.results.coverage import FAULTY, INCOMPLETE, left_unchecked, why_incomplete
-from webcrawl.results.pages import archived_html, present_links, present_listings
+from webcrawl.results.pages import archived_html, archived_styles, present_links, present_listings
 from webcrawl.results.query import Query
 from webcrawl.results.reports.answers import Answers
 from webcrawl.results.reports.fragments import Fragments
-
-_STYLES = """
-    SELECT visits.* FROM urls JOIN visits ON visits.id = visit
-    WHERE content_type = ? AND warc_file NOT NULL AND status = 200
-"""
 
 
 def report(
@@ -75,7 +70,7 @@ def _broken_links(query: Query, answers: Answers, *, fragments: bool) -> Iterato
         note(source, link.key, link.text)
     for sitemap, listing in present_listings(catalogue):
         note(sitemap, listing.key)
-    for visit in catalogue.select(_STYLES, media_types.CSS) if wants_assets else ():
+    for visit in archived_styles(catalogue) if wants_assets else ():
         for asset in assets_in(
             visit["url"], *response_of(visit, job, catalogue), media_types.CSS
         ).links:
