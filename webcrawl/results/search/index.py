@@ -54,9 +54,7 @@ class Index:
             self.engine = tantivy.Index(fields.schema(), str(pages))
         else:
             self.engine = tantivy.Index.open(str(pages))
-        self.state = IndexState(
-            folder, is_of_this_version=self.is_of_this_version, is_new=bool(language)
-        )
+        self.state = IndexState(folder, is_new=bool(language))
         self._language = language or self.state.language or _main_language(catalogue)
         self.analyzer = fields.analyzer(self._language)
         self.engine.config_reader("manual")

@@ -39,15 +39,13 @@ _ANCHORS = f"""
 class IndexState:
     """The tables of state.sql. Writes go through the views of state_triggers.sql."""
 
-    def __init__(self, folder: Path, *, is_of_this_version: bool, is_new: bool) -> None:
-        """Open the state. That of another version is only read, and has the same tables."""
+    def __init__(self, folder: Path, *, is_new: bool) -> None:
+        """Open the state. That of another version has the same tables, and is only read."""
         names = ("state.sqlite", "ledger.sqlite")  # The second is format 1's.
-        path = next(
-            (folder / name for name in names if (folder / name).exists()), folder / names[0]
-        )
+        path = next((folder / n for n in names if (folder / n).exists()), folder / names[0])
         self._db = Database(path, parameters="" if is_new else "mode=rw")
-        if is_of_this_version:
-            self._db.create(__package__, "state.sql", "state_triggers.sql")
+        if is_new:
+            self._db.create(__package__, "state.sql")
 
     @property
     def language(self) -> str | None:
@@ -64,6 +62,8 @@ class IndexState:
 
     def read_changes(self, catalogue: Catalogue, language: str, progress: Progress) -> None:
         """Update the anchors for the pages that have changed, and mark their entries as stale."""
+        # Only the writer loads the triggers, since that waits for any other writer.
+        self._db.create(__package__, "state.sql", "state_triggers.sql")
         with catalogue.snapshot(), self._db.transaction():
             read, latest, count = self._ids_read(), _latest_ids(catalogue), 0
             pages = catalogue.select(_CHANGED, *read)

@@ -1,4 +1,4 @@
--- These steps write the index's state. They are loaded each time that it is opened.
+-- These steps write the index's state. They are loaded when it catches up.
 
 CREATE TEMP VIEW count_link (target, visit, is_there) AS VALUES (0, 0, 0);
 CREATE TEMP TRIGGER count_link INSTEAD OF INSERT ON count_link BEGIN
