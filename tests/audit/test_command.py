@@ -117,7 +117,8 @@ def test_several_processes_find_the_same(job, monkeypatch, tmp_path):
 
 def test_pages_that_were_not_seen_whole_make_the_audit_incomplete(serve, crawl):
     pages = {"/long": page("long", "<!---->" * 2000 + a("/lost")), "/busy": Reply("Later", 429)}
-    site = serve({"/": page("home", "".join(map(a, pages))), **pages})
+    pages["/app"] = '<title>App</title><div id="root"></div><script src="/app.js"></script>'
+    site = serve({"/": page("home", "".join(map(a, pages))), **pages, "/app.js": plain("")})
     crawl(site, audit=True, DOWNLOAD_MAXSIZE=8000, RETRY_TIMES=0, WEBCRAWL_BACK_OFF=0.01)
     rows = audit(crawl, "--fail-on=error", status=3)
     assert {row["url"] for row in rows if row["severity"] == "error"} == {*map(site.url, pages)}

@@ -57,9 +57,13 @@ def examine(visit: Row, query: Query, targets: Targets) -> Examined:
     mentions: list[Mention] = []
     if is_noindex and not is_view:
         findings.append(Finding(Check.NOINDEX, url, "It says noindex."))
-    if markup and not _is_whole(visit) and visit["reason"] != Reason.NESTED_TOO_DEEP:
-        cause = Reason(visit["reason"]).meaning if visit["reason"] not in _WHOLE else NEEDS_SCRIPTS
-        findings.append(Finding(Check.INCOMPLETE_CRAWL, url, f"It was not seen whole: {cause}."))
+    if markup and visit["reason"] not in (*_WHOLE, Reason.NESTED_TOO_DEEP):
+        detail = f"It was not seen whole: {Reason(visit['reason']).meaning}."
+        findings.append(Finding(Check.INCOMPLETE_CRAWL, url, detail))
+    elif markup and visit["detail"] == NEEDS_SCRIPTS:
+        # One that has links of its own may be no more than a list with nothing in it.
+        check = Check.NOT_CHECKED if found else Check.INCOMPLETE_CRAWL
+        findings.append(Finding(check, url, "It seems empty until scripts build it: see --render."))
     if markup and (target := markup.forwards_to):
         findings.append(Finding(Check.META_REFRESH, url, f"It forwards to {target}"))
     elif markup:
@@ -81,12 +85,9 @@ def _markup_of(visit: Row, query: Query) -> Markup | None:
     return Markup(visit["url"], *as_read(visit, query.job, query.catalogue))
 
 
-def _is_whole(visit: Row) -> bool:
-    return visit["reason"] in _WHOLE and visit["detail"] != NEEDS_SCRIPTS
-
-
 def _completed(facts: Facts, visit: Row, markup: Markup, query: Query) -> Facts:
-    is_whole, original = _is_whole(visit), visit["duplicate_of"]
+    is_whole = visit["reason"] in _WHOLE and visit["detail"] != NEEDS_SCRIPTS
+    original = visit["duplicate_of"]
     return facts._replace(
         is_listed=is_whole and not (facts.is_noindex or facts.canonical),
         duplicate_of=original and query.catalogue.key_of(original),
