@@ -60,7 +60,8 @@ def test_pagerank_is_computed_anew_from_links_that_come_later(serve, any_crawl):
 
     def has_overtaken():
         queue = any_crawl.priorities()
-        return queue.get(site.url("/h0"), 0) < queue.get(site.url("/g0"), -inf)
+        is_ahead = queue.get(site.url("/h0"), 0) < queue.get(site.url("/g0"), -inf)
+        return is_ahead or "/h0" in site.asked  # A quick computation puts it before this page.
 
     fans = [f"f{n}" for n in range(12)]
     pages = {
