@@ -5,6 +5,7 @@ import json
 import re
 import signal
 import textwrap
+from collections import Counter
 
 import pytest
 from scrapy.settings import default_settings
@@ -231,7 +232,10 @@ def test_the_items_are_the_same(serve, new_crawl, spider, count):
 
     assert with_.items(spider) == expected
     assert len(expected) == count
-    assert sorted(site.asked) == sorted(plain_scrapys)
+    ours, theirs = Counter(site.asked), Counter(plain_scrapys)
+    assert (ours.keys(), ours - theirs) == (theirs.keys(), Counter())
+    # Now and then, plain Scrapy asks twice for a URL whose download is stopped.
+    assert (theirs - ours).keys() <= {"/item/1?bytes", "/item/1?head"}
     assert with_.files == (["flaky", "moved", "packed", "private"] if spider == "login" else [])
     assert (site.peers == {"127.0.0.9"}) is (spider == "knobs")
 

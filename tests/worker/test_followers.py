@@ -39,8 +39,22 @@ def writers(job):
 
 
 def until_both_have_stored(job):
-    """Return a page for the leader to wait at, until the follower has stored one too."""
-    return Reply(article("slow"), until=lambda: any("." in name for name in writers(job)))
+    """Return a page that holds one process up, until the follower has stored a page or soon will.
+
+    If the follower itself asks for it first, the leader shows that by going on meanwhile.
+    """
+
+    def visits():
+        return job.query("SELECT count(*) FROM visits")[0][0]
+
+    def answer(hit):
+        enough = visits() + 10
+        return Reply(
+            article("slow"),
+            until=lambda: any("." in name for name in writers(job)) or visits() >= enough,
+        )
+
+    return answer
 
 
 def test_two_workers_make_the_job_that_one_makes(serve, job, new_crawl):

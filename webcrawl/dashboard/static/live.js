@@ -87,11 +87,9 @@ function countVisit(event) {
 document.addEventListener("submit", ({ target }) => {
   if (target.method === "post") sessionStorage.setItem(location.pathname, scrollY);
 });
-addEventListener("pageshow", () => {
-  const place = sessionStorage.getItem(location.pathname);
-  if (place !== null) scrollTo(0, place);
-  sessionStorage.clear();
-});
+const lastPlace = sessionStorage.getItem(location.pathname);
+if (lastPlace !== null) scrollTo(0, lastPlace);
+sessionStorage.clear();
 for (const part of document.querySelectorAll("[data-from]")) {
   load(part.dataset.from).then((page) => update(part, page.getElementById(part.id)), () => {});
 }
