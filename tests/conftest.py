@@ -69,7 +69,7 @@ def launch(tmp_path):
 @pytest.fixture
 def own_redis(launch):
     """Starts servers for a test that needs them set up specially, or stops them."""
-    return lambda *options: launch(RedisServer, *options)
+    return lambda *options, **more: launch(RedisServer, *options, **more)
 
 
 @pytest.fixture

@@ -7,8 +7,10 @@ import random
 import shutil
 import socket
 import subprocess
+import urllib.request
 
 import pytest
+import redis
 
 from tests.support.crawling import wait_until
 
@@ -38,6 +40,13 @@ def installed(*names):
     return program
 
 
+def from_conda_forge(name):
+    """Return a program that Debian lacks. `.ci/run` installs it if the machine has micromamba."""
+    if folder := os.environ.get("CONDA_SERVERS_DIR"):
+        return installed(f"{folder}/bin/{name}")
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
 class Server:
     def __init__(self, directory):
         directory.mkdir(exist_ok=True)
@@ -61,13 +70,72 @@ class Server:
 
 
 class RedisServer(Server):
-    def __init__(self, directory, *options):
+    def __init__(self, directory, *options, program=None):
         super().__init__(directory)
         self.url = f"redis://127.0.0.1:{self.port}"
-        self.command = [installed("redis-server", "valkey-server"), "--bind", "127.0.0.1"]
+        program = program or installed("redis-server", "valkey-server")
+        self.command = [program, "--bind", "127.0.0.1", "--repl-diskless-sync-delay", "0"]
         self.command += ["--port", str(self.port), "--save", "", "--appendonly", "yes"]
         self.command += [str(option).replace("PORT", str(self.port)) for option in options]
         self.start()
+
+
+class Sentinel(Server):
+    """Watches a primary under the name `crawls`, and needs no other Sentinel to replace it."""
+
+    def __init__(self, directory, primary, password=None, patience=1000):
+        super().__init__(directory)
+        self.url = f"redis://127.0.0.1:{self.port}"
+        lines = [
+            f"bind 127.0.0.1\nport {self.port}",
+            f"sentinel monitor crawls 127.0.0.1 {primary.port} 1",
+            f"sentinel down-after-milliseconds crawls {patience}",
+            "sentinel failover-timeout crawls 5000",
+            f"sentinel auth-pass crawls {password}" if password else "",
+        ]
+        (directory / "conf").write_text("\n".join(lines))
+        self.command = [primary.command[0], directory / "conf", "--sentinel"]
+        self.start()
+        self.client = redis.from_url(self.url)
+
+    def wait_for_a_replica(self):
+        def is_ready():
+            replicas = self.client.sentinel_slaves("crawls")
+            return any(one["master-link-status"] == "ok" for one in replicas)
+
+        wait_until(is_ready, every=0.1)
+
+    def primary_port(self):
+        return self.client.sentinel_master("crawls")["port"]
+
+
+class Minio(Server):
+    """An S3 server with one bucket, `crawls`."""
+
+    def __init__(self, directory):
+        super().__init__(directory)
+        self.url, key, secret = (
+            f"http://127.0.0.1:{self.port}",
+            "KEYOFTHETEST",
+            "s3cret-of-the-test",
+        )
+        self.variables = {"AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret}
+        self.variables |= {"AWS_ENDPOINT_URL": self.url}
+        self.env = {"MINIO_ROOT_USER": key, "MINIO_ROOT_PASSWORD": secret, "HOME": str(directory)}
+        self.env |= {"MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}  # It must not ask for news.
+        self.command = [from_conda_forge("minio"), "server", "--address", self.url[7:], "data"]
+        (directory / "data/crawls").mkdir(parents=True)
+        self.start()
+
+    def start(self):
+        def is_ready():
+            with contextlib.suppress(OSError), opener.open(f"{self.url}/minio/health/cluster"):
+                return True
+            return False
+
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        super().start()
+        wait_until(is_ready, every=0.1)
 
 
 class Proxy(Server):

@@ -51,4 +51,5 @@ def drained(frontier: Frontier, tally: Tally, *, leave_queued: bool = False) -> 
     Shards are counted one after another, so one idle tally can miss work that moved between them.
     Two equal tallies cannot.
     """
-    return (tally.leased if leave_queued else tally.active) == 0 and frontier.tally() == tally
+    to_fetch = tally.leased if leave_queued else tally.active
+    return to_fetch + tally.unpublished == 0 and frontier.tally() == tally

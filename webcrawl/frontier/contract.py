@@ -133,6 +133,9 @@ class Fate(StrEnum):
     DEFER = "defer"  # The entry goes to the back of its queue after a wait.
     PARK = "park"
     SCHEDULE = "schedule"
+    # The page counts as fetched, but its lease stays open, to be settled again once the page is in
+    # shared storage. Only a fleet's store knows this fate, since only it outlasts a worker's disk.
+    UNPUBLISHED = "unpublished"
 
 
 class Settlement(NamedTuple):
@@ -164,13 +167,19 @@ class Tally:
 
     queued: int = 0  # This count includes the entries that are deferred or held.
     held: int = 0
-    leased: int = 0
+    leased: int = 0  # This count leaves out the leases that only wait to be published.
     hosts: int = 0
     pages: int = 0
     size: int = 0
     moves: int = 0  # This count grows whenever work is added or settled.
     # This many of the queued entries are background fetches that no hold stops.
     background: int = 0
+    unpublished: int = 0  # These leases are counted in `pages` and `size` unless they run out.
+
+    @property
+    def left(self) -> int:
+        """Return the number of entries that are not done yet, held or not."""
+        return self.queued + self.leased + self.unpublished
 
     @property
     def active(self) -> int:

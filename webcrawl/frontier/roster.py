@@ -18,6 +18,7 @@ class Member(NamedTuple):
     heard_at: float
     fed: bool = False  # This is true once the worker has taken URLs from the feed.
     rate: float = 0.0  # It has made this many requests a second of late.
+    trouble: str = ""  # It holds back for the shared storage, for this reason.
 
     def state(self, now: float) -> str:
         if self.ending:

@@ -9,7 +9,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from webcrawl.frontier.redis.shards import translated_errors
+from webcrawl.frontier.redis import sentinel
+from webcrawl.frontier.redis.errors import is_passing, translated_errors
 
 _TIMEOUT = 5
 
@@ -21,7 +22,7 @@ def _from_url(url: str, redis_cls: Any = redis.Redis, **params: Any) -> Any:
 def client_for(
     url: str, given: Mapping[str, Any], connect: Callable[..., Any] | None = None
 ) -> Any:
-    """Return a client for one server, or for the whole cluster if the server belongs to one."""
+    """Return a client for one server, for the cluster that it belongs to, or for its primary."""
     params = {
         "socket_timeout": _TIMEOUT,
         "socket_connect_timeout": _TIMEOUT,
@@ -33,11 +34,30 @@ def client_for(
     }
     connect = connect or _from_url
     with translated_errors():
+        if sentinel.names_a_group(url):
+            return sentinel.client_through(url, params)
         client = connect(url=url, **params)
-        if isinstance(client, redis.Redis) and _info(client, "cluster").get("cluster_enabled"):
-            client.close()
-            client = connect(url=url, **params | {"redis_cls": redis.RedisCluster})
-    return client
+        try:
+            mode = _mode_of(client)
+        except (redis.AuthenticationError, redis.ResponseError):
+            # A Sentinel refuses the password and the database that are meant for its primary.
+            with contextlib.suppress(redis.RedisError):
+                return sentinel.client_through(url, params)
+            raise
+        if mode == "standalone":
+            return client
+        client.close()
+        if mode == "sentinel":
+            return sentinel.client_through(url, params)
+        return connect(url=url, **params | {"redis_cls": redis.RedisCluster})
+
+
+def _mode_of(client: Any) -> str:
+    if not isinstance(client, redis.Redis):  # The user has chosen a class of their own.
+        return "standalone"
+    client.ping()
+    server = _info(client, "server")
+    return str(server.get("redis_mode") or server.get("server_mode") or "standalone")
 
 
 def risks(client: Any) -> list[str]:
@@ -66,5 +86,7 @@ def _risks_of(server: Any) -> Iterator[str]:
 def _info(server: Any, section: str) -> dict[str, Any]:
     try:
         return dict(server.info(section))
-    except redis.ResponseError:
+    except redis.ResponseError as error:
+        if is_passing(error):
+            raise
         return {}

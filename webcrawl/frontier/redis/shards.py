@@ -2,51 +2,28 @@
 
 import hashlib
 import json
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import redis
 import xxhash
 from redis import exceptions
 
 from webcrawl.core.containers import batches
-from webcrawl.core.errors import UserError
 from webcrawl.core.formats import FORMAT
-from webcrawl.frontier.contract import StoreUnavailableError
+from webcrawl.frontier.redis.errors import RESHARDING, CrawlLostError, translated_errors
 
 SHARED_KEY = "webcrawl:{%s}:shared"
 REJECTS_KEY = "%s:start_urls:rejected"
 
+Call = tuple[int, Sequence[Any]]  # This is a shard, and the rows that a script gets there.
+
 _BATCH = 1000  # This many rows keep a script to a few milliseconds.
-_PASSING = ("BUSY", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLICAS", "TRYAGAIN")
-_UNAVAILABLE = (
-    *(redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError),
-    *(exceptions.ClusterError, exceptions.RedisClusterException, exceptions.TryAgainError),
-    exceptions.AskError,
-)
-
-
-class CrawlLostError(UserError):
-    def __init__(self, crawl_id: str) -> None:
-        super().__init__(
-            f"Redis does not hold the crawl {crawl_id!r}, or holds only a part of it. Check the "
-            "crawl_id, and that REDIS_URL names the right server and database. If Redis has lost "
-            "the crawl, stop its workers and run `webcrawl rebuild` on all their job directories. "
-            "A new crawl needs seeds and a new job directory."
-        )
-
-
-class RolledBackError(UserError):
-    def __init__(self, crawl_id: str) -> None:
-        super().__init__(
-            f"Redis has forgotten its latest changes to the crawl {crawl_id!r}, as it does after "
-            "a failover or a restart without `appendonly yes`. Resume, and that work is repeated. "
-            "`webcrawl verify` shows whether anything else is amiss."
-        )
+_TIME_FOR_A_SLOT = 3.0  # A slot that takes longer to migrate counts as an outage.
 
 
 class Shards:
@@ -88,26 +65,26 @@ class Shards:
         self, script: str, rows: Iterable[tuple[int, Sequence[Any]]], *more: str
     ) -> list[tuple[int, Any]]:
         """Run a script on each shard with that shard's rows, and return each shard and reply."""
-        calls = [
-            (shard, batch)
-            for shard, share in by_shard(rows).items()
-            for batch in batches(share, _BATCH)
-        ]
+        calls = calls_for(rows)
         replies = self.run_all(script, calls, *more)
         return [(shard, reply) for (shard, _), reply in zip(calls, replies, strict=True)]
 
-    def run_all(self, script: str, calls: Sequence[tuple[int, Any]], *more: str) -> list[Any]:
+    def run_all(self, script: str, calls: Sequence[Sequence[Any]], *more: str) -> list[Any]:
         """Run a script for each call, in one round trip, and return the replies.
 
-        If a server lacks the script, it is sent the source, and all calls are repeated.
+        A call is a shard, the script's input, and any arguments of its own. If a server lacks the
+        script, it is sent the source, and all calls are repeated.
         """
         source, digest = _source(script)
-        arguments = [(1, self.key(shard), json.dumps(given), *more) for shard, given in calls]
+        arguments = [
+            (2, self.key(shard), self.key(shard, "counts"), json.dumps(given), *own, *more)
+            for shard, given, *own in calls
+        ]
         with self.errors():
             try:
                 return self._send([("EVALSHA", digest, *call) for call in arguments])
             except exceptions.NoScriptError:
-                return [self.client.eval(source, *call) for call in arguments]
+                return [self._send([("EVAL", source, *call)])[0] for call in arguments]
 
     def ask(self, commands: Iterable[Sequence[Any]]) -> list[Any]:
         """Return the replies to plain commands, sent in one round trip."""
@@ -122,15 +99,35 @@ class Shards:
                     yield shard, batch
 
     def _send(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        give_up = time.monotonic() + _TIME_FOR_A_SLOT
+        while True:
+            try:
+                return self._send_once(commands)
+            except RESHARDING:
+                if time.monotonic() > give_up:
+                    raise
+                time.sleep(0.05)
+
+    def _send_once(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
         if len(commands) < 2:
             return [self.client.execute_command(*command) for command in commands]
         with self.client.pipeline(transaction=False) as pipeline:
             for command in commands:
                 pipeline.execute_command(*command)
-            return list(pipeline.execute())
+            # redis-py would put the command, and so crawled text, into the error's message.
+            replies = list(pipeline.execute(raise_on_error=False))
+        for reply in replies:
+            if isinstance(reply, Exception):
+                raise reply
+        return replies
 
     def errors(self) -> AbstractContextManager[None]:
-        return translated_errors(self.crawl_id)
+        return translated_errors(self.client, self.crawl_id)
+
+
+def calls_for(rows: Iterable[tuple[int, Sequence[Any]]]) -> list[Call]:
+    shares = by_shard(rows).items()
+    return [(shard, batch) for shard, share in shares for batch in batches(share, _BATCH)]
 
 
 def by_shard(rows: Iterable[tuple[int, Any]]) -> dict[int, list[Any]]:
@@ -151,29 +148,12 @@ def delete_crawl(client: Any, crawl_id: str) -> int:
         return count + sum(int(client.unlink(*batch)) for batch in batches(keys, _BATCH))
 
 
-@contextmanager
-def translated_errors(crawl_id: str = "") -> Iterator[None]:
-    """Raise StoreUnavailableError for a passing Redis error, and UserError for any other."""
-    try:
-        yield
-    except redis.AuthenticationError:
-        raise UserError(
-            "Redis refused the login: the password is missing or wrong. Give it as in "
-            "REDIS_URL=redis://:PASSWORD@HOST:6379, or in the environment as REDIS_PASSWORD."
-        ) from None
-    except _UNAVAILABLE as error:
-        raise StoreUnavailableError(str(error)) from error
-    except redis.RedisError as error:
-        if "LOST " in str(error):
-            raise CrawlLostError(crawl_id) from None
-        if str(error).startswith(_PASSING):
-            raise StoreUnavailableError(str(error)) from error
-        raise UserError(f"Redis refused a step of the crawl: {error}") from error
+def lua(name: str) -> str:
+    return (files(__package__) / "lua" / f"{name}.lua").read_text()
 
 
 @cache
 def _source(script: str) -> tuple[str, str]:
-    lua = files(__package__) / "lua"
     names = ["_shard", "_buckets", script] if script.startswith("bucket_") else ["_shard", script]
-    source = "".join((lua / f"{name}.lua").read_text() for name in names)
+    source = "".join(map(lua, names))
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()

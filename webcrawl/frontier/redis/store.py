@@ -24,12 +24,14 @@ from webcrawl.frontier.contract import (
     flattened,
 )
 from webcrawl.frontier.redis import queues
+from webcrawl.frontier.redis.errors import CrawlLostError
 from webcrawl.frontier.redis.feed import Feed
 from webcrawl.frontier.redis.index import RedisIndex
+from webcrawl.frontier.redis.journal import Journal
 from webcrawl.frontier.redis.leasing import ShardLeaser, pairs
 from webcrawl.frontier.redis.queues import as_row, exact
 from webcrawl.frontier.redis.schedule import RedisSchedule
-from webcrawl.frontier.redis.shards import CrawlLostError, RolledBackError, Shards
+from webcrawl.frontier.redis.shards import Shards
 
 
 class RedisStore:
@@ -43,29 +45,14 @@ class RedisStore:
         self.index = RedisIndex(shards)
         self._leaser = ShardLeaser(shards, worker, poll)
         self.schedule = RedisSchedule(shards, self._leaser.mark_changed)
-        # This counts the additions that each shard has confirmed to this worker.
-        self._marks: dict[int, int] = {}
+        self._journal = Journal(shards, worker)
 
     def add(self, entries: Sequence[Queued]) -> None:
-        self._record_marks(self._step("add", list(map(as_row, entries))))
+        for shard in self._journal.run("add", map(as_row, entries)):
+            self._leaser.mark_changed(shard)
 
     def park(self, entries: Sequence[Parked]) -> None:
-        rows = [(str(entry.id), *entry[1:]) for entry in entries]
-        self._record_marks(self.shards.run_by_host("park", rows, self._worker))
-
-    def _record_marks(self, marks: Iterable[tuple[int, int]]) -> None:
-        for shard, mark in marks:
-            if mark <= self._marks.get(shard, 0):
-                raise RolledBackError(self.shards.crawl_id)
-            self._marks[shard] = mark
-
-    def _check_marks(self) -> None:
-        """Raise if Redis has lost this worker's links or state, since no lease may end then."""
-        keys = [self.shards.key(shard, "marks") for shard in self._marks]
-        marks = self.shards.ask(("HGET", key, self._worker) for key in keys)
-        if any(int(m or 0) < ours for m, ours in zip(marks, self._marks.values(), strict=True)):
-            self.tally()  # This raises if the whole crawl is gone.
-            raise RolledBackError(self.shards.crawl_id)
+        self._journal.run("park", ((str(entry.id), *entry[1:]) for entry in entries))
 
     def move(self, moves: Sequence[Move], operation: str) -> None:
         rows = [
@@ -91,7 +78,7 @@ class RedisStore:
     def settle(self, settlements: Sequence[Settlement]) -> None:
         rows = [(*s[:6], exact(s.priority), s.wait, str(s.id), *s[9:]) for s in settlements]
         if any(s.fate not in (Fate.RETURN, Fate.DEFER) for s in settlements):
-            self._check_marks()
+            self._journal.restore()
         self._step("settle", rows)
 
     def set_host_state(self, changes: Changes) -> None:
@@ -101,17 +88,12 @@ class RedisStore:
         self._set_state("crawl", changes)
 
     def _set_state(self, kind: str, changes: Changes) -> None:
-        rows = ((kind, *change) for change in flattened(changes))
-        self._record_marks(self.shards.run_by_host("set_state", rows, self._worker))
+        self._journal.run("set_state", ((kind, *change) for change in flattened(changes)))
 
-    def _step(
-        self, script: str, rows: Sequence[Sequence[Any]], *more: str
-    ) -> list[tuple[int, Any]]:
+    def _step(self, script: str, rows: Sequence[Sequence[Any]], *more: str) -> None:
         """Run a step that can make hosts ready. Each row names its host second."""
-        replies = self.shards.run_by_host(script, rows, self._worker, *more)
-        for shard, _ in replies:
+        for shard, _ in self.shards.run_by_host(script, rows, self._worker, *more):
             self._leaser.mark_changed(shard)
-        return replies
 
     def tally(self) -> Tally:
         tallies = self._each_shard("HGETALL", "counts")

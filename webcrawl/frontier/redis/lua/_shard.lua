@@ -1,9 +1,12 @@
--- Every script starts with this file. It lists one shard's keys, and defines the functions that
--- the steps share.
+-- Every script of a shard starts with this file. It lists the shard's keys, and defines the
+-- functions that the steps share.
 --
 -- KEYS[1]  the shard's prefix. It holds the hash tag, so every key below is in its slot.
+-- KEYS[2]  the key `counts`. The prefix is no key, and a cluster answers TRYAGAIN to two keys of
+--          which one is missing while their slot migrates. So no script sees a part of a shard.
 -- ARGV[1]  the step's input, as JSON. Ids and priorities are strings, so that no digit is lost.
 -- ARGV[2]  the worker, for the steps that leave a mark.
+-- ARGV[3]  for those steps, the mark that the worker expects to find.
 --
 --   counts          hash: the shard's counts. It is made with the crawl, and missing if that is lost
 --   seen:DIGITS     set of the ids ever queued (see `seen_bucket`)
@@ -24,17 +27,19 @@
 --   deferred        sorted set: [token, host, priority, payload], by due time
 --   leases          hash: token -> [host, priority, payload, whether its turn is open, id]
 --   deadlines       sorted set: tokens, by deadline
+--   unpublished     hash: token -> [pages, size] of a lease that only waits to be published
 --   parked          hash: id -> [host, reason, payload, rank]
 --   refusals        hash: reason -> how many are parked for it
 --   schedule        hash: id -> host, a space and the payload
 --   dues            sorted set: those ids, by due time
 --   marks           hash: worker -> a count of its additions, by which it can tell a rollback
+--   server          hash: the `id` of the server that last leased, and `since` when it has
 --   reply:WORKER    the worker's latest grant, in case it asks for it again
 --   moved:WORKER    how far the worker's latest batch of moves has come
 
 local call, prefix, input = redis.call, KEYS[1], cjson.decode(ARGV[1])
 
-if call('EXISTS', prefix .. 'counts') == 0 then
+if call('EXISTS', KEYS[2]) == 0 then
   return redis.error_reply('LOST no such crawl')
 end
 
@@ -51,7 +56,10 @@ local function background_count(priority)
   return (priority == BACKGROUND or priority == '-' .. BACKGROUND) and 1 or 0
 end
 
+-- A mark that has fallen back stays so until the worker has seen it, whatever replies get lost.
 local function mark()
+  local kept = tonumber(call('HGET', prefix .. 'marks', ARGV[2])) or 0
+  if kept < tonumber(ARGV[3]) then return kept end
   return call('HINCRBY', prefix .. 'marks', ARGV[2], 1)
 end
 
@@ -212,15 +220,45 @@ local function open_lease(token, ttl, host, priority, payload, id)
   host.turns, host.leased = host.turns + 1, host.leased + 1
 end
 
+-- A server that has taken over may not have heard of the latest requests, and workers may use the
+-- old one for a moment longer. So each host with a pace first waits that long once more.
+-- Return whether this host has to.
+local HANDOVER, took_over_at = 1, nil
+local function postpone_after_failover(host)
+  if not took_over_at then
+    local info = redis.pcall('INFO', 'replication')
+    local id = type(info) == 'string' and string.match(info, 'master_replid:(%x+)') or ''
+    local known, since = unpack(call('HMGET', prefix .. 'server', 'id', 'since'))
+    took_over_at = known == id and tonumber(since) or known and now + HANDOVER or 0
+    if known ~= id then call('HSET', prefix .. 'server', 'id', id, 'since', took_over_at) end
+  end
+  if host.pace == 0 or took_over_at + host.pace <= now then return false end
+  host.due = took_over_at + host.pace
+  return true
+end
+
 local function close_turn(host, wait, asked)
   host.turns = host.turns - 1
   if asked or wait > 0 then host.due = math.max(host.due, now + wait) end
 end
 
+local function count_fetched(host, pages, size)
+  host.pages = host.pages + pages
+  count('pages', pages)
+  count('size', size)
+end
+
 local function end_lease(token, lease, least_pace)
   local host = host_named(lease[1])
   if lease[4] then close_turn(host, math.max(host.pace, least_pace or 0)) end
-  host.leased = host.leased - 1
+  local counted = call('HGET', prefix .. 'unpublished', token)
+  if counted then
+    local pages, size = unpack(cjson.decode(counted))
+    count_fetched(host, -pages, -size)
+    count('unpublished', -call('HDEL', prefix .. 'unpublished', token))
+  else
+    host.leased = host.leased - 1
+  end
   call('HDEL', prefix .. 'leases', token)
   call('ZREM', prefix .. 'deadlines', token)
   count('moves', 1)

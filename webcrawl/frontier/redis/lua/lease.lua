@@ -54,7 +54,8 @@ for _, member in ipairs(ripe(input.hosts)) do
   local name = input.background and member or string.sub(member, DUE_WIDTH + 1)
   local host = host_named(name)
   local left = input.background and 'background' or 'queued'
-  while #leases < input.limit and host[left] > 0 and host.turns < host.slots do
+  local is_due = not postpone_after_failover(host)
+  while is_due and #leases < input.limit and host[left] > 0 and host.turns < host.slots do
     local token = input.worker .. '.' .. input.operation .. '.' .. #leases
     local priority, payload, id = dequeue(host)
     table.insert(leases, {token, name, payload, host.pages, host.leased, id and priority})

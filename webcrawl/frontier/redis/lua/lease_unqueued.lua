@@ -6,7 +6,7 @@ local granted = {}
 for _, wanted in ipairs(input) do
   local token, name, payload, ttl = unpack(wanted)
   local host = host_named(name)
-  local is_free = host.due <= now and host.turns < host.slots
+  local is_free = host.due <= now and not postpone_after_failover(host) and host.turns < host.slots
     and (host.hold == '' or host.hold == SPARES_BACKGROUND)
     and not call('ZSCORE', prefix .. 'levels:' .. name, '-' .. BACKGROUND)
   if is_free and not lease_of(token) then open_lease(token, ttl, host, BACKGROUND, payload) end

@@ -9,8 +9,9 @@ from typing import Any
 
 from webcrawl.core.containers import batches
 from webcrawl.frontier.contract import Done, State, Tally
+from webcrawl.frontier.redis.errors import CrawlLostError
 from webcrawl.frontier.redis.schedule import RedisSchedule
-from webcrawl.frontier.redis.shards import CrawlLostError, Shards
+from webcrawl.frontier.redis.shards import Shards
 from webcrawl.frontier.redis.store import RedisStore
 from webcrawl.frontier.schedule import Scheduled
 from webcrawl.repository.migrations.to_2.duplicates import file_again
