@@ -22,6 +22,7 @@ from benchmarks import (
     rendering,
     scale,
     search,
+    storage,
 )
 from benchmarks.ground import namespace
 from benchmarks.wire import report as wire
@@ -53,6 +54,8 @@ BENCHMARKS = {
     "markdown": large.markdown,
     "audit": audit.of_real_sites,
     "audit-large": audit.at_scale,
+    "storage": storage.cost,
+    "storage-soak": storage.soak,
     "replay": formats.replay,
     "dashboard": dashboard.on_a_million,
     "watching": dashboard.beside_a_crawl,
@@ -67,6 +70,7 @@ _OF_REAL_PAGES = (
     "relevance",
     "markdown",
     "audit",
+    "storage",
 )
 _INSTALLS = {
     "manuals": peers.install,

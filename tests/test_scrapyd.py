@@ -94,7 +94,7 @@ def test_schedule_cancel_and_schedule_again_resumes(by, launch, source, serve, c
     assert "finished and complete" in node.logs
 
 
-def test_two_nodes_on_one_redis(launch, source, serve, new_crawl, redis_url):
+def test_two_nodes_on_one_redis_and_storage(launch, source, serve, new_crawl, redis_url, tmp_path):
     sites = [serve(maze(60, salt=n)) for n in range(2)]
     nodes, jobs = [launch(Scrapyd), launch(Scrapyd)], [new_crawl() for _ in range(3)]
     open_ended = serve(otherwise=endless(until=lambda: all(job.has_fetched() for job in jobs[:2])))
@@ -103,6 +103,7 @@ def test_two_nodes_on_one_redis(launch, source, serve, new_crawl, redis_url):
 
     for node, job in zip(nodes, jobs, strict=False):
         settings = [f"REDIS_URL={redis_url}", f"JOBDIR={job.path}"]
+        settings += [f"WEBCRAWL_STORAGE={tmp_path / 'storage'}"]
         seeds = ",".join(site.url() for site in (*sites, open_ended))
         node.ask(
             "schedule", spider="site", seeds=seeds, crawl_id="nodes", delay=0.1, setting=settings
@@ -110,6 +111,6 @@ def test_two_nodes_on_one_redis(launch, source, serve, new_crawl, redis_url):
     for node in nodes:
         node.wait_until_idle(1)
 
-    jobs[0].webcrawl("merge", jobs[1].path, "--into", jobs[2].path)
+    jobs[2].command("webcrawl", "merge", tmp_path / "storage", "--into", jobs[2].path).wait()
     assert len(outcome(jobs[2].rows(), sites)[1]) == 2 * 48
     assert all(job.query("SELECT 1 FROM visits") for job in jobs)

@@ -35,9 +35,12 @@ _INHERITED = {
     name: value
     for name, value in os.environ.items()
     if not name.lower().endswith("_proxy")
-    and not name.startswith(("WEBCRAWL_", "REDIS_", "CURL_CA_BUNDLE"))
+    and not name.startswith(("WEBCRAWL_", "REDIS_", "AWS_", "CURL_CA_BUNDLE"))
 }
 ENVIRONMENT = _INHERITED | {"SCRAPY_SETTINGS_MODULE": "webcrawl.settings"}
+# boto3 must neither use the developer's account nor ask a cloud's metadata service.
+ENVIRONMENT |= {"AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.devnull}
+ENVIRONMENT |= {"AWS_EC2_METADATA_DISABLED": "true", "BOTO_CONFIG": os.devnull}
 
 
 def scaled(seconds):
@@ -125,10 +128,11 @@ class Crawl:
         self.path = directory / "job"
         self.defaults = {"delay": 0, "JOBDIR": self.path, **defaults}
         self.processes = []
+        self.env = {}  # Every command gets these variables.
         directory.mkdir(exist_ok=True)
 
     def command(self, *words, env=None, under=()):
-        self.processes.append(Process(words, self.directory, env, under))
+        self.processes.append(Process(words, self.directory, self.env | (env or {}), under))
         return self.processes[-1]
 
     def start(self, *seeds, env=None, under=(), spider="site", **options):

@@ -11,8 +11,8 @@ _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Dashboard:
-    def __init__(self, crawl, *options):
-        self.process = crawl.command("webcrawl", "serve", crawl.path, "--port=0", *options)
+    def __init__(self, crawl, *options, of=None):
+        self.process = crawl.command("webcrawl", "serve", of or crawl.path, "--port=0", *options)
         wait_until(lambda: "\n" in self.process.out or self.process.popen.poll() is not None)
         assert self.process.popen.poll() is None, self.process.err
         self.url = re.search(r"http://\S+(?=/)", self.process.out)[0]

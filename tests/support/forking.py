@@ -13,7 +13,8 @@ import sys
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A process with threads cannot be forked safely.
 
-FORKABLE = {"PASSWORD", "PYTHONPATH", "SCRAPY_SETTINGS_MODULE"}
+FORKABLE = {"PASSWORD", "PYTHONPATH", "SCRAPY_SETTINGS_MODULE", "XDG_CACHE_HOME"}
+FORKABLE |= {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL"}
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, "tests.support.preload"])

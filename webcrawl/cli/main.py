@@ -2,6 +2,8 @@
 
 import sqlite3
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,7 +25,7 @@ from webcrawl.results.commands import Commands
 from webcrawl.results.explain import Explanation
 from webcrawl.results.option_types import whole_url
 from webcrawl.results.output import as_json
-from webcrawl.results.query import Query
+from webcrawl.results.query import Query, open_source
 from webcrawl.results.summary import as_object, summary
 from webcrawl.urls.seeds import read_seeds
 
@@ -152,7 +154,24 @@ def serve(
         )
     Tuning.from_settings(settings)
     Query(job).catalogue.close()
+    if job.origin():
+        threading.Thread(target=_follow, args=(job, settings), daemon=True).start()
     server.serve(server.make_app(job, settings, AccessControl(token, [host, *names])), host, port)
+
+
+def _follow(job: Job, settings: Settings) -> None:
+    """Keep a storage's mirror current, in no more than a fifth of the time."""
+    said = ""
+    while True:
+        began, trouble = time.monotonic(), ""
+        try:
+            open_source(job.name, settings)
+        except (UserError, sqlite3.OperationalError) as error:
+            trouble = str(error)
+        if trouble and trouble != said:
+            click.echo(printable(f"warning: no new pages can be shown. {trouble}"), err=True)
+        said = trouble
+        time.sleep(max(4 * (time.monotonic() - began), 2.0))
 
 
 def main() -> None:
@@ -164,6 +183,9 @@ def main() -> None:
     except PermissionError as error:
         report_error(f"{error.filename} cannot be used: permission denied.")
         sys.exit(2)
-    except (sqlite3.DatabaseError, StoreUnavailableError) as error:
+    except StoreUnavailableError as error:
+        report_error(f"Redis is not answering: {error}. Try again when it is back.")
+        sys.exit(1)
+    except sqlite3.DatabaseError as error:
         report_error(f"The job could not be read: {error}. `webcrawl verify` tells more.")
         sys.exit(1)

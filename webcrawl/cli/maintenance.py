@@ -5,11 +5,18 @@ from pathlib import Path
 
 import click
 
-from webcrawl.cli.parameters import Settings, job_argument, jobs_argument, settings_option
+from webcrawl.cli.parameters import (
+    Settings,
+    directory_argument,
+    distinct_jobs,
+    job_argument,
+    jobs_argument,
+    settings_option,
+)
 from webcrawl.core.terminal import counted, printable
 from webcrawl.repository.job import Job
 from webcrawl.results.commands import Commands
-from webcrawl.results.query import Query
+from webcrawl.results.query import Query, storage_at
 
 _PROBLEMS_SHOWN = 20
 
@@ -33,18 +40,25 @@ def verify(jobs: list[Job], settings: Settings) -> None:
 
 
 @click.command()
-@jobs_argument
+@click.argument("jobs", nargs=-1, required=True)
 @click.option("--into", type=Path, metavar="DIR", required=True, help="The merged job.")
-def merge(jobs: list[Job], into: Path) -> None:
-    """Join the directories of a fleet's workers into one job."""
-    from webcrawl.repository.maintenance.merge import left_out
-    from webcrawl.repository.maintenance.merge import merge as join
+@settings_option
+def merge(jobs: tuple[str, ...], into: Path, settings: Settings) -> None:
+    """Join a fleet's pages into one job. JOBS are the workers' directories, or their storage."""
+    from webcrawl.repository.maintenance import merge as merging
 
-    count = join(jobs, target := Job(into))
-    visits, workers = counted(count, "new visit"), counted(len(jobs), "worker")
+    target, storage = Job(into), storage_at(jobs[0], settings) if len(jobs) == 1 else None
+    if storage:
+        merged = merging.merge_storage(storage, target)
+    else:
+        merged = merging.merge(distinct_jobs(jobs), target)
+    visits, workers = counted(merged.visits, "new visit"), counted(merged.workers, "worker")
     click.echo(f"Merged {visits} from {workers} into {into}.")
-    for member in left_out(jobs):
+    for member in merged.left_out:
         click.echo(f"warning: the worker in {printable(member.place)} was left out.", err=True)
+    if storage and merged.queued != 0:
+        left = counted(merged.queued, "URL") if merged.queued else "an unknown number of URLs"
+        click.echo(f"warning: the crawl is incomplete, with {left} to go.", err=True)
     click.echo(f"Next: {Commands(target).on_job('status')}")
 
 
@@ -80,7 +94,7 @@ def forget(job: Job, force: bool, settings: Settings) -> None:
 
 
 @click.command()
-@job_argument
+@directory_argument
 @click.option("--config", type=Path, metavar="FILE", help="A crawl file with `content` or `drop`.")
 @click.option("--keep-repeats", is_flag=True, help="Keep the lines that most pages of a site have.")
 def reread(job: Job, config: Path | None, keep_repeats: bool) -> None:

@@ -1,18 +1,20 @@
 """Arguments and options that several commands take."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
+from webcrawl.core.errors import UserError
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.job import Job
+from webcrawl.repository.storage.storage import is_storage
 from webcrawl.results import tables
 from webcrawl.results.option_types import moment
-from webcrawl.results.query import Query, open_job
+from webcrawl.results.query import Query, open_job, open_source
 
 Settings = dict[str, str]
 
@@ -23,12 +25,28 @@ def _parse_settings(context: click.Context, option: click.Parameter, pairs: list
     return dict(pair.split("=", 1) for pair in pairs)
 
 
-def _distinct_jobs(context: click.Context, option: click.Parameter, paths: list[Path]) -> list[Job]:
-    return list(map(open_job, {path.resolve(): path for path in paths}.values()))
+def job_directory(place: str) -> Job:
+    if "://" in place or (not Job(Path(place)).exists() and is_storage(Path(place))):
+        raise UserError(
+            "This needs a job directory, and not a storage. Make one with "
+            "`webcrawl merge STORAGE --into DIR`."
+        )
+    return open_job(Path(place))
 
 
-job_argument = click.argument("job", type=Path, callback=lambda _, __, path: open_job(path))
-jobs_argument = click.argument("jobs", nargs=-1, required=True, type=Path, callback=_distinct_jobs)
+def distinct_jobs(places: Iterable[str]) -> list[Job]:
+    return list(map(job_directory, {Path(place).resolve(): place for place in places}.values()))
+
+
+def _source(context: click.Context, option: click.Parameter, place: str) -> Job:
+    return open_source(place, context.params.get("settings", {}))
+
+
+job_argument = click.argument("job", callback=_source)  # It may be a shared storage too.
+directory_argument = click.argument("job", callback=lambda _, __, place: job_directory(place))
+jobs_argument = click.argument(
+    "jobs", nargs=-1, required=True, callback=lambda _, __, places: distinct_jobs(places)
+)
 output_option = click.option("-o", "--output", type=Path, help="[default: standard output]")
 at_option = click.option(
     "--at", type=moment, metavar="TIME", help="As it was then, such as 2026-03-01T12:00 or 7d."
@@ -40,6 +58,7 @@ settings_option = click.option(
     metavar="NAME=VALUE",
     multiple=True,
     callback=_parse_settings,
+    is_eager=True,  # Opening a storage may need them.
     help="A Scrapy or WEBCRAWL_* setting, such as REDIS_URL. May be repeated.",
 )
 

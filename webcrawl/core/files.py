@@ -4,6 +4,7 @@ import os
 import secrets
 import time
 from pathlib import Path
+from typing import IO
 
 from webcrawl.core.errors import UserError
 
@@ -28,6 +29,14 @@ def write_whole(path: Path, text: str) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+
+
+def copy_bytes(source: IO[bytes], target: IO[bytes], count: int) -> None:
+    """Copy exactly `count` bytes, or raise EOFError."""
+    while count > 0:
+        if not (chunk := source.read(min(count, 1024**2))):
+            raise EOFError("the file is too short")
+        count -= target.write(chunk)
 
 
 def sync_directory(path: Path) -> None:

@@ -48,7 +48,7 @@ def make_app(job: Job, settings: Mapping[str, str], access: AccessControl) -> Fl
         "lstrip_blocks": True,
     }
     app.jinja_env.filters |= formatting.FILTERS
-    app.jinja_env.globals["is_merged"] = job.manifest().merged
+    app.jinja_env.globals["is_merged"] = job.manifest().merged and not job.origin()
     access.install(app)
     for view in (overview, hosts, url, compare, search, audit, reports, controls, metrics):
         app.register_blueprint(view.routes)
@@ -72,7 +72,7 @@ def serve(app: Flask, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     address = f"[{host}]" if ":" in host else host
     port = getattr(server, "effective_port", port)
-    print(f"Serving {tasks.job.path} at http://{address}:{port}/", flush=True)
+    print(f"Serving {tasks.job.name} at http://{address}:{port}/", flush=True)
     try:
         server.run()
     finally:

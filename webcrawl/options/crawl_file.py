@@ -128,7 +128,7 @@ def _check_names(top: Mapping[str, Any], known: list[str]) -> None:
 def _setting(name: str, value: Any, folder: Path) -> Any:
     if name.replace("-", "_") in (*OPTIONS, *_SECTIONS):
         raise UserError(f"{name} is no setting. It belongs at the top, above [settings].")
-    is_path = name in PATH_SETTINGS and value and values.is_path(value)
+    is_path = name in PATH_SETTINGS and value and values.is_path(value) and "://" not in str(value)
     return _beside(folder, value) if is_path else value
 
 

@@ -87,6 +87,10 @@ class Tuning:
     duplicate_threshold: float = _setting(0.8, values.share)
     duplicate_min_words: int = _setting(20, _count)
 
+    storage: str | None = _setting(None, values.storage)
+    piece_size: int = _setting(32 * 10**6, values.positive(values.size))
+    piece_age: float = _setting(10.0, values.positive(values.seconds))
+
     warc_size: int = _setting(10**9, values.size, local=True)
     min_free_space: int = _setting(256 * 10**6, values.size, local=True)
     redis_shards: int = _setting(16, _count, local=True)
@@ -130,7 +134,7 @@ FLEET_SETTINGS = {"USER_AGENT"} | {n for n, s in SETTINGS.items() if not s.metad
 PATH_SETTINGS = {"JOBDIR", "LOG_FILE", "REDIS_PARAMS", OPTIONS, CREDENTIALS, HOSTS, SCOPES} | {
     name
     for name, setting in SETTINGS.items()
-    if setting.metadata["parse"] in (values.file_path, values.converters)
+    if setting.metadata["parse"] in (values.file_path, values.converters, values.storage)
 }
 
 

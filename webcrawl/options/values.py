@@ -187,6 +187,19 @@ def file_path(value: Any) -> str:
     return str(Path(value).expanduser().absolute())
 
 
+def storage(value: Any) -> str:
+    """Parse the place of a shared storage: a folder, or a bucket with an optional prefix."""
+    scheme, is_url, rest = str(value).strip().partition("://")
+    if not is_url or scheme.lower() == "file":
+        return file_path(rest if is_url else scheme)
+    if scheme.lower() != "s3" or not re.fullmatch(r"[\w.-]+(/[^?#]*)?", rest):
+        raise ValueError(
+            "Give a folder, or s3://BUCKET/PREFIX. A server other than Amazon's goes in "
+            "AWS_ENDPOINT_URL, and the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    return "s3://" + "/".join(filter(None, rest.split("/")))
+
+
 def media_type(value: Any) -> str:
     """Parse a media type such as text/html or image/*, or a file's extension such as pdf."""
     word = str(value).strip().lower()

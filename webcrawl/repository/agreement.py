@@ -15,6 +15,7 @@ SIMILARITY = Value[dict[str, Any]]("similarity", {})  # The duplicate index rest
 OPTIONS = Value[dict[str, Any]]("options", {})
 SETTINGS = Value[dict[str, Any]]("settings", {})
 LOGINS = Value[list[str]]("logins", [])  # The crawl logs in through a form at these hosts.
+STORAGE = Value("storage", "", str, str)  # The first worker that published named this place.
 REBUILDING = Value("rebuilding", 0)  # This is 1 while the frontier is only a part of the crawl.
 
 # These three are sets, whose members have the value 1.

@@ -114,6 +114,13 @@ CREATE TABLE linked_hosts (host TEXT PRIMARY KEY, links INTEGER NOT NULL) WITHOU
 CREATE TABLE outcomes (outcome TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT ROWID;
 -- A merged job records here how much of each worker's log it holds.
 CREATE TABLE merged (worker TEXT PRIMARY KEY, visits INTEGER NOT NULL);
+-- A merged job records here the last piece that it holds of each series in a shared storage.
+CREATE TABLE series (name TEXT PRIMARY KEY, serial INTEGER, published_at REAL, ending TEXT);
+
+-- A job with shared storage has one row here, which says how far it is published.
+CREATE TABLE publication (sent TEXT NOT NULL, planned TEXT);
+-- It also logs the URLs without a visit, and the yields, that have changed since.
+CREATE TABLE unpublished (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, entry INTEGER);
 
 CREATE TABLE harvest (judged INTEGER NOT NULL, on_topic INTEGER NOT NULL);
 INSERT INTO harvest VALUES (0, 0);

@@ -95,6 +95,13 @@ CREATE TEMP TRIGGER refuse INSTEAD OF INSERT ON refuse BEGIN
     ) ON CONFLICT DO NOTHING;
 END;
 
+CREATE TEMP TRIGGER refusal_to_publish AFTER INSERT ON urls WHEN NEW.visit IS NULL BEGIN
+    INSERT INTO unpublished (key) SELECT NEW.key FROM publication;
+END;
+CREATE TEMP TRIGGER yield_to_publish AFTER INSERT ON yields BEGIN
+    INSERT INTO unpublished (entry) SELECT NEW.entry FROM publication;
+END;
+
 CREATE TEMP VIEW count_links (host, links) AS VALUES (0, 0);
 CREATE TEMP TRIGGER count_links INSTEAD OF INSERT ON count_links BEGIN
     INSERT INTO linked_hosts VALUES (NEW.host, NEW.links)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import xxhash
 from platformdirs import user_cache_path
@@ -109,6 +109,15 @@ class Manifest:
         return self.settings.get("REDIS_URL")
 
 
+class Origin(NamedTuple):
+    """What a mirror knows of the shared storage that it follows."""
+
+    location: str
+    pieces: int  # The mirror has worked this many in.
+    has_redis: bool  # It takes the fleet's Redis for its frontier.
+    running_until: float  # If it does not, the crawl counts as running until then.
+
+
 class Job:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -126,8 +135,26 @@ class Job:
         self.clicks_path = path / "clicks.sqlite"
         self.log_path = path / "crawl.log"
         self.lock_path = path / "lock"
+        self.publishing_lock_path = path / "publishing.lock"
+        self.publishers_dir = path / "publishers"
+        self.origin_path = path / "origin.json"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
+
+    @property
+    def name(self) -> str:
+        """Return what the user types for this job: its directory, or a mirror's storage."""
+        return origin.location if (origin := self.origin()) else str(self.path)
+
+    def origin(self) -> Origin | None:
+        with suppress(OSError):
+            return Origin(*json.loads(self.origin_path.read_bytes()))
+        return None
+
+    @property
+    def small_files(self) -> list[Path]:
+        """Return the files that a merge reads besides the archive and the catalogue."""
+        return [self._manifest_path, self.roster_path, self.controls_path, self.classifier_path]
 
     @property
     def place(self) -> str:
@@ -264,7 +291,9 @@ class Job:
             yield
 
     def is_running(self) -> bool:
-        """Return whether another process holds the job's lock."""
+        """Return whether another process holds the job's lock, or a mirror's crawl is running."""
+        if origin := self.origin():
+            return time.time() < origin.running_until
         try:
             with self.lock_path.open() as file:
                 return not self._lock and not _try_lock(file, fcntl.LOCK_SH)

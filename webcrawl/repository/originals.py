@@ -5,8 +5,8 @@ same moment and each stores an original.
 """
 
 import json
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +21,12 @@ from webcrawl.urls.canonical import keys_of
 _PAGES = "urls JOIN visits ON visits.id = visit WHERE signature IS NOT NULL"
 _COPIES = f"SELECT signature, urls.duplicate_of FROM {_PAGES} AND urls.outcome = 'duplicate'"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+@contextmanager
+def scratch_index() -> Iterator[Index]:
+    with TemporaryDirectory() as folder, closing(SqliteStore(Path(folder, "index"))) as store:
+        yield store.index
 
 
 def reclassify_all(db: Database, index: Index, measure: Similarity) -> None:
@@ -48,8 +54,8 @@ def merge_copies(db: Database, index: Index, measure: Similarity, after: int) ->
     last: int = db.value("SELECT coalesce(max(id), 0) FROM visits")
     latest = "visits CROSS JOIN urls ON urls.key = visits.key AND visit = id WHERE id > ?"
     sql = f"SELECT signature FROM {latest} AND urls.outcome = 'stored' AND signature NOT NULL"
-    with TemporaryDirectory() as folder, closing(SqliteStore(Path(folder, "index"))) as store:
-        among_these, among_all = (DuplicateClassifier(i, measure) for i in (store.index, index))
+    with scratch_index() as scratch:
+        among_these, among_all = (DuplicateClassifier(i, measure) for i in (scratch, index))
         verdicts: list[Verdict] = []
         for batch in batches((record for (record,) in db.execute(sql, after)), 500):
             verdicts += [one for one in reclassify(among_these, batch, measure) if one.match]

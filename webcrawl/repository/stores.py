@@ -52,15 +52,15 @@ def migrated(job: Job, redis: "RedisStore | None", worker: str) -> Store:
 def new_sqlite_store(job: Job) -> Iterator[Store]:
     """Yield an empty frontier, which replaces the job's once the block has filled it."""
 
-    def delete(path: Path) -> None:
-        for ending in ("", "-wal", "-shm"):
+    def delete(path: Path, *more: str) -> None:
+        for ending in ("-wal", "-shm", *more):
             Path(f"{path}{ending}").unlink(missing_ok=True)
 
-    delete(draft := job.frontier_path.with_suffix(".new"))
+    delete(draft := job.frontier_path.with_suffix(".new"), "")
     with closing(SqliteStore(draft)) as store:
         yield store
     delete(job.frontier_path)
-    draft.rename(job.frontier_path)
+    draft.replace(job.frontier_path)
 
 
 def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None = None) -> Any:
@@ -85,7 +85,8 @@ def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None
 
 def open_redis(client: Any, manifest: Manifest, *, create: int | None = None) -> "RedisStore":
     """Open a crawl in Redis. If there is no such crawl, make it with `create` shards."""
-    from webcrawl.frontier.redis.shards import CrawlLostError, Shards
+    from webcrawl.frontier.redis.errors import CrawlLostError
+    from webcrawl.frontier.redis.shards import Shards
     from webcrawl.repository.migrations.fleet import store_for
 
     store = store_for(Shards(client, manifest.crawl_id, create=create), manifest.worker)

@@ -19,7 +19,13 @@ class Commands:
         self._by_webcrawl = Path(sys.argv[0]).name == "webcrawl" and self.manifest.spider == "site"
 
     def resume(self, settings: Mapping[str, object] | None = None, /, **options: str) -> str:
-        return self._crawl(str(self.job.path), settings or {}, options)
+        if not (origin := self.job.origin()):
+            return self._crawl(str(self.job.path), settings or {}, options)
+        if origin.has_redis:  # A new worker joins the fleet.
+            fleet = {"REDIS_URL": self.manifest.redis_url, **(settings or {})}
+            return self._crawl("DIR", fleet, {"crawl_id": self.manifest.crawl_id, **options})
+        resumed = self._crawl("DIR", settings or {}, options)
+        return f"{self.on_job('merge', '--into', 'DIR')} && {resumed}"
 
     def anew(self, settings: Mapping[str, object], /, **options: str) -> str:
         """Return the command that runs a user's own spider again, into a new job directory."""
@@ -46,7 +52,7 @@ class Commands:
         return self._scrapy("-a", f"crawl_id={crawl_id}", *more)
 
     def on_job(self, command: str, *more: str) -> str:
-        return _line("webcrawl", command, str(self.job.path), *more)
+        return command_line(command, self.job.name, *more)
 
     def _scrapy(self, *words: str) -> str:
         line = _line("scrapy", "crawl", self.manifest.spider, *words, *self._secrets())
@@ -56,6 +62,10 @@ class Commands:
         in_file = self.manifest.sources.given_by_file
         names = [name for name in self.manifest.secrets if name not in in_file]
         return [word for name in names for word in ("-s", f"{name}=...")]
+
+
+def command_line(*words: str) -> str:
+    return _line("webcrawl", *words)
 
 
 def _flag(name: str, value: str) -> str:

@@ -3,27 +3,46 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self
 
 from webcrawl.core.errors import UserError
 from webcrawl.core.terminal import printable
 from webcrawl.frontier.contract import Store
-from webcrawl.frontier.sqlite.store import SqliteStore
+from webcrawl.options import values
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.signature import Similarity
 from webcrawl.repository.catalogue import Catalogue, Row
 from webcrawl.repository.job import Job
-from webcrawl.repository.originals import reclassify_all
+from webcrawl.repository.originals import reclassify_all, scratch_index
+from webcrawl.repository.storage.storage import Storage, is_storage
 from webcrawl.repository.stores import open_store
 from webcrawl.results import tables
 from webcrawl.results.meter import Meter
 from webcrawl.results.status import Status, read_status
 from webcrawl.urls.resolve import allow_schemes
+from webcrawl.urls.seeds import without_passwords
+
+
+def open_source(place: str, settings: Mapping[str, Any]) -> Job:
+    """Return a job directory, or the mirror of a shared storage, brought up to date."""
+    if storage := storage_at(place, settings):
+        from webcrawl.repository.maintenance.mirror import mirror_of
+
+        return open_job(mirror_of(storage, settings).path)
+    return open_job(Path(place))
+
+
+def storage_at(place: str, settings: Mapping[str, Any]) -> Storage | None:
+    if "://" not in place and (Job(Path(place)).exists() or not is_storage(Path(place))):
+        return None
+    try:
+        return Storage(values.storage(place), settings)
+    except ValueError as error:
+        raise UserError(f"{without_passwords(place)} is no job and no storage. {error}") from None
 
 
 def open_job(path: Path) -> Job:
@@ -49,6 +68,11 @@ class Query:
     @classmethod
     def for_writing(cls, job: Job, settings: Mapping[str, str]) -> Self:
         """Return a query whose store may be changed. An older job is migrated first."""
+        if (origin := job.origin()) and not origin.has_redis:
+            raise UserError(
+                f"The controls reach a crawl only through its Redis, and that of {job.name} does "
+                "not answer from here, or it has none. Name a worker's job directory."
+            )
         query = cls(job, settings)
         query.store = open_store(job, settings, write=True)
         return query
@@ -94,8 +118,8 @@ class Query:
         measure = Similarity.of(Tuning.from_settings(self.job.manifest().in_force))
         with self.catalogue.snapshot():
             if at:
-                with TemporaryDirectory() as tmp, closing(SqliteStore(Path(tmp, "f"))) as store:
-                    reclassify_all(self.catalogue.rewind_to(at), store.index, measure)
+                with scratch_index() as index:
+                    reclassify_all(self.catalogue.rewind_to(at), index, measure)
             yield
 
     def write(self, columns: Sequence[str], rows: Iterable[Row], block: str = "") -> None:

@@ -55,7 +55,7 @@ class Status:
     def queued(self) -> int:
         """Return the number of URLs still to be fetched, with those that wait for a resume."""
         waiting = self.set_aside + self.controls.waiting_retries
-        return self.tally.queued + self.tally.leased + waiting if self.tally else 0
+        return self.tally.left + waiting if self.tally else 0
 
     @property
     def is_at_work(self) -> bool:

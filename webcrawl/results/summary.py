@@ -9,7 +9,7 @@ from webcrawl.core.outcomes import FIXED_TRAP_RULES, LEARNT_TRAP_RULES, Change, 
 from webcrawl.core.terminal import counted, duration, moment, printable, size, table
 from webcrawl.options.tuning import Tuning
 from webcrawl.repository.catalogue import PARTIAL, Catalogue
-from webcrawl.results.commands import Commands
+from webcrawl.results.commands import Commands, command_line
 from webcrawl.results.status import BUDGETS, Status
 from webcrawl.results.warnings.model import CrawlWarning
 
@@ -32,7 +32,7 @@ def as_object(status: Status, commands: Commands) -> dict[str, Any]:
     """Return the status for programs. What only the frontier knows is None if that is down."""
     tally = status.tally
     return {
-        "job": str(status.job.path),
+        "job": status.job.name,
         "state": status.state,
         "headline": headline(status),
         "run": status.run.number,
@@ -110,12 +110,16 @@ def _run(status: Status) -> str:
 
 def _details(status: Status) -> Iterator[tuple[str, object]]:
     manifest, tally, catalogue = status.manifest, status.tally, status.catalogue
-    yield "job", status.job.path
+    yield "job", status.job.name
+    yield "storage", manifest.in_force.get("WEBCRAWL_STORAGE")
     if manifest.redis_url:
         yield "crawl", f"{manifest.crawl_id}, on {manifest.redis_url}"
         yield "all workers", tally and f"{counted(tally.pages, 'page')}, {size(tally.size)}"
     for member, state in status.workers:
         yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
+        if state == "running" and member.trouble:
+            yield "holds back", f"for the storage: {member.trouble}"
+    yield "unpublished", tally.unpublished or None if tally else None
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}
     counts = ", ".join(f"{n:,} {outcome}" for outcome, n in fetched.items())
     yield "in the job" if status.run.started else "fetched", counts or "nothing"
@@ -188,7 +192,10 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "give up on no host", commands.resume({"WEBCRAWL_BARREN_AFTER": 0})
     if Reason.SEED_MOVED in status.refusals:
         yield "follow moved seeds", commands.resume({"WEBCRAWL_FOLLOW_MOVED_SEEDS": 1})
-    if len(status.workers) > 1:
+    storage = status.manifest.in_force.get("WEBCRAWL_STORAGE")
+    if storage and len(status.workers) > 1:
+        yield "get all workers' pages", command_line("merge", storage, "--into", "DIR")
+    elif len(status.workers) > 1 and not status.manifest.merged:
         yield "join the workers' jobs", commands.on_job("merge", "OTHER_JOBS", "--into", "DIR")
     if status.manifest.own_spider:
         yield "get the items", commands.on_job("export", "--items", "-o", "items.jsonl")

@@ -1,8 +1,8 @@
 """Committing finished pages in groups, in the order that makes a crash harmless.
 
 A commit writes the archive records, then the catalogue rows, then what follows from them for other
-pages, and only then ends each lease. A crash at any point leaves the lease open, so the page is
-fetched again and every step repeats.
+pages, and only then has the publisher end each lease. A crash at any point leaves the lease open,
+so the page is fetched again and every step repeats.
 """
 
 import asyncio
@@ -26,6 +26,7 @@ from webcrawl.urls.canonical import fingerprint
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.executor import StoreExecutor, until_set
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.publisher import Publisher
 from webcrawl.worker.revisits.refresher import Refresher
 
 _INTERVAL = 0.1
@@ -47,6 +48,7 @@ class Committer:
     plan: Plan
     store: Store
     dispatcher: Dispatcher
+    publisher: Publisher
     refresher: Refresher
     recorder: Recorder
     classifier: DuplicateClassifier
@@ -58,7 +60,7 @@ class Committer:
         self._similarity = Similarity.of(self.plan.tuning)
         self._disk_executor = StoreExecutor("recorder")
         self._run = Run()  # This is the latest run that the catalogue has.
-        self._revising: list[Entry] = []
+        self._revised: list[Entry] = []  # Their leases have gone to be settled.
         self._closing = False
         self._nudge = asyncio.Event()
 
@@ -93,7 +95,6 @@ class Committer:
                 await until_set(self._nudge, _INTERVAL)
                 await self._commit()
             await self._commit()
-            self._end_revisions()
         finally:
             self._disk_executor.close()
 
@@ -102,8 +103,8 @@ class Committer:
         if self._run != (run := self.refresher.run):
             await self._disk_executor.call(self.recorder.record_run, run)
             self._run = run
-        self._end_revisions()
-        await self._begin_revisions(group.visits)
+        self.end_revisions()
+        revising = await self._begin_revisions(group.visits)
         if group.visits or group.refusals or group.items:
             await self._disk_executor.call(
                 self.recorder.write, group.visits, group.refusals, group.items
@@ -112,21 +113,23 @@ class Committer:
         if run.is_open:
             await self._heed_dates(group.visits)
             await self._follow_moves(group.visits)
-        for settlement in group.settlements:
-            self.dispatcher.settle(settlement)
+        if any(vars(group).values()):
+            size = sum(len(visit.exchange.body) for visit in group.visits if visit.exchange)
+            self.publisher.add(size, group.settlements, then=lambda: self._revised.extend(revising))
 
-    async def _begin_revisions(self, visits: list[Visit]) -> None:
-        self._revising = [v.entry for v in visits if v.entry.own_history and v.change in _NEWS]
+    async def _begin_revisions(self, visits: list[Visit]) -> list[Entry]:
+        revising = [v.entry for v in visits if v.entry.own_history and v.change in _NEWS]
         state: dict[str, State] = {}
-        for entry in self._revising:
+        for entry in revising:
             state.setdefault(entry.host, {})[revision_key(entry)] = "1"
         if state:
             await self.executor.call(self.store.set_host_state, state)
+        return revising
 
-    def _end_revisions(self) -> None:
-        """Clear the marks of the last commit, whose leases have gone to be settled."""
-        while self._revising:
-            entry = self._revising.pop()
+    def end_revisions(self) -> None:
+        """Clear the marks of the pages whose leases have gone to be settled."""
+        while self._revised:
+            entry = self._revised.pop()
             self.dispatcher.set_host_state(entry.host, revision_key(entry), "")
 
     async def _follow_moves(self, visits: list[Visit]) -> None:

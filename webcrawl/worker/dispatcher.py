@@ -86,6 +86,9 @@ class Dispatcher:
         self._ready: deque[tuple[Lease, Host]] = deque()
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._open: dict[str, Lease] = {}  # A lease is here until its settlement is in the outbox.
+        self._unpublished: dict[str, Lease] = {}  # These are renewed too, but take up no room.
+        self.awaits_storage = False  # Something that is committed has yet to be published.
+        self._is_held_back = False
         self._sizes: dict[str, int] = {}  # These are the sizes of the open leases' responses.
         self._working = 0  # This counts the leases that Scrapy has not yet finished with.
         self._clock_offset = time.time() - time.monotonic()
@@ -97,8 +100,12 @@ class Dispatcher:
         return time.monotonic() + self._clock_offset
 
     @property
-    def finished(self) -> bool:
+    def is_drained(self) -> bool:
         return self._over and not self._outbox and not self._open
+
+    @property
+    def finished(self) -> bool:
+        return self.is_drained and not self.awaits_storage
 
     def add(self, entry: Queued) -> None:
         self._outbox.additions.append(entry)
@@ -149,10 +156,18 @@ class Dispatcher:
 
     def settle(self, settlement: Settlement) -> None:
         self._outbox.settlements.append(settlement)
-        del self._open[settlement.token]
+        lease = self._open.pop(settlement.token, None) or self._unpublished.pop(settlement.token)
+        if settlement.fate is Fate.UNPUBLISHED:
+            self._unpublished[lease.token] = lease
         self._sizes.pop(settlement.token, None)
         self.memory.release(settlement.token)
         self._wake.set()
+
+    def hold_back(self, is_held_back: bool) -> None:
+        """Take no new pages for a while, or take them again."""
+        if is_held_back != self._is_held_back:
+            self._is_held_back = is_held_back
+            self._wake.set()
 
     def stop_leasing(self) -> None:
         self._capacity = 0
@@ -172,6 +187,7 @@ class Dispatcher:
             room, held = min(self._room(), _LEASES_PER_STEP), list(self._open.values())
             subresources = self._subresources.wanted() if self._capacity else []
             demand = Demand(room, subresources, sum(self._sizes.values()), idle=not held)
+            held += self._unpublished.values()
             operation = secrets.token_hex(6)  # A step that has to be repeated keeps this name.
             grant, over = await self._executor.call(self._step, outbox, operation, held, demand)
             self._over = over and not self._outbox
@@ -220,5 +236,7 @@ class Dispatcher:
             self.make_room()
 
     def _room(self) -> int:
+        if self._is_held_back:
+            return 0
         backlog = self._capacity * _UNCOMMITTED_PER_SLOT - len(self._open)
         return max(min(self._capacity - self._working, backlog), 0)

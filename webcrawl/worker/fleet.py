@@ -35,9 +35,10 @@ class Fleet:
     _plan: Plan
     _progress: Callable[[], tuple[int, float]]
     _rate: Callable[[], float]
+    _trouble: Callable[[], str]
 
     def __post_init__(self) -> None:
-        self._was_fed = False
+        self._was_fed = self._has_warned = False
         self._moves = -1  # This was the tally's count when the frontier was last found drained.
         self._on_record: object = None
         self._reported_at = self._fed_at = -math.inf
@@ -74,12 +75,15 @@ class Fleet:
     def _read_feed(self) -> bool:
         """Move a batch from the feed to the frontier, and return whether there was any."""
         feed, seeds = self._store.feed, []
-        for line in (lines := feed.oldest()):
+        for line in (lines := feed.next_lines()):
             try:
                 seeds.append(parse_line(line, self._plan.hosts))
             except (ValueError, TypeError, RecursionError) as why:
                 logger.warning("A line of %s was moved to %s: %s.", feed.key, feed.rejects_key, why)
                 feed.reject(without_passwords(line))
+        if not (lines or self._has_warned) and (kind := feed.misfit()):
+            logger.warning("%s is a %s, and is ignored. Feed it with LPUSH.", feed.key, kind)
+            self._has_warned = True
         if lines:
             inject(self._store, self._plan, seeds)
             feed.remove(lines)
@@ -90,7 +94,9 @@ class Fleet:
             return
         name, place, now = self._plan.manifest.worker, self._job.place, self._store.now()
         member = roster.Member(name, place, *self._progress(), ending, now, self._was_fed)
-        roster.report(self._store, member if ending else member._replace(rate=self._rate()))
+        if not ending:
+            member = member._replace(rate=self._rate(), trouble=self._trouble())
+        roster.report(self._store, member)
         self._reported_at = time.monotonic()
         # A merge has no Redis to ask whether it was given every worker.
         members = roster.members(self._store)

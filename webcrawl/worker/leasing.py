@@ -145,7 +145,7 @@ class Leasing:
 
     def _is_over(self, idle: bool, closing: bool) -> bool:
         if self.is_stopped:
-            return idle
+            return idle and not self.tally.unpublished
         seems_over = idle and self._is_drained()
         if closing:
             return seems_over

@@ -15,6 +15,7 @@ from webcrawl.options.hosts import HostOptions
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.admission import Admission
 from webcrawl.repository.job import Manifest
+from webcrawl.repository.storage.storage import Storage
 from webcrawl.urls.seed_index import SeedIndex
 
 _FEW_SEEDS = 1000
@@ -37,6 +38,7 @@ class Plan:
     filters_urls: bool = True  # The URL filter, or a subclass of it, is enabled.
     stores_pages: bool = True  # The storage pipeline, or a subclass of it, is enabled.
     fleet_seeds: Sequence[str] = ()  # Redis had these when this start began.
+    storage: Storage | None = None
     follower: int = 0  # With `workers`, this is the number of a process that another has started.
     for_followers: Mapping[str, Any] = field(default_factory=dict, repr=False)  # their settings
 

@@ -45,6 +45,7 @@ from webcrawl.worker.ordering.focus import Focus
 from webcrawl.worker.ordering.prioritizer import Prioritizer
 from webcrawl.worker.parsing.parser import Parser
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.publisher import Publisher
 from webcrawl.worker.resume import complete_cut_bodies, reconsider, retry_seeds
 from webcrawl.worker.revisits.refresher import Refresher
 from webcrawl.worker.sessions.walled import queue_walled
@@ -58,6 +59,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _ANSWERS_LAST = 600.0
+# A worker that closes waits this long for its storage. One that is told to stop must be gone within
+# the ten seconds that containers are given.
+_TIME_TO_PUBLISH, _TIME_TO_PUBLISH_AT_A_STOP = 60.0, 4.0
 _Part = TypeVar("_Part")
 
 
@@ -85,7 +89,8 @@ class Worker:
         classifier = DuplicateClassifier(store.index, Similarity.of(plan.tuning))
         self._pages_before = self.catalogue.pages_fetched()
         shared = cast("RedisStore", store) if plan.manifest.redis_url else None
-        self._fleet = Fleet(shared, job, plan, self._progress, self._rate) if shared else None
+        figures = self._progress, self._rate, lambda: self.publisher.trouble
+        self._fleet = Fleet(shared, job, plan, *figures) if shared else None
         self.refresher = Refresher(store, plan, self.catalogue)
         poll = self._fleet.poll if self._fleet else None
         self.watcher = ControlWatcher(store, job, plan)
@@ -95,14 +100,15 @@ class Worker:
         self.dispatcher = Dispatcher(store, self._executor, plan, self.leasing, self.subresources)
         self.guard = _guard_for(plan)
 
-        dispatcher, executor, refresher = self.dispatcher, self._executor, self.refresher
+        dispatcher, executor = self.dispatcher, self._executor
         self.now = dispatcher.now
         self.focus = Focus(job, plan, dispatcher) if plan.options.is_focused else None
         self.prioritizer = Prioritizer(
             plan, store, self.catalogue, dispatcher, self.leasing, executor, self.focus, self.fail
         )
-        self.committer = Committer(
-            plan, store, dispatcher, refresher, self._recorder, classifier, executor, self.counts
+        self.publisher: Publisher = assembled(Publisher, self)
+        self.committer: Committer = assembled(
+            Committer, self, recorder=self._recorder, classifier=classifier, executor=executor
         )
         self.links: LinkQueue = LinkQueue(plan, dispatcher, self.committer, self.fail)
         self.parser = Parser(
@@ -154,6 +160,9 @@ class Worker:
                 f"{self.job.path} is a merge that does not know what is queued. Resume the "
                 "workers' own directories, and merge again."
             )
+        if self.plan.storage:
+            self._recorder.record_progress(self.seconds(), None)
+            self.publisher.begin()
         if self._fleet:
             self._seconds_before = max(self._seconds_before, self._fleet.join())
         self.store.reopen(self.plan.hosts.longest_delay)
@@ -197,6 +206,7 @@ class Worker:
         self.followers.start()
         for part, run in (
             (self.committer, self.committer.run(self.seconds)),
+            (self.publisher, self.publisher.run()),
             (self.dispatcher, self.dispatcher.run(on_change)),
             (self.prioritizer, self.prioritizer.run()),
         ):
@@ -222,13 +232,15 @@ class Worker:
     async def finish(self, ending: str) -> None:
         """Commit what is left, and note how this start ended."""
         self.stop_waiting()
+        patience = _TIME_TO_PUBLISH_AT_A_STOP if ending == "shutdown" else _TIME_TO_PUBLISH
+        is_published = False
         if self._tasks:
             self._tasks[self.prioritizer].cancel()
-        for part in (self.committer, self.dispatcher) if self._tasks else ():
-            part.close()
-            await asyncio.wait([task := self._tasks[part]])
-            if isinstance(error := task.exception(), Exception):
-                self.fail(error)
+            await self._close(self.committer)
+            await self._close(self.publisher)
+            is_published = await self._publish(patience)
+            self.committer.end_revisions()
+            await self._close(self.dispatcher)
         await self.followers.join()
         if self.plan.follower:
             return
@@ -250,6 +262,22 @@ class Worker:
             self._recorder.record_progress(self.seconds(), ending)
             if self.focus:
                 await self._executor.call(self.focus.save)
+        if is_published:  # The last piece says how this start ended.
+            await self._publish(patience / 2)
+
+    async def _close(self, part: Committer | Publisher | Dispatcher) -> None:
+        part.close()
+        await asyncio.wait([task := self._tasks[part]])
+        if isinstance(error := task.exception(), Exception):
+            self.fail(error)
+
+    async def _publish(self, seconds: float) -> bool:
+        try:
+            await self.publisher.flush(seconds)
+        except (OSError, sqlite3.Error, UserError) as failure:
+            self.fail(failure)
+            return False
+        return True
 
     def _how_it_finished(self) -> str:
         if not self.leasing.is_stopped:
@@ -257,7 +285,7 @@ class Worker:
         tally = self.store.tally()
         if self.refresher.run.is_open and self.leasing.spent:
             return self.leasing.spent
-        if not (tally.queued or tally.leased or Reason.HOST_FAILING in self.store.refusals()):
+        if not (tally.left or Reason.HOST_FAILING in self.store.refusals()):
             return "complete"
         return self.leasing.spent or "finished"
 

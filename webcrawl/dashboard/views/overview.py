@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 
 from flask import Blueprint, Response, abort, request
 
@@ -52,7 +53,7 @@ def overview() -> PageData:
     commands, pace = Commands(status.job, status.manifest), Pace(status)
     needs_start = status.state != "complete" and not status.is_at_work
     return {
-        "job": status.job.path.resolve().name,
+        "job": Path(status.job.name).resolve().name,
         "state": status.state,
         "badge": _badge(status),
         "headline": headline(status),

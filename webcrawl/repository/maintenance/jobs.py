@@ -23,12 +23,16 @@ def common_manifest(jobs: Sequence[Job]) -> Manifest:
             )
         if (twin := by_worker.setdefault(manifest.worker, job)) is not job:
             raise UserError(f"{job.path} is a copy of {twin.path}. Name only one of them.")
-        if not job.catalogue_path.exists():
-            raise UserError(f"{job.catalogue_path} is missing. Run `webcrawl rebuild` on its job.")
     seeds = [seed for manifest in manifests.values() for seed in manifest.seeds]
     latest = max(manifests.values(), key=lambda manifest: manifest.started_at)
     found = {url for manifest in manifests.values() for url in manifest.found}
     return replace(latest, seeds=list(dict.fromkeys(seeds)), found=sorted(found))
+
+
+def check_catalogues(jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        if not job.catalogue_path.exists():
+            raise UserError(f"{job.catalogue_path} is missing. Run `webcrawl rebuild` on its job.")
 
 
 def known_workers(jobs: Sequence[Job]) -> list[Member]:

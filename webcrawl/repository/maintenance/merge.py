@@ -1,11 +1,11 @@
-"""Joining workers' directories into one job. A later merge copies only what is new."""
+"""Joining workers' directories or their storage into one job. A later merge copies what is new."""
 
-import os
 import secrets
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from webcrawl.core.containers import batches
 from webcrawl.core.database import Database
@@ -17,36 +17,113 @@ from webcrawl.frontier.roster import Member
 from webcrawl.repository.agreement import measure_of
 from webcrawl.repository.catalogue import PARTIAL, Catalogue, open_catalogue
 from webcrawl.repository.controls import keep_controls, latest_controls
+from webcrawl.repository.copying import REFUSAL_COLUMNS, add_records, add_visits
 from webcrawl.repository.job import Job, Manifest
-from webcrawl.repository.links import unpack_links
-from webcrawl.repository.maintenance.jobs import common_manifest, known_workers, not_among
+from webcrawl.repository.maintenance.jobs import (
+    check_catalogues,
+    common_manifest,
+    known_workers,
+    not_among,
+)
 from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.originals import reclassify_all
 from webcrawl.repository.reading import open_to_read
-from webcrawl.repository.rows import linked_hosts
+from webcrawl.repository.storage.receiving import latest_news, publishers, receive
+from webcrawl.repository.storage.storage import Storage
 from webcrawl.repository.stores import new_sqlite_store, open_store
 
-_PIECE = 1024 * 1024
+_OF_THE_FLEET = ("REDIS_", "AWS_", "WEBCRAWL_STORAGE")  # A merged job needs no such setting.
 
 
-def merge(sources: Sequence[Job], target: Job) -> int:
-    """Merge the sources, which may be running, and return the number of new visits."""
-    manifest = _manifest_for(sources, target)
+class Merged(NamedTuple):
+    visits: int  # This many were new.
+    workers: int
+    left_out: list[Member]
+    queued: int | None  # This is None if only the fleet's Redis knows.
+
+
+def merge(sources: Sequence[Job], target: Job) -> Merged:
+    """Merge workers' directories, in which they may still be running."""
+    for source in sources:
+        if source.manifest().merged:
+            raise UserError(f"{source.path} is a merged job. Name the workers' own directories.")
+    _check_target(target)
+    check_catalogues([*sources, target] if target.exists() else sources)
+    manifest = merged_manifest(sources, target)
+    with _opened(target) as db:
+        target.save(manifest)
+        taken = [_take(source, target, db) for source in sources]
+        queued = conclude(sources, target, db, manifest, ending=taken[-1][1])
+    return Merged(sum(count for count, _ in taken), len(sources), left_out(sources), queued)
+
+
+def merge_storage(storage: Storage, target: Job) -> Merged:
+    """Merge what the workers have published, with no need for them or for their Redis."""
+    _check_target(target)
+    with storage.explained():
+        crawl_id = published_crawl(storage)
+        if target.exists() and target.manifest().crawl_id != crawl_id:
+            raise UserError(
+                f"{target.path} belongs to the crawl {target.manifest().crawl_id!r}, and the "
+                f"storage to {crawl_id!r}. Merge into a new directory."
+            )
+        if not target.exists() and target.catalogue_path.exists():
+            _check_was_interrupted(target)
+        with _opened(target) as db:
+            count, sources = take_published(storage, target, db)
+            target.save(manifest := merged_manifest(sources, target))
+            queued = conclude(sources, target, db, manifest, ending=latest_news(db)[1])
+    return Merged(count, len(sources), left_out(sources), queued)
+
+
+def published_crawl(storage: Storage) -> str:
+    if (label := storage.label()) is None:
+        raise UserError(
+            f"{storage.location} holds no crawl: it has no storage.json. Name the place that the "
+            "workers have in WEBCRAWL_STORAGE."
+        )
+    return label.crawl_id
+
+
+def take_published(storage: Storage, target: Job, db: Database) -> tuple[int, list[Job]]:
+    """Copy the new pieces, and return the number of new visits and the jobs that published."""
+    target.publishers_dir.mkdir(exist_ok=True)
+    count = receive(storage, target, db)
+    if count and latest_news(db)[1]:  # The crawl may have ended while the first series were read.
+        count += receive(storage, target, db)
+    if not (sources := publishers(target, db)):
+        raise UserError(f"No worker has published anything to {storage.location} yet.")
+    return count, sources
+
+
+def _check_target(target: Job) -> None:
+    if target.exists() and not target.manifest().merged:
+        raise UserError(f"{target.path} is a job of its own. Merge into a new directory.")
+
+
+def _check_was_interrupted(target: Job) -> None:
+    if not target.publishers_dir.exists():
+        raise UserError(f"{target.path} holds a part of another job. Merge into a new directory.")
+
+
+@contextmanager
+def _opened(target: Job) -> Iterator[Database]:
     try:
         with target.locked():
             migrate_job(target, skip=[target.frontier_path])
+            target.warc_dir.mkdir(exist_ok=True)
             with closing(open_catalogue(target.catalogue_path)) as db:
-                return _merge(sources, target, db, manifest)
+                db.execute("UPDATE progress SET ending = ?", PARTIAL)
+                yield db
     except OSError as error:
         raise UserError(f"The merge stopped: {error}. Mend the cause, and run it again.") from None
 
 
-def _merge(sources: Sequence[Job], target: Job, db: Database, manifest: Manifest) -> int:
-    target.save(manifest)
-    target.warc_dir.mkdir(exist_ok=True)
-    db.execute("UPDATE progress SET ending = ?", PARTIAL)
-    taken = [_take(source, target, db) for source in sources]
+def conclude(
+    sources: Sequence[Job], target: Job, db: Database, manifest: Manifest, ending: str | None
+) -> int | None:
+    """Work out the duplicates and the queue afresh, and return the queue's length, if known."""
     _take_classifier(sources, target)
     with new_sqlite_store(target) as store, closing(Catalogue(target.catalogue_path)) as catalogue:
         with db.transaction():
@@ -54,9 +131,10 @@ def _merge(sources: Sequence[Job], target: Job, db: Database, manifest: Manifest
         refill(store, [catalogue], manifest)
         store.set_crawl_state({SECTION: _controls_of(sources, target)})
         keep_controls(target, store)
-    if _knows_what_is_left(sources, manifest, taken[-1][1]):
-        db.execute("UPDATE progress SET ending = 'merged'")
-    return sum(count for count, _ in taken)
+        queued = store.tally().queued
+    is_known = _knows_what_is_left(sources, manifest, ending)
+    db.execute("UPDATE progress SET ending = ?", "merged" if is_known else PARTIAL)
+    return queued if is_known else None
 
 
 def _controls_of(sources: Sequence[Job], target: Job) -> State:
@@ -80,12 +158,7 @@ def _knows_what_is_left(sources: Sequence[Job], manifest: Manifest, ending: str 
     return (workers[-1].ending if workers else ending) == "complete" and not left_out(sources)
 
 
-def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
-    for source in sources:
-        if source.manifest().merged:
-            raise UserError(f"{source.path} is a merged job. Name the workers' own directories.")
-    if target.exists() and not target.manifest().merged:
-        raise UserError(f"{target.path} is a job of its own. Merge into a new directory.")
+def merged_manifest(sources: Sequence[Job], target: Job) -> Manifest:
     common = common_manifest([*sources, target] if target.exists() else sources)
     latest = common_manifest(sources)
     return replace(
@@ -95,8 +168,9 @@ def _manifest_for(sources: Sequence[Job], target: Job) -> Manifest:
         options=latest.portable_options,
         seeds=common.seeds,
         found=common.found,
-        settings={n: v for n, v in latest.settings.items() if not n.startswith("REDIS_")},
-        secrets=[name for name in latest.secrets if not name.startswith("REDIS_")],
+        settings={n: v for n, v in latest.settings.items() if not n.startswith(_OF_THE_FLEET)},
+        in_force={n: v for n, v in latest.in_force.items() if not n.startswith(_OF_THE_FLEET)},
+        secrets=[name for name in latest.secrets if not name.startswith(_OF_THE_FLEET)],
     )
 
 
@@ -110,14 +184,12 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
         theirs.execute("BEGIN")
         _check_same_history(source, theirs, db, manifest.worker)
         for name, length in theirs.rows("name, length", "warc_files WHERE length"):
-            have = db.value("SELECT length FROM warc_files WHERE name = ?", name) or 0
-            if length > have:
-                _append(source.warc_dir / Path(name).name, target.warc_dir, have, length)
-                db.execute("REPLACE INTO warc_files VALUES (?, ?)", name, length)
+            if length > (db.value("SELECT length FROM warc_files WHERE name = ?", name) or 0):
+                _take_records(source.warc_dir / Path(name).name, length, target, db)
         workers = [*manifest.formerly, manifest.worker]
         count = sum(_take_visits(theirs, db, worker) for worker in workers)
-        refusals = "key, url, role, outcome, reason, detail, depth, parent, entry"
-        for rows in batches(theirs.execute(f"SELECT {refusals} FROM urls WHERE visit IS NULL")):
+        refusals = f"SELECT {REFUSAL_COLUMNS} FROM urls WHERE visit IS NULL"
+        for rows in batches(theirs.execute(refusals)):
             db.insert("refuse", rows)
         for rows in batches(theirs.execute("SELECT * FROM yields")):
             db.insert("yields", rows)
@@ -125,6 +197,14 @@ def _take(source: Job, target: Job, db: Database) -> tuple[int, str | None]:
         seconds, ending = theirs.execute("SELECT * FROM progress").fetchone()
         db.execute("UPDATE progress SET seconds = max(seconds, ?)", seconds)
     return count, ending
+
+
+def _take_records(path: Path, length: int, target: Job, db: Database) -> None:
+    try:
+        with path.open("rb") as file:
+            add_records(target, db, path.name, file, 0, length)
+    except EOFError:
+        raise UserError(f"{path} is shorter than its catalogue says. Restore it.") from None
 
 
 def _take_classifier(sources: Sequence[Job], target: Job) -> None:
@@ -149,26 +229,9 @@ def _take_visits(theirs: Database, db: Database, worker: str) -> int:
     last, count = db.value("SELECT visits FROM merged WHERE worker = ?", worker) or 0, 0
     sql = "SELECT * FROM visits WHERE id > ? AND worker = ? ORDER BY id"
     cursor = theirs.execute(sql, last, worker)
-    names = [column[0] for column in cursor.description]
-    key, column, revisit = map(names.index, ("key", "links", "revisit"))
+    columns = [column[0] for column in cursor.description[1:]]
     while rows := cursor.fetchmany(100):
-        db.insert(f"visits ({', '.join(names[1:])})", [row[1:] for row in rows])
-        firsts = (row for row in rows if not row[revisit])
-        linking = ((row[key], unpack_links(row[column], row[key])) for row in firsts)
-        pages = ((source, {link.key for link in links}) for source, links in linking)
-        db.insert("count_links", linked_hosts(pages))
-        last, count = rows[-1][0], count + len(rows)
+        count += add_visits(db, columns, [row[1:] for row in rows])
+        last = rows[-1][0]
     db.execute("REPLACE INTO merged VALUES (?, ?)", worker, last)
     return count
-
-
-def _append(source: Path, directory: Path, start: int, end: int) -> None:
-    with source.open("rb") as reader, (directory / source.name).open("ab") as writer:
-        writer.truncate(start)
-        reader.seek(start)
-        while start < end:
-            if not (piece := reader.read(min(_PIECE, end - start))):
-                raise UserError(f"{source} is shorter than its catalogue says. Restore it.")
-            start += writer.write(piece)
-        writer.flush()
-        os.fsync(writer.fileno())

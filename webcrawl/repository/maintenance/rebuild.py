@@ -10,14 +10,20 @@ from webcrawl.core.errors import UserError
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import State, Store, Tally
 from webcrawl.frontier.controls import SECTION
-from webcrawl.frontier.redis.shards import CrawlLostError, delete_crawl
+from webcrawl.frontier.redis.errors import CrawlLostError
+from webcrawl.frontier.redis.shards import delete_crawl
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.duplicates.index import Original
 from webcrawl.repository.agreement import REBUILDING, measure_of, share_identity, share_with_fleet
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.controls import latest_controls
 from webcrawl.repository.job import Job, Manifest
-from webcrawl.repository.maintenance.jobs import check_at_rest, common_manifest, known_workers
+from webcrawl.repository.maintenance.jobs import (
+    check_at_rest,
+    check_catalogues,
+    common_manifest,
+    known_workers,
+)
 from webcrawl.repository.maintenance.refill import refill
 from webcrawl.repository.migrations.files import migrate_job
 from webcrawl.repository.secrets import with_secrets
@@ -29,6 +35,7 @@ _SIGNATURES = """SELECT signature FROM urls JOIN visits ON visits.id = visit
 
 def rebuild(jobs: Sequence[Job], given: Mapping[str, Any], *, force: bool) -> Tally:
     manifest = common_manifest(jobs)
+    check_catalogues(jobs)
     if not manifest.follows_links:
         raise UserError(
             f"The spider {manifest.spider!r} makes its own requests, which only the frontier held. "
@@ -67,7 +74,7 @@ def forget(job: Job, given: Mapping[str, Any], *, force: bool) -> int:
     with suppress(CrawlLostError):
         check_at_rest(store := open_redis(client, manifest), [job])
         tally = store.tally()
-        if (left := tally.queued + tally.leased) and not force:
+        if (left := tally.left) and not force:
             raise UserError(
                 f"The crawl {manifest.crawl_id!r} is not finished: {left:,} URLs are queued. "
                 "Resume it, or add --force to give them up."

@@ -13,12 +13,17 @@ from webcrawl.core.errors import UserError
 from webcrawl.core.outcomes import Outcome, Role
 from webcrawl.frontier import roster
 from webcrawl.frontier.contract import Done, Store
-from webcrawl.frontier.redis.shards import CrawlLostError
+from webcrawl.frontier.redis.errors import CrawlLostError
 from webcrawl.policy.entry import Entry
 from webcrawl.repository.catalogue import Catalogue
 from webcrawl.repository.job import Job
 from webcrawl.repository.log import steps
-from webcrawl.repository.maintenance.jobs import at_work, common_manifest, not_among
+from webcrawl.repository.maintenance.jobs import (
+    at_work,
+    check_catalogues,
+    common_manifest,
+    not_among,
+)
 from webcrawl.repository.maintenance.records import archive_problems
 from webcrawl.repository.mismatches import is_outdated, lost_bodies, shortfall
 from webcrawl.repository.reading import open_untouched
@@ -45,6 +50,7 @@ def verify(jobs: Sequence[Job], given: Mapping[str, Any]) -> Findings:
     if found.problems:
         return found
     common_manifest(jobs)
+    check_catalogues(jobs)
     catalogues = [Catalogue(job.catalogue_path) for job in jobs]
     for job, catalogue in zip(jobs, catalogues, strict=True):
         mended = _mended_files(job, catalogue)
@@ -96,7 +102,7 @@ def _check_frontier(
     absent = [member.place for member in not_among(jobs, members)]
     pending = Counter(Entry.decode(payload).key for payload in store.pending())
     tally = store.tally()
-    if (short := tally.queued + tally.leased - pending.total()) > 0:
+    if (short := tally.left - pending.total()) > 0:
         found.problems.append(f"The frontier's queues hold {short:,} URLs fewer than it counts.")
     if absent:
         found.unchecked.append(f"the pages that other workers hold, in {', '.join(absent)}")

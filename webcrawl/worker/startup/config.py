@@ -47,6 +47,7 @@ _PACING = {
 }
 PLUGINS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
 _NOT_GUARDED = ("http", "https", "data", "file")
+_S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_REGION_NAME")
 _LOGIN_SETTINGS = (CREDENTIALS, "HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN")
 
 
@@ -66,6 +67,7 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
     if isinstance(credentials := given.get(CREDENTIALS), str) and "{" not in credentials:
         given[CREDENTIALS] = values.file_path(credentials)
+    given |= {name: settings[name] for name in _S3_SETTINGS if was_given(settings, name)}
     if settings.get("REDIS_URL"):
         given["REDIS_URL"] = str(settings["REDIS_URL"])
     if settings.get("REDIS_PARAMS"):

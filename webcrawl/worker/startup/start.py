@@ -47,6 +47,7 @@ from webcrawl.worker.startup.joining import (
     join_redis,
     renamed_if_copied,
 )
+from webcrawl.worker.startup.publishing import with_storage
 from webcrawl.worker.startup.sources import Input
 from webcrawl.worker.worker import Worker
 
@@ -74,7 +75,11 @@ def start_worker(
                 worker = _follow(job, replace(plan, follower=follower), store)
             else:
                 worker = _open(job, replace(plan, refresh=refresh), store)
-        except (OSError, sqlite3.DatabaseError, StoreUnavailableError) as error:
+        except StoreUnavailableError as error:
+            raise UserError(
+                f"Redis is not answering: {error}. Try again when it is back."
+            ) from None
+        except (OSError, sqlite3.DatabaseError) as error:
             advice = " Run `webcrawl verify` on it." if isinstance(error, sqlite3.Error) else ""
             raise UserError(f"The job {job.path} could not be opened: {error}.{advice}") from None
         on_error.pop_all()
@@ -189,7 +194,7 @@ def _plan(
     plan = with_found_seeds(plan, settings)
     if not (plan.manifest.seeds or manifest.own_spider or resumed or store):
         raise UserError(_no_seeds(job, plan, named=bool(settings["JOBDIR"])))
-    return plan, store
+    return with_storage(plan, settings, store, claims=not settings[FOLLOWER]), store
 
 
 def _without_idle_routes(plan: Plan) -> Plan:

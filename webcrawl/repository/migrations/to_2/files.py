@@ -31,6 +31,15 @@ def add_metadata(db: Database) -> None:
     )
 
 
+def add_storage(db: Database) -> None:
+    for table in (
+        "series (name TEXT PRIMARY KEY, serial INTEGER, published_at REAL, ending TEXT)",
+        "publication (sent TEXT NOT NULL, planned TEXT)",
+        "unpublished (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, entry INTEGER)",
+    ):
+        db.execute(f"CREATE TABLE {table}")
+
+
 def move_crawl_state(db: Database) -> None:
     db.execute(
         "CREATE TABLE crawl_state (section TEXT, name TEXT, value TEXT,"
@@ -85,7 +94,7 @@ _CRAWL_STATE = " UNION ALL ".join(map(_selection, RULES))
 
 # The steps of a file run in this order, in one transaction.
 STEPS: dict[str, list[Callable[[Database], None]]] = {
-    "catalogue.sqlite": [drop_triggers_and_views, add_metadata],
+    "catalogue.sqlite": [drop_triggers_and_views, add_metadata, add_storage],
     "frontier.sqlite": [
         drop_triggers_and_views,
         move_crawl_state,

@@ -1,0 +1,1 @@
+"""Shared storage: a folder or a bucket to which workers publish their pages in pieces."""
