@@ -1,6 +1,7 @@
 """Workers that publish their pages to a shared folder or a bucket."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -155,6 +156,29 @@ def test_a_worker_holds_back_while_the_folder_is_gone(serve, worker, reader, sto
     merge(storage, reader)
     assert contents(reader) == contents(one)
     assert len(site.asked) == len(set(site.asked))
+
+
+def test_a_storage_that_hangs_holds_a_worker_back_but_not_its_exit(serve, worker, reader, storage):
+    may_end = threading.Event()
+    site, one = serve(otherwise=endless(until=may_end.is_set)), worker(WEBCRAWL_PIECE_AGE=0.1)
+    process = one.start(site, delay=0.02)
+    wait_until(lambda: len(site.log) > 5)
+    label = (path := storage / "storage.json").read_text()
+    os.mkfifo(pipe := storage / "pipe")  # Opening it hangs, as on a file server that has stopped.
+    pipe.replace(path)
+
+    wait_until(lambda: "it is too slow" in process.err)
+    process.popen.send_signal(signal.SIGTERM)
+
+    assert "Nothing is lost" in process.wait(1).err
+    assert unpublished(one) == 0
+    shutil.rmtree(one.path)
+    path.unlink()
+    path.write_text(label)
+    may_end.set()
+    worker()(site)
+    merge(storage, reader)
+    assert set(reader.rows()) == {site.url(target) for target in site.asked}
 
 
 def test_sigterm_publishes_what_was_fetched(serve, worker, reader, storage):
