@@ -1,6 +1,6 @@
 # A fleet on one machine: Redis, three workers and the dashboard. See docs/deployment.md.
 #
-#   SEEDS=https://example.org WEBCRAWL_TOKEN=a-long-secret docker compose up --build
+# Put SEEDS and WEBCRAWL_TOKEN in a file named .env, and run `docker compose up --build`.
 
 x-webcrawl: &webcrawl
   build: .

@@ -21,6 +21,7 @@ import tarfile
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import redis
@@ -139,12 +140,12 @@ def observe(crawl, redis_url):
     }
 
 
-def pack(directory, path):
+def pack(directory, path, names=("job", "redis.json", "expected.json")):
     def anonymous(member):
         return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
     with tarfile.open(path, "w:xz") as archive:
-        for name in ("job", "redis.json", "expected.json"):
+        for name in names:
             archive.add(directory / name, name, filter=anonymous)
 
 
@@ -188,15 +189,37 @@ def make(kind, store, work):
     return path
 
 
+def make_storage(work):
+    """Make the archive of a storage in `work`, and return its path."""
+    with ExitStack() as stack:
+        server, storage = RedisServer(work / "redis"), work / "storage"
+        stack.callback(server.kill)
+        site = stack.enter_context(scenarios.published_site())
+        fleet = {"REDIS_URL": server.url, "crawl_id": "stored", "WEBCRAWL_STORAGE": storage}
+        for pages in (6, 12):
+            Crawl(work / f"w{pages}", **fleet)(site, max_pages=pages)
+    for path in storage.rglob("*.jsonl.gz"):
+        text = gzip.decompress(path.read_bytes()).decode().replace(server.url, NEUTRAL_REDIS)
+        text = text.replace(f"{socket.gethostname()}:/", f"{NEUTRAL_MACHINE}:/")
+        path.write_bytes(gzip.compress(text.replace(str(work), "/jobs").encode()))
+    merged = Crawl(work / "merged")
+    merged.command("webcrawl", "merge", storage, "--into", merged.path).wait()
+    (work / "expected.json").write_text(json.dumps(export(merged), indent=1))
+    pack(work, path := work / "storage.tar.xz", ("storage", "expected.json"))
+    check_neutral(path, work)
+    return path
+
+
 def main(kinds):
-    wanted = {(k, s): scenarios.archive(k, s, FORMAT) for k in kinds for s in STORES}
-    missing = {names: path for names, path in wanted.items() if not path.exists()}
+    makers = {scenarios.archive(k, s, FORMAT): partial(make, k, s) for k in kinds for s in STORES}
+    makers[scenarios.HERE / str(FORMAT) / "storage.tar.xz"] = make_storage
+    missing = {path: maker for path, maker in makers.items() if not path.exists()}
     if not missing:
         sys.exit(f"Format {FORMAT} has all of its stored jobs, and none is ever replaced.")
-    for (kind, store), path in missing.items():
+    for path, maker in missing.items():
         path.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory() as directory:
-            shutil.copyfile(make(kind, store, Path(directory).resolve()), path)
+            shutil.copyfile(maker(Path(directory).resolve()), path)
         with (scenarios.HERE / "SHA256SUMS").open("a") as sums:
             print(f"{scenarios.checksum_of(path)}  {path.relative_to(scenarios.HERE)}", file=sums)
         print(f"Made {path}.")

@@ -9,6 +9,9 @@ Each `FORMAT/KIND-STORE.tar.xz` holds these:
     redis.json      the crawl's keys in Redis as plain commands, or none on the embedded store
     expected.json   `rows` from `export --all`, `items` from `export --items`, the whole of
                     `status`, and the `facts`, which are those of its lines that must stay true
+
+From format 2 on, `FORMAT/storage.tar.xz` holds `storage/`, to which two workers had published when
+max_pages stopped them, and expected.json, which is the rows from `export --all` of its merge.
 """
 
 import errno
@@ -168,6 +171,10 @@ def serving(kind, store):
         sites = [stack.enter_context(site_at(address, port)) for address in _ADDRESSES]
         _SITES[kind](*sites)
         yield sites
+
+
+def published_site():
+    return site_at("127.0.19.1", 18733, tree("main"))
 
 
 def unpack(kind, store, crawl, redis_url=None, *, version=1, copied=False):

@@ -98,6 +98,23 @@ def test_the_first_stored_jobs_open_resume_and_verify(store, port, crawl, own_re
     assert "Sound" in crawl.webcrawl("verify").out
 
 
+@pytest.mark.parametrize("version", FORMATS[1:])
+def test_a_stored_storage_merges_and_takes_more_pieces(version, crawl, new_crawl):
+    shutil.unpack_archive(HERE / str(version) / "storage.tar.xz", crawl.directory, filter="data")
+    storage, again = crawl.directory / "storage", new_crawl()
+    before = json.loads((crawl.directory / "expected.json").read_text())
+
+    crawl.command("webcrawl", "merge", storage, "--into", crawl.path).wait()
+    assert_same_rows(export(crawl), before)
+    with scenarios.published_site() as site:
+        crawl(max_pages="none", WEBCRAWL_STORAGE=storage)
+    again.command("webcrawl", "merge", storage, "--into", again.path).wait()
+
+    assert_nothing_was_fetched_again([site], before)
+    assert_every_page_is_kept("storage", [site], export(again))
+    assert "Sound" in again.webcrawl("verify").out
+
+
 def contents(crawl, redis_url):
     """Return the digest of each file in the job, and the value and expiry of each key in Redis."""
     found = {

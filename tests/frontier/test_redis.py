@@ -105,7 +105,16 @@ def test_no_lease_ends_if_redis_forgets_more_than_the_worker_has_kept(shards, mo
 
     with pytest.raises(RolledBackError):
         finish(store, leased)
-    assert store.tally().leased == 1
+    assert RedisStore(shards, "resumed").tally().leased == 1
+
+
+def test_links_that_redis_forgets_after_the_last_lease_keep_the_crawl_going(shards):
+    store = RedisStore(shards, "w", poll=0)
+    roll_back = snapshot(shards)
+    store.add([entry("link")])
+    roll_back()
+
+    assert store.tally().queued == 1
 
 
 def test_a_server_that_takes_over_lets_each_paced_host_wait_again(own_redis):

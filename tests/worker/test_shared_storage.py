@@ -1,5 +1,7 @@
 """Workers that publish their pages to a shared folder or a bucket."""
 
+import fcntl
+import gzip
 import json
 import os
 import shutil
@@ -19,6 +21,7 @@ from tests.support.site import article, endless
 from webcrawl.core.errors import UserError
 from webcrawl.options.crawl_file import read_crawl_file
 from webcrawl.options.tuning import Tuning
+from webcrawl.repository.job import Job
 
 NEVER_BY_AGE = {"WEBCRAWL_PIECE_AGE": "1h"}
 
@@ -49,6 +52,26 @@ def merge(storage, job):
     done = job.command("webcrawl", "merge", storage, "--into", job.path).wait()
     assert "Sound" in job.webcrawl("verify").out
     return done
+
+
+def read(job, *words, status=0):
+    return job.command("webcrawl", *words).wait(status)
+
+
+def chain(length, edition="first"):
+    paths = ["/", *(f"/{n}" for n in range(1, length))]
+    return {path: article(f"{edition} {n}", *paths[n + 1 : n + 2]) for n, path in enumerate(paths)}
+
+
+def back_up(folder):
+    return shutil.copytree(folder, folder.with_suffix(".backup"))
+
+
+def restore(backup, folder):
+    """Put the backup's files back in the same directory, as a file system's snapshot does."""
+    for path in folder.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    shutil.copytree(backup, folder, dirs_exist_ok=True)
 
 
 def contents(job):
@@ -142,6 +165,7 @@ def test_a_worker_holds_back_while_the_folder_is_gone(serve, worker, reader, sto
 
     storage.rename(away := storage.with_name("away"))
     wait_until(lambda: "holds back" in one.webcrawl("status").out)
+    assert "The storage holds back 1 worker" in Dashboard(one).json("/overview")["why"][0]
     one.wait_until_paused()
     asked = len(site.log)
     time.sleep(0.5)
@@ -235,12 +259,179 @@ def test_a_storage_holds_one_crawl(serve, new_crawl, storage):
     assert len(site.asked) == 1
 
 
-def test_an_older_copy_of_a_job_does_not_overwrite_later_pieces(serve, crawl, storage):
+def test_an_older_state_of_a_job_does_not_go_on_beside_later_pieces(serve, crawl, storage):
     crawl(serve(maze(10)), max_pages=3, WEBCRAWL_STORAGE=storage)
-    shutil.copytree(crawl.path, crawl.directory / "copy")
+    backup = back_up(crawl.path)
     crawl(max_pages=6)
+    restore(backup, crawl.path)
 
-    assert "older copy" in crawl(JOBDIR=crawl.directory / "copy", status=2).err
+    assert "older copy" in crawl(status=2).err
+
+
+def test_a_copy_of_a_job_publishes_a_series_of_its_own(serve, crawl, reader, storage):
+    crawl(serve(chain(6)), max_pages=2, WEBCRAWL_STORAGE=storage)
+    copy = back_up(crawl.path)
+    crawl(max_pages=4)
+
+    crawl(JOBDIR=copy, max_pages="none")
+
+    assert "from 2 workers" in merge(storage, reader).out
+    assert len(reader.rows()) == 6
+
+
+def test_a_merge_notices_that_its_storage_went_on_from_a_backup(serve, crawl, reader, storage):
+    crawl(serve(chain(8)), max_pages=2, WEBCRAWL_STORAGE=storage)
+    backups = {path: back_up(path) for path in (crawl.path, storage)}
+    crawl(max_pages=4)
+    merge(storage, reader)
+    assert [len(read(reader, "export", one).out.splitlines()) for one in backups.values()] == [2, 2]
+    for path, backup in backups.items():
+        restore(backup, path)
+
+    crawl(max_pages=3)
+    crawl(max_pages="none")
+
+    assert "older copy" in read(reader, "merge", storage, "--into", reader.path, status=2).err
+
+
+@pytest.mark.parametrize("part", ["warc", "jsonl"])
+def test_a_missing_file_is_named_and_a_resume_mends_it(part, serve, crawl, reader, storage):
+    crawl(serve(chain(6)), max_pages=3, WEBCRAWL_STORAGE=storage)
+    min(storage.rglob(f"*.{part}.gz")).unlink()
+    assert "is missing" in read(reader, "merge", storage, "--into", reader.path, status=2).err
+
+    assert "all is published again" in crawl(max_pages="none").err
+
+    merge(storage, reader)
+    assert contents(reader) == contents(crawl)
+
+
+def test_a_storage_that_falls_back_under_a_worker_is_filled_again(serve, crawl, reader, storage):
+    site = serve(chain(8))
+    site.hold_after(5)
+    process = crawl.start(site, WEBCRAWL_STORAGE=storage, WEBCRAWL_PIECE_AGE=0.1)
+    wait_until(lambda: site.is_holding and any(storage.rglob("00000002-*.jsonl.gz")))
+    with Job(crawl.path).publishing_lock_path.open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for piece in sorted(storage.rglob("*.gz"))[1:]:
+            piece.unlink()
+    site.release()
+
+    assert "all is published again" in process.wait().err
+    merge(storage, reader)
+    assert contents(reader) == contents(crawl)
+
+
+def test_a_damaged_piece_is_not_merged(serve, crawl, reader, storage):
+    crawl(serve(chain(2)), WEBCRAWL_STORAGE=storage)
+    command = ("merge", storage, "--into", reader.path)
+    records = (archive := min(storage.rglob("*.warc.gz"))).read_bytes()
+    archive.write_bytes(bytes(len(records)))
+    assert "does not match its digest" in read(reader, *command, status=2).err
+
+    archive.write_bytes(records)
+    rows = archive.with_name(archive.name.replace("warc", "jsonl"))
+    text = gzip.decompress(rows.read_bytes()).replace(b'["webcrawl-', b'["../webcrawl-')
+    rows.write_bytes(gzip.compress(text))
+    assert "not the name of a WARC file" in read(reader, *command, status=2).err
+
+
+def test_a_cut_warc_file_costs_only_the_bodies_that_it_lost(serve, crawl, reader, storage):
+    crawl(serve(chain(6)))
+    [(name, cut)] = crawl.query("SELECT warc_file, max(warc_offset) FROM visits")
+    os.truncate(crawl.path / "warc" / name, cut)
+
+    crawl(WEBCRAWL_STORAGE=storage)
+
+    [warning] = json.loads(read(reader, "status", storage, "--format=json").out)["warnings"]
+    assert (warning["name"], warning["count"]) == ("lost_bodies", 1)
+    assert sum(piece.stat().st_size for piece in storage.rglob("*.warc.gz")) == cut
+
+
+def test_a_later_crawl_of_the_same_name_is_kept_apart(serve, worker, reader, storage):
+    site, earlier, later = serve(chain(2)), worker(), worker()
+    earlier(site)
+    merge(storage, reader)
+    earlier.webcrawl("forget")
+
+    assert "holds an earlier crawl named" in later(site, status=2).err
+    later(site, WEBCRAWL_STORAGE=(other := storage.with_name("other")))
+
+    assert "belongs to an earlier crawl" in earlier(status=2).err
+    assert "belongs to an earlier crawl" in earlier.webcrawl("forget", status=2).err
+    assert "another crawl" in read(reader, "merge", other, "--into", reader.path, status=2).err
+
+
+@pytest.mark.parametrize("has_published", [False, True])
+def test_pages_that_the_storage_lacks_are_warned_of_and_fetched_again(
+    has_published, serve, worker, reader, storage
+):
+    site, first = serve(chain(6)), worker(WEBCRAWL_STORAGE=storage if has_published else None)
+    first(site, max_pages=3)
+    shutil.rmtree(first.path)
+    for piece in sorted(storage.rglob("*.gz"))[1:]:
+        piece.unlink()
+    worker()(site, max_pages="none")
+
+    assert "the storage lacks pages" in read(reader, "export", storage).err
+    status = read(reader, "status", storage).out
+    assert "may lack pages" in status
+    assert f"webcrawl rebuild {storage} --force" in status
+    read(reader, "rebuild", storage, "--force")
+    worker()(site)
+
+    assert "finished and complete" in read(reader, "status", storage).out
+    assert len(read(reader, "export", storage).out.splitlines()) == 6
+
+
+def test_a_fleet_goes_on_from_its_storage_alone(serve, worker, own_redis, reader, storage):
+    site, server = serve(chain(6)), own_redis()
+    (first := worker(REDIS_URL=server.url))(site, max_pages=3)
+    first.webcrawl("forget", "--force")
+    shutil.rmtree(first.path)
+
+    assert "3 pages done, 1 queued" in read(reader, "rebuild", storage).out
+    worker(REDIS_URL=server.url, WEBCRAWL_STORAGE=None)(site, max_pages="none")
+
+    assert "warning" not in merge(storage, reader).err
+    assert len(reader.rows()) == len(site.asked) == 6
+
+
+def test_a_fleet_fills_a_new_storage_after_a_rebuild(serve, worker, reader, storage):
+    (one := worker())(serve(chain(4)), max_pages=2)
+    shutil.rmtree(storage)
+    assert "rebuild --force" in one(status=2).err
+
+    one.webcrawl("rebuild", "--force")
+    one(max_pages="none")
+
+    merge(storage, reader)
+    assert contents(reader) == contents(one)
+
+
+def test_a_refresh_that_was_interrupted_goes_on_in_a_merge(serve, crawl, reader, storage):
+    crawl(site := serve(chain(6)), WEBCRAWL_STORAGE=storage)
+    site.pages = chain(6, "second")
+    site.hold_after(3)
+    process = crawl.start(refresh="all")
+    wait_until(lambda: site.is_holding)
+    process.interrupt()
+    site.release()
+
+    assert "incomplete" in read(reader, "status", storage).out
+    assert "a refresh is unfinished" in merge(storage, reader).err
+    reader()
+    assert {row["title"] for row in reader.rows().values()} == {f"second {n}" for n in range(6)}
+
+
+def test_a_new_worker_refreshes_short_pages_that_it_has_never_seen(serve, worker, reader, storage):
+    worker()(site := serve(chain(8)))
+    site.pages = chain(8, "second")
+
+    worker()(site, refresh="all")
+
+    merge(storage, reader)
+    assert {row["title"] for row in reader.rows().values()} == {f"second {n}" for n in range(8)}
 
 
 def test_a_bucket(launch, serve, worker, reader):
@@ -253,6 +444,7 @@ def test_a_bucket(launch, serve, worker, reader):
     for wrong, cause in [
         ({"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}, "no credentials"),
         ({"AWS_SECRET_ACCESS_KEY": "wrong"}, "secret key is wrong"),
+        ({"AWS_ENDPOINT_URL": server.url.replace("//", f"//key:{secret}@")}, "cannot hold a login"),
         ({"WEBCRAWL_STORAGE": "s3://other/news"}, "no such bucket"),
     ]:
         assert cause in one(site, **server.variables | wrong, status=2).err
@@ -288,7 +480,7 @@ def test_the_ways_to_write_a_storage(typed, meant, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "typed", ["gs://crawls", "s3://key:hunter2@crawls/x", "s3://", "http://s3/x"]
+    "typed", ["gs://crawls", "s3://key:hunter2@crawls/x", "s3://", "s3:/crawls", "http://s3/x"]
 )
 def test_a_storage_of_another_kind_is_refused(typed):
     with pytest.raises(UserError, match="Give a folder, or s3://BUCKET") as refusal:

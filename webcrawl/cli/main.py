@@ -154,23 +154,24 @@ def serve(
         )
     Tuning.from_settings(settings)
     Query(job).catalogue.close()
-    if job.origin():
-        threading.Thread(target=_follow, args=(job, settings), daemon=True).start()
-    server.serve(server.make_app(job, settings, AccessControl(token, [host, *names])), host, port)
+    app = server.make_app(job, settings, AccessControl(token, [host, *names]))
+    if job.upstream():
+        threading.Thread(target=_follow, args=(job, settings, app.config), daemon=True).start()
+    server.serve(app, host, port)
 
 
-def _follow(job: Job, settings: Settings) -> None:
+def _follow(job: Job, settings: Settings, config: dict[str, object]) -> None:
     """Keep a storage's mirror current, in no more than a fifth of the time."""
-    said = ""
     while True:
         began, trouble = time.monotonic(), ""
         try:
             open_source(job.name, settings)
         except (UserError, sqlite3.OperationalError) as error:
             trouble = str(error)
-        if trouble and trouble != said:
-            click.echo(printable(f"warning: no new pages can be shown. {trouble}"), err=True)
-        said = trouble
+        if trouble != config.get("STORAGE_TROUBLE", ""):
+            news = f"warning: no new pages can be shown. {trouble}"
+            click.echo(printable(news) if trouble else "The storage can be read again.", err=True)
+        config["STORAGE_TROUBLE"] = trouble
         time.sleep(max(4 * (time.monotonic() - began), 2.0))
 
 

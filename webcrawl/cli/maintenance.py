@@ -16,7 +16,7 @@ from webcrawl.cli.parameters import (
 from webcrawl.core.terminal import counted, printable
 from webcrawl.repository.job import Job
 from webcrawl.results.commands import Commands
-from webcrawl.results.query import Query, storage_at
+from webcrawl.results.query import Query, open_source, storage_at
 
 _PROBLEMS_SHOWN = 20
 
@@ -45,40 +45,48 @@ def verify(jobs: list[Job], settings: Settings) -> None:
 @settings_option
 def merge(jobs: tuple[str, ...], into: Path, settings: Settings) -> None:
     """Join a fleet's pages into one job. JOBS are the workers' directories, or their storage."""
-    from webcrawl.repository.maintenance import merge as merging
+    from webcrawl.repository.maintenance.merge import merge as merge_directories
+    from webcrawl.repository.maintenance.merge_storage import merge_storage
 
     target, storage = Job(into), storage_at(jobs[0], settings) if len(jobs) == 1 else None
     if storage:
-        merged = merging.merge_storage(storage, target)
+        merged = merge_storage(storage, target)
     else:
-        merged = merging.merge(distinct_jobs(jobs), target)
+        merged = merge_directories(distinct_jobs(jobs), target)
     visits, workers = counted(merged.visits, "new visit"), counted(merged.workers, "worker")
     click.echo(f"Merged {visits} from {workers} into {into}.")
     for member in merged.left_out:
         click.echo(f"warning: the worker in {printable(member.place)} was left out.", err=True)
-    if storage and merged.queued != 0:
-        left = counted(merged.queued, "URL") if merged.queued else "an unknown number of URLs"
+    if storage and (queued := merged.left.queued) != 0:
+        left = counted(queued, "URL") if queued else "an unknown number of URLs"
         click.echo(f"warning: the crawl is incomplete, with {left} to go.", err=True)
+    elif merged.left.is_refreshing:
+        click.echo("warning: a refresh is unfinished, so some pages may be out of date.", err=True)
     click.echo(f"Next: {Commands(target).on_job('status')}")
 
 
 @click.command()
-@jobs_argument
+@click.argument("jobs", nargs=-1, required=True)
 @click.option("--force", is_flag=True, help="Replace a crawl that Redis still holds.")
 @settings_option
-def rebuild(jobs: list[Job], force: bool, settings: Settings) -> None:
-    """Make a lost catalogue anew from the archive, and the frontier from all its JOBS."""
-    from webcrawl.worker.recovery.repair import repair
+def rebuild(jobs: tuple[str, ...], force: bool, settings: Settings) -> None:
+    """Make a lost catalogue anew from the archive, and the frontier from all JOBS or a storage."""
+    from webcrawl.repository.maintenance.rebuild import rebuild_from_mirror
+    from webcrawl.worker.recovery.repair import Repair, repair
 
-    visits, tally, obstacle = repair(jobs, settings, force=force)
+    if len(jobs) == 1 and storage_at(jobs[0], settings):
+        done = Repair(0, rebuild_from_mirror(open_source(jobs[0], settings), settings, force=force))
+    else:
+        done = repair(distinct_jobs(jobs), settings, force=force)
+    visits, tally, obstacle = done
     if visits:
         click.echo(f"Read {counted(visits, 'visit')} back from the archive.")
     if tally:
-        done = counted(tally.pages, "page")
-        click.echo(f"Rebuilt the frontier: {done} done, {tally.queued:,} queued.")
+        pages = counted(tally.pages, "page")
+        click.echo(f"Rebuilt the frontier: {pages} done, {tally.queued:,} queued.")
     else:
         click.echo(printable(f"warning: the frontier stays as it is. {obstacle}"), err=True)
-    click.echo(f"Next: {Commands(jobs[0]).resume()}")
+    click.echo(f"Next: {Commands(open_source(jobs[0], settings)).resume()}")
 
 
 @click.command()

@@ -39,7 +39,10 @@ def distinct_jobs(places: Iterable[str]) -> list[Job]:
 
 
 def _source(context: click.Context, option: click.Parameter, place: str) -> Job:
-    return open_source(place, context.params.get("settings", {}))
+    job = open_source(place, context.params.get("settings", {}))
+    for worker in upstream.lacking if (upstream := job.upstream()) else ():
+        Query(job).say(f"warning: the storage lacks pages of the worker in {worker}.")
+    return job
 
 
 job_argument = click.argument("job", callback=_source)  # It may be a shared storage too.

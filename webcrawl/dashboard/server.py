@@ -48,7 +48,7 @@ def make_app(job: Job, settings: Mapping[str, str], access: AccessControl) -> Fl
         "lstrip_blocks": True,
     }
     app.jinja_env.filters |= formatting.FILTERS
-    app.jinja_env.globals["is_merged"] = job.manifest().merged and not job.origin()
+    app.jinja_env.globals["is_merged"] = job.manifest().merged and not job.upstream()
     access.install(app)
     for view in (overview, hosts, url, compare, search, audit, reports, controls, metrics):
         app.register_blueprint(view.routes)

@@ -72,6 +72,8 @@ class JobLog(Component):
         logger.info(
             "%s crawl %s in %s. Frontier: %s.", verb, manifest.crawl_id, self.job.path, store
         )
+        if self.plan.storage:
+            logger.info("Storage: %s.", self.plan.storage.location)
         if (workers := self.plan.options.workers) > 1:
             logger.info("Workers: %d.", workers)
         if (order := self.plan.order_name) != "bfs" or self.plan.options.is_focused:

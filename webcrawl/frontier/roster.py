@@ -19,6 +19,7 @@ class Member(NamedTuple):
     fed: bool = False  # This is true once the worker has taken URLs from the feed.
     rate: float = 0.0  # It has made this many requests a second of late.
     trouble: str = ""  # It holds back for the shared storage, for this reason.
+    published: tuple[str, int] | None = None  # Its pages are in a series, up to this piece.
 
     def state(self, now: float) -> str:
         if self.ending:

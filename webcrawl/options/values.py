@@ -190,7 +190,7 @@ def file_path(value: Any) -> str:
 def storage(value: Any) -> str:
     """Parse the place of a shared storage: a folder, or a bucket with an optional prefix."""
     scheme, is_url, rest = str(value).strip().partition("://")
-    if not is_url or scheme.lower() == "file":
+    if not (is_url or scheme.lower().startswith("s3:")) or scheme.lower() == "file":
         return file_path(rest if is_url else scheme)
     if scheme.lower() != "s3" or not re.fullmatch(r"[\w.-]+(/[^?#]*)?", rest):
         raise ValueError(

@@ -115,7 +115,7 @@ CREATE TABLE outcomes (outcome TEXT PRIMARY KEY, urls INTEGER NOT NULL) WITHOUT 
 -- A merged job records here how much of each worker's log it holds.
 CREATE TABLE merged (worker TEXT PRIMARY KEY, visits INTEGER NOT NULL);
 -- A merged job records here the last piece that it holds of each series in a shared storage.
-CREATE TABLE series (name TEXT PRIMARY KEY, serial INTEGER, published_at REAL, ending TEXT);
+CREATE TABLE series (name TEXT PRIMARY KEY, serial INTEGER, mark TEXT, published_at REAL, ending TEXT);
 
 -- A job with shared storage has one row here, which says how far it is published.
 CREATE TABLE publication (sent TEXT NOT NULL, planned TEXT);

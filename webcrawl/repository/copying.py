@@ -26,12 +26,17 @@ def add_records(job: Job, db: Database, name: str, source: IO[bytes], start: int
     if have >= end:
         return
     source.seek(max(have - start, 0), os.SEEK_CUR)
-    with (job.warc_dir / Path(name).name).open("ab") as file:
+    with (job.warc_dir / _plain(name)).open("ab") as file:
         file.truncate(max(have, start))
         copy_bytes(source, file, end - max(have, start))
         file.flush()
         os.fsync(file.fileno())
-    db.execute("REPLACE INTO warc_files VALUES (?, ?)", name, end)
+    note_length(db, name, end)
+
+
+def note_length(db: Database, name: str, length: int) -> None:
+    longer = "ON CONFLICT (name) DO UPDATE SET length = max(length, excluded.length)"
+    db.execute(f"INSERT INTO warc_files VALUES (?, ?) {longer}", _plain(name), length)
 
 
 def add_visits(db: Database, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> int:
@@ -39,9 +44,17 @@ def add_visits(db: Database, columns: Sequence[str], rows: Sequence[Sequence[Any
     if not all(column.isidentifier() for column in columns):
         raise ValueError("a column has no proper name")
     visits = [dict(zip(columns, row, strict=True)) for row in rows]
+    for visit in visits:
+        _plain(visit["warc_file"] or "")
     new = [one for one in visits if not db.value(_IS_KNOWN, *map(one.get, _IDENTITY))]
     db.insert_named("visits", new)
     firsts = ((one["key"], one["links"]) for one in new if not one["revisit"])
     pages = ((key, {link.key for link in unpack_links(links, key)}) for key, links in firsts)
     db.insert("count_links", linked_hosts(pages))
     return len(new)
+
+
+def _plain(name: str) -> str:
+    if Path(name).name != name:
+        raise ValueError(f"{name!r} is not the name of a WARC file")
+    return name

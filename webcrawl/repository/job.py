@@ -57,6 +57,8 @@ class Manifest:
     inode: int = 0  # A copied job can tell that it is one, because its directory has another inode.
     # This maps the worker's earlier names to the number of pages that it had under each.
     formerly: dict[str, int] = field(default_factory=dict)
+    # This tells the crawl from others that had its id. A crawl that began in format 1 has none.
+    crawl_token: str = ""
     spider: str = "site"
     # These name the arguments that a subclass of the spider adds.
     spider_arguments: list[str] = field(default_factory=list)
@@ -109,13 +111,14 @@ class Manifest:
         return self.settings.get("REDIS_URL")
 
 
-class Origin(NamedTuple):
+class Upstream(NamedTuple):
     """What a mirror knows of the shared storage that it follows."""
 
     location: str
     pieces: int  # The mirror has worked this many in.
     has_redis: bool  # It takes the fleet's Redis for its frontier.
     running_until: float  # If it does not, the crawl counts as running until then.
+    lacking: list[str]  # The storage lacks pages that the workers in these places have finished.
 
 
 class Job:
@@ -137,18 +140,18 @@ class Job:
         self.lock_path = path / "lock"
         self.publishing_lock_path = path / "publishing.lock"
         self.publishers_dir = path / "publishers"
-        self.origin_path = path / "origin.json"
+        self.upstream_path = path / "upstream.json"
         self._manifest_path = path / "job.json"
         self._lock: IO[str] | None = None
 
     @property
     def name(self) -> str:
         """Return what the user types for this job: its directory, or a mirror's storage."""
-        return origin.location if (origin := self.origin()) else str(self.path)
+        return upstream.location if (upstream := self.upstream()) else str(self.path)
 
-    def origin(self) -> Origin | None:
+    def upstream(self) -> Upstream | None:
         with suppress(OSError):
-            return Origin(*json.loads(self.origin_path.read_bytes()))
+            return Upstream(*json.loads(self.upstream_path.read_bytes()))
         return None
 
     @property
@@ -210,9 +213,10 @@ class Job:
 
     def manifest(self) -> Manifest:
         if not self.exists():
+            cause = "it has no job.json" if self.path.exists() else "it does not exist"
             raise UserError(
-                f"{self.path} is not a job: it has no job.json. Name the directory that the "
-                "crawl printed when it started."
+                f"{self.path} is not a job: {cause}. Name the directory that the crawl printed "
+                "when it started, or a storage to which a worker has published."
             )
         try:
             stored = json.loads(self._manifest_path.read_bytes())
@@ -292,8 +296,8 @@ class Job:
 
     def is_running(self) -> bool:
         """Return whether another process holds the job's lock, or a mirror's crawl is running."""
-        if origin := self.origin():
-            return time.time() < origin.running_until
+        if upstream := self.upstream():
+            return time.time() < upstream.running_until
         try:
             with self.lock_path.open() as file:
                 return not self._lock and not _try_lock(file, fcntl.LOCK_SH)

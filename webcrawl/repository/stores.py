@@ -83,14 +83,19 @@ def redis_client(settings: Mapping[str, Any], connect: Callable[..., Any] | None
         ) from None
 
 
-def open_redis(client: Any, manifest: Manifest, *, create: int | None = None) -> "RedisStore":
-    """Open a crawl in Redis. If there is no such crawl, make it with `create` shards."""
-    from webcrawl.frontier.redis.errors import CrawlLostError
+def open_redis(
+    client: Any, manifest: Manifest, *, create: int | None = None, by_id_alone: bool = False
+) -> "RedisStore":
+    """Open a job's crawl in Redis. If there is no such crawl, make it with `create` shards."""
+    from webcrawl.frontier.redis.errors import CrawlLostError, OtherCrawlError
     from webcrawl.frontier.redis.shards import Shards
     from webcrawl.repository.migrations.fleet import store_for
 
-    store = store_for(Shards(client, manifest.crawl_id, create=create), manifest.worker)
+    shards = Shards(client, manifest.crawl_id, create=create, token=manifest.crawl_token)
+    store = store_for(shards, manifest.worker)
     store.tally()  # This raises if a shard is missing.
     if REBUILDING.read(store):
         raise CrawlLostError(manifest.crawl_id)
+    if shards.token != manifest.crawl_token and not by_id_alone:
+        raise OtherCrawlError(manifest.crawl_id)
     return store

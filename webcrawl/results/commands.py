@@ -19,9 +19,9 @@ class Commands:
         self._by_webcrawl = Path(sys.argv[0]).name == "webcrawl" and self.manifest.spider == "site"
 
     def resume(self, settings: Mapping[str, object] | None = None, /, **options: str) -> str:
-        if not (origin := self.job.origin()):
+        if not (upstream := self.job.upstream()):
             return self._crawl(str(self.job.path), settings or {}, options)
-        if origin.has_redis:  # A new worker joins the fleet.
+        if upstream.has_redis:  # A new worker joins the fleet.
             fleet = {"REDIS_URL": self.manifest.redis_url, **(settings or {})}
             return self._crawl("DIR", fleet, {"crawl_id": self.manifest.crawl_id, **options})
         resumed = self._crawl("DIR", settings or {}, options)

@@ -68,7 +68,7 @@ class Query:
     @classmethod
     def for_writing(cls, job: Job, settings: Mapping[str, str]) -> Self:
         """Return a query whose store may be changed. An older job is migrated first."""
-        if (origin := job.origin()) and not origin.has_redis:
+        if (upstream := job.upstream()) and not upstream.has_redis:
             raise UserError(
                 f"The controls reach a crawl only through its Redis, and that of {job.name} does "
                 "not answer from here, or it has none. Name a worker's job directory."

@@ -72,7 +72,7 @@ def headline(status: Status) -> str:
             within = ", as far as its topic leads"
         return f"The crawl is finished and complete{within}."
     if status.is_at_work:
-        return "The crawl is running on other workers."
+        return f"The crawl is running{'' if status.job.upstream() else ' on other workers'}."
     if status.ending == PARTIAL:
         return "This merge is incomplete. Merge all the workers again when they have finished."
     if status.cut_short and not status.waiting_seeds:
@@ -176,7 +176,8 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         if is_by_host and not status.manifest.sources.site_options:  # The command beats a site.
             yield "and", "raise max_pages in -s WEBCRAWL_HOSTS=... for the hosts that it names"
     elif not status.running and not status.complete and status.ending != PARTIAL:
-        yield "start a worker" if status.controls.paused else "resume", status.resumed_by(commands)
+        adds_one = status.controls.paused or (status.is_at_work and status.job.upstream())
+        yield "start a worker" if adds_one else "resume", status.resumed_by(commands)
     if Reason.HOST_TOO_SLOW in status.waiting:
         yield "sit the waits out", commands.resume({"WEBCRAWL_MAX_WAIT": "1d"})
     if Reason.MAX_DEPTH in status.refusals and not status.running:
@@ -208,8 +209,9 @@ def _next_steps(status: Status, commands: Commands) -> Iterator[tuple[str, str]]
         yield "see what changed", commands.on_job("report", "changes")
     if status.next_due and not (status.running or status.run.is_open or status.queued):
         yield "refresh it later", commands.resume(refresh="due")
+    whole = storage if storage and len(status.workers) > 1 else status.job.name
     if Outcome.STORED in status.outcomes:
-        yield "get the text", commands.on_job("export", "-o", "pages.jsonl")
-        yield "search it", commands.on_job("search", "QUERY")
-    yield "watch it", commands.on_job("serve")
-    yield "ask about a URL", commands.on_job("explain", "URL")
+        yield "get the text", command_line("export", whole, "-o", "pages.jsonl")
+        yield "search it", command_line("search", whole, "QUERY")
+    yield "watch it", command_line("serve", whole)
+    yield "ask about a URL", command_line("explain", whole, "URL")

@@ -16,6 +16,7 @@ from webcrawl.repository.job import Job
 from webcrawl.urls.seeds import without_passwords
 from webcrawl.worker.intake import inject, parse_line
 from webcrawl.worker.plan import Plan
+from webcrawl.worker.publisher import Publisher
 from webcrawl.worker.resume import admit_what_others_refused
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Fleet:
     _plan: Plan
     _progress: Callable[[], tuple[int, float]]
     _rate: Callable[[], float]
-    _trouble: Callable[[], str]
+    _publisher: Callable[[], Publisher]
 
     def __post_init__(self) -> None:
         self._was_fed = self._has_warned = False
@@ -94,8 +95,9 @@ class Fleet:
             return
         name, place, now = self._plan.manifest.worker, self._job.place, self._store.now()
         member = roster.Member(name, place, *self._progress(), ending, now, self._was_fed)
+        member = member._replace(published=self._publisher().position)
         if not ending:
-            member = member._replace(rate=self._rate(), trouble=self._trouble())
+            member = member._replace(rate=self._rate(), trouble=self._publisher().trouble)
         roster.report(self._store, member)
         self._reported_at = time.monotonic()
         # A merge has no Redis to ask whether it was given every worker.

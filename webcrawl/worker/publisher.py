@@ -19,7 +19,7 @@ from webcrawl.core.errors import UserError
 from webcrawl.frontier.contract import Fate, Settlement
 from webcrawl.repository.job import Job
 from webcrawl.repository.storage.objects import StorageError
-from webcrawl.repository.storage.publishing import Publication
+from webcrawl.repository.storage.publication import Publication
 from webcrawl.worker.dispatcher import Dispatcher
 from webcrawl.worker.leasing import Leasing
 from webcrawl.worker.plan import Plan
@@ -62,6 +62,10 @@ class Publisher:
         self._held_since = math.inf
         self._closing = False
         self.trouble = ""  # While the worker holds back, this says why.
+
+    @property
+    def position(self) -> tuple[str, int] | None:
+        return self._publication.position if self._publication else None
 
     def begin(self) -> None:
         """Publish a first piece, so that the storage knows of each worker. This blocks."""
@@ -113,7 +117,7 @@ class Publisher:
         except TimeoutError:
             raise UserError(
                 f"The latest pages could not be published to {self._location}: "
-                f"{self._failure or 'it is too slow'}. Nothing is lost: resume when it is back."
+                f"{self._failure or 'it is too slow'}. Nothing is lost: mend that, and resume."
             ) from None
         finally:
             while self._waiting:

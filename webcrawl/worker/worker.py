@@ -89,7 +89,7 @@ class Worker:
         classifier = DuplicateClassifier(store.index, Similarity.of(plan.tuning))
         self._pages_before = self.catalogue.pages_fetched()
         shared = cast("RedisStore", store) if plan.manifest.redis_url else None
-        figures = self._progress, self._rate, lambda: self.publisher.trouble
+        figures = self._progress, self._rate, lambda: self.publisher
         self._fleet = Fleet(shared, job, plan, *figures) if shared else None
         self.refresher = Refresher(store, plan, self.catalogue)
         poll = self._fleet.poll if self._fleet else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, current_app, request
 
 from webcrawl.core.outcomes import Outcome, Reason
 from webcrawl.core.terminal import counted, moment
@@ -93,6 +93,8 @@ def _badge(status: Status) -> str:
 
 def _why(status: Status, pace: Pace) -> Iterator[str]:
     """Yield sentences on what the crawl is waiting for, or on what bounds its speed."""
+    if trouble := current_app.config.get("STORAGE_TROUBLE"):
+        yield f"No new pages can be shown. {trouble}"
     if status.tally is None:
         yield "Redis is not answering, so any worker waits, and this shows the job directory alone."
         return
@@ -102,7 +104,9 @@ def _why(status: Status, pace: Pace) -> Iterator[str]:
         yield f"The worker in {member.place} has fallen silent. Others take over its URLs."
     if status.controls.paused or not status.is_at_work:
         return
-    if status.tally.active:
+    if held := [one for one, state in status.workers if state == "running" and one.trouble]:
+        yield f"The storage holds back {counted(len(held), 'worker')}: {held[0].trouble}."
+    elif status.tally.active:
         yield from pace.sentences()
     elif status.run.is_continuous and status.next_due:
         yield f"Nothing is due. The next revisit is at {moment(status.next_due)}."

@@ -27,8 +27,16 @@ class CrawlLostError(UserError):
         super().__init__(
             f"Redis does not hold the crawl {crawl_id!r}, or holds only a part of it. Check the "
             "crawl_id, and that REDIS_URL names the right server and database. If Redis has lost "
-            "the crawl, stop its workers and run `webcrawl rebuild` on all their job directories. "
-            "A new crawl needs seeds and a new job directory."
+            "the crawl, stop its workers and run `webcrawl rebuild` on their storage, or on all "
+            "their job directories. A new crawl needs seeds and a new job directory."
+        )
+
+
+class OtherCrawlError(UserError):
+    def __init__(self, crawl_id: str) -> None:
+        super().__init__(
+            f"This job belongs to an earlier crawl named {crawl_id!r}, and Redis now holds another "
+            "of that name. To join that one, start in a new job directory."
         )
 
 

@@ -27,8 +27,11 @@ _TIME_FOR_A_SLOT = 3.0  # A slot that takes longer to migrate counts as an outag
 
 
 class Shards:
-    def __init__(self, client: Any, crawl_id: str, *, create: int | None) -> None:
-        """Open a crawl's shards. If there is no such crawl, make it with `create` shards."""
+    def __init__(self, client: Any, crawl_id: str, *, create: int | None, token: str = "") -> None:
+        """Open a crawl's shards. If there is no such crawl, make it with `create` shards.
+
+        The `token` of whoever made the crawl tells it from others that had its id.
+        """
         self.client = client
         self.crawl_id = crawl_id
         self.shared_key = SHARED_KEY % crawl_id
@@ -38,8 +41,10 @@ class Shards:
                 for shard in range(create):
                     client.hsetnx(self.key(shard, "counts"), "moves", 0)
                 client.hsetnx(self.shared_key, "format", FORMAT)
+                client.hsetnx(self.shared_key, "token", token)
                 client.hsetnx(self.shared_key, "shards", create)
-            self.count = int(client.hget(self.shared_key, "shards") or 0)
+            count, token = client.hmget(self.shared_key, "shards", "token")
+        self.count, self.token = int(count or 0), token or ""
         if not self.count:
             raise CrawlLostError(crawl_id)
 

@@ -96,6 +96,7 @@ class RedisStore:
             self._leaser.mark_changed(shard)
 
     def tally(self) -> Tally:
+        self._journal.restore()  # Otherwise a crawl could look finished without its lost links.
         tallies = self._each_shard("HGETALL", "counts")
         if not all(tallies):
             raise CrawlLostError(self.shards.crawl_id)

@@ -176,6 +176,17 @@ class Health:
         if urls and home and home not in urls and set(signs) <= set(GONE):
             urls.append(home)
         if urls:
-            self.spell = Spell(signs, urls)
+            self.spell = Spell([sign for sign in signs if sign not in self._own_signs(urls)], urls)
         else:
             self.clear_doubts(before=float("inf"))
+
+    def _own_signs(self, controls: Iterable[str]) -> set[str]:
+        """Return the wordings of doubted controls that no other doubted page shares.
+
+        Such a control has merely changed. It must not fail for being the same as itself.
+        """
+        doubts = self.doubts
+        counts = Counter(doubt.sign for doubt in doubts.values())
+        own = (doubts.get(f"{self._doubt}{Entry.of(url).id:x}") for url in controls)
+        signs = {doubt.sign for doubt in own if doubt and counts[doubt.sign] == 1 < len(doubts)}
+        return {sign for sign in signs if sign.startswith("page ")}

@@ -43,6 +43,11 @@ def known_workers(jobs: Sequence[Job]) -> list[Member]:
     return sorted(latest.values(), key=lambda member: member.heard_at)
 
 
+def last_ending(jobs: Sequence[Job], own: str | None) -> str | None:
+    """Return how the worker that was heard last had ended. A job without a fleet has its `own`."""
+    return workers[-1].ending if (workers := known_workers(jobs)) else own
+
+
 def at_work(store: Store, jobs: Sequence[Job]) -> list[str]:
     """Return where workers are running. The jobs that are given are judged by their locks."""
     here = {job.place for job in jobs}

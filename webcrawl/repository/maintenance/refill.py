@@ -13,7 +13,7 @@ from webcrawl.frontier.ordering import Ordering, parked
 from webcrawl.frontier.revisits import for_revisit, history_of
 from webcrawl.frontier.runs import RUN, Run
 from webcrawl.frontier.schedule import Scheduled
-from webcrawl.options.arguments import Options, parse_options
+from webcrawl.options.arguments import Options, Refresh, parse_options
 from webcrawl.options.tuning import Tuning
 from webcrawl.policy.admission import Admission
 from webcrawl.policy.entry import Entry
@@ -49,6 +49,15 @@ def refill(store: Store, catalogues: Sequence[Catalogue], manifest: Manifest) ->
         RUN.write(store, Run(number, mode, datetime.fromisoformat(started).timestamp()))
     if manifest.follows_links:
         _queue_leads(store, catalogues, manifest)
+
+
+def reopen_run(store: Store, ending: str | None) -> bool:
+    """Let a resume carry on with a refresh that had not ended, and return whether there is one."""
+    run = RUN.read(store)
+    is_open = run.mode in (Refresh.ALL, Refresh.DUE) and ending not in ("complete", "finished")
+    if is_open:
+        RUN.write(store, run._replace(is_open=True))
+    return is_open
 
 
 def _schedule(store: Store, catalogue: Catalogue) -> None:

@@ -1,16 +1,17 @@
 """The layout of a crawl's storage.
 
-    storage.json                       names the crawl and the format
-    pieces/SERIES/00000001.warc.gz     the archive's records that were new
-    pieces/SERIES/00000001.jsonl.gz    the catalogue's rows that were new
+    storage.json                            names the crawl and the format
+    pieces/SERIES/00000001-MARK.warc.gz     the archive's records that were new
+    pieces/SERIES/00000001-MARK.jsonl.gz    the catalogue's rows that were new
 
 Each job directory publishes a *series* of pieces, numbered without gaps. A piece counts once its
-second file is there, and never changes.
+second file is there, and never changes. Its mark is random, so no other piece ever has its name.
 """
 
 import io
 import json
-import secrets
+import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,12 +23,39 @@ from webcrawl.repository.storage.objects import Folder, Objects, StorageError
 
 ARCHIVE, ROWS = ".warc.gz", ".jsonl.gz"
 _LABEL = "storage.json"
+_FILE = re.compile(r"(\d+)-(\w+)(\.\w+\.gz)")
 
 
 class Label(NamedTuple):
     format: int
     crawl_id: str
     token: str  # This tells two crawls apart that had the same id.
+
+
+class Piece(NamedTuple):
+    series: str
+    serial: int
+    mark: str
+
+    def path(self, part: str) -> str:
+        return f"pieces/{self.series}/{self.serial:08}-{self.mark}{part}"
+
+
+class DamagedPieceError(StorageError):
+    def __init__(self, piece: Piece, fault: str) -> None:
+        super().__init__(
+            f"piece {piece.serial} of {piece.series} {fault}. Restore it. If the worker's "
+            "directory still exists, you can instead delete the series and resume that worker"
+        )
+
+
+def new_series(worker: str) -> str:
+    """Return a name that sorts after those of the worker's earlier series, which it replaces."""
+    return f"{worker}-{time.time_ns() // 1000:x}"
+
+
+def worker_of(series: str) -> str:
+    return series.rpartition("-")[0]
 
 
 def is_storage(folder: Path) -> bool:
@@ -52,34 +80,36 @@ class Storage:
         except (ValueError, KeyError, TypeError):
             raise StorageError(f"its {_LABEL} is damaged, or is not webcrawl's") from None
 
-    def claim(self, crawl_id: str) -> None:
+    def claim(self, crawl_id: str, token: str) -> None:
         """Make this the storage of a crawl, and prove that it can be written."""
-        label, has_pieces = self.label(), bool(self.series())
-        if label and label.crawl_id != crawl_id and has_pieces:
+        ours, theirs = Label(FORMAT, crawl_id, token), self.label()
+        if theirs and theirs[1:] != ours[1:] and self.series():
+            which = "an earlier crawl named" if theirs.crawl_id == crawl_id else "the crawl"
             raise UserError(
-                f"The storage {self.location} holds the crawl {label.crawl_id!r}, and this is "
-                f"{crawl_id!r}. Give each crawl a folder or a prefix of its own."
+                f"The storage {self.location} holds {which} {theirs.crawl_id!r}. Give each crawl "
+                "a folder or a prefix of its own. To carry that crawl on, resume one of its jobs, "
+                "or make one with `webcrawl merge`."
             )
-        if not (label and label.crawl_id == crawl_id):
-            label = Label(FORMAT, crawl_id, secrets.token_hex(8))
-        self._objects.put(_LABEL, io.BytesIO(json.dumps(label._asdict()).encode()))
+        self._objects.put(_LABEL, io.BytesIO(json.dumps(ours._asdict()).encode()))
 
     def series(self) -> list[str]:
         return self._objects.names("pieces")
 
-    def last_serial(self, series: str, since: int) -> int:
-        """Return the number of a series' last piece, or 0 if that is below `since`."""
-        names = self._objects.names(f"pieces/{series}", after=f"{since:08}")
-        stems = (name.removesuffix(ROWS) for name in names if name.endswith(ROWS))
-        return max((int(stem) for stem in stems if stem.isdecimal()), default=0)
+    def files(self, series: str, since: int = 0) -> list[tuple[Piece, str]]:
+        """Return the piece and the part of each file of a series, from a piece's number on."""
+        found = map(_FILE.fullmatch, self._objects.names(f"pieces/{series}", after=f"{since:08}"))
+        return [(Piece(series, int(file[1]), file[2]), file[3]) for file in found if file]
 
-    def put(self, series: str, serial: int, part: str, content: IO[bytes]) -> None:
+    def pieces(self, series: str, since: int) -> list[Piece]:
+        return [piece for piece, part in self.files(series, since) if part == ROWS]
+
+    def put(self, piece: Piece, part: str, content: IO[bytes]) -> None:
         content.seek(0)
-        self._objects.put(f"pieces/{series}/{serial:08}{part}", content)
+        self._objects.put(piece.path(part), content)
 
-    def get(self, series: str, serial: int, part: str, into: IO[bytes]) -> None:
-        if not self._objects.get(name := f"pieces/{series}/{serial:08}{part}", into):
-            raise StorageError(f"{name} is missing. Restore it")
+    def get(self, piece: Piece, part: str, into: IO[bytes]) -> None:
+        if not self._objects.get(piece.path(part), into):
+            raise DamagedPieceError(piece, "is missing")
         into.seek(0)
 
     @contextmanager

@@ -59,7 +59,7 @@ def write_markdown(selection: Selection, path: Path) -> int:
                 folder.remove(old.path)
                 gone += 1
     if selection.update:
-        selection.remarks.append(f"{same:,} were up to date, and {gone:,} were removed.")
+        selection.remarks.append(f"Up to date: {same:,}. Removed: {gone:,}.")
     if edited:
         selection.remarks.append(
             f"warning: kept {counted(len(edited), 'outdated file')} that may have been edited, "

@@ -67,6 +67,11 @@ def given_settings(settings: Settings) -> dict[str, Any]:
     given |= {name: settings[name] for name in _LOGIN_SETTINGS if settings.get(name)}
     if isinstance(credentials := given.get(CREDENTIALS), str) and "{" not in credentials:
         given[CREDENTIALS] = values.file_path(credentials)
+    if "@" in str(settings["AWS_ENDPOINT_URL"]):
+        raise UserError(
+            "AWS_ENDPOINT_URL cannot hold a login. Give the keys in AWS_ACCESS_KEY_ID and "
+            "AWS_SECRET_ACCESS_KEY."
+        )
     given |= {name: settings[name] for name in _S3_SETTINGS if was_given(settings, name)}
     if settings.get("REDIS_URL"):
         given["REDIS_URL"] = str(settings["REDIS_URL"])

@@ -29,8 +29,9 @@ _FIXED = ("permutations", "shingle_size", "threshold")
 
 
 def renamed_if_copied(job: Job, manifest: Manifest) -> Manifest:
-    """Give a copied job a new worker name, so that it shares no WARC names or leases."""
-    if not manifest.redis_url or manifest.inode == job.path.stat().st_ino:
+    """Give a copied job a new worker name, so that it shares no WARC names, leases or pieces."""
+    is_shared = manifest.redis_url or "WEBCRAWL_STORAGE" in manifest.in_force
+    if not is_shared or manifest.inode == job.path.stat().st_ino:
         return manifest
     with closing(Catalogue(job.catalogue_path)) as catalogue:
         formerly = manifest.formerly | {manifest.worker: catalogue.pages_fetched()}
@@ -75,7 +76,8 @@ def join_redis(
     can_search = tuning.searxng_url and manifest.options.get("topic")
     has_work = manifest.named_urls or manifest.own_spider or tuning.wait_for_urls or can_search
     may_create = not resumed and (has_work or len(Feed(client, manifest.crawl_id)))
-    store = open_redis(client, manifest, create=tuning.redis_shards if may_create else None)
+    shards = tuning.redis_shards if may_create else None
+    store = open_redis(client, manifest, create=shards, by_id_alone=not resumed)
     for risk in risks(client) if warns else ():
         logger.warning("%s", risk)
     return store

@@ -47,8 +47,8 @@ from webcrawl.worker.startup.joining import (
     join_redis,
     renamed_if_copied,
 )
-from webcrawl.worker.startup.publishing import with_storage
 from webcrawl.worker.startup.sources import Input
+from webcrawl.worker.startup.storage import with_storage
 from webcrawl.worker.worker import Worker
 
 if TYPE_CHECKING:
@@ -135,6 +135,7 @@ def _plan(
         stored = renamed_if_copied(job, stored)
     else:
         stored = replace(given, options={"crawl_id": f"crawl-{secrets.token_hex(4)}"}, settings={})
+        stored = replace(stored, crawl_token=secrets.token_hex(8))
     # The crawl file gives its secrets itself, unless they have been taken out of it.
     in_file = {name for name in given.sources.given_by_file if not name.startswith("REDIS_")}
     stored = replace(stored, secrets=[name for name in stored.secrets if name not in in_file])
@@ -156,6 +157,7 @@ def _plan(
             warns=not settings[FOLLOWER],
         )
         on_error.callback(store.close)
+        manifest = replace(manifest, crawl_token=store.shards.token)
         fleet_seeds, fleet_options, fleet_settings = agreed(store, manifest)
         chosen = chosen | fleet_settings | given.settings
         manifest = _merged(manifest, fleet_seeds, fleet_options | given.options, chosen)

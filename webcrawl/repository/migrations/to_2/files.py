@@ -33,7 +33,7 @@ def add_metadata(db: Database) -> None:
 
 def add_storage(db: Database) -> None:
     for table in (
-        "series (name TEXT PRIMARY KEY, serial INTEGER, published_at REAL, ending TEXT)",
+        "series (name TEXT PRIMARY KEY, serial INTEGER, mark TEXT, published_at REAL, ending TEXT)",
         "publication (sent TEXT NOT NULL, planned TEXT)",
         "unpublished (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, entry INTEGER)",
     ):

@@ -32,9 +32,10 @@ def with_storage(plan: Plan, settings: Settings, fleet: Store | None, *, claims:
                 raise UserError(
                     f"The crawl {plan.manifest.crawl_id!r} publishes its pages to {theirs}, but "
                     f"from here {location} holds none of them. Mount the folder on this machine, "
-                    "and name it in WEBCRAWL_STORAGE."
+                    "and name it in WEBCRAWL_STORAGE. If the storage is lost, run `webcrawl "
+                    "rebuild --force` on the workers' directories, and then resume each of them."
                 )
-            storage.claim(plan.manifest.crawl_id)
+            storage.claim(plan.manifest.crawl_id, plan.manifest.crawl_token)
         if fleet and not theirs:
             agreement.STORAGE.write(fleet, location)
     return replace(plan, storage=storage)

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from tempfile import TemporaryFile
-from typing import IO
 
 from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
@@ -22,8 +21,8 @@ from webcrawl.repository.catalogue import open_catalogue
 from webcrawl.repository.copying import REFUSAL_COLUMNS
 from webcrawl.repository.job import Job
 from webcrawl.repository.storage.objects import StorageError
-from webcrawl.repository.storage.rows import Header, Table, write_rows
-from webcrawl.repository.storage.storage import ARCHIVE, ROWS, Storage
+from webcrawl.repository.storage.rows import Header, Table, digest_of, write_rows
+from webcrawl.repository.storage.storage import ARCHIVE, ROWS, Piece, Storage, new_series, worker_of
 
 logger = logging.getLogger(__name__)
 
@@ -43,12 +42,18 @@ class Extent:
 
     series: str
     serial: int = 0
+    mark: str = ""
+    files: int = 0  # The pieces have this many files.
     visit: int = 0
     change: int = 0  # This is an id in the table `unpublished`.
     run: int = 0
     lengths: dict[str, int] = field(default_factory=dict)  # These go by the name of a WARC file.
     stamps: dict[str, str] = field(default_factory=dict)  # These go by the name of a small file.
     ending: str | None = None
+
+    @property
+    def piece(self) -> Piece:
+        return Piece(self.series, self.serial, self.mark)
 
 
 class Publication:
@@ -58,30 +63,25 @@ class Publication:
         self._job = job
         self._storage = storage
         self._piece_size = piece_size
+        self._latest: Piece | None = None  # This process knows this piece to be in the storage.
+        self._has_caught_up = False
+
+    @property
+    def position(self) -> tuple[str, int] | None:
+        """Return a series and a piece's number, short of which the storage lacks finished pages."""
+        latest = self._latest
+        return latest and (latest.series, latest.serial + (not self._has_caught_up))
 
     def begin(self, worker: str) -> None:
-        """Carry on with the job's series if the storage has it, or else publish the job anew."""
+        """Carry on with the job's series if the storage has all of it, or else begin a new one."""
         with self._catalogue() as db:
-            sent, planned = _extents(db)
-            if sent and sent.series.startswith(f"{worker}-"):
-                last = self._storage.last_serial(sent.series, since=sent.serial)
-                if last > (planned or sent).serial:
-                    raise UserError(
-                        f"The storage {self._storage.location} has later pages of the job "
-                        f"{self._job.path} than the job itself, which must be an older copy. Go "
-                        "on in a new directory: `webcrawl merge` makes one from the storage."
-                    )
-                if last >= sent.serial:
-                    return
-                logger.warning(
-                    "The storage %s lacks what this job has published, so all is published again.",
-                    self._storage.location,
-                )
-            with db.transaction():
-                db.execute("DELETE FROM unpublished")
-                db.execute("INSERT INTO unpublished (key) SELECT key FROM urls WHERE visit IS NULL")
-                db.execute("INSERT INTO unpublished (entry) SELECT entry FROM yields")
-                _record(db, Extent(f"{worker}-{secrets.token_hex(3)}"), None)
+            sent, _ = _extents(db)
+            if not sent or worker_of(sent.series) != worker:
+                _begin_series(db, worker)
+                return
+            files = self._storage.files(sent.series)
+            if sum(piece.serial <= sent.serial for piece, _ in files) < sent.files:
+                self._begin_again(db, sent)
 
     def publish(self) -> bool:
         """Publish the next piece, and return whether all that was committed before is published."""
@@ -91,20 +91,41 @@ class Publication:
             # A folder that is no longer mounted could still be written to.
             if not self._storage.label():
                 raise StorageError("its storage.json is gone, as from a folder that is not mounted")
-            is_sent = is_all = False
-            if planned:
-                is_sent = bool(self._storage.last_serial(sent.series, since=planned.serial))
-            else:
+            there = set(self._storage.pieces(sent.series, since=sent.serial))
+            if sent.serial and sent.piece not in there:
+                self._begin_again(db, sent)
+                return False
+            if there - {sent.piece, (planned or sent).piece}:
+                raise UserError(
+                    f"The storage {self._storage.location} has pages of the job {self._job.path} "
+                    "that the job itself lacks, so this is an older copy. Go on in a new "
+                    "directory: `webcrawl merge` makes one from the storage."
+                )
+            self._latest, is_all = sent.piece, False
+            if not planned:
                 planned, is_all = self._plan(db, sent)
                 if planned == sent:
+                    self._has_caught_up = True
                     return True
-                _record(db, sent, planned := replace(planned, serial=sent.serial + 1))
-            if not is_sent:
+                planned = replace(planned, serial=sent.serial + 1, mark=secrets.token_hex(3))
+                _record(db, sent, planned)
+            if planned.piece not in there:
                 self._send(db, sent, planned)
+            has_records = any(self._ranges(sent, planned))
             with db.transaction():
                 db.execute("DELETE FROM unpublished WHERE id <= ?", planned.change)
-                _record(db, planned, None)
+                _record(db, replace(planned, files=sent.files + 1 + has_records), None)
+            self._latest = planned.piece
+            self._has_caught_up |= is_all
             return is_all
+
+    def _begin_again(self, db: Database, sent: Extent) -> None:
+        logger.warning(
+            "The storage %s lacks what this job has published, so all is published again.",
+            self._storage.location,
+        )
+        self._has_caught_up = False
+        _begin_series(db, worker_of(sent.series))
 
     @contextmanager
     def _catalogue(self) -> Iterator[Database]:
@@ -133,36 +154,46 @@ class Publication:
         is_all = has_room and count < _CHANGES_PER_PIECE
         found = {path.name: path.stat() for path in self._job.small_files if path.exists()}
         stamps = {name: f"{stat.st_mtime_ns} {stat.st_size}" for name, stat in found.items()}
-        change, ending = change or sent.change, ending if is_all else None
-        return Extent(sent.series, sent.serial, visit, change, run, lengths, stamps, ending), is_all
+        counts = replace(sent, visit=visit, change=change or sent.change, run=run, lengths=lengths)
+        return replace(counts, stamps=stamps, ending=ending if is_all else None), is_all
 
     def _send(self, db: Database, sent: Extent, planned: Extent) -> None:
-        piece, folder = (planned.series, planned.serial), self._job.path
+        folder, ranges = self._job.path, list(self._ranges(sent, planned))
         with TemporaryFile(dir=folder) as archive, TemporaryFile(dir=folder) as rows:
-            ranges = list(self._copy_records(sent, planned, archive))
-            changed = (
-                name for name, stamp in planned.stamps.items() if stamp != sent.stamps.get(name)
-            )
-            files = {name: (folder / name).read_text() for name in changed}
-            seconds = db.value("SELECT seconds FROM progress")
-            columns = [name for (name,) in db.rows("name", "pragma_table_info('visits')")][1:]
-            header = Header(time.time(), seconds, planned.ending, ranges, files, columns)
-            write_rows(rows, header, _tables(db, sent, planned, columns))
-            if ranges:
-                self._storage.put(*piece, ARCHIVE, archive)
-            self._storage.put(*piece, ROWS, rows)
-
-    def _copy_records(
-        self, sent: Extent, planned: Extent, into: IO[bytes]
-    ) -> Iterator[tuple[str, int, int]]:
-        """Copy the new parts of the WARC files. One that the job has lost is left out."""
-        for name, end in planned.lengths.items():
-            start, path = sent.lengths.get(name, 0), self._job.warc_dir / name
-            if start < end and path.exists() and path.stat().st_size >= end:
-                with path.open("rb") as file:
+            for name, start, end in ranges:
+                with (self._job.warc_dir / name).open("rb") as file:
                     file.seek(start)
-                    copy_bytes(file, into, end - start)
-                yield name, start, end
+                    copy_bytes(file, archive, end - start)
+            changed = planned.stamps.items() - sent.stamps.items()
+            header = Header(
+                published_at=time.time(),
+                seconds=db.value("SELECT seconds FROM progress"),
+                ending=planned.ending,
+                ranges=ranges,
+                digest=digest_of(archive),
+                lengths=dict(planned.lengths.items() - sent.lengths.items()),
+                files={name: (folder / name).read_text() for name, _ in changed},
+                visit_columns=[n for (n,) in db.rows("name", "pragma_table_info('visits')")][1:],
+            )
+            write_rows(rows, header, _tables(db, sent, planned, header.visit_columns))
+            if ranges:
+                self._storage.put(planned.piece, ARCHIVE, archive)
+            self._storage.put(planned.piece, ROWS, rows)
+
+    def _ranges(self, sent: Extent, planned: Extent) -> Iterator[tuple[str, int, int]]:
+        """Yield the new parts of the WARC files, without any bytes that the job has lost."""
+        for name, length in planned.lengths.items():
+            start, path = sent.lengths.get(name, 0), self._job.warc_dir / name
+            if start < length and path.exists() and start < (size := path.stat().st_size):
+                yield name, start, min(length, size)
+
+
+def _begin_series(db: Database, worker: str) -> None:
+    with db.transaction():
+        db.execute("DELETE FROM unpublished")
+        db.execute("INSERT INTO unpublished (key) SELECT key FROM urls WHERE visit IS NULL")
+        db.execute("INSERT INTO unpublished (entry) SELECT entry FROM yields")
+        _record(db, Extent(new_series(worker)), None)
 
 
 def _tables(db: Database, sent: Extent, planned: Extent, columns: list[str]) -> Iterator[Table]:
