@@ -111,6 +111,8 @@ def test_a_failover_that_loses_changes_loses_no_page_and_breaks_no_delay(
     wait_until(lambda: site.is_holding)
 
     admin = redis.from_url(primary.url)
+    admin.set("sent", 1)  # A replica that is new gets no changes for up to a second.
+    assert admin.wait(1, 0) == 1
     admin.execute_command("ACL", "SETUSER", "default", "-psync", "-sync")
     admin.client_kill_filter(_type="replica")  # It hears nothing of what follows.
     site.hold_after(6)
