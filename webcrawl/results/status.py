@@ -62,6 +62,11 @@ class Status:
         return self.running or any(state == "running" for _, state in self.workers)
 
     @property
+    def held_back(self) -> list[roster.Member]:
+        """Return the running workers that wait for the shared storage."""
+        return [member for member, state in self.workers if state == "running" and member.trouble]
+
+    @property
     def cut_short(self) -> bool:
         """Return whether work may be left that no queue shows, as after a spider's CloseSpider."""
         return self.waiting_seeds > 0 or (self.ending not in _ORDERLY and len(self.workers) < 2)

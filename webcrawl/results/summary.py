@@ -117,7 +117,7 @@ def _details(status: Status) -> Iterator[tuple[str, object]]:
         yield "all workers", tally and f"{counted(tally.pages, 'page')}, {size(tally.size)}"
     for member, state in status.workers:
         yield "worker", f"{state}, {counted(member.pages, 'page')}, in {member.place}"
-        if state == "running" and member.trouble:
+        if member in status.held_back:
             yield "holds back", f"for the storage: {member.trouble}"
     yield "unpublished", tally.unpublished or None if tally else None
     fetched = {o: status.outcomes[o] for o in Outcome if o in status.outcomes and o != "refused"}

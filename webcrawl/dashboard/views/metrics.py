@@ -35,7 +35,7 @@ class _Job(Collector):
         warned = sum((Counter({one.name: one.count}) for one in status.warnings), Counter[str]())
         yield _by("name", "warnings", "URLs that a warning covers", warned)
         yield _by("change", "run_visits", "What the latest run found here", status.findings)
-        held = sum(state == "running" and bool(one.trouble) for one, state in status.workers)
+        held = len(status.held_back)
         yield _gauge("workers_held_back", "Workers that wait for the shared storage", held)
         yield _by("state", "workers", "A fleet's workers", Counter(s for _, s in status.workers))
 

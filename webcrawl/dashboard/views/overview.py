@@ -104,7 +104,7 @@ def _why(status: Status, pace: Pace) -> Iterator[str]:
         yield f"The worker in {member.place} has fallen silent. Others take over its URLs."
     if status.controls.paused or not status.is_at_work:
         return
-    if held := [one for one, state in status.workers if state == "running" and one.trouble]:
+    if held := status.held_back:
         yield f"The storage holds back {counted(len(held), 'worker')}: {held[0].trouble}."
     elif status.tally.active:
         yield from pace.sentences()

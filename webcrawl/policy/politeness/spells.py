@@ -176,7 +176,7 @@ class Health:
         if urls and home and home not in urls and set(signs) <= set(GONE):
             urls.append(home)
         if urls:
-            self.spell = Spell([sign for sign in signs if sign not in self._own_signs(urls)], urls)
+            self.spell = Spell(sorted(set(signs) - self._own_signs(urls)), urls)
         else:
             self.clear_doubts(before=float("inf"))
 

@@ -9,9 +9,7 @@ from webcrawl.core.database import Database
 from webcrawl.core.errors import UserError
 from webcrawl.repository.copying import REFUSAL_COLUMNS, add_records, add_visits
 from webcrawl.repository.job import Job
-from webcrawl.repository.maintenance.jobs import (
-    check_catalogues,
-)
+from webcrawl.repository.maintenance.jobs import check_catalogues
 from webcrawl.repository.maintenance.merged_job import (
     Merged,
     check_target,

@@ -58,8 +58,9 @@ def mirror_of(storage: Storage, settings: Mapping[str, Any]) -> Job:
 def _update(job: Job, db: Database, storage: Storage, settings: Mapping[str, Any]) -> None:
     _, sources = take_published(storage, job, db)
     members = _roster_of(common_manifest(sources), settings)
-    if _lacking(members or [], sources, db):  # They may have published in the meantime.
+    if lacking := _lacking(members or [], sources, db):  # They may have published in the meantime.
         _, sources = take_published(storage, job, db)
+        lacking = _lacking(members or [], sources, db)
     manifest, is_live = merged_manifest(sources, job), members is not None
     published_at, ending = latest_news(db)
     upstream = Upstream(
@@ -67,7 +68,7 @@ def _update(job: Job, db: Database, storage: Storage, settings: Mapping[str, Any
         pieces=db.value("SELECT sum(serial) FROM series"),
         has_redis=is_live,
         running_until=0.0 if is_live or ending else published_at + _SILENCE,
-        lacking=_lacking(members or [], sources, db),
+        lacking=lacking,
     )
     if upstream == job.upstream():
         return
